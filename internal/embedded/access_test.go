@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net/http"
 	"os"
 	"testing"
@@ -15,21 +16,12 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// visit asks the web UI for one address, and follows no redirect.
-func visit(t *testing.T, server *Server, method, path string, cookies ...*http.Cookie) *http.Response {
+// visit asks the web UI for one address.
+func visit(t *testing.T, server *Server, method, path, token string) (*http.Response, string) {
 	request, err := http.NewRequest(method, "http://"+server.Address.UI+path, nil)
 	require.NoError(t, err)
-	for _, cookie := range cookies {
-		request.AddCookie(cookie)
-	}
-	response, err := http.DefaultTransport.RoundTrip(request)
-	require.NoError(t, err)
-	require.NoError(t, response.Body.Close())
-	return response
-}
-
-func login(t *testing.T, server *Server, path string) *http.Response {
-	return visit(t, server, http.MethodGet, path+"?token="+server.Key.Token)
+	request.Header.Set(tokenHeader, token)
+	return ask(t, request)
 }
 
 func TestOnlyTheOwnerGetsIn(t *testing.T) {
@@ -55,26 +47,22 @@ func TestOnlyTheOwnerGetsIn(t *testing.T) {
 		}
 	})
 	t.Run("at the web UI", func(t *testing.T) {
-		cookie := login(t, server, "/").Cookies()[0]
-		require.True(t, cookie.HttpOnly)
-		for _, path := range []string{"/", "/api/v1/settings", "/api/v1/namespaces"} {
-			require.Equal(t, http.StatusOK, visit(t, server, http.MethodGet, path, cookie).StatusCode, path)
-			for _, refused := range []*http.Response{
-				visit(t, server, http.MethodGet, path),
-				visit(t, server, http.MethodPost, path),
-				visit(t, server, http.MethodGet, path+"?token="),
-				visit(t, server, http.MethodGet, path+"?token="+otherKey.Token),
-				visit(t, server, http.MethodGet, path, &http.Cookie{Name: cookie.Name, Value: otherKey.Token}),
-			} {
-				require.Equal(t, http.StatusUnauthorized, refused.StatusCode, path)
-				require.Empty(t, refused.Cookies())
+		for _, path := range []string{"/api/v1/settings", "/api/v1/namespaces"} {
+			response, _ := visit(t, server, http.MethodGet, path, server.Key.Token)
+			require.Equal(t, http.StatusOK, response.StatusCode, path)
+		}
+		history := "/api/v1/namespaces/default/workflows/w/run/r/history.json"
+		for _, path := range []string{"/api/v1/settings", "/api/v1/namespaces", history} {
+			for _, token := range []string{"", otherKey.Token} {
+				response, _ := visit(t, server, http.MethodGet, path, token)
+				require.Equal(t, http.StatusUnauthorized, response.StatusCode, path)
 			}
 		}
 	})
-	t.Run("and the token leaves the address", func(t *testing.T) {
-		require.Equal(t, "/workflows/a%2Fb", login(t, server, "/workflows/a%2Fb").Header.Get("Location"))
-		require.Equal(t, "/workflows", login(t, server, "//workflows").Header.Get("Location"))
-		require.Equal(t, "/?query=x", visit(t, server, http.MethodGet, "/?query=x&token="+server.Key.Token).Header.Get("Location"))
+	t.Run("and neither the page nor a cookie has the token", func(t *testing.T) {
+		response, page := visit(t, server, http.MethodGet, "/workflows?token="+server.Key.Token, "")
+		require.Equal(t, http.StatusOK, response.StatusCode)
+		require.NotContains(t, fmt.Sprint(response.Header, page), server.Key.Token)
 	})
 }
 

@@ -34,7 +34,11 @@ func get(t *testing.T, server *Server, host, path string) (*http.Response, strin
 	request, err := http.NewRequest(http.MethodGet, "http://"+server.Address.UI+path, nil)
 	require.NoError(t, err)
 	request.Host = host
-	request.AddCookie(login(t, server, "/").Cookies()[0])
+	request.Header.Set(tokenHeader, server.Key.Token)
+	return ask(t, request)
+}
+
+func ask(t *testing.T, request *http.Request) (*http.Response, string) {
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
@@ -99,21 +103,23 @@ func TestServer(t *testing.T) {
 		jar, err := cookiejar.New(nil)
 		require.NoError(t, err)
 		browser := &http.Client{Jar: jar}
-		post := func(token string) *http.Response {
+		post := func(csrf, token string) *http.Response {
 			request, err := http.NewRequest(http.MethodPost, "http://"+server.Address.UI+"/api/v1/namespaces/default/workflows/w",
 				strings.NewReader(`{"workflowType": {"name": "W"}, "taskQueue": {"name": "q"}}`))
 			require.NoError(t, err)
-			request.Header.Set("X-CSRF-Token", token)
+			request.Header.Set("X-CSRF-Token", csrf)
+			request.Header.Set(tokenHeader, token)
 			response, err := browser.Do(request)
 			require.NoError(t, err)
 			require.NoError(t, response.Body.Close())
 			return response
 		}
-		page, err := browser.Get("http://" + server.Address.UI + "/?token=" + server.Key.Token)
+		page, err := browser.Get("http://" + server.Address.UI + "/")
 		require.NoError(t, err)
 		require.NoError(t, page.Body.Close())
-		require.Equal(t, http.StatusForbidden, post("guessed").StatusCode)
-		require.Equal(t, http.StatusOK, post(page.Cookies()[0].Value).StatusCode)
+		require.Equal(t, http.StatusForbidden, post("guessed", server.Key.Token).StatusCode)
+		require.Equal(t, http.StatusUnauthorized, post(page.Cookies()[0].Value, "").StatusCode)
+		require.Equal(t, http.StatusOK, post(page.Cookies()[0].Value, server.Key.Token).StatusCode)
 	})
 	t.Run("starts again elsewhere when its folder has moved and its ports are taken", func(t *testing.T) {
 		server.Close()

@@ -1,53 +1,56 @@
 package embedded
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"crypto/subtle"
-	"fmt"
+	_ "embed"
+	"errors"
+	"io/fs"
 	"net/http"
-	"net/url"
-	"strings"
-	"time"
+
+	"github.com/labstack/echo/v4"
 )
 
-// TokenParameter is the part of a link's query that logs a browser in.
-const TokenParameter = "token"
+// The token is no cookie, because a browser shows its cookies to every port of a host, and so to another user's local
+// web server. The pages keep it in local storage, which is this port's alone, and send it with each call. They
+// themselves are the same for everyone, and hold no data.
+const (
+	// TokenParameter is the part of a link's query that logs a browser in.
+	TokenParameter = "token"
+	tokenHeader    = "Tranche-Token"
+)
 
-const loginLife = 30 * 24 * time.Hour
+//go:embed login.js
+var loginScript string
 
-// requireLogin lets a request through only with the token in a cookie, which a link with the token sets.
-func requireLogin(token string, next http.Handler) http.Handler {
-	// A browser keeps one set of cookies for all ports, so each data folder's cookie has a name of its own.
-	name := fmt.Sprintf("tranche-%.6x", sha256.Sum256([]byte(token)))
-	isToken := func(text string) bool { return subtle.ConstantTimeCompare([]byte(text), []byte(token)) == 1 }
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet && isToken(r.URL.Query().Get(TokenParameter)) {
-			// Lax lets a link in a mail or a report open its page without a further login.
-			http.SetCookie(w, &http.Cookie{
-				Name: name, Value: token, Path: "/", MaxAge: int(loginLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
-			})
-			w.Header().Set("Cache-Control", "no-store")
-			w.Header().Set("Location", withoutToken(r.URL))
-			w.WriteHeader(http.StatusSeeOther)
-			return
+// requireToken lets a call through only with the token.
+func requireToken(token string) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if subtle.ConstantTimeCompare([]byte(c.Request().Header.Get(tokenHeader)), []byte(token)) == 1 {
+				return next(c)
+			}
+			c.Response().Header().Set("WWW-Authenticate", tokenHeader)
+			return c.String(http.StatusUnauthorized,
+				"This web UI is for the owner of its data folder. To log in, open the link that this command prints: starter ui")
 		}
-		cookie, err := r.Cookie(name)
-		if err != nil || !isToken(cookie.Value) {
-			http.Error(w, "This web UI is for the owner of its data folder. To log in, open the link that this command prints: starter ui",
-				http.StatusUnauthorized)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
+	}
 }
 
-func withoutToken(address *url.URL) string {
-	// A browser would read what follows two slashes as another host.
-	path := "/" + strings.TrimLeft(address.EscapedPath(), "/")
-	query := address.Query()
-	query.Del(TokenParameter)
-	if len(query) == 0 {
-		return path
+// pageWithLogin serves the UI's one page. The script goes ahead of the page's own policy, which admits no further one.
+func pageWithLogin(assets fs.FS) (echo.HandlerFunc, error) {
+	page, err := fs.ReadFile(assets, "index.html")
+	if err != nil {
+		return nil, err
 	}
-	return path + "?" + query.Encode()
+	before, after, found := bytes.Cut(page, []byte("<head>"))
+	if !found {
+		return nil, errors.New("this program was built with a Temporal web UI version that it does not support")
+	}
+	text := string(before) + "<head><script>" + loginScript + "</script>" + string(after)
+	return func(c echo.Context) error {
+		// The address may hold the token.
+		c.Response().Header().Set("Cache-Control", "no-store")
+		return c.HTML(http.StatusOK, text)
+	}, nil
 }

@@ -29,14 +29,6 @@ const ownOriginOnly = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: bl
 // serveUI serves Temporal's web UI, which costs nothing until the first request.
 func serveUI(listener net.Listener, frontend string, key Key) (stop func()) {
 	pages := sync.OnceValues(func() (http.Handler, error) { return newUI(frontend, key) })
-	private := requireLogin(key.Token, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		handler, err := pages()
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		handler.ServeHTTP(w, r)
-	}))
 	server := &http.Server{
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          log.New(io.Discard, "", 0),
@@ -46,7 +38,12 @@ func serveUI(listener net.Listener, frontend string, key Key) (stop func()) {
 				http.Error(w, "This web UI answers only as localhost or 127.0.0.1.", http.StatusForbidden)
 				return
 			}
-			private.ServeHTTP(w, r)
+			handler, err := pages()
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusInternalServerError)
+				return
+			}
+			handler.ServeHTTP(w, r)
 		}),
 	}
 	go func() { _ = server.Serve(listener) }()
@@ -85,6 +82,7 @@ func newUI(frontend string, key Key) (http.Handler, error) {
 	e.Logger.SetOutput(io.Discard)
 	secure := middleware.DefaultSecureConfig
 	secure.ContentSecurityPolicy = ownOriginOnly
+	secure.ReferrerPolicy = "strict-origin" // The first address has the token.
 	e.Use(middleware.SecureWithConfig(secure))
 	e.Use(csrf.EnsureTokenCookie(false))
 	e.Use(middleware.CSRFWithConfig(csrf.MiddlewareConfig(settings, false)))
@@ -94,10 +92,18 @@ func newUI(frontend string, key Key) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	calls := e.Group("/api/v1")
+	calls := e.Group("/api/v1", requireToken(key.Token))
 	calls.GET("/settings", api.GetSettings(settings))
 	calls.GET(api.WorkflowRawHistoryUrl, api.WorkflowRawHistoryHandler(workflowservice.NewWorkflowServiceClient(conn)))
 	calls.Any("/*", api.TemporalAPIHandler(settings, []api.Middleware{headers.WithForwardHeaders([]string{"Caller-Type"})}, conn))
 	route.SetRenderRoute(e, "")
-	return e, route.SetUIRoutes(e, "", assets)
+	if err := route.SetUIRoutes(e, "", assets); err != nil {
+		return nil, err
+	}
+	page, err := pageWithLogin(assets)
+	if err != nil {
+		return nil, err
+	}
+	e.GET("/*", page) // in place of the UI's own
+	return e, nil
 }

@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
-	"net/http/cookiejar"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -51,13 +51,18 @@ func (w *World) TemporalEnv() map[string]string {
 // LoggedIn returns an HTTP client that the web UI lets in.
 func (w *World) LoggedIn() *http.Client {
 	w.T.Helper()
-	jar, err := cookiejar.New(nil)
+	link, err := url.Parse(strings.TrimSpace(w.Starter(0, "ui").Stdout()))
 	require.NoError(w.T, err)
-	owner := &http.Client{Jar: jar}
-	reply, err := owner.Get(strings.TrimSpace(w.Starter(0, "ui").Stdout()))
-	require.NoError(w.T, err)
-	require.NoError(w.T, reply.Body.Close())
-	return owner
+	return &http.Client{Transport: withToken(link.Query().Get("token"))}
+}
+
+// withToken calls as the web UI's own pages do.
+type withToken string
+
+func (token withToken) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("Tranche-Token", string(token))
+	return http.DefaultTransport.RoundTrip(request)
 }
 
 // Temporal is a client of the embedded server that one of the world's commands hosts.

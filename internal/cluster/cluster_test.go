@@ -272,6 +272,11 @@ func TestTheExportedSettingsStillMeanTheEmbeddedServer(t *testing.T) {
 	_, err := cluster.Environment(dataDir)
 	require.ErrorIs(t, err, cluster.ErrDown)
 	require.True(t, connect(t, dataDir).Hosting())
+
+	t.Setenv("TEMPORAL_ADDRESS", "temporal.invalid:7233")
+	variables, err := cluster.Environment(dataDir)
+	require.NoError(t, err)
+	require.Empty(t, variables, "a cluster that is named afterwards is not passed over")
 }
 
 func TestAnExternalClusterGetsTheSearchAttributes(t *testing.T) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"errors"
+	"net"
 	"os"
 
 	"example.com/tranche/internal/embedded"
@@ -35,7 +36,10 @@ func Environment(dataDir string) ([]string, error) {
 }
 
 // inOwnEnvironment reports whether the settings are those that Environment gave for this data folder. They still mean
-// the embedded server, which may since have stopped or moved to another port.
+// the embedded server, which may since have stopped or moved to another port. An address on another host was set since.
 func inOwnEnvironment(dataDir string) bool {
-	return os.Getenv(certificateVariable) == embedded.KeyPath(dataDir)
+	address := os.Getenv("TEMPORAL_ADDRESS")
+	host, _, _ := net.SplitHostPort(address)
+	elsewhere := address != "" && !net.ParseIP(host).IsLoopback()
+	return !elsewhere && os.Getenv(certificateVariable) == embedded.KeyPath(dataDir)
 }

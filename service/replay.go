@@ -122,16 +122,18 @@ func reset(ctx context.Context, temporal workflowservice.WorkflowServiceClient, 
 }
 
 // withdraw cancels a document, and makes sure that nothing of it was sent.
-func (s *Service) withdraw(ctx context.Context, d *document.Document) error {
+func (s *Service) withdraw(ctx context.Context, d *document.Document, before document.Control) error {
 	if err := s.Cancel(ctx, d); err != nil {
 		return err
 	}
-	if _, err := s.Wait(ctx, d); err != nil {
-		return err
-	}
-	standing, err := d.Stand(ctx)
+	_, interruption := s.Wait(ctx, d)
+	standing, err := d.Stand(context.WithoutCancel(ctx))
 	if err != nil {
 		return err
+	}
+	// Once the cancellation is acknowledged, the wait was only for a receiver to hear of it, and the successor can go on.
+	if interruption != nil && standing.Ack == before.Ack {
+		return fmt.Errorf("%s is cancelled, and nothing runs in its place; submit its file with run --again: %w", d.ID, interruption)
 	}
 	if standing.Status() != ack.Cancelled || standing.Tried() {
 		return fmt.Errorf("%s began to send before it could be withdrawn, and is now cancelled", d.ID)
@@ -160,7 +162,7 @@ func (s *Service) startOver(ctx context.Context, old *document.Document, control
 	}
 	submission := document.Submission{Flow: f, Name: old.Name, Content: original, Queue: queue, Replaces: old}
 	if !control.Refused {
-		submission.Stored = func(ctx context.Context) error { return s.withdraw(ctx, old) }
+		submission.Stored = func(ctx context.Context) error { return s.withdraw(ctx, old, control) }
 	}
 	d, _, err := s.Engine.Submit(ctx, submission)
 	if err != nil {

@@ -10,7 +10,10 @@ import (
 
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/stores"
+	"example.com/tranche/internal/testkit/world"
 )
+
+const sealPrefix = store.Reserved + "-seal-"
 
 func flipByte(r *round, file *os.File, size int64) error {
 	at, b := r.random.Int64N(size), make([]byte, 1)
@@ -35,27 +38,39 @@ func (r *round) damage(harm func(*round, *os.File, int64) error) {
 	}
 	r.injected = append(r.injected, strings.TrimPrefix(path, r.Path("data/store")))
 	name := filepath.Base(path)
-	if !strings.HasPrefix(name, "send.") {
-		if _, known := r.copies[path]; !known {
-			r.copies[path] = sound
-		}
-	} else if _, err := os.Stat(filepath.Join(filepath.Dir(path), store.Reserved+"-closed-"+name)); err != nil {
-		r.forgetful = true // The end of a log that was never closed can be lost unnoticed.
+	if _, known := r.copies[path]; !known && !strings.HasPrefix(name, "send.") {
+		r.copies[path] = sound
+	}
+	if _, broken := r.copies[filepath.Join(filepath.Dir(path), sealPrefix+name)]; broken {
+		r.forgetful = true // A cut cannot be noticed in a log whose seal is damaged too.
 	}
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	require.NoError(r.T, err)
 	require.NoError(r.T, harm(r, file, int64(len(sound))))
 	require.NoError(r.T, file.Close())
+	if name == stores.StampName {
+		r.restoreStamp(path, sound)
+	}
 	if r.random.IntN(2) == 0 {
 		kill(r) // A worker that lives on may never read the file again.
 	}
 }
 
-// storedByKind leaves out the store's stamp, without which no command starts, and hidden files.
+// restoreStamp requires that a command either works or names the damaged stamp, and then puts the stamp back.
+func (r *round) restoreStamp(path string, sound []byte) {
+	status := r.Start("starter", "status", r.document).Wait(world.AnyStatus)
+	require.Regexp(r.T, r.document+"|"+stores.StampName+"|newer Tranche", status.Stdout()+status.Stderr())
+	require.NoError(r.T, os.WriteFile(path, sound, 0o600))
+}
+
+// storedByKind leaves out the files that are still being written.
 func (r *round) storedByKind() (kinds [][]string) {
 	places := map[string]int{}
 	_ = filepath.WalkDir(r.Path("data/store"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || entry.Name() == stores.StampName || strings.Contains(path, "/.") {
+		if err != nil || entry.IsDir() {
+			return nil
+		}
+		if strings.Contains(path, "/.") && !strings.HasPrefix(entry.Name(), sealPrefix) {
 			return nil
 		}
 		kind, _, _ := strings.Cut(entry.Name(), ".")

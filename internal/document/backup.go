@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strconv"
 	"strings"
 	"time"
 
@@ -62,14 +61,10 @@ func (d *Document) HoldCopy(ctx context.Context, wasOpen bool, copied time.Time)
 		return false, d.markOpen(ctx) // It has only its acknowledgement left to send.
 	}
 	if !control.Restored() {
-		number := 1
-		for control.has(markRelease + "." + HoldRestored + strconv.Itoa(number)) {
-			number++
-		}
 		reason := fmt.Sprintf("%s of %s, which cannot know what was sent after that. "+
 			"A release sends all that does not count as sent here, and so may repeat messages, under the same idempotency keys",
 			ack.Restored, copied.UTC().Format(time.RFC3339))
-		if _, err := d.Hold(ctx, HoldRestored+strconv.Itoa(number), reason); err != nil {
+		if _, err := d.Hold(ctx, control.nextHold(HoldRestored), reason); err != nil {
 			return false, err
 		}
 	}

@@ -109,6 +109,16 @@ func controlOf(marks []string) Control {
 
 func (c Control) has(mark string) bool { return slices.Contains(c.marks, mark) }
 
+// nextHold numbers a kind of hold that can come again after a release.
+func (c Control) nextHold(kind string) string {
+	for number := 1; ; number++ {
+		cause := kind + strconv.Itoa(number)
+		if !c.has(markRelease + "." + cause) {
+			return cause
+		}
+	}
+}
+
 // Cleared reports whether Split has passed the document.
 func (c Control) Cleared() bool { return c.has(markCleared) }
 

@@ -300,3 +300,12 @@ func TestAFaultIsShownAheadOfAnotherHold(t *testing.T) {
 	require.Contains(t, s.finish().Reason, "series.1.1 in the store is damaged")
 	require.NoError(t, s.d.Cancel(t.Context()))
 }
+
+func TestDamageToADraftAndThenToItsRecordIsMended(t *testing.T) {
+	s := begun(t, 4)
+	s.spoil("payloads/X/staged/1-flow1-round0-0", flip)
+	s.work(5)
+	s.spoil("documents/pay-X/ledger/1u/staged.0", flip)
+	require.Equal(t, ledger.Counts{Sent: 2, Invalid: 1}, s.finish().Counts)
+	require.Contains(t, s.delivered()["whole/all.jsonl"], "1002.50")
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -67,12 +66,9 @@ func (d *Document) holdForFault(ctx context.Context, step string, fault error) (
 	if d.lastIfComplete(ctx) != nil {
 		return 0, fault // There is nothing left to hold back.
 	}
-	number := 1
-	for control.has(markRelease + "." + HoldFault + strconv.Itoa(number)) {
-		number++
-	}
 	reason := fmt.Sprintf("%s%s cannot go on: %v", ack.Faulted, step, fault)
-	if strings.Contains(reason, inputName(d.Payloads)) {
+	damage := store.DamageIn(fault)
+	if damage != nil && damage.Name == inputName(d.Payloads) {
 		reason += ". It is the input, and submitting the same file again restores it"
 	}
 	if permanent, ok := errors.AsType[*problem.Permanent](fault); ok && permanent.Stack != nil {
@@ -82,7 +78,7 @@ func (d *Document) holdForFault(ctx context.Context, step string, fault error) (
 	if err := d.markOpen(ctx); err != nil {
 		return 0, err
 	}
-	_, err = d.Hold(ctx, HoldFault+strconv.Itoa(number), reason)
+	_, err = d.Hold(ctx, control.nextHold(HoldFault), reason)
 	return NowHeld, err
 }
 

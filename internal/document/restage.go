@@ -9,6 +9,7 @@ import (
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/pipeline"
 	"example.com/tranche/internal/problem"
+	"example.com/tranche/internal/store"
 )
 
 const allSlices = -1
@@ -121,6 +122,9 @@ func (d *Document) republish(ctx context.Context, first int64) error {
 	if job.unit, err = d.unitFrom(ctx, first); err != nil {
 		return err
 	}
+	if err := d.dropUnreadableDrafts(ctx, job); err != nil {
+		return err
+	}
 	staged, err := d.gather(ctx, job)
 	if err != nil {
 		return err
@@ -129,6 +133,32 @@ func (d *Document) republish(ctx context.Context, first int64) error {
 		return err
 	}
 	return d.Ledger.Republish(ctx, first, staged)
+}
+
+// dropUnreadableDrafts removes the drafts that do not end in the record of their pieces, as one that was mended does
+// not. Mapping them again gives the same bytes, unless a Go mapper has a part in them.
+func (d *Document) dropUnreadableDrafts(ctx context.Context, job mapJob) error {
+	f, err := d.flowAt(ctx, job.flow)
+	if err != nil {
+		return err
+	}
+	for slice := range job.unit.Slices {
+		name := d.draftName(job, slice)
+		_, err := readDraft(ctx, d.engine.Store, name)
+		if err == nil {
+			continue
+		}
+		if store.DamageIn(store.MustExist(name, err)) == nil {
+			return err
+		}
+		if len(f.GoMappers()) > 0 {
+			return errBeyondMending
+		}
+		if err := d.engine.Store.Delete(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // refill is a stage that writes pieces to the places that a published record gives them.

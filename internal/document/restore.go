@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -97,23 +98,45 @@ func (d *Document) restoreFrom(ctx context.Context, f *Flow, payloads string) er
 	if err != nil || !control.Faulted() || control.Ended() || control.Purged() {
 		return err
 	}
-	reason, err := d.holdReason(ctx, control)
-	if err != nil {
-		return err
-	}
-	switch {
-	case strings.Contains(reason, inputName(d.Payloads)):
+	inputDamaged, err := isDamaged(ctx, d.engine.Store, inputName(d.Payloads))
+	if err == nil && inputDamaged {
 		err = d.replaceInput(ctx, inputName(payloads))
-	case strings.Contains(reason, flowName(f.revision)):
-		err = d.engine.replaceFlow(ctx, f)
-	default:
-		return nil
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("restoring the input of %s: %w", d.ID, err)
+	}
+	flowDamaged, err := isDamaged(ctx, d.engine.Store, flowName(f.revision))
+	if err == nil && flowDamaged {
+		err = d.engine.replaceFlow(ctx, f)
+	}
+	if err != nil {
+		return fmt.Errorf("restoring the flow of %s: %w", d.ID, err)
+	}
+	if !inputDamaged && !flowDamaged {
+		return nil
 	}
 	d.engine.Logger.Warn("the damaged copy in the store is replaced by this one, and the document goes on", "document", d.ID)
 	return d.Release(ctx)
+}
+
+// isDamaged reads a whole object. One that is missing counts as damaged.
+func isDamaged(ctx context.Context, s store.Store, name string) (bool, error) {
+	object, err := s.Open(ctx, name)
+	if err == nil {
+		defer func() { _ = object.Close() }()
+		err = copyObject(io.Discard, object)
+	}
+	if store.DamageIn(store.MustExist(name, err)) != nil {
+		return true, nil
+	}
+	return false, err
+}
+
+// copyObject reads in large pieces, since each read may be a request to a server.
+func copyObject(to io.Writer, object store.Object) error {
+	// The wrapper hides a ReadFrom method, which would use a small buffer of its own.
+	_, err := io.CopyBuffer(struct{ io.Writer }{to}, io.NewSectionReader(object, 0, object.Size()), make([]byte, 4<<20))
+	return err
 }
 
 func (d *Document) replaceInput(ctx context.Context, from string) error {
@@ -128,7 +151,6 @@ func (d *Document) replaceInput(ctx context.Context, from string) error {
 	}
 	defer d.forgetReaders()
 	return store.FirstWins(store.Write(ctx, s, inputName(d.Payloads), func(w io.Writer) error {
-		_, err := io.CopyBuffer(w, io.NewSectionReader(sound, 0, sound.Size()), make([]byte, 4<<20))
-		return err
+		return copyObject(w, sound)
 	}))
 }

@@ -31,7 +31,7 @@ type Store interface {
 	// CreateLog begins an empty log, which is there at once. Of two callers with one name, one succeeds.
 	CreateLog(ctx context.Context, name string) (Log, error)
 	// ReadLog returns all that was appended. A log that is not closed may have a torn end, and then padding.
-	// If a closed log has changed since, it returns what is left of it with a *Damage.
+	// If the log has lost or changed any of that, it returns what is left of it with a *Damage.
 	ReadLog(ctx context.Context, name string) ([]byte, error)
 }
 

@@ -16,13 +16,14 @@ import (
 const padAfter = 16
 
 type log struct {
-	mutex   sync.Mutex
-	file    *os.File
-	size    int64 // of what is durable
-	room    int64 // size, with the padding
-	appends int
-	sum     uint32 // of what is durable
-	torn    bool   // a failed append may have left bytes after size
+	mutex    sync.Mutex
+	file     *os.File
+	sealFile *os.File // nil until it could be opened
+	size     int64    // of what is durable
+	room     int64    // size, with the padding
+	appends  int
+	sum      uint32 // of what is durable
+	torn     bool   // a failed append may have left bytes after size
 }
 
 // CreateLog implements store.Store.
@@ -49,17 +50,17 @@ func (s *Store) ReadLog(ctx context.Context, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The seal comes first: a log that is closed between the two reads would otherwise seem cut short.
-	size, sum, closed := readSeal(path)
+	// The seal comes first: a log that grows between the two reads would otherwise seem cut short.
+	size, sum, sealed := readSeal(path)
 	data, err := s.Read(ctx, name)
 	switch {
 	case err != nil:
 		return nil, err
-	case closed && len(data) < size:
+	case sealed && len(data) < size:
 		return data, &store.Damage{Name: name, Cause: fmt.Sprintf("is cut short, to %d of %d bytes", len(data), size)}
-	case closed && crc32.ChecksumIEEE(data[:size]) != sum:
+	case sealed && crc32.ChecksumIEEE(data[:size]) != sum:
 		return data, &store.Damage{Name: name, Cause: "has a changed byte"}
-	case closed || !store.MayBePadded(int64(len(data))):
+	case !store.MayBePadded(int64(len(data))):
 		return data, nil
 	}
 	// A read beside the writer can pass a place before it is filled, and still meet what was appended after it.
@@ -89,6 +90,7 @@ func (l *log) Append(_ context.Context, data []byte) error {
 	}
 	l.size, l.appends = end, l.appends+1
 	l.sum = crc32.Update(l.sum, crc32.IEEETable, data)
+	l.seal()
 	return nil
 }
 
@@ -120,9 +122,7 @@ func (l *log) Close() error {
 	if l.room > l.size {
 		_ = l.file.Truncate(l.size) // padding that stays does no harm
 	}
-	if err := l.file.Close(); err != nil {
-		return err
-	}
-	writeSeal(l.file.Name(), int(l.size), l.sum)
-	return nil
+	l.seal()
+	_ = l.sealFile.Close()
+	return l.file.Close()
 }

@@ -9,11 +9,11 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// A log that is cut between two records, or inside its last, looks like one whose writer died there. So closing a log
-// leaves a seal beside it, with its size and checksum.
+// A log that is cut between two records, or inside its last, looks like one whose writer died there. So a seal lies
+// beside it, with the size and checksum of what is durable. It is brought up to date after each append.
 
 func sealPath(log string) string {
-	return filepath.Join(filepath.Dir(log), store.Reserved+"-closed-"+filepath.Base(log))
+	return filepath.Join(filepath.Dir(log), store.Reserved+"-seal-"+filepath.Base(log))
 }
 
 // sealText ends with a checksum of its own, so that a damaged seal accuses no sound log.
@@ -22,9 +22,13 @@ func sealText(size int, sum uint32) string {
 	return fmt.Sprintf("%s %08x\n", text, crc32.ChecksumIEEE([]byte(text)))
 }
 
-// writeSeal neither syncs nor fails, because a log is whole without its seal.
-func writeSeal(log string, size int, sum uint32) {
-	_ = os.WriteFile(sealPath(log), []byte(sealText(size, sum)), 0o600)
+// seal neither syncs nor fails, because a log is whole without its seal, and an older seal still holds for the log's
+// beginning. The text never gets shorter, so it can be overwritten in place.
+func (l *log) seal() {
+	if l.sealFile == nil {
+		l.sealFile, _ = os.OpenFile(sealPath(l.file.Name()), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	}
+	_, _ = l.sealFile.WriteAt([]byte(sealText(int(l.size), l.sum)), 0)
 }
 
 func readSeal(log string) (size int, sum uint32, found bool) {

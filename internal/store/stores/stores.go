@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -40,8 +41,12 @@ func Open(ctx context.Context, location string) (store.Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	}
-	return sealed.New(s, sealed.Options{Unsealed: strings.HasSuffix(string(text), upgradedNote)}), nil
+	return sealed.New(s, sealed.Options{Unsealed: strings.HasSuffix(string(text), upgradedNote), Compress: isInput}), nil
 }
+
+// isInput picks the objects that are compressed. An input is large and repetitive, so writing less of it saves more
+// time than compressing it takes. That is not so for staged bytes.
+func isInput(name string) bool { return path.Base(name) == "input" }
 
 // OpenUnsealed is Open for a caller that wants the objects as they are stored, in their containers.
 func OpenUnsealed(ctx context.Context, location string) (store.Store, error) {
@@ -113,7 +118,8 @@ func stamp(ctx context.Context, s store.Store, location string) (bool, error) {
 		// Its objects stay as they are. The new stamp keeps out programs that could not read what is written from now on.
 		return false, s.Replace(ctx, StampName, append(fmt.Appendf(nil, stampFormat, version), upgradedNote...))
 	case err != nil || found != version:
-		return false, fmt.Errorf("%s has an unknown format in %s; restore that file, or choose another place", location, StampName)
+		return false, fmt.Errorf("%s has an unknown format in %s, where this program writes %q; restore that file, or choose another place",
+			location, StampName, strings.TrimSpace(fmt.Sprintf(stampFormat, version)))
 	}
 	return false, nil
 }

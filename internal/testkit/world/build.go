@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -45,7 +47,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil || noCache != nil {
 		cache = os.TempDir()
 	}
-	dir := filepath.Join(cache, "tranche-test", fmt.Sprintf("%.6x", sha256.Sum256([]byte(root))))
+	dir := filepath.Join(cache, "tranche-test", fmt.Sprintf("%.6x", sha256.Sum256([]byte(root+raceFlag()))))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -54,10 +56,16 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer func() { _ = lock.Close() }()
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./starter", "./worker")
+	cmd := exec.Command("go", "build", raceFlag(), "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./starter", "./worker")
 	cmd.Dir = root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
 	}
 	return dir, nil
 })
+
+// raceFlag gives the commands the race detector if the test has it.
+func raceFlag() string {
+	info, _ := debug.ReadBuildInfo()
+	return fmt.Sprintf("-race=%t", slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
+}

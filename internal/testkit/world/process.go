@@ -71,8 +71,12 @@ func (w *World) Start(program string, args ...string) *Process {
 		close(p.done)
 	}()
 	w.T.Cleanup(func() {
-		if p.Kill(); w.T.Failed() {
-			text := p.Stderr()
+		p.Kill()
+		text := p.Stderr()
+		if _, report, raced := strings.Cut(text, "WARNING: DATA RACE"); raced {
+			w.T.Errorf("%s has a data race:%.8000s", filepath.Base(program), report)
+		}
+		if w.T.Failed() {
 			w.T.Logf("%s %q said:\n%s", filepath.Base(program), args, text[max(len(text)-2000, 0):])
 		}
 	})

@@ -99,7 +99,8 @@ type Failure struct {
 	// Refused means that the receiver plainly did not take this message, and will not if asked again.
 	Refused bool
 	// Denied marks a refusal that may be about the sender or the address and not about this message, as HTTP 401, 403
-	// and 404 may. A receiver that denies every message is down.
+	// and 404 may. A receiver that denies every message is down. Without Refused it says that the sender is locked out
+	// for RetryAfter, and so that the receiver is down already.
 	Denied bool
 	// InDoubt means that the receiver may or may not have the message, that asking again cannot tell, and that sending
 	// it again could double it. A person must decide.

@@ -47,15 +47,17 @@ type breaker struct {
 	failingSince time.Time
 	lastAnswered time.Time // when that try began
 	awaitedUntil time.Time // after which no attempt is expected back
+	away         bool      // the last try did not find the receiver's folder
 
 	denials      map[messageID]denial // of the messages that are still open
 	denialsSwept time.Time
 	deniedInRow  int
+	lockedOut    bool
 	leeway       int // further denials in a row that do not yet mean that the receiver is down
 }
 
 type health struct {
-	down, exhausted bool
+	down, exhausted, away bool
 	// quiet is what is left of a pause that the receiver asked for.
 	quiet time.Duration
 	cause string
@@ -67,14 +69,31 @@ func (b *breaker) health(scope string) health {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	_, exhausted := b.exhausted[scope]
-	return health{down: b.down(), exhausted: exhausted, quiet: max(time.Until(b.notBefore), 0), cause: b.cause}
+	return health{down: b.down(), exhausted: exhausted, away: b.away, quiet: max(time.Until(b.notBefore), 0), cause: b.cause}
+}
+
+// pause returns the delay after a number of tries. The tries at a folder that is away are not counted, so there it grows
+// with the time instead, and in the end past max_delay, since each try leaves a log. The caller holds the mutex.
+func (b *breaker) pause(tries int) time.Duration {
+	if !b.away || b.failingSince.IsZero() {
+		return b.retry.Backoff(tries)
+	}
+	outage := time.Since(b.failingSince)
+	return max(b.retry.Delay, min(outage, b.retry.MaxDelay), min(outage/outageShare, longestOutageHold))
+}
+
+// retryDelay returns how long an attempt that has left messages open should wait.
+func (b *breaker) retryDelay(tries int) time.Duration {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return max(b.pause(tries), time.Until(b.notBefore))
 }
 
 // holdBack returns how long an attempt that may not probe should wait.
 func (b *breaker) holdBack() time.Duration {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	pause := max(b.retry.Backoff(b.canaryTries), time.Second, min(time.Until(b.lastLook)+lookSpacing, longestHold))
+	pause := max(b.pause(b.canaryTries), time.Second, min(time.Until(b.lastLook)+lookSpacing, longestHold))
 	b.lastLook = time.Now().Add(pause)
 	if b.failingSince.IsZero() {
 		return pause
@@ -98,7 +117,7 @@ func (b *breaker) pickCanaries(a *attempt, open []ledger.Message) (picked []ledg
 	pick := func(m ledger.Message) {
 		id := messageID{a.Document, m.Address}
 		tries := int(a.unit.Delivery(a.Lane, m.Address).Tries) + b.denials[id].tries + 1
-		b.canaries[id] = now.Add(b.timeout + 2*b.retry.Backoff(tries) + 5*time.Second)
+		b.canaries[id] = now.Add(b.timeout + 2*b.pause(tries) + 5*time.Second)
 		b.canaryTries, picked = max(b.canaryTries, tries), append(picked, m.Address)
 	}
 	for _, m := range open {
@@ -124,7 +143,7 @@ func (b *breaker) takeProbe() bool {
 	if now.Before(b.nextProbe) {
 		return false
 	}
-	b.nextProbe = now.Add(max(b.retry.Backoff(b.canaryTries), 250*time.Millisecond))
+	b.nextProbe = now.Add(max(b.pause(b.canaryTries), 250*time.Millisecond))
 	return true
 }
 
@@ -134,6 +153,8 @@ func (b *breaker) answered(t try) {
 	defer b.mutex.Unlock()
 	b.streak, b.canaries, b.canaryTries, b.exhausted, b.lastLook = 0, nil, 0, nil, time.Time{}
 	b.failingSince = time.Time{}
+	b.away = false
+	b.lockedOut = false
 	b.deniedInRow = 0
 	b.leeway = max(b.leeway-1, 0)
 	delete(b.denials, t.id)
@@ -150,14 +171,30 @@ func (b *breaker) missed(t try, cause string, retryAfter time.Duration) {
 	if t.number == 1 {
 		b.streak += firstTryWeight - 1
 	}
-	if until := time.Now().Add(min(retryAfter, maxRetryAfter)); until.After(b.notBefore) {
-		b.notBefore = until
-	}
+	b.keepQuiet(retryAfter)
 	b.failed(t, cause)
 }
 
-// failed does what a miss and a denial have in common. The caller holds the mutex.
-func (b *breaker) failed(t try, cause string) {
+// keepQuiet lets nothing be sent for a pause that the receiver asked for. The caller holds the mutex.
+func (b *breaker) keepQuiet(pause time.Duration) {
+	until := time.Now().Add(min(pause, maxRetryAfter))
+	if until.After(b.notBefore) {
+		b.notBefore = until
+	}
+}
+
+// foundAway notes a try that did not find the receiver's folder. That is waited for, so no canary runs out of attempts.
+func (b *breaker) foundAway(t try, cause string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.streak += firstTryWeight
+	b.away = true
+	b.lockedOut = false
+	b.noteOutage(t, cause)
+}
+
+// noteOutage begins an outage, or keeps it going. The caller holds the mutex.
+func (b *breaker) noteOutage(t try, cause string) {
 	now := time.Now()
 	b.cause = cause
 	if b.failingSince.IsZero() {
@@ -166,6 +203,13 @@ func (b *breaker) failed(t try, cause string) {
 	if now.After(b.awaitedUntil) {
 		b.awaitedUntil = now.Add(lateReturn)
 	}
+}
+
+// failed does what a miss and a denial have in common. The caller holds the mutex.
+func (b *breaker) failed(t try, cause string) {
+	now := time.Now()
+	b.away = false
+	b.noteOutage(t, cause)
 	if _, canary := b.canaries[t.id]; !canary || t.number < b.retry.Attempts {
 		return
 	}

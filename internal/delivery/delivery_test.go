@@ -19,6 +19,7 @@ import (
 	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/folder"
 )
 
@@ -31,6 +32,10 @@ var (
 func oneFile(t *testing.T, body connector.Body) Job {
 	s, err := folder.Open(t.TempDir())
 	require.NoError(t, err)
+	return oneFileIn(t, s, body)
+}
+
+func oneFileIn(t *testing.T, s store.Store, body connector.Body) Job {
 	var staged ledger.Staged
 	staged.Add(ledger.Transaction{Number: 1}, nil)
 	staged.AddPiece(ledger.Piece{})

@@ -14,7 +14,7 @@ const (
 	// mostDenials bounds the denied messages that are kept in mind, and denialLife is for how long.
 	mostDenials = 100_000
 	denialLife  = 2 * maxRetryAfter
-	// orderedDenials is few, as an ordered receiver gets the next message only once the one before has failed.
+	// orderedDenials is few, as an ordered receiver gets the next message only once the one before is out of attempts.
 	orderedDenials = 3
 	// mostLeeway bounds how much longer a run of denials may be at a receiver that is known to deny single messages.
 	mostLeeway = 1000
@@ -39,10 +39,21 @@ type try struct {
 
 // deniesAll reports whether so many different messages were denied in a row that the receiver counts as down.
 func (b *breaker) deniesAll() bool {
+	if b.lockedOut {
+		return true
+	}
 	if b.ordered {
 		return b.deniedInRow >= orderedDenials
 	}
 	return b.deniedInRow >= b.threshold+b.leeway
+}
+
+// lockOut notes a denial that is no refusal, such as that of a login. It is about the sender, and so about all messages.
+func (b *breaker) lockOut(retryAfter time.Duration) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.lockedOut = true
+	b.keepQuiet(retryAfter)
 }
 
 // timesDenied counts the tries at a message that the ledger does not show.
@@ -62,7 +73,8 @@ func (b *breaker) denied(t try, cause string) (final bool) {
 		b.deniedInRow++
 	}
 	switch {
-	case b.down():
+	case b.down(), b.ordered && !t.refusedBefore:
+		// Only a later message could show that an ordered receiver takes others, and none may pass this one.
 		final = t.number >= b.retry.Attempts
 	case again && !b.lastAnswered.Before(earlier.began):
 		// The receiver has answered others since, so this one is at fault.

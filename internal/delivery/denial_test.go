@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -10,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
@@ -21,6 +23,8 @@ import (
 type doorkeeper struct {
 	denies  func(number int) bool
 	ordered bool
+	// failure, if set, stands in for the denial.
+	failure error
 
 	mutex    sync.Mutex
 	requests int
@@ -34,7 +38,7 @@ func (d *doorkeeper) Send(_ context.Context, m *connector.Message) (string, erro
 	d.requests++
 	number, _ := strconv.Atoi(m.ID)
 	if d.denies(number) {
-		return "", &connector.Failure{Err: errors.New("401 Unauthorized"), Refused: true, Denied: true}
+		return "", cmp.Or[error](d.failure, &connector.Failure{Err: errors.New("401 Unauthorized"), Refused: true, Denied: true})
 	}
 	d.taken[number]++
 	return "taken", nil
@@ -130,10 +134,73 @@ func TestAReceiverThatDeniesPastTheAttemptsHasTheRestFailUntried(t *testing.T) {
 	})
 }
 
-func TestAnOrderedReceiverThatDeniesEverythingIsSoonWaitedFor(t *testing.T) {
+func TestAnOrderedReceiverThatDeniesEverythingFailsNothingAndKeepsItsOrder(t *testing.T) {
+	for _, count := range []int{1, 30} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			receiver := &doorkeeper{ordered: true}
+			receiver.denies = func(number int) bool {
+				assert.Equal(t, len(receiver.taken)+1, number)
+				return len(receiver.taken) >= count/3 && time.Since(began) < 20*time.Minute
+			}
+			require.Empty(t, sendAll(t, count, 100, receiver, func(gate *Gate) { require.True(t, gate.Health().DeniesAll) }))
+		})
+	}
+}
+
+func TestAnOrderedReceiverThatDeniesSomeMessagesFailsOnlyThose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		began := time.Now()
-		receiver := &doorkeeper{ordered: true, denies: func(int) bool { return time.Since(began) < 5*time.Minute }}
-		require.Equal(t, []int{1, 2}, sendAll(t, 30, 100, receiver, func(*Gate) {}))
+		receiver := &doorkeeper{ordered: true, denies: func(number int) bool { return number == 1 || number == 7 }}
+		require.Equal(t, []int{1, 7}, sendAll(t, 30, 8, receiver, func(*Gate) {}))
 	})
+}
+
+func TestAnOrderedReceiverThatDeniesPastTheAttemptsHasTheRestFailUntried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		receiver := &doorkeeper{ordered: true, denies: func(int) bool { return true }}
+		require.Len(t, sendAll(t, 30, 8, receiver, func(*Gate) {}), 30)
+		require.Equal(t, orderedDenials*8, receiver.requests)
+	})
+}
+
+func TestMessagesWaitForALoginThatRests(t *testing.T) {
+	for _, count := range []int{1, 5, 300} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			receiver := &doorkeeper{failure: &connector.Failure{Err: errors.New("not let in"), Denied: true, RetryAfter: time.Minute}}
+			receiver.denies = func(int) bool { return time.Since(began) < 10*time.Minute }
+			require.Empty(t, sendAll(t, count, 12, receiver, func(gate *Gate) {
+				require.WithinDuration(t, began, gate.Health().FailingSince, time.Second)
+				require.True(t, gate.Health().DeniesAll)
+			}))
+			require.LessOrEqual(t, receiver.requests, count+8+4*10, "it is probed once in each pause")
+		})
+	}
+}
+
+func TestALoginThatNeverWorksUsesUpTheAttempts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		receiver := &doorkeeper{failure: &connector.Failure{Err: errors.New("not let in"), Denied: true, RetryAfter: time.Minute}}
+		receiver.denies = func(int) bool { return true }
+		require.Len(t, sendAll(t, 30, 3, receiver, func(*Gate) {}), 30)
+	})
+}
+
+func TestWaitingForAFolderUsesUpNoAttemptsAndBacksOff(t *testing.T) {
+	for count, ordered := range map[int]bool{1: false, 30: true, 300: false} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			receiver := &doorkeeper{ordered: ordered, failure: connector.ErrAway}
+			receiver.denies = func(int) bool { return time.Since(began) < 2*time.Hour }
+			pauses := 0
+			require.Empty(t, sendAll(t, count, 1, receiver, func(gate *Gate) {
+				pauses++
+				require.WithinDuration(t, began, gate.Health().FailingSince, time.Second)
+				require.True(t, gate.Health().Away)
+			}))
+			require.Less(t, pauses, 45)
+			require.Less(t, receiver.requests, count+30+4*pauses)
+			require.Less(t, time.Since(began), 2*time.Hour+longestOutageHold+time.Second)
+		})
+	}
 }

@@ -44,6 +44,8 @@ type Gate struct {
 	slots   chan struct{}
 	limiter *rate.Limiter
 	breaker breaker
+	// outcomes outlives the attempts.
+	outcomes unrecorded
 
 	// Packs take turns, so that all slots share one log and its syncs, and only one pack is in memory.
 	turn         chan struct{}

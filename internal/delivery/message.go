@@ -121,12 +121,23 @@ func (a *attempt) conclude(address ledger.Address, message *connector.Message, b
 		a.halt(err)
 	case failure != nil && failure.InDoubt:
 		record.Event = ledger.Doubted
-	case failure != nil && failure.Refused && failure.Denied:
+	case errors.Is(err, connector.ErrAway):
+		record.Event = ledger.Interrupted
+		a.breaker.foundAway(t, record.Detail)
+		a.leaveOpen(t, record.Detail, false)
+	case failure != nil && failure.Denied:
+		if !failure.Refused {
+			a.breaker.lockOut(failure.RetryAfter)
+		}
 		if !a.breaker.denied(t, record.Detail) {
-			a.leaveDenied(t, record.Detail)
+			a.leaveOpen(t, record.Detail, true)
 			return
 		}
 		record.Event = ledger.Refused
+		if !failure.Refused {
+			// A refusal would withdraw the token of a file that may have appeared.
+			record.Event = ledger.Abandoned
+		}
 	case failure != nil && failure.Refused:
 		record.Event = ledger.Refused
 		// A message that could not be built has not been near the receiver.
@@ -145,7 +156,7 @@ func (a *attempt) conclude(address ledger.Address, message *connector.Message, b
 	if record.Event == ledger.Missed && t.number >= a.outlet.Retry.Attempts {
 		records = append(records, ledger.Record{Address: address, Event: ledger.Abandoned, Detail: record.Detail})
 	}
-	logErr := a.log.Record(records...)
+	logErr := a.record(records)
 	if sink, files := a.sink.(connector.Publisher); files && message != nil && record.Event == ledger.Refused && logErr == nil {
 		sink.Sweep(a.sendCtx, message, a.log.Epoch)
 	}
@@ -159,13 +170,13 @@ func (a *attempt) tryAt(address ledger.Address, began time.Time) try {
 	return try{id: id, scope: a.scope, number: number, began: began, refusedBefore: recorded.Refused}
 }
 
-// leaveDenied keeps a denied message open for another try.
-func (a *attempt) leaveDenied(t try, cause string) {
+// leaveOpen keeps a message open after a try that the ledger does not count.
+func (a *attempt) leaveOpen(t try, cause string, denied bool) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.mostTries = max(a.mostTries, t.number)
 	a.cause = cause
-	a.denied = true
+	a.denied = a.denied || denied
 }
 
 func (a *attempt) count(last ledger.Record, tries int, logErr error) {
@@ -174,7 +185,7 @@ func (a *attempt) count(last ledger.Record, tries int, logErr error) {
 	}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.unrecorded = a.unrecorded || logErr != nil && !errors.Is(logErr, ledger.ErrOvertaken)
+	a.unrecorded = a.unrecorded || !isDurable(logErr)
 	switch last.Event {
 	case ledger.Missed:
 		a.mostTries, a.cause = max(a.mostTries, tries), last.Detail

@@ -9,8 +9,10 @@ const lateReturn = 30 * time.Second
 type Health struct {
 	// FailingSince is when the tries began to fail. It is zero if the receiver has answered since, or nothing waits for it.
 	FailingSince time.Time
-	// Down says that it is only probed, and DeniesAll that this is because it denies every message.
+	// Down says that it is only probed, and DeniesAll that it denies every message that it can be sent.
 	Down, DeniesAll bool
+	// Away says that its folder is waited for, which uses up no attempts.
+	Away bool
 	// Cause is its last error. It may quote the receiver's reply.
 	Cause string
 	// LastAnswered is when the latest try began that it took, or refused for a reason of the message's own.
@@ -23,6 +25,9 @@ func (g *Gate) Health() Health {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	health := Health{Down: b.down(), DeniesAll: b.deniesAll(), Cause: b.cause, LastAnswered: b.lastAnswered}
+	// One denied message holds up all of an ordered receiver's.
+	health.DeniesAll = health.DeniesAll || b.ordered && b.deniedInRow > 0
+	health.Away = b.away
 	if g.awaited() {
 		health.FailingSince = b.failingSince
 	}

@@ -180,6 +180,9 @@ func (a *attempt) dispatch(probes []ledger.Address) error {
 			return err
 		}
 	}
+	if err := a.recordForEarlier(); err != nil {
+		return err
+	}
 	a.probing = true
 	for _, m := range a.open {
 		if slices.Contains(probes, m.Address) {
@@ -267,8 +270,11 @@ func (a *attempt) result(logErr error) error {
 		return logErr
 	}
 	health := a.breaker.health(a.scope)
-	later := &Later{Delay: max(a.outlet.Retry.Backoff(a.mostTries), health.quiet), Cause: health.cause, Denied: a.denied}
+	later := &Later{Delay: a.breaker.retryDelay(a.mostTries), Cause: health.cause, Denied: a.denied}
 	later.Reason = fmt.Sprintf("%d of %d messages are still open after try %d of %d", open, len(a.open), a.mostTries, a.outlet.Retry.Attempts)
+	if health.away {
+		later.Reason = fmt.Sprintf("%d of %d messages wait for their folder", open, len(a.open))
+	}
 	if a.cause != "" {
 		later.Cause = a.cause
 	}

@@ -177,7 +177,8 @@ func (in *Incidents) deliver(ctx context.Context) (done bool) {
 			err = errors.Join(err, in.save(ctx, key))
 		} else {
 			record.tries++
-			record.nextTry, done = time.Now().Add(in.flow.Alert.Retry.Backoff(record.tries)), false
+			record.nextTry = time.Now().Add(max(in.flow.Alert.Retry.Backoff(record.tries), pauseAskedBy(err)))
+			done = false
 		}
 		if err != nil && ctx.Err() == nil {
 			in.engine.Logger.Warn("an alert of flow "+in.flow.Name+" was not delivered", "flow", in.flow.Name, "error", err)
@@ -191,6 +192,16 @@ func (in *Incidents) deliver(ctx context.Context) (done bool) {
 func isFinal(err error) bool {
 	failure, ok := errors.AsType[*connector.Failure](err)
 	return ok && (failure.InDoubt || failure.Refused && !failure.Denied)
+}
+
+// pauseAskedBy returns the pause that a failure asks for, up to an hour. Each try has a sink of its own, which does not
+// remember a password that was turned down.
+func pauseAskedBy(err error) time.Duration {
+	failure, ok := errors.AsType[*connector.Failure](err)
+	if !ok {
+		return 0
+	}
+	return min(failure.RetryAfter, time.Hour)
 }
 
 func (in *Incidents) send(ctx context.Context, key string) error {

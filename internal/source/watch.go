@@ -123,9 +123,12 @@ func troublesOf(receivers []document.Receiver, stalls []Stall) map[string]troubl
 		if r.FailingSince.IsZero() || time.Since(r.FailingSince) < patience || r.Lane.Kind == ledger.Alert {
 			continue
 		}
-		troubles[downKey(r)] = trouble{r.Flow, r.Title + " is down", fmt.Sprintf(
-			"Every try since %s has failed: %s\n\nIts messages wait, and go out when it answers. If its retry.attempts run out "+
-				"first, they fail, and `starter replay` sends them.", r.FailingSince.UTC().Format(time.RFC3339), r.Cause)}
+		outlook := "Its messages wait, and go out when it answers. If its retry.attempts run out first, they fail, and `starter replay` sends them."
+		if r.Away {
+			outlook = "Its messages wait for as long as that takes, and then go out."
+		}
+		text := fmt.Sprintf("Every try since %s has failed: %s\n\n%s", r.FailingSince.UTC().Format(time.RFC3339), r.Cause, outlook)
+		troubles[downKey(r)] = trouble{r.Flow, r.Title + " is down", text}
 	}
 	var documents listing
 	listed := map[string]bool{}

@@ -135,7 +135,9 @@ func testSFTP(t *testing.T) {
 	t.Run("a password, on a server that is not OpenSSH", func(t *testing.T) {
 		r := folderReceiver(t, passwordServer(t, "sftp-secret"))
 		r.SFTP.Password = "wrong-secret"
-		requireDenied(t, r.Connector, message("m", nil), "does not let")
+		_, err := deliver(t.Context(), sinkOf(t, r.Connector, generous), message("m", nil), 1)
+		require.ErrorContains(t, err, "does not let")
+		requireRetryable(t, err)
 		r.SFTP.Password = "sftp-secret"
 		m := streamed("m", nil)
 		mustDeliver(t, sinkOf(t, r.Connector, generous), m)

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/files"
 	"example.com/tranche/internal/connector/wire"
 	"example.com/tranche/internal/flow"
@@ -174,10 +175,13 @@ func (l *login) explain(err error) error {
 	return err
 }
 
+// notLetIn refuses no message while the password rests, as the server is not even asked then.
 func (l *login) notLetIn() error {
 	const cause = "the server does not let %s in; check the user, key_file and password"
-	if l.password.resting() {
-		return files.Deny(cause+". To keep the account from being locked, the next try is at %s", l.user, l.password.nextTry.UTC().Format("15:04:05 UTC"))
+	if !l.password.resting() {
+		return files.Deny(cause, l.user)
 	}
-	return files.Deny(cause, l.user)
+	next := l.password.nextTry
+	err := fmt.Errorf(cause+". To keep the account from being locked, the next try is at %s", l.user, next.UTC().Format("15:04:05 UTC"))
+	return &connector.Failure{Err: err, Denied: true, RetryAfter: time.Until(next)}
 }

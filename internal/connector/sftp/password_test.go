@@ -17,7 +17,9 @@ func TestAWrongPasswordRestsLongerEachTime(t *testing.T) {
 			l.password.turnedDown()
 			time.Sleep(minutes*time.Minute - time.Second)
 			_, err := l.connect()
-			require.True(t, connector.IsRefused(err), err)
+			var failure *connector.Failure
+			require.ErrorAs(t, err, &failure)
+			require.Equal(t, connector.Failure{Err: failure.Err, Denied: true, RetryAfter: time.Second}, *failure)
 			time.Sleep(time.Second)
 			require.False(t, l.password.resting())
 		}

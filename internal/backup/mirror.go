@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -46,7 +45,7 @@ func (m *mirror) copyLoose(ctx context.Context, folder string) error {
 	return err
 }
 
-// copyWhole copies the objects that a folder had at one moment, and its logs with at least what they held then.
+// copyWhole copies a folder as a crash could have left it, and its logs with at least what they held then.
 func (m *mirror) copyWhole(ctx context.Context, folder string) error {
 	// A further pass keeps what has not changed, as that may be a large input.
 	earlier := map[string]store.Entry{}
@@ -75,34 +74,6 @@ func (m *mirror) copyWhole(ctx context.Context, folder string) error {
 		}
 		earlier = listed
 	}
-}
-
-func sameEntry(a, b store.Entry) bool {
-	return a.Name == b.Name && a.Size == b.Size && a.Modified.Equal(b.Modified)
-}
-
-// listAtOnce makes up for the time that a listing takes, in which it can miss an object and meet a later one that
-// refers to it. It returns a listing before and after which the folder had the same objects. New logs do not count,
-// since a target that is down makes them without end.
-func (m *mirror) listAtOnce(ctx context.Context, folder string) ([]store.Entry, error) {
-	var middle, objects []store.Entry
-	for alike := 0; ctx.Err() == nil; {
-		entries, err := m.from.List(ctx, folder)
-		if err != nil {
-			return nil, err
-		}
-		now := slices.DeleteFunc(slices.Clone(entries), func(entry store.Entry) bool { return ledger.IsLog(entry.Name) })
-		if !slices.EqualFunc(objects, now, sameEntry) {
-			alike = 0
-		}
-		alike++
-		if alike == 3 {
-			return middle, nil
-		}
-		middle = entries
-		objects = now
-	}
-	return nil, ctx.Err()
 }
 
 // copyAll reports whether all the entries were still there.

@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"os"
-	"os/exec"
 	"syscall"
 	"testing"
 
@@ -11,28 +10,8 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/testkit"
 )
-
-// rerunWithOwnMounts runs the test again in a process that may mount, unseen by any other. It reports false there.
-func rerunWithOwnMounts(t *testing.T) bool {
-	const inside = "TRANCHE_TEST_OWN_MOUNTS"
-	if os.Getenv(inside) != "" {
-		return false
-	}
-	command := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	command.Env = append(os.Environ(), inside+"=1")
-	command.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-	}
-	output, err := command.CombinedOutput()
-	if command.ProcessState == nil {
-		t.Skip("this system allows no user namespace: ", err)
-	}
-	require.NoError(t, err, string(output))
-	return true
-}
 
 // beforeCommit does something between the intent and the rename.
 type beforeCommit struct {
@@ -46,7 +25,7 @@ func (b beforeCommit) Commit(ctx context.Context, m *connector.Message, token st
 }
 
 func TestNothingIsWrittenUnderAnEmptyMountPoint(t *testing.T) {
-	if rerunWithOwnMounts(t) {
+	if testkit.RerunWithOwnMounts(t) {
 		return
 	}
 	s := newShare(t)

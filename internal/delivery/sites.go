@@ -58,6 +58,18 @@ func (s *Sites) binding(place string) *binding {
 	return b.(*binding)
 }
 
+// Find returns the folder at a place for work that belongs to no document, and makes it if it is missing. It fails with
+// connector.ErrAway while the folder's file system is not mounted, or a document waits for the folder.
+func (s *Sites) Find(ctx context.Context, place string, folder connector.Locator) (connector.Site, error) {
+	return s.binding(place).site(ctx, siteQuery{sink: folder, unbound: true, inFlight: func() bool { return false }}, true)
+}
+
+// IsStoreFault reports whether an error of Find is the store's, and so says nothing about the folder.
+func IsStoreFault(err error) bool {
+	_, ours := errors.AsType[ownError](err)
+	return ours
+}
+
 // siteQuery is what an attempt knows when it asks for its folder.
 type siteQuery struct {
 	sink  connector.Locator

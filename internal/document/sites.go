@@ -13,6 +13,9 @@ func (d *Document) sites() *delivery.Sites {
 	return d.knownSites.Load()
 }
 
+// Sites returns the memory of the folders that belong to no document, such as an inbox.
+func (e *Engine) Sites() *delivery.Sites { return &delivery.Sites{Store: e.Store, IsOpen: e.isOpen} }
+
 func (e *Engine) isOpen(ctx context.Context, id string) (bool, error) {
 	d, err := e.Document(ctx, id)
 	if errors.Is(err, ErrUnknown) {

@@ -30,7 +30,9 @@ const (
 // inbox is a source of files.
 type inbox struct {
 	connector.Inbox
-	swept time.Time
+	// folder is nil unless the inbox is on this machine.
+	folder *inboxFolder
+	swept  time.Time
 	// logged has the reason that was last logged for each file that is passed over.
 	logged map[string]string
 
@@ -58,6 +60,11 @@ func receiptName(flow string, f connector.File) string {
 
 // Poll implements Source.
 func (in *inbox) Poll(ctx context.Context, p *Poll) error {
+	if in.folder != nil {
+		if err := in.folder.find(ctx, p.Engine); err != nil {
+			return err
+		}
+	}
 	files, err := in.List(ctx)
 	if err != nil {
 		return err

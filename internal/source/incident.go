@@ -15,6 +15,7 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/connectors"
+	"example.com/tranche/internal/delivery"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/store"
@@ -42,7 +43,7 @@ type incident struct {
 
 	tries   int
 	nextTry time.Time
-	// unsaved says that the store lacks the latest of a shared incident.
+	// unsaved says that the store lacks the latest of an incident that may be about the store.
 	unsaved bool
 }
 
@@ -52,6 +53,9 @@ const raiserFirst = time.Minute
 func (in *Incidents) name(key string) string {
 	return "incidents/" + in.flow.Name + in.scope + "/" + key
 }
+
+// mayBeAboutStore reports whether an incident's alert must go out even if the store cannot record it.
+func (in *Incidents) mayBeAboutStore(key string) bool { return in.shared || key == failing }
 
 // load reads what other processes have recorded, so that a poll with nothing to say need not touch the store. If it
 // fails, what was known stays.
@@ -112,7 +116,7 @@ func (in *Incidents) Raise(ctx context.Context, key, subject, text string) error
 	if errors.Is(err, fs.ErrExist) {
 		return in.read(ctx, key)
 	}
-	if err == nil || in.shared {
+	if err == nil || in.mayBeAboutStore(key) {
 		record.unsaved = err != nil
 		in.known[key] = record
 	}
@@ -142,7 +146,7 @@ func (in *Incidents) save(ctx context.Context, key string) error {
 		return err
 	}
 	err = in.engine.Store.Replace(ctx, in.name(key), data)
-	record.unsaved = in.shared && err != nil
+	record.unsaved = in.mayBeAboutStore(key) && err != nil
 	return err
 }
 
@@ -221,16 +225,32 @@ func (in *Incidents) send(ctx context.Context, key string) error {
 		return err
 	}
 	publisher := sink.(connector.Publisher)
+	if folder, ok := sink.(connector.Locator); ok {
+		message.Site, err = in.findFolder(ctx, folder)
+		if err != nil {
+			return err
+		}
+	}
 	if record.Token == "" {
 		if record.Token, err = publisher.Prepare(ctx, message, 1); err != nil {
 			return err
 		}
 	}
-	if err := in.save(ctx, key); err != nil && !in.shared {
+	if err := in.save(ctx, key); err != nil && !in.mayBeAboutStore(key) {
 		return err
 	}
 	_, err = publisher.Commit(ctx, message, record.Token)
 	return err
+}
+
+// findFolder returns the folder for alerts, or nil if the store cannot tell. The alert may be about that very store, so
+// it then goes to whichever folder has the name.
+func (in *Incidents) findFolder(ctx context.Context, folder connector.Locator) (*connector.Site, error) {
+	site, err := in.engine.Sites().Find(ctx, in.flow.Alert.Place(), folder)
+	if delivery.IsStoreFault(err) {
+		return nil, nil
+	}
+	return &site, err
 }
 
 // message stands in for a document with the flow's name and the kind of incident.

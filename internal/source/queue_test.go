@@ -42,6 +42,13 @@ func (s *brittleStore) Create(ctx context.Context, name string) (store.Writer, e
 	return s.Store.Create(ctx, name)
 }
 
+func (s *brittleStore) Replace(ctx context.Context, name string, data []byte) error {
+	if s.down.Load() {
+		return errors.New("the store is down")
+	}
+	return s.Store.Replace(ctx, name, data)
+}
+
 // splitter reads documents through, and leaves them open.
 type splitter struct{}
 

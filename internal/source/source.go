@@ -61,7 +61,8 @@ func open(o Options) (Source, error) {
 	}
 	switch from := from.(type) {
 	case connector.Inbox:
-		return &inbox{Inbox: from}, nil
+		folder, err := folderOf(o.Flow.Source)
+		return &inbox{Inbox: from, folder: folder}, err
 	case connector.Queue:
 		return &queue{Queue: from}, nil
 	}

@@ -18,7 +18,7 @@ import (
 	"example.com/tranche/internal/store/disk"
 )
 
-// Folder is a files.Folder on this machine. Listing it creates it.
+// Folder is a files.Folder on this machine.
 type Folder struct {
 	root    string
 	folders *disk.Folders
@@ -47,10 +47,7 @@ func (f *Folder) path(name string) string {
 }
 
 // List implements files.Place.
-func (f *Folder) List(ctx context.Context) ([]connector.File, error) {
-	if err := f.Create(ctx); err != nil {
-		return nil, err
-	}
+func (f *Folder) List(context.Context) ([]connector.File, error) {
 	entries, err := os.ReadDir(f.root)
 	var found []connector.File
 	for _, entry := range entries {

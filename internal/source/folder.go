@@ -1,0 +1,48 @@
+package source
+
+import (
+	"context"
+
+	"example.com/tranche/internal/connector"
+	"example.com/tranche/internal/connector/connectors"
+	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/flow"
+)
+
+// inboxFolder is the folder of an inbox on this machine. It is made if it is missing, but never under the mount point
+// of a share that has gone away, where it would look empty for ever.
+type inboxFolder struct {
+	place   string
+	locator connector.Locator
+	// known is how it was last found, which spares an idle poll the store.
+	known *connector.Site
+}
+
+// folderOf returns nil for a source that is no folder on this machine.
+func folderOf(s *flow.Source) (*inboxFolder, error) {
+	if s.Dir == nil {
+		return nil, nil
+	}
+	outlet := &flow.Outlet{Connector: flow.Connector{Dir: s.Dir}}
+	sink, err := connectors.Sink(outlet)
+	if err != nil {
+		return nil, err
+	}
+	return &inboxFolder{place: outlet.Place(), locator: sink.(connector.Locator)}, nil
+}
+
+// find makes sure that the folder is there.
+func (f *inboxFolder) find(ctx context.Context, engine *document.Engine) error {
+	if f.known != nil {
+		now, err := f.locator.Locate(ctx, *f.known, false)
+		if err == nil && now.Mount == f.known.Mount {
+			return nil
+		}
+	}
+	site, err := engine.Sites().Find(ctx, f.place, f.locator)
+	if err != nil {
+		return err
+	}
+	f.known = &site
+	return nil
+}

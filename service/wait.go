@@ -55,6 +55,9 @@ func (s *Service) Wait(ctx context.Context, d *document.Document) (*ack.Acknowle
 		}
 		if time.Since(looked) > 500*time.Millisecond {
 			looked = time.Now()
+			if a := d.HeldWithoutFlow(ctx); a != nil {
+				return a, nil
+			}
 			switch adopted, err := s.attend(ctx, d); {
 			case !adopted:
 				if attended = time.Now(); time.Since(resumed) > resumeEvery {

@@ -27,6 +27,8 @@ func flipByte(r *round, file *os.File, size int64) error {
 
 func cutFile(r *round, file *os.File, size int64) error { return file.Truncate(r.random.Int64N(size)) }
 
+func removeFile(_ *round, file *os.File, _ int64) error { return os.Remove(file.Name()) }
+
 // damage harms one stored file, of a kind that is chosen first, since some kinds have hundreds of files and some one.
 func (r *round) damage(harm func(*round, *os.File, int64) error) {
 	kinds := r.storedByKind()

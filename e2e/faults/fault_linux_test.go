@@ -37,6 +37,7 @@ var allFaults = []fault{
 	{"401", false, func(r *round) { r.misbehave(world.Reply{Status: 401}, 1+r.random.IntN(60)) }},
 	{"flipped byte", true, func(r *round) { r.damage(flipByte) }},
 	{"cut file", true, func(r *round) { r.damage(cutFile) }},
+	{"removed file", true, func(r *round) { r.damage(removeFile) }},
 	{"restore", true, restore},
 }
 

@@ -22,7 +22,7 @@ func TestAFlowThatIsCorrectedAfterA303BooksNothingUnderASecondKey(t *testing.T) 
 	w.Write("corrected.yaml", fmt.Sprintf(flow, ", success: [303]"))
 	unclear := w.Ack(3, "run", "flow.yaml", w.Write("a.xml", "<all><tx><n>1</n></tx></all>"))
 	require.Equal(t, "held", unclear.Status)
-	require.Contains(t, w.Starter(0, "decide", unclear.Document).Stdout(), "http.success can list it")
+	require.Contains(t, w.Starter(0, "decide", unclear.Document).Stdout(), "list it in http.success")
 
 	require.Equal(t, "held", w.Ack(3, "replay", unclear.Document, "--flow", "corrected.yaml").Status)
 	require.Len(t, target.Requests(), 1, "only a person ends a doubt")

@@ -18,7 +18,7 @@ func TestADocumentThatWasUnfinishedInABackupComesBackHeld(t *testing.T) {
 		require.Contains(t, w.Starter(1, "backup", "data/store/in").Stderr(), "inside the store")
 		target.Always(world.Reply{})
 		run.Wait(0)
-		require.Contains(t, w.Starter(1, "restore", "backup").Stderr(), "is in use")
+		require.Contains(t, w.Starter(1, "restore", "backup").Stderr(), "is not empty")
 
 		// The database stays, with workflows that have finished.
 		require.NoError(t, os.RemoveAll(w.Path("data/store")))

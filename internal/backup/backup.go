@@ -67,7 +67,7 @@ func Prepare(ctx context.Context, from, to string) (*Copy, error) {
 			return nil, fmt.Errorf("look into %s: %w", to, err)
 		}
 		if len(names) > 0 {
-			return nil, fmt.Errorf("the store in %s is in use, and nothing is written over it; move it aside, or choose another place", to)
+			return nil, fmt.Errorf("the store in %s is not empty, and nothing is written over it; move it aside, or choose another place", to)
 		}
 	}
 	if !stores.IsRemote(to) {

@@ -90,7 +90,7 @@ func (b *binding) site(ctx context.Context, q siteQuery, fresh bool) (connector.
 	if !fresh && b.cached != nil && b.cached.Round >= q.round {
 		return b.cached.Site, nil
 	}
-	own, found, err := readSite[documentSite](ctx, b.Store, b.ownName)
+	own, found, err := b.readOwn(ctx, q)
 	if err != nil {
 		return connector.Site{}, err
 	}
@@ -108,6 +108,24 @@ func (b *binding) site(ctx context.Context, q siteQuery, fresh bool) (connector.
 	}
 	b.cached = &next
 	return next.Site, nil
+}
+
+// readOwn returns the folder that the document began in. If its record is damaged, that is taken to be the folder that
+// was last written to, so that a missing one is still waited for.
+func (b *binding) readOwn(ctx context.Context, q siteQuery) (own documentSite, found bool, err error) {
+	own, found, err = readSite[documentSite](ctx, b.Store, b.ownName)
+	if found || err != nil {
+		return own, found, err
+	}
+	damaged, err := b.Store.Exists(ctx, b.ownName)
+	if err != nil {
+		return own, false, ownError{err}
+	}
+	if !damaged {
+		return own, false, nil
+	}
+	shared, found, err := readSite[sharedSite](ctx, b.Store, b.sharedName)
+	return documentSite{Site: shared.Site, Round: q.round}, found, err
 }
 
 // find returns the folder for a document that begins.

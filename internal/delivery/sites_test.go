@@ -15,6 +15,7 @@ import (
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/folder"
+	"example.com/tranche/internal/store/sealed"
 )
 
 // share is a target in mnt/out. Each of its sends comes from a new process, as after a crash.
@@ -198,4 +199,16 @@ func TestAFileWhoseRenameWasRefusedIsPreparedAgain(t *testing.T) {
 	s.requireHolds()
 	s.requireSent(job)
 	s.requireHolds("1")
+}
+
+func TestAFolderIsWaitedForAlthoughTheDocumentsRecordOfItIsDamaged(t *testing.T) {
+	s := newShare(t)
+	s.store = sealed.New(s.store, sealed.Options{})
+	s.requireSent(s.file("one", "a"))
+	records, err := s.store.List(t.Context(), "documents/one")
+	require.NoError(t, err)
+	require.Len(t, records, 1)
+	require.NoError(t, s.store.(*sealed.Store).Store.Replace(t.Context(), records[0].Name, []byte("spoilt")))
+	require.NoError(t, os.Rename(s.out, s.out+"-away"))
+	s.requireWaits(s.file("one", "b"), "waiting for the folder")
 }

@@ -159,7 +159,11 @@ func (s *site) spoil(name string, harm func([]byte) []byte) {
 	path := s.stored()[name]
 	data, err := os.ReadFile(path)
 	require.NoError(s, err)
-	require.NoError(s, os.WriteFile(path, harm(data), 0o600))
+	if left := harm(data); left == nil {
+		require.NoError(s, os.Remove(path))
+	} else {
+		require.NoError(s, os.WriteFile(path, left, 0o600))
+	}
 	s.restart()
 }
 
@@ -169,6 +173,8 @@ func flip(data []byte) []byte {
 }
 
 func halve(data []byte) []byte { return data[:len(data)/2] }
+
+func remove([]byte) []byte { return nil }
 
 func begun(t *testing.T, steps int) *site {
 	s := &site{T: t, dir: t.TempDir()}
@@ -195,7 +201,7 @@ func TestDamageToAnyStoredFileIsMendedOrHoldsTheDocument(t *testing.T) {
 	beyondMending := []string{"/input", "flows/", "/series.", "/send."}
 	for _, steps := range []int{1, 3, 4, 7} {
 		for name := range begun(t, steps).stored() {
-			for how, harm := range map[string]func([]byte) []byte{"flipped": flip, "cut": halve} {
+			for how, harm := range map[string]func([]byte) []byte{"flipped": flip, "cut": halve, "removed": remove} {
 				t.Run(fmt.Sprint(steps, " ", how, " ", name), func(t *testing.T) {
 					t.Parallel()
 					s := begun(t, steps)
@@ -266,12 +272,17 @@ func TestADamagedAcknowledgementIsIssuedAgain(t *testing.T) {
 	require.Equal(t, 2, second.Revision)
 }
 
-func TestACutLogPutsItsMessagesInDoubtUntilAPersonDecides(t *testing.T) {
+func TestACutOrRemovedLogPutsItsMessagesInDoubtUntilAPersonDecides(t *testing.T) {
+	t.Run("cut", func(t *testing.T) { requireDoubtAfter(t, func([]byte) []byte { return []byte{} }) })
+	t.Run("removed", func(t *testing.T) { requireDoubtAfter(t, remove) })
+}
+
+func requireDoubtAfter(t *testing.T, harm func([]byte) []byte) {
 	s := begun(t, 5)
 	for name := range s.files("out/each") {
 		require.NoError(t, os.Remove(filepath.Join(s.dir, "out/each", name)))
 	}
-	s.spoil("documents/pay-X/ledger/1u/send.target-0.1", func([]byte) []byte { return nil })
+	s.spoil("documents/pay-X/ledger/1u/send.target-0.1", harm)
 	a := s.finish()
 	require.Equal(t, ack.Held, a.Status)
 	require.Contains(t, a.Reason, "messages are in doubt: 2 for each")
@@ -308,4 +319,14 @@ func TestDamageToADraftAndThenToItsRecordIsMended(t *testing.T) {
 	s.spoil("documents/pay-X/ledger/1u/staged.0", flip)
 	require.Equal(t, ledger.Counts{Sent: 2, Invalid: 1}, s.finish().Counts)
 	require.Contains(t, s.delivered()["whole/all.jsonl"], "1002.50")
+}
+
+func TestMarksThatAreRemovedAfterSplitAreMadeAgain(t *testing.T) {
+	for _, mark := range []string{markSummary, markCleared} {
+		s := begun(t, 6)
+		s.spoil("documents/pay-X/marks/"+mark, remove)
+		standing, err := s.d.Stand(t.Context())
+		require.NoError(t, err)
+		require.True(t, standing.BarrierOpen(), mark)
+	}
 }

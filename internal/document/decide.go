@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,10 @@ type Doubt struct {
 	Batch  bool   `json:"batch,omitempty"`
 	Part   int    `json:"part,omitempty"`
 	Key    string `json:"key,omitempty"`
-	Why    string `json:"why"`
+	// First and Last are the numbers of a batch's first and last transactions.
+	First int64  `json:"first,omitempty"`
+	Last  int64  `json:"last,omitempty"`
+	Why   string `json:"why"`
 }
 
 func (c Decision) covers(doubt Doubt) bool {
@@ -134,11 +138,21 @@ func eachDoubtIn(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Lane, decisio
 		doubt := Doubt{Target: title, Number: m.Number, Batch: unit.Staged == nil, Part: m.Part, Why: delivery.Detail}
 		if unit.Staged != nil {
 			doubt.Key = string(unit.Key(m.Index))
+		} else {
+			doubt.First, doubt.Last = batchRange(unit, ledger.BatchID{Target: lane.Target, Batch: m.Number})
 		}
 		if decision.covers(doubt) {
 			visit(m.Address, doubt)
 		}
 	}
+}
+
+func batchRange(whole *ledger.Unit, batch ledger.BatchID) (first, last int64) {
+	for number := range whole.SeriesOf(batch).MembersOf(batch.Batch) {
+		first = cmp.Or(first, number)
+		last = number
+	}
+	return first, last
 }
 
 // doubtReason says why a document whose other work is done is held.

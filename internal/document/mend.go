@@ -146,7 +146,7 @@ func (d *Document) remakeIndex(ctx context.Context, name string) error {
 	return table.Discard(ctx, d.engine.Store, name)
 }
 
-// remakeMark gives a mark a record that will do. Its name, which is what steps obey, has survived.
+// remakeMark gives a mark a record that will do. Its name is what steps obey.
 func (d *Document) remakeMark(ctx context.Context, mark string) error {
 	s, name := d.engine.Store, d.mark(mark)
 	switch kind, detail, _ := strings.Cut(mark, "."); kind {
@@ -160,6 +160,14 @@ func (d *Document) remakeMark(ctx context.Context, mark string) error {
 			return err
 		}
 		return store.ReplaceJSON(ctx, s, name, summary)
+	case markCleared:
+		return store.ReplaceJSON(ctx, s, name, true)
+	case markCompared:
+		result, err := d.readResult(ctx)
+		if err != nil {
+			return store.MustExist(changesName(d.Payloads), err)
+		}
+		return store.ReplaceJSON(ctx, s, name, result)
 	case markAck:
 		// A blank revision agrees with no state of the ledger, so the settler issues a further one.
 		var blank issued

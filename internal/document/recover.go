@@ -71,6 +71,9 @@ func (d *Document) holdForFault(ctx context.Context, step string, fault error) (
 	if damage != nil && damage.Name == inputName(d.Payloads) {
 		reason += ". It is the input, and submitting the same file again restores it"
 	}
+	if damage != nil && damage.Name == flowName(d.Revision) {
+		reason += ". It is the flow, and submitting the same file again with the same flow restores it"
+	}
 	if permanent, ok := errors.AsType[*problem.Permanent](fault); ok && permanent.Stack != nil {
 		reason += "; " + d.engine.KeepFault(ctx, fmt.Errorf("%w\n%s", fault, permanent.Stack))
 	}
@@ -80,6 +83,23 @@ func (d *Document) holdForFault(ctx context.Context, step string, fault error) (
 	}
 	_, err = d.Hold(ctx, control.nextHold(HoldFault), reason)
 	return NowHeld, err
+}
+
+// HeldWithoutFlow returns the acknowledgement of a document that is held because its stored flow is damaged, and else
+// nil. Such a document stays open, since its alert cannot be sent until the flow is back.
+func (d *Document) HeldWithoutFlow(ctx context.Context) *ack.Acknowledgement {
+	control, err := d.Control(ctx)
+	if err != nil || !control.Faulted() {
+		return nil
+	}
+	if _, err := d.CurrentFlow(ctx); !IsPermanent(err) {
+		return nil
+	}
+	a, err := d.Acknowledgement(ctx)
+	if err != nil || a.Status == ack.Running {
+		return nil
+	}
+	return a
 }
 
 // lastIfComplete returns the acknowledgement of a document that has ended well, and else nil.

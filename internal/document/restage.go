@@ -72,10 +72,10 @@ func (d *Document) restage(ctx context.Context, name string, first int64, slice 
 	return d.engine.Store.Replace(ctx, name, refill.file)
 }
 
-// requireRepeatable fails if a receiver may have bytes that mapping again need not give, as a Go mapper can have changed.
+// requireRepeatable fails if a receiver may have bytes that mapping again need not give.
 func (d *Document) requireRepeatable(ctx context.Context, job mapJob, listing ledger.Listing) error {
 	f, err := d.flowAt(ctx, job.flow)
-	if err != nil || len(f.GoMappers()) == 0 {
+	if err != nil || f.Repeatable() {
 		return err
 	}
 	plan := &f.revision.Plan
@@ -136,7 +136,7 @@ func (d *Document) republish(ctx context.Context, first int64) error {
 }
 
 // dropUnreadableDrafts removes the drafts that do not end in the record of their pieces, as one that was mended does
-// not. Mapping them again gives the same bytes, unless a Go mapper has a part in them.
+// not. Mapping them again gives the same bytes, if the flow is repeatable.
 func (d *Document) dropUnreadableDrafts(ctx context.Context, job mapJob) error {
 	f, err := d.flowAt(ctx, job.flow)
 	if err != nil {
@@ -151,7 +151,7 @@ func (d *Document) dropUnreadableDrafts(ctx context.Context, job mapJob) error {
 		if store.DamageIn(store.MustExist(name, err)) == nil {
 			return err
 		}
-		if len(f.GoMappers()) > 0 {
+		if !f.Repeatable() {
 			return errBeyondMending
 		}
 		if err := d.engine.Store.Delete(ctx, name); err != nil {

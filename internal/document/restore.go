@@ -3,8 +3,11 @@ package document
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,7 +31,7 @@ func idEnding(identity string, occurrence int) string {
 // manifestOf reads a manifest by the document's id.
 func (e *Engine) manifestOf(ctx context.Context, id string) (Manifest, error) {
 	manifest, damage := store.ReadJSON[Manifest](ctx, e.Store, manifestName(id))
-	if store.DamageIn(damage) == nil {
+	if store.DamageIn(damage) == nil && !e.lostManifest(ctx, id, damage) {
 		return manifest, damage
 	}
 	claims, err := e.Store.List(ctx, "identities")
@@ -43,6 +46,17 @@ func (e *Engine) manifestOf(ctx context.Context, id string) (Manifest, error) {
 		}
 	}
 	return manifest, damage
+}
+
+// lostManifest reports whether a manifest could not be found although there are other signs of its document.
+func (e *Engine) lostManifest(ctx context.Context, id string, reading error) bool {
+	if !errors.Is(reading, fs.ErrNotExist) {
+		return false
+	}
+	// After an error here, the next look tries again.
+	records, _ := e.Store.Children(ctx, RecordsOf(id))
+	open, _ := e.OpenIDs(ctx)
+	return len(records) > 0 || slices.Contains(open, id)
 }
 
 // claimOf reads a manifest by the content's identity.

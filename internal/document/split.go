@@ -108,12 +108,12 @@ func (d *Document) readSummary(ctx context.Context, f *Flow, progress func(bytes
 
 // Summary is what Split found, with the deletes and notes of Compare. It is empty until then.
 func (d *Document) Summary(ctx context.Context, control Control) (pipeline.Summary, error) {
-	if !control.Split {
+	if !control.Split && !control.Cleared() {
 		return pipeline.Summary{}, nil
 	}
 	summary, err := store.ReadJSON[pipeline.Summary](ctx, d.engine.Store, d.mark(markSummary))
 	if err != nil {
-		return summary, err
+		return summary, store.MustExist(d.mark(markSummary), err)
 	}
 	result, err := d.compared(ctx, control)
 	if result != nil {

@@ -78,7 +78,20 @@ func (d *Document) list(ctx context.Context) (s *Standing, whole ledger.Listing,
 		return nil, whole, err
 	}
 	whole, s.units, err = d.Ledger.ListAll(ctx)
-	return s, whole, err
+	if err != nil {
+		return nil, whole, err
+	}
+	return s, whole, s.tolerate(d.requireCleared(ctx, s))
+}
+
+// requireCleared fails if mapping has begun and the mark that allowed it is gone. The barrier would never open.
+func (d *Document) requireCleared(ctx context.Context, s *Standing) error {
+	if s.Cleared() || len(s.units) == 0 || s.Ended() || s.Hold != "" {
+		return nil
+	}
+	// It may have been written since the marks were read.
+	_, err := d.engine.Store.Read(ctx, d.mark(markCleared))
+	return store.MustExist(d.mark(markCleared), err)
 }
 
 func (d *Document) foldAll(ctx context.Context, s *Standing, whole ledger.Listing) (err error) {
@@ -111,6 +124,9 @@ func (d *Document) foldAll(ctx context.Context, s *Standing, whole ledger.Listin
 		s.Merge(tally)
 	}
 	s.Mapped = s.Total()
+	if s.Cleared() && s.Split && s.Mapped > s.Actual && !s.lenient {
+		return &store.Damage{Name: d.mark(markCompared), Cause: "is missing"} // Only it adds to what Split has counted.
+	}
 	unmapped := s.Ending.Apply(ledger.Pending)
 	*s.Of(unmapped) += s.Actual - s.Mapped
 	for i := range s.Targets {

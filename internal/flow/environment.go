@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 )
@@ -10,12 +11,13 @@ type Environment func(name string) (string, bool)
 
 // variable is one reference to the environment.
 type variable struct {
-	name     string
-	section  string // the top-level key that it stands under
-	key      string // the innermost
-	at       Position
-	set      bool
-	optional bool
+	name      string
+	section   string // the top-level key that it stands under
+	key       string // the innermost
+	inMessage bool   // whether it can have a part in a message's bytes
+	at        Position
+	set       bool
+	optional  bool
 }
 
 func (v variable) unset() error { return v.at.Errorf("the environment variable %s is not set", v.name) }
@@ -33,9 +35,23 @@ func (d *decoder) expand(text string, at Position) (string, bool) {
 			value, set = match[3], false
 		}
 		complete = complete && (set || optional)
-		d.flow.variables = append(d.flow.variables, variable{name: match[1], section: d.keys[0], key: d.keys[len(d.keys)-1], at: at, set: set, optional: optional})
+		d.flow.variables = append(d.flow.variables, variable{name: match[1], section: d.keys[0], key: d.keys[len(d.keys)-1], inMessage: shapesMessages(d.keys), at: at, set: set, optional: optional})
 		return value
 	}), complete
+}
+
+// shapesMessages reports whether the key at a place has a say in what messages hold, and not only in where they go.
+func shapesMessages(place []string) bool {
+	if place[0] == "targets" && len(place) > 2 {
+		return !slices.ContainsFunc(keysOf(reflect.TypeFor[Outlet]()), func(k key) bool { return k.name == place[2] }) && place[2] != "archive"
+	}
+	return place[0] == "read" || place[0] == "lookups" || place[0] == "map"
+}
+
+// Repeatable reports whether the flow makes the same bytes of a transaction in every process. A Go mapper or an
+// environment variable can have changed.
+func (f *Flow) Repeatable() bool {
+	return len(f.GoMappers()) == 0 && !slices.ContainsFunc(f.variables, func(v variable) bool { return v.inMessage })
 }
 
 // environmentIn lists what the environment gives for the references in a text.

@@ -197,3 +197,15 @@ func TestASecretDefaultIsNotNeededWhereItsVariableIsSet(t *testing.T) {
 	require.NoError(t, err)
 	require.ErrorContains(t, f.RequireEnvironment(), "variable PASSWORD is not set")
 }
+
+func TestAFlowIsRepeatableUnlessTheEnvironmentShapesItsMessages(t *testing.T) {
+	for keys, want := range map[string]bool{
+		`targets: {t: {dir: "${X}", rate: "${X}", archive: {dir: "${X}"}}}`: true,
+		`targets: {t: {dir: out, map: {r: {const: "${X}"}}}}`:               false,
+		"map: {r: {const: \"${X}\"}}\ntargets: {t: {dir: out}}":             false,
+	} {
+		f, err := Load(&Bundle{Name: "f.yaml", Text: "name: x\n" + keys}, func(string) (string, bool) { return "1", true })
+		require.NoError(t, err)
+		require.Equal(t, want, f.Repeatable(), keys)
+	}
+}

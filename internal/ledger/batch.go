@@ -128,6 +128,28 @@ func (l *Ledger) loadSeries(ctx context.Context, u *Unit) error {
 		u.series = append(u.series, s)
 	}
 	slices.SortFunc(u.series, func(a, b *Series) int { return cmp.Compare(a.FirstBatch, b.FirstBatch) })
+	return l.requireAllSeries(u)
+}
+
+// requireAllSeries fails if a series is gone. Its transactions would otherwise join a new batch, and be sent again.
+func (l *Ledger) requireAllSeries(u *Unit) error {
+	for target := range u.plan.Targets {
+		next := int64(1)
+		gap := false
+		for _, s := range u.series {
+			if s.Target == target && !gap {
+				gap = s.FirstBatch > next
+				if !gap {
+					next = s.endBatch()
+				}
+			}
+		}
+		lane := Lane{Target, target}
+		tried := u.First == Whole && u.plan.Batched(lane) && u.lanes[lane] != nil && int64(len(u.lanes[lane].places)) > next
+		if gap || tried {
+			return &store.Damage{Name: l.name(Whole, "series."+strconv.Itoa(target), int(next)), Cause: "is missing"}
+		}
+	}
 	return nil
 }
 

@@ -53,15 +53,19 @@ func (d *decide) run(ctx context.Context, doc *document.Document) error {
 	if settled == 0 {
 		return errors.New("no such message is in doubt; starter decide " + doc.ID + " lists those that are")
 	}
-	d.say("%d messages are no longer in doubt.", settled)
+	d.say("Messages that are no longer in doubt: %d.", settled)
 	return d.finish(ctx, doc)
 }
 
 func (d *decide) list(ctx context.Context, doc *document.Document) error {
 	encoder := json.NewEncoder(os.Stdout)
 	found := 0
+	narrowing := "--key KEY"
 	err := doc.EachDoubt(ctx, d.decision, func(doubt document.Doubt) {
 		found++
+		if doubt.Key == "" {
+			narrowing = "--target NAME --number NUMBER"
+		}
 		if d.json {
 			_ = encoder.Encode(doubt)
 		} else {
@@ -75,14 +79,14 @@ func (d *decide) list(ctx context.Context, doc *document.Document) error {
 		d.say("No message of %s is in doubt.", doc.ID)
 		return nil
 	}
-	d.say("Ask the receiver. For those that it has: starter decide %s --sent --key KEY. Then for the rest: starter decide %[1]s --not-sent", doc.ID)
+	d.say("Ask the receiver. For those that it has: starter decide %s --sent %s. Then for the rest: starter decide %[1]s --not-sent", doc.ID, narrowing)
 	return nil
 }
 
 func describeDoubt(doubt document.Doubt) string {
 	what := fmt.Sprintf("transaction %d", doubt.Number)
 	if doubt.Batch {
-		what = fmt.Sprintf("batch %d", doubt.Number)
+		what = fmt.Sprintf("batch %d, with transactions from %d to %d", doubt.Number, doubt.First, doubt.Last)
 	}
 	if doubt.Part != 0 {
 		what += fmt.Sprintf(", part %d", doubt.Part)

@@ -104,6 +104,7 @@ func spellings(text string) []string {
 	inHTML := html.EscapeString(text)
 	return []string{
 		text, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(text), url.PathEscape(text),
+		strings.ReplaceAll(url.PathEscape(text), "%2F", "/"), (&url.URL{Path: text}).EscapedPath(),
 		inHTML, strings.ReplaceAll(inHTML, "/", "&#x2F;"), strings.ReplaceAll(inHTML, "/", "&#47;"),
 	}
 }

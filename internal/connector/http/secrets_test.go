@@ -20,7 +20,7 @@ func TestATokenInTheURLIsMaskedWhenItIsEchoed(t *testing.T) {
 		w.WriteHeader(http.StatusNotFound)
 		_, _ = fmt.Fprintln(w, "no orders at", r.RequestURI, r.URL.Path, url.QueryEscape(r.URL.Path), strings.ReplaceAll(r.URL.Path, "/", `\/`))
 	})
-	environment := map[string]string{"BASE": server, "WORD": "hunt", "HOOK": server + "/orders/hunter", "ODD": "hunt er:2"}
+	environment := map[string]string{"BASE": server, "WORD": "hunt", "HOOK": server + "/orders/hunter", "ODD": "hunt er:2", "STEPS": "hunt^ö r+a/b"}
 	for _, written := range []string{
 		"${BASE}/in/hunt3r2x/{key}",
 		"${BASE}/in/hunt3r2x{key}",
@@ -28,6 +28,7 @@ func TestATokenInTheURLIsMaskedWhenItIsEchoed(t *testing.T) {
 		"${BASE}/in/${WORD}/{key}",
 		"${BASE}/in/x-${ODD}/{key}",
 		"${BASE}/in/${UNSET:-hunt3r2x}/{key}",
+		"${BASE}/in/${STEPS}/{key}",
 		"${HOOK}/{key}",
 		"${BASE}/{key}?t=hunter{key}",
 	} {

@@ -69,7 +69,7 @@ func TestStatusClasses(t *testing.T) {
 			require.Equal(t, want, class(err), code)
 		}
 	}
-	require.ErrorContains(t, send(t, s, "303"), "if 303 means that it has, http.success can list it")
+	require.ErrorContains(t, send(t, s, "303"), "if 303 means that it has, decide so, and list it in http.success")
 	require.NoError(t, send(t, s, "204"))
 	_, err := s.Send(t.Context(), &connector.Message{ID: "id", Variables: flow.Variables{Key: "409"}, Repeat: true})
 	require.Equal(t, "again", class(err))

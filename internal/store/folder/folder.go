@@ -118,12 +118,16 @@ func (s *Store) List(_ context.Context, folder string) ([]store.Entry, error) {
 }
 
 func collect(entries []store.Entry, path, prefix string) ([]store.Entry, error) {
-	children, err := readFolder(path)
-	if err != nil {
+	children, err := os.ReadDir(path)
+	if err != nil && !missing(err) {
 		return nil, err
 	}
 	for _, child := range children {
-		if child.IsDir() {
+		if strings.HasPrefix(child.Name(), store.Reserved) {
+			if name, lost := lostLog(child, children); lost {
+				entries = append(entries, store.Entry{Name: prefix + name})
+			}
+		} else if child.IsDir() {
 			if entries, err = collect(entries, filepath.Join(path, child.Name()), prefix+child.Name()+"/"); err != nil {
 				return nil, err
 			}
@@ -168,7 +172,7 @@ func (s *Store) Delete(_ context.Context, name string) error {
 		return nil
 	}
 	defer s.folders.Forget()
-	_ = os.Remove(sealPath(path)) // only a closed log has one
+	_ = os.Remove(sealPath(path)) // Only a log has one.
 	if err := os.RemoveAll(path); err != nil {
 		return err
 	}

@@ -54,6 +54,8 @@ func (s *Store) ReadLog(ctx context.Context, name string) ([]byte, error) {
 	size, sum, sealed := readSeal(path)
 	data, err := s.Read(ctx, name)
 	switch {
+	case err != nil && sealed:
+		return nil, store.MustExist(name, err)
 	case err != nil:
 		return nil, err
 	case sealed && len(data) < size:

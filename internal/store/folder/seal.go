@@ -3,8 +3,11 @@ package folder
 import (
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"example.com/tranche/internal/store"
 )
@@ -12,8 +15,21 @@ import (
 // A log that is cut between two records, or inside its last, looks like one whose writer died there. So a seal lies
 // beside it, with the size and checksum of what is durable. It is brought up to date after each append.
 
+const sealPrefix = store.Reserved + "-seal-"
+
+// lostLog returns the name of a log of which only the seal is left in a sorted folder. It is listed all the same, so
+// that its loss is noticed and its name is not used again.
+func lostLog(file fs.DirEntry, folder []fs.DirEntry) (name string, lost bool) {
+	name, isSeal := strings.CutPrefix(file.Name(), sealPrefix)
+	if !isSeal {
+		return "", false
+	}
+	_, there := slices.BinarySearchFunc(folder, name, func(other fs.DirEntry, name string) int { return strings.Compare(other.Name(), name) })
+	return name, !there
+}
+
 func sealPath(log string) string {
-	return filepath.Join(filepath.Dir(log), store.Reserved+"-seal-"+filepath.Base(log))
+	return filepath.Join(filepath.Dir(log), sealPrefix+filepath.Base(log))
 }
 
 // sealText ends with a checksum of its own, so that a damaged seal accuses no sound log.

@@ -93,6 +93,8 @@ func openBucket(ctx context.Context, location string) (store.Store, error) {
 	return s, nil
 }
 
+func stampLine() string { return strings.TrimSpace(fmt.Sprintf(stampFormat, version)) }
+
 func putStamp(ctx context.Context, s store.Store) error {
 	return store.Put(ctx, s, StampName, fmt.Appendf(nil, stampFormat, version))
 }
@@ -119,7 +121,7 @@ func stamp(ctx context.Context, s store.Store, location string) (bool, error) {
 		return false, s.Replace(ctx, StampName, append(fmt.Appendf(nil, stampFormat, version), upgradedNote...))
 	case err != nil || found != version:
 		return false, fmt.Errorf("%s has an unknown format in %s, where this program writes %q; restore that file, or choose another place",
-			location, StampName, strings.TrimSpace(fmt.Sprintf(stampFormat, version)))
+			location, StampName, stampLine())
 	}
 	return false, nil
 }
@@ -134,6 +136,10 @@ func stampEmpty(ctx context.Context, s store.Store, location string) error {
 		// A listing taken while another process fills the store may miss the stamp that came first.
 		if stamped, _ := s.Exists(ctx, StampName); stamped {
 			return fs.ErrExist
+		}
+		if slices.Contains(names, "identities") {
+			return fmt.Errorf("%s holds %q but no %s; restore that file or a whole backup, since a new store would forget what was sent",
+				location, names[i], StampName)
 		}
 		return fmt.Errorf("%s holds %q and is not a Tranche store; choose an empty or new place", location, names[i])
 	}

@@ -13,6 +13,7 @@ import (
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/ledger"
 	"example.com/tranche/workflows"
 )
 
@@ -129,10 +130,30 @@ func (s *Service) lookOver(ctx context.Context, d *document.Document) error {
 	case !running:
 		return s.Resume(ctx, d)
 	case standing.Dispatching():
-		return nil
+		return s.handOverForIdleParent(ctx, d, standing)
 	default:
 		return s.resumeChildren(ctx, d)
 	}
+}
+
+// handOverForIdleParent opens the barrier if the parent has nothing left to start, and the record of that is gone from
+// the store. It would otherwise wait for the settler, and the settler for it.
+func (s *Service) handOverForIdleParent(ctx context.Context, d *document.Document, standing *document.Standing) error {
+	if !standing.Cleared() || standing.Hold != "" || standing.Mapped < standing.Actual {
+		return nil
+	}
+	parent, err := s.cluster.Client.DescribeWorkflowExecution(ctx, d.ID, "")
+	if err != nil || len(parent.GetPendingActivities()) > 0 || len(parent.GetPendingChildren()) > 0 {
+		return err
+	}
+	round, err := d.Ledger.List(ctx, ledger.Whole)
+	if err != nil || round.Round() > 0 {
+		return err
+	}
+	if err := d.Ledger.Close(ctx, round, ""); err != nil {
+		return err
+	}
+	return s.Resume(ctx, d)
 }
 
 func (s *Service) resumeChildren(ctx context.Context, d *document.Document) error {

@@ -62,6 +62,7 @@ func (r *round) settleDoubts() {
 		require.NoError(r.T, json.Unmarshal([]byte(line), &doubt))
 		doubts = append(doubts, doubt)
 	}
+	r.T.Logf("%d messages are in doubt, such as %+v", len(doubts), doubts[0])
 	first := doubts[0]
 	args := []string{"decide", r.document, "--not-sent", "--target", first.Target, "--part", strconv.Itoa(first.Part)}
 	if r.received(first) {
@@ -80,14 +81,13 @@ func (r *round) settleDoubts() {
 }
 
 func (r *round) received(doubt document.Doubt) bool {
-	part := max(doubt.Part, 1)
 	switch doubt.Target {
 	case "web":
 		return slices.ContainsFunc(r.target.Taken(), func(request world.Request) bool {
-			return request.Path == fmt.Sprintf("/%d/%d", doubt.Number, part)
+			return request.Path == fmt.Sprintf("/%d/%d", doubt.Number, doubt.Part)
 		})
 	case "files":
-		return slices.Contains(r.consumer.names(), fmt.Sprintf("%d-%d.xml", doubt.Number, part))
+		return slices.Contains(r.consumer.names(), fmt.Sprintf("%d-%d.xml", doubt.Number, doubt.Part))
 	case "batches":
 		return slices.Contains(r.consumer.names(), fmt.Sprintf("batch-%d.jsonl", doubt.Number))
 	default:

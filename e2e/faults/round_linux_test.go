@@ -135,7 +135,10 @@ func (r *round) finish() (v verdict) {
 	v.require(r.Status(r.document).Counts == want.ack.Counts, "the counts differ")
 
 	files, twice := r.consumer.stop()
-	v.require(!twice || r.forgetful, "a file appeared twice")
+	if len(twice) > 0 {
+		r.T.Log("files that appeared twice:", twice)
+	}
+	v.require(len(twice) == 0 || r.forgetful, "a file appeared twice")
 	v.require(maps.Equal(files, want.files), "files are missing, partial or different")
 	v.require(len(r.Files("out")) == 0, "temporary files are left")
 
@@ -193,7 +196,7 @@ func undisturbed(t *testing.T, s shape) outcome {
 type consumer struct {
 	mutex sync.Mutex
 	files map[string]string
-	twice bool
+	twice []string
 	end   func()
 }
 
@@ -223,7 +226,10 @@ func (c *consumer) take(w *world.World) {
 		if name := entry.Name(); !strings.HasPrefix(name, ".") && os.Rename(w.Path("out/"+name), w.Path("taken")) == nil {
 			_, seen := c.files[name]
 			content, _ := os.ReadFile(w.Path("taken"))
-			c.files[name], c.twice = string(content), c.twice || seen
+			c.files[name] = string(content)
+			if seen {
+				c.twice = append(c.twice, name)
+			}
 		}
 	}
 }
@@ -234,7 +240,7 @@ func (c *consumer) names() []string {
 	return slices.Collect(maps.Keys(c.files))
 }
 
-func (c *consumer) stop() (files map[string]string, twice bool) {
+func (c *consumer) stop() (files map[string]string, twice []string) {
 	c.end()
 	return c.files, c.twice
 }

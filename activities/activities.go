@@ -10,9 +10,9 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 )
 
 // Activities holds what the steps depend on. Its exported methods are the activities.

@@ -8,8 +8,8 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
 
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/problem"
 )
 
 // Guard wraps every activity. It heartbeats, decides when a step is tried again, and keeps the text of errors and panics

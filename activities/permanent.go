@@ -8,8 +8,8 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
 
-	"example.com/tranche/internal/delivery"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/step/delivery"
 )
 
 var errGivenUp = errors.New("the step cannot go on, and its document has ended")

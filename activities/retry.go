@@ -9,10 +9,10 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"example.com/tranche/internal/delivery"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/source"
+	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/store"
 )
 

@@ -18,7 +18,7 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/process/wait"
 )
 
 // Waker cuts the retry delays of waiting steps short.

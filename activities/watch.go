@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/source"
-	"example.com/tranche/internal/wait"
 )
 
 const (

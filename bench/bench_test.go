@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/testkit/sample"
 )
 
 func generated(t *testing.T, s sample.Statements) (in input, document, expected []byte) {

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/testkit/sample"
 )
 
 // lab is where workloads get their files and programs.

@@ -8,7 +8,7 @@ import (
 	"io"
 	"net/http"
 
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/testkit/sample"
 )
 
 // linesPerPart is as in large.yaml.

@@ -14,7 +14,7 @@ import (
 
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/process/wait"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.com/tranche/internal/backup"
-	"example.com/tranche/internal/embedded"
+	"example.com/tranche/internal/command/backup"
 	"example.com/tranche/internal/store/stores"
+	"example.com/tranche/internal/temporal/embedded"
 )
 
 // storeIn is the store of a data folder or a backup.

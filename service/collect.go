@@ -7,8 +7,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/collect"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
 	"example.com/tranche/workflows"
 )

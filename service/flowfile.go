@@ -10,7 +10,7 @@ import (
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/process/wait"
 )
 
 // rereadEvery is how often a flow's files are looked at. A change counts once it has rested for two looks.

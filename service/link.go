@@ -1,9 +1,9 @@
 package service
 
 import (
-	"example.com/tranche/internal/cluster"
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/pipeline"
+	"example.com/tranche/internal/temporal/cluster"
 )
 
 // linksOf links to the web UI as it is at each moment, since its host may change. The links go into reports

@@ -21,7 +21,7 @@ import (
 	sdktally "go.temporal.io/sdk/contrib/tally"
 
 	"example.com/tranche/internal/command"
-	"example.com/tranche/internal/metrics"
+	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/store/stores"
 )
 

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 )
 
 func TestAReplayThatIsInterruptedAfterItHasCancelledKeepsTheSuccessor(t *testing.T) {

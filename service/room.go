@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/store/disk"
-	"example.com/tranche/internal/wait"
 )
 
 // The embedded server needs some room to start. Once started it waits out a full disk, but without a word.

@@ -15,10 +15,10 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/cluster"
+	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/mapping"
 	"example.com/tranche/internal/store/stores"
+	"example.com/tranche/internal/temporal/cluster"
 )
 
 // Mapper is a Go function that a flow can call with {go: name}.

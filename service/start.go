@@ -11,8 +11,8 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/workflows"
 )

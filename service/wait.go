@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/process/wait"
 )
 
 // attend makes sure that some process does a document's work, and reports whether that has just fallen to this one.

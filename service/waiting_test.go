@@ -16,8 +16,8 @@ import (
 	"go.temporal.io/api/workflow/v1"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/store"
 )
 

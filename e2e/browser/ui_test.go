@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/sample"
 	"example.com/tranche/internal/testkit/browser"
+	"example.com/tranche/internal/testkit/sample"
 	"example.com/tranche/internal/testkit/world"
 )
 

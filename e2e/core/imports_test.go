@@ -34,10 +34,10 @@ func TestImportsRunOneWay(t *testing.T) {
 			case from == module+"workflows":
 				require.False(t, under(to, module+"internal", "os", "io", "net", "math/rand", "crypto/rand"), edge)
 			case under(to, "go.temporal.io") && layer(from) == len(layers)-1:
-				require.True(t, under(from, module+"internal/embedded", module+"internal/cluster", module+"internal/testkit"), edge)
+				require.True(t, under(from, module+"internal/temporal/embedded", module+"internal/temporal/cluster", module+"internal/testkit"), edge)
 			case under(to, module+"internal/testkit"):
 				require.True(t, under(from, module+"internal/testkit") || strings.HasSuffix(from, "test"), edge)
-			case from == module+"internal/pipeline":
+			case from == module+"internal/data/pipeline":
 				require.False(t, under(to, module+"internal/ledger", module+"internal/connector", module+"internal/document"), edge)
 			}
 			require.False(t, under(to, module) && to != module+"docs" && layer(to) < layer(from), "%s imports %s", from, to)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/testkit/world"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/testkit/sample"
 	"example.com/tranche/internal/testkit/world"
 )
 

@@ -15,8 +15,8 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/testkit/sample"
 	"example.com/tranche/internal/testkit/servers"
 	"example.com/tranche/internal/testkit/world"
 )

@@ -23,7 +23,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/testkit/sample"
 	"example.com/tranche/internal/testkit/world"
 	"example.com/tranche/workflows"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/testkit/sample"
 	"example.com/tranche/internal/testkit/world"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/sample"
 	"example.com/tranche/internal/testkit"
+	"example.com/tranche/internal/testkit/sample"
 	"example.com/tranche/internal/testkit/world"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/testkit/sample"
 	"example.com/tranche/internal/testkit/servers"
 	"example.com/tranche/internal/testkit/world"
 )

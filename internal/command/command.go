@@ -17,7 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
 )
 

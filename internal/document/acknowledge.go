@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/store"
 )

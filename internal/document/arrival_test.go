@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 )
 
 func flowWith(t *testing.T, e *Engine, path, target string) *Flow {

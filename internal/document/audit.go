@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 )
 
 // holdEmptyTotal is the cause of a hold for a control total whose path may be misspelt.

@@ -8,8 +8,8 @@ import (
 	"sort"
 	"sync"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 )
 
 // recordBatches puts every staged transaction that is in no batch into one. The barrier must be open.

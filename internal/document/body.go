@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"example.com/tranche/internal/connector"
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 )
 
 // smallBody is the size up to which a message is held in memory. A larger one is streamed from the store.

@@ -3,8 +3,8 @@ package document
 import (
 	"context"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 	"example.com/tranche/internal/store"
 )
 

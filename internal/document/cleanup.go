@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/store"
 )

@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/delivery"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/job/reconcile"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
-	"example.com/tranche/internal/reconcile"
+	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/store"
 )
 

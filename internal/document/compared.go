@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/job/reconcile"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
-	"example.com/tranche/internal/problem"
-	"example.com/tranche/internal/reconcile"
 	"example.com/tranche/internal/store"
 )
 

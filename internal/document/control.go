@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/delivery"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/store"
 )
 

@@ -15,10 +15,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/delivery"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
+	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/store/stores"
 )
 

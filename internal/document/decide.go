@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
 )
 

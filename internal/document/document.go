@@ -11,12 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/tranche/internal/delivery"
+	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/flow/suggest"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
+	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/store"
-	"example.com/tranche/internal/suggest"
-	"example.com/tranche/internal/textin"
 )
 
 // Manifest is what is fixed when a document is submitted.

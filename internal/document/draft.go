@@ -7,8 +7,8 @@ import (
 	"io"
 	"sync"
 
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/problem"
 	"example.com/tranche/internal/store"
 )
 

@@ -29,10 +29,10 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
 
+	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/mapping"
+	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/store"
-	"example.com/tranche/internal/wait"
 )
 
 // Options is what an engine works with.

@@ -6,9 +6,9 @@ import (
 	"iter"
 	"strconv"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/problem"
 	"example.com/tranche/internal/store"
 )
 

@@ -3,7 +3,7 @@ package document
 import (
 	"context"
 
-	"example.com/tranche/internal/metrics"
+	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/store"
 )
 

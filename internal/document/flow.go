@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"example.com/tranche/internal/connector/connectors"
-	"example.com/tranche/internal/delivery"
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/job/reconcile"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
-	"example.com/tranche/internal/reconcile"
+	"example.com/tranche/internal/step/delivery"
 )
 
 // Flow is a flow that is ready to run in this process's environment.

@@ -8,11 +8,11 @@ import (
 	"io"
 	"time"
 
-	"example.com/tranche/internal/problem"
-	"example.com/tranche/internal/relay"
+	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/process/relay"
+	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/store"
-	"example.com/tranche/internal/textin"
-	"example.com/tranche/internal/wait"
 )
 
 // ingest stores the input as UTF-8, and fills in what the manifest says of it. Storing, hashing and, with a head

@@ -9,8 +9,8 @@ import (
 
 	"github.com/beevik/etree"
 
+	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/mapping"
 )
 
 // ErrNoMapper marks a flow's error that only says that this process lacks a Go mapper, which a worker may have.

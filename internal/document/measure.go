@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/metrics"
+	"example.com/tranche/internal/process/metrics"
 )
 
 // measureSends returns what hears of each try at one of a flow's lanes.

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"example.com/tranche/internal/data/table"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/store"
-	"example.com/tranche/internal/table"
 )
 
 // mostMends stops a document whose disk spoils an object as fast as it is made again.

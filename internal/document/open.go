@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/store"
 )
 

@@ -5,9 +5,9 @@ import (
 	"io"
 	"time"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 )
 
 // Link returns the web UI's address for a unit's workflow or, without a unit, the document's. It may be "".

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 	"example.com/tranche/internal/store"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 	"example.com/tranche/internal/store"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
 )
 

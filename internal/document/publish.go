@@ -9,8 +9,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 	"example.com/tranche/internal/store"
 )
 

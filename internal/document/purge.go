@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/metrics"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/process/metrics"
 )
 
 // ErrNeeded says that a document's payloads may not be removed yet.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"io/fs"
 
-	"example.com/tranche/internal/pipeline"
-	"example.com/tranche/internal/problem"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/store"
 )
 

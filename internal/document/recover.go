@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/problem"
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/store"
 )
 

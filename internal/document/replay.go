@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 )
 
 // Reopen begins a further round of every unit that has something invalid, failed or outdated, or only of the

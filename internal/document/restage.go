@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
-	"example.com/tranche/internal/problem"
 	"example.com/tranche/internal/store"
 )
 

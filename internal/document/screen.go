@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"example.com/tranche/internal/pipeline"
+	"example.com/tranche/internal/data/pipeline"
 )
 
 // Screen maps everything before anything is sent, and holds the document if more is invalid than the flow allows.

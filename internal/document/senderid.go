@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"example.com/tranche/internal/delivery"
+	"example.com/tranche/internal/step/delivery"
 )
 
 // sites returns the memory of the folders that the document writes to.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"example.com/tranche/internal/pipeline"
-	"example.com/tranche/internal/problem"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/store"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 	"example.com/tranche/internal/store"
 )
 

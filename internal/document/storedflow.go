@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"example.com/tranche/internal/delivery"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/store"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/tranche/internal/metrics"
+	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/store"
 )
 

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"time"
 
-	"example.com/tranche/internal/delivery"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/problem"
+	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/tranche/internal/ack"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
 )

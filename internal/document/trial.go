@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 
-	"example.com/tranche/internal/fragments"
-	"example.com/tranche/internal/pipeline"
-	"example.com/tranche/internal/problem"
+	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/job/fragments"
 	"example.com/tranche/internal/store"
-	"example.com/tranche/internal/textin"
 )
 
 // Trial is the split of content that is not yet a document. Submit it or Drop it; clean-up finds what a crash leaves.

@@ -3,8 +3,8 @@ package document
 import (
 	"context"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/pipeline"
 )
 
 // MostChildren is the most transactions that each get their own child workflow, unless the fan-out is forced.

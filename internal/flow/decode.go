@@ -13,7 +13,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"example.com/tranche/internal/suggest"
+	"example.com/tranche/internal/flow/suggest"
 )
 
 // LocalPath is a file or folder of the working machine, made absolute from where the flow was submitted.

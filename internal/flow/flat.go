@@ -9,7 +9,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"example.com/tranche/internal/suggest"
+	"example.com/tranche/internal/flow/suggest"
 )
 
 // ReadCSV describes a delimited file.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/tranche/internal/suggest"
+	"example.com/tranche/internal/flow/suggest"
 )
 
 // Reconcile compares each transaction with what a target already holds.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/tranche/internal/suggest"
+	"example.com/tranche/internal/flow/suggest"
 )
 
 // Variables are what a template can say of a message.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/store"
-	"example.com/tranche/internal/wait"
 )
 
 // ErrOvertaken tells an attempt that a newer one has the lane, so that it must send no more.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/problem"
+	"example.com/tranche/internal/data/problem"
 )
 
 // FuzzRecords gives each decoder a body under a right checksum, which is further than damage gets.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
 
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/problem"
 	"example.com/tranche/internal/store/folder"
 )
 

@@ -3,7 +3,7 @@ package ledger
 import (
 	"crypto/rand"
 
-	"example.com/tranche/internal/problem"
+	"example.com/tranche/internal/data/problem"
 )
 
 // ProblemsFile returns a fresh name for a unit's problems, which outlive the payloads.

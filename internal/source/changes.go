@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/changes"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/job/changes"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/store"
 )

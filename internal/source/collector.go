@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/tranche/internal/collect"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/job/fragments/collect"
+	"example.com/tranche/internal/process/wait"
 )
 
 // What an arrival is called where its sender gives no name.

@@ -15,9 +15,9 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/connectors"
-	"example.com/tranche/internal/delivery"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/store"
 )
 

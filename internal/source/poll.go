@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/collect"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/metrics"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/job/fragments/collect"
+	"example.com/tranche/internal/process/metrics"
+	"example.com/tranche/internal/process/wait"
 )
 
 // mostAtOnce is how many documents are stored and split side by side.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/metrics"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/process/metrics"
+	"example.com/tranche/internal/process/wait"
 )
 
 // Shift is how long one scheduled run watches a source that is polled more often than that. A workflow for each of

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/metrics"
+	"example.com/tranche/internal/process/metrics"
+	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/store"
-	"example.com/tranche/internal/wait"
 )
 
 // The pause between two tries at a held message grows from the first of these to the second.

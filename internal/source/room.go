@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/process/wait"
 )
 
 const (

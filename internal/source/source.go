@@ -12,10 +12,10 @@ import (
 	"context"
 	"errors"
 
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 )
 
 // Source is one kind of place to find documents in. It lives from poll to poll, and gets one call at a time. Another

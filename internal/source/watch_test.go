@@ -18,9 +18,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/pipeline"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/stores"
 )

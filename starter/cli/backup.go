@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/backup"
+	"example.com/tranche/internal/command/backup"
 )
 
 func backupCommand(c *console) *cobra.Command {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/command"
-	"example.com/tranche/internal/problem"
-	"example.com/tranche/internal/xsd"
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/format/xml/xsd"
 )
 
 func checkCommand() *cobra.Command {

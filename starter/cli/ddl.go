@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/changes"
 	"example.com/tranche/internal/command"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/job/changes"
 )
 
 func ddlCommand() *cobra.Command {

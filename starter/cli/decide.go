@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 )
 
 type decide struct {

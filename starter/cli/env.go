@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/cluster"
+	"example.com/tranche/internal/temporal/cluster"
 )
 
 func envCommand(c *console) *cobra.Command {

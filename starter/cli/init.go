@@ -17,11 +17,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/tranche/docs"
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/command"
+	"example.com/tranche/internal/command/propose"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/propose"
-	"example.com/tranche/internal/xsd"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/format/xml/xsd"
 )
 
 const flowFile = "flow.yaml"

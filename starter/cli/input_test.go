@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/textin"
+	"example.com/tranche/internal/codec/textin"
 )
 
 func TestAFileThatChangesWhileItIsReadIsRefused(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"example.com/tranche/internal/collect"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/fragments"
+	"example.com/tranche/internal/job/fragments"
+	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"example.com/tranche/internal/changes"
 	"example.com/tranche/internal/command"
+	"example.com/tranche/internal/job/changes"
 	"example.com/tranche/internal/source"
 )
 

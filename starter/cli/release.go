@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/collect"
 	"example.com/tranche/internal/command"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
 )
 

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/cluster"
-	"example.com/tranche/internal/collect"
 	"example.com/tranche/internal/command"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/job/fragments/collect"
+	"example.com/tranche/internal/temporal/cluster"
 )
 
 func statusCommand(c *console) *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/cluster"
 	"example.com/tranche/internal/command"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/temporal/cluster"
 )
 
 type trace struct {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/ack"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/store/folder"
 )

@@ -15,7 +15,7 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/wait"
+	"example.com/tranche/internal/process/wait"
 )
 
 // reasonSuffix ends the name of the file that says why the one beside it was refused.

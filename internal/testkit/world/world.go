@@ -14,9 +14,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/ack"
-	"example.com/tranche/internal/sample"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/testkit"
+	"example.com/tranche/internal/testkit/sample"
 )
 
 // Patience bounds every wait. It is far above what anything takes, so that a busy machine fails no test.

@@ -1,0 +1,90 @@
+package textin
+
+import (
+	"bytes"
+	"encoding/binary"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/transform"
+
+	"example.com/tranche/internal/data/problem"
+)
+
+var replacement = []byte(string(utf8.RuneError))
+
+// decoder refuses invalid bytes, for which the library's decoders write U+FFFD.
+type decoder struct {
+	transform.Transformer
+	name string
+
+	lines int
+}
+
+// Decoder returns what turns text in an encoding that Detect gave into UTF-8. It keeps a byte order mark.
+func (e Encoding) Decoder() transform.Transformer {
+	if e.IsUTF8() {
+		return transform.Nop
+	}
+	found := codec(e.Name)
+	d := &decoder{Transformer: found.NewDecoder(), name: e.Name}
+	if table, ok := found.(*charmap.Charmap); ok && extendsASCII(table) {
+		d.Transformer = singleByte{table: table}
+	}
+	return d
+}
+
+func (d *decoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = d.Transformer.Transform(dst, src, atEOF)
+	if first := bytes.Index(dst[:written], replacement); first >= 0 && !d.isGenuine(dst[:written], src[:read]) {
+		written = first
+		err = problem.Refuse("line %d has bytes that are not valid %s: the file is damaged, or read.encoding must name another encoding",
+			d.lines+bytes.Count(dst[:first], []byte{'\n'})+1, d.name)
+	}
+	d.lines += bytes.Count(dst[:written], []byte{'\n'})
+	return written, read, err
+}
+
+// isGenuine reports whether the source itself spells each U+FFFD in text.
+func (d *decoder) isGenuine(text, source []byte) bool {
+	again, err := codec(d.name).NewEncoder().Bytes(text)
+	return err == nil && bytes.Equal(again, source)
+}
+
+func extendsASCII(table *charmap.Charmap) bool {
+	for c := range byte(utf8.RuneSelf) {
+		if table.DecodeByte(c) != rune(c) {
+			return false
+		}
+	}
+	return true
+}
+
+// singleByte decodes a code page several times faster than the library, by copying ASCII eight bytes at a time.
+type singleByte struct {
+	transform.NopResetter
+	table *charmap.Charmap
+}
+
+func (s singleByte) Transform(dst, src []byte, _ bool) (written, read int, err error) {
+	for read < len(src) {
+		run, limit := src[read:], min(len(src)-read, len(dst)-written)
+		n := 0
+		for n+8 <= limit && binary.LittleEndian.Uint64(run[n:])&0x8080808080808080 == 0 {
+			n += 8
+		}
+		for n < limit && run[n] < utf8.RuneSelf {
+			n++
+		}
+		copy(dst[written:], run[:n])
+		if written, read = written+n, read+n; read == len(src) {
+			break
+		}
+		if len(dst)-written < utf8.UTFMax {
+			return written, read, transform.ErrShortDst
+		}
+		written += utf8.EncodeRune(dst[written:], s.table.DecodeByte(src[read]))
+		read++
+	}
+	return written, read, nil
+}

@@ -1,0 +1,177 @@
+// Package propose writes a first flow for a sample document. It reads the sample as a stream, in bounded memory, and
+// goes by structure: the only word that it knows is "id". The flow loses nothing of the sample's transactions, nor of what
+// a schema allows in them: what fields cannot hold is copied whole, and what is in no message is named in the findings.
+// The flow holds the sample's names, and what its record types start with, always as plain text.
+package propose
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format/xml/xsd"
+)
+
+// The ways of handling size.
+const (
+	// Document splits a large document into transactions, each with a message of its own.
+	Document = "document"
+	// Parts cuts a large transaction into parts that each carry its header.
+	Parts = "parts"
+	// Batch joins the transactions into one large message.
+	Batch = "batch"
+)
+
+// Kinds lists them all.
+var Kinds = []string{Document, Parts, Batch}
+
+const (
+	// manyFiles is the most transactions for which a file each is proposed.
+	manyFiles = 2500
+	// largeTransaction is the size from which parts are proposed.
+	largeTransaction = 1 << 20
+	maxOthers        = 4
+	// headBytes is how much of a sample tells its format.
+	headBytes = 1 << 20
+)
+
+// Options says what to propose a flow for.
+type Options struct {
+	// Name is the flow's.
+	Name string
+	// Open returns the sample from its start. A flat file is read more than once.
+	Open func() (io.ReadCloser, error)
+	// Encoding overrides what the sample says of its character set.
+	Encoding string
+	// Length is that of fixed-width records without line ends, or 0 to have it guessed.
+	Length int
+	// Kind is one of Kinds, or empty for the one that suits the sample.
+	Kind string
+	// Schema may be nil. SchemaPaths lead to its files from the flow.
+	Schema      *xsd.Schema
+	SchemaPaths []string
+}
+
+// Proposal is a flow, and an account of it.
+type Proposal struct {
+	// Flow is the commented YAML.
+	Flow     string
+	Findings []Finding
+}
+
+// Finding is one thing that was proposed.
+type Finding struct {
+	Topic, Choice string
+	// Others are the candidates that came next.
+	Others []string
+}
+
+// plan is what is decided about a sample.
+type plan struct {
+	Options
+	flat *flat // nil for XML
+	top  *kind
+
+	// transaction is the main one of kinds, and lines its main list.
+	transaction, lines *kind
+	kinds              []*kind
+	// takenWhole has the parents of too many kinds to list, all of whose elements are transactions.
+	takenWhole []*kind
+	// masterData has the lists that transactions refer to, which are not sent.
+	masterData   []*kind
+	surroundings []surrounding
+	// unreachable is a value of a group that no path from the transactions selects alone.
+	unreachable *kind
+	// groupBy is the column whose runs make transactions of rows.
+	groupBy    *kind
+	namespaces []string // by the number in their prefix
+	// unsent tells of whatever else in the sample is in no message.
+	unsent []string
+}
+
+// Flow reads a sample and proposes a flow for it.
+func Flow(options Options) (*Proposal, error) {
+	p := &plan{Options: options}
+	var head []byte
+	err := p.read(func(text io.Reader) (err error) {
+		head, err = io.ReadAll(io.LimitReader(text, headBytes))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFormat(head); err != nil {
+		return nil, err
+	}
+	switch text := bytes.TrimSpace(head); {
+	case len(text) == 0:
+		err = errors.New("the sample is empty")
+	case text[0] == '<':
+		err = p.planXML()
+	case p.Schema != nil:
+		err = errors.New("a schema is for XML, and the sample is not XML")
+	default:
+		err = p.planFlat(head)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.findSurroundings()
+	p.noteUnsent()
+	return p.write(), nil
+}
+
+func (p *plan) read(use func(text io.Reader) error) error {
+	file, err := p.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	text, _, err := textin.Decode(file, p.Encoding)
+	if err != nil {
+		return err
+	}
+	return use(text)
+}
+
+func (p *plan) format() string {
+	if p.flat == nil {
+		return flow.XML
+	}
+	return p.flat.format
+}
+
+func (p *plan) isLarge() bool { return p.lines != nil && p.transaction.largest > largeTransaction }
+
+func (p *plan) chooseKind(oneTransaction bool) {
+	switch {
+	case p.Kind != "":
+	case oneTransaction || p.isLarge():
+		p.Kind = Parts
+	case p.transaction.count > manyFiles:
+		p.Kind = Batch
+	default:
+		p.Kind = Document
+	}
+}
+
+// otherTransactions describes what else could be the transaction, nearest first.
+func (p *plan) otherTransactions() (others []string) {
+	var candidates []*kind
+	for above := p.transaction.parent; above.depth() > 1; above = above.parent {
+		if above.repeats || above.mayRepeat || above == p.transaction.parent && len(above.children) > 2 {
+			candidates = append(candidates, above)
+		}
+	}
+	candidates = slices.Concat(candidates, p.transaction.lists(), p.transaction.parent.lists(), p.top.lists())
+	for i, k := range candidates {
+		if !slices.Contains(p.kinds, k) && slices.Index(candidates, k) == i && k.count > 0 && len(k.children) > 0 && len(others) < maxOthers {
+			others = append(others, fmt.Sprintf("%s (%d)", p.plainPath(k), k.count))
+		}
+	}
+	return others
+}

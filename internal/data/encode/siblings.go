@@ -1,0 +1,99 @@
+package encode
+
+import (
+	"fmt"
+
+	"example.com/tranche/internal/data/record"
+	"example.com/tranche/internal/format/xml/xmlscan"
+)
+
+// Output has fewer names than input: JSON and CSV have no namespaces, and XML has no spaces in a name. This file keeps
+// two names of siblings from becoming one.
+
+// distinctNames returns a name for each of an element's children whose local name stands in several namespaces,
+// there or in any such element of the document.
+// That is the name with its prefix, or {namespace}name where the prefixes do not tell them apart. With attributes it
+// is for those, and else for elements.
+func distinctNames(t *record.Tree, parent record.ID, attributes bool) map[xmlscan.QName]string {
+	spelt := map[xmlscan.QName]string{}
+	namespaces, spellings := map[xmlscan.Symbol]int{}, map[string]int{}
+	for id := t.Nodes[parent].First; id != record.None; id = t.Nodes[id].Next {
+		n := &t.Nodes[id]
+		if _, seen := spelt[n.Name.QName]; seen || (n.Flags&record.Attribute != 0) != attributes || isListOfField(t, n) {
+			continue
+		}
+		spelt[n.Name.QName] = n.Name.Raw
+		namespaces[n.Name.Local]++
+		spellings[n.Name.Raw]++
+	}
+	for name, raw := range spelt {
+		if namespaces[name.Local] == 1 {
+			delete(spelt, name)
+		} else if spellings[raw] > 1 {
+			spelt[name] = record.Expanded(name.Space.Value(), name.Local.Value())
+		}
+	}
+	for id := t.Nodes[parent].First; id != record.None && t.KeyOf != nil; id = t.Nodes[id].Next {
+		if key := t.KeyOf(id); key != "" && (t.Nodes[id].Flags&record.Attribute != 0) == attributes {
+			spelt[t.Nodes[id].Name.QName] = key
+		}
+	}
+	return spelt
+}
+
+// hasHomonym reports whether the document has the name of one of an element's children in another namespace too.
+func hasHomonym(t *record.Tree, parent record.ID) bool {
+	if t.KeyOf == nil {
+		return false
+	}
+	for id := t.Nodes[parent].First; id != record.None; id = t.Nodes[id].Next {
+		if t.KeyOf(id) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// isListOfField reports whether a node belongs to a list that a map has made, whose copies keep their own namespaces.
+func isListOfField(t *record.Tree, n *record.Node) bool {
+	return t.Nodes[n.Parent].Kind != record.Text && (n.Flags&record.Item != 0 || n.Kind == record.EmptyList)
+}
+
+// hasSeveralNamespaces reports whether an element's children are not all in one namespace.
+func hasSeveralNamespaces(t *record.Tree, parent record.ID) bool {
+	first := t.Nodes[parent].First
+	for id := first; id != record.None; id = t.Nodes[id].Next {
+		if t.Nodes[id].Name.Space != t.Nodes[first].Name.Space {
+			return true
+		}
+	}
+	return false
+}
+
+// CheckXMLNames fails if two different names would be spelt alike in XML.
+func CheckXMLNames(names []string) error { return checkSpellings(names, toXMLName) }
+
+func checkSpellings(names []string, spell func(string) string) error {
+	meanings := make(map[string]string, len(names))
+	for _, name := range names {
+		spelt := spell(name)
+		if other, seen := meanings[spelt]; seen && other != name {
+			return fmt.Errorf("has the names %q and %q, which would both be <%s> in XML; give them different names in a map", other, name, spelt)
+		}
+		meanings[spelt] = name
+	}
+	return nil
+}
+
+// checkChildNames is CheckXMLNames for the children of a record.
+func (e *xmlEncoder) checkChildNames(t *record.Tree, parent record.ID) error {
+	var names []string
+	spelt := map[string]string{}
+	for id := t.Nodes[parent].First; id != record.None; id = t.Nodes[id].Next {
+		if n := &t.Nodes[id]; n.Kind != record.Null && n.Flags&record.Attribute == 0 && n.Name.Raw != TextField {
+			names = append(names, n.Name.Raw)
+			spelt[n.Name.Raw] = e.name(n.Name)
+		}
+	}
+	return checkSpellings(names, func(name string) string { return spelt[name] })
+}

@@ -1,0 +1,59 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+
+	"example.com/tranche/internal/data/mapping"
+	"example.com/tranche/internal/data/record"
+	"example.com/tranche/internal/data/split"
+)
+
+func (s *session) evaluate(o *mapping.Operand, in mapping.Input) (a split.Amount) {
+	in.Document = s.document.source.Document
+	s.run.Begin(in)
+	var err error
+	if a.Sum, a.Found, err = s.run.Evaluate(o, in.Transaction); err != nil {
+		a.Fault, a.Found = err.Error(), false
+	}
+	return a
+}
+
+// amount returns what a transaction adds to a total.
+func (s *session) amount(ctx context.Context, c *check, t *split.Transaction) (split.Amount, error) {
+	if c.amount == nil {
+		return t.Amount(c.slot), nil
+	}
+	a, err := s.readAmount(ctx, c, t)
+	if size, ok := errors.AsType[*sizeError](err); ok {
+		return split.Amount{Fault: size.message}, nil
+	}
+	return a, err
+}
+
+func (s *session) readAmount(ctx context.Context, c *check, t *split.Transaction) (a split.Amount, err error) {
+	in := mapping.Input{Tree: s.view.Tree}
+	if in.Key, err = s.key(ctx, t); err != nil {
+		return a, err
+	}
+	if err := s.reader.begin(t, t.Start(), false); err != nil {
+		return a, err
+	}
+	if in.Number = t.Number; t.Parts == 1 || t.Parts > MaxParts {
+		if in.Transaction, err = s.record(ctx, t, nil); err != nil {
+			return a, err
+		}
+		return s.evaluate(c.amount, in), nil
+	}
+	totals, err := s.sumLines(ctx, t)
+	if err != nil || totals.unread.Fault != "" {
+		return totals.unread, err
+	}
+	in.Parts, in.LineTotals = int(t.Parts), totals.sums
+	err = s.eachPart(ctx, t, t.Start(), t.Offset+1, func(_ *part, node record.ID) error {
+		in.Transaction = node
+		a = s.evaluate(c.amount, in)
+		return nil
+	})
+	return a, err
+}

@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+
+	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/mapping"
+	"example.com/tranche/internal/data/record"
+	"example.com/tranche/internal/data/split"
+)
+
+// lineTotals are a transaction's sums for Program.LineTotals.
+type lineTotals struct {
+	sums []decimal.Decimal
+	// unread has the first value that is no number, if any.
+	unread split.Amount
+	filled mapping.FilledLists
+}
+
+// sumLines reads a transaction that has several parts from end to end. Its slices share the result.
+func (s *session) sumLines(ctx context.Context, t *split.Transaction) (lineTotals, error) {
+	if len(s.program.LineTotals) == 0 && !s.program.NeedsFilledLists() {
+		return lineTotals{}, nil
+	}
+	if s.document.index.Slices(t) == 1 {
+		return s.addUpLines(ctx, t)
+	}
+	s.yieldTurn()
+	return s.document.lineTotals.get(t.Number, func() (lineTotals, error) { return s.addUpLines(ctx, t) })
+}
+
+func (s *session) addUpLines(ctx context.Context, t *split.Transaction) (lineTotals, error) {
+	totals := lineTotals{sums: make([]decimal.Decimal, len(s.program.LineTotals)), filled: mapping.FilledLists{}}
+	if err := s.reader.begin(t, t.Start(), false); err != nil {
+		return totals, err
+	}
+	err := s.eachPart(ctx, t, t.Start(), t.End, func(p *part, node record.ID) error {
+		tree := s.view.Tree
+		if s.program.NeedsFilledLists() {
+			variables := mapping.Variables{Number: t.Number, Part: p.Part, Parts: int(t.Parts)}
+			s.run.Begin(mapping.Input{Tree: tree, Transaction: node, Variables: variables, LineTotals: totals.sums})
+			s.run.NoteFilledLists(totals.filled)
+		}
+		for i, total := range s.program.LineTotals {
+			s.matches = total.Path.All(s.matches[:0], tree, node)
+			for _, id := range s.matches {
+				text := bytes.TrimSpace(tree.String(id))
+				if len(text) == 0 || !s.reader.owns(&tree.Nodes[id]) {
+					continue
+				}
+				if value, err := tree.Decimal(id); err == nil {
+					totals.sums[i] = totals.sums[i].Add(value)
+				} else if totals.unread.Fault == "" {
+					totals.unread.Spoil(text, err, tree.Line(id))
+				}
+			}
+		}
+		return s.reader.err()
+	})
+	return totals, err
+}

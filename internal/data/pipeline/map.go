@@ -1,0 +1,254 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"example.com/tranche/internal/data/encode"
+	"example.com/tranche/internal/data/mapping"
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/data/record"
+	"example.com/tranche/internal/data/split"
+)
+
+const codeLimit = "limit"
+
+// Work is one call of Map.
+type Work struct {
+	Unit Unit
+	// Slice is from 0.
+	Slice int
+	// Want chooses among the unit's transactions. Nil wants all.
+	Want func(number int64) bool
+	// Change gives the expression variable. It may be nil.
+	Change func(number int64) string
+	// Skip names transactions that no target wants, and that need not be read. It may be nil.
+	Skip func(number int64) bool
+}
+
+// Stage takes Map's results in source order. Arguments are valid during the call only.
+type Stage interface {
+	// Transaction begins one. Every slice of a big transaction begins it, with the same arguments. parts is from 1 to MaxParts.
+	Transaction(number int64, key []byte, line int64, parts int) error
+	// Piece is staged bytes for the flow's target of that index. A target that wants the transaction gets at least one,
+	// from some slice, and one that does not gets none. The content is opaque and bounded. part is from 1. section is from
+	// 0, and orders the pieces of a whole whose map has several lists of lines.
+	Piece(target, section, part int, data []byte) error
+	// Invalid, at most once for the transaction in a slice, makes it invalid. The caller drops its pieces of every slice.
+	Invalid(problems []problem.Problem) error
+}
+
+// mapper is one call of Map.
+type mapper struct {
+	*session
+	work  Work
+	stage Stage
+	emit  func(section int, data []byte) error
+
+	input    mapping.Input
+	target   int
+	problems []problem.Problem // of the transaction in hand, apart from the reader's
+}
+
+// Map scans, validates, checks rules, maps and encodes, in one pass. Errors are the store's or the stage's, never the data's.
+func (d *Document) Map(ctx context.Context, work Work, stage Stage) error {
+	m := &mapper{session: d.session(), work: work, stage: stage}
+	defer m.release()
+	m.emit = func(section int, data []byte) error { return stage.Piece(m.target, section, m.input.Part, data) }
+	return m.eachTransaction(ctx, work.Unit, func(t *split.Transaction) error {
+		if work.Want != nil && !work.Want(t.Number) {
+			return nil
+		}
+		return m.transaction(ctx, t)
+	})
+}
+
+func (m *mapper) transaction(ctx context.Context, t *split.Transaction) error {
+	key, err := m.key(ctx, t)
+	if err != nil {
+		return err
+	}
+	in := &m.input
+	in.Tree, in.Document, in.Key, in.Number = m.view.Tree, m.document.source.Document, key, t.Number
+	in.Part, in.Parts, in.LineTotals, m.problems = 1, 1, nil, m.problems[:0]
+	if t.Parts <= MaxParts {
+		in.Parts = int(t.Parts)
+	}
+	if m.work.Change != nil {
+		in.Change = m.work.Change(t.Number)
+	}
+	if err := m.stage.Transaction(t.Number, key, t.Line, in.Parts); err != nil {
+		return err
+	}
+	switch {
+	case m.work.Skip != nil && m.work.Skip(t.Number):
+		return m.reader.err()
+	case len(key) > split.MaxKey:
+		err = tooLarge("the key is longer than the limit of %d bytes; let read.key name one short value", split.MaxKey)
+	case !m.needsRecord:
+		err = m.pass(ctx, t)
+	case t.Parts == 1:
+		err = m.whole(ctx, t)
+	case t.Parts > MaxParts:
+		err = tooLarge("the transaction would have %d parts, and the limit is %d; raise read.parts.size", t.Parts, MaxParts)
+	default:
+		err = m.slice(ctx, t)
+	}
+	if err == nil && m.work.Slice == 0 && len(m.problems) == 0 {
+		err = m.checkProjectedKey(ctx, t)
+	}
+	return m.conclude(t, cmp.Or(err, m.reader.err()))
+}
+
+func (m *mapper) conclude(t *split.Transaction, err error) error {
+	if err != nil {
+		size, ok := errors.AsType[*sizeError](err)
+		if !ok {
+			return err
+		}
+		m.problems = append(m.problems[:0], problem.Problem{Code: codeLimit, Path: "/", Line: t.Line, Message: size.message})
+	}
+	if len(m.problems) == 0 {
+		return nil
+	}
+	return m.stage.Invalid(m.problems)
+}
+
+// schemaObjects reports whether validation has found problems. Those then replace any others, which may be their effects.
+func (m *mapper) schemaObjects() bool {
+	found := m.reader.problems()
+	if len(found) > 0 {
+		m.problems = append(m.problems[:0], found...)
+	}
+	return len(found) > 0
+}
+
+// validate streams a transaction of any size through the validator.
+func (m *mapper) validate(ctx context.Context, t *split.Transaction) (valid bool, err error) {
+	if err = m.reader.begin(t, t.Start(), true); err == nil {
+		_, err = m.reader.read(ctx, m.view, nil, false)
+	}
+	return err == nil && !m.schemaObjects(), err
+}
+
+// pass stages a transaction that every target takes as it is.
+func (m *mapper) pass(ctx context.Context, t *split.Transaction) error {
+	if m.work.Slice > 0 {
+		return nil
+	}
+	if valid, err := m.checkPassingKey(ctx, t); !valid {
+		return err
+	}
+	for m.target = range m.targets {
+		if err := m.emitRange(split.Range{From: t.Offset, To: t.End}, &encode.Tally{Count: 1}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *mapper) whole(ctx context.Context, t *split.Transaction) (err error) {
+	if err := m.reader.begin(t, split.Mark{}, true); err != nil {
+		return err
+	}
+	if m.input.Transaction, err = m.record(ctx, t, nil); err != nil || m.schemaObjects() {
+		return err
+	}
+	return m.encode(split.Range{From: t.Offset, To: t.End})
+}
+
+// slice maps the work's share of the parts of a transaction.
+func (m *mapper) slice(ctx context.Context, t *split.Transaction) error {
+	index := m.document.index
+	from, err := index.SliceStart(ctx, t, m.work.Slice)
+	if err != nil {
+		return err
+	}
+	to, err := index.SliceStart(ctx, t, m.work.Slice+1)
+	if err != nil || from.Offset == to.Offset {
+		return err
+	}
+	validate := index.Slices(t) == 1 || m.reader.validatesSlices(t)
+	if !validate && m.work.Slice == 0 {
+		if valid, err := m.validate(ctx, t); !valid {
+			return err
+		}
+	}
+	totals, err := m.sumLines(ctx, t)
+	if err != nil {
+		return err
+	}
+	m.input.LineTotals = totals.sums
+	m.input.FilledLists = totals.filled
+	if err := m.reader.begin(t, from, validate); err != nil {
+		return err
+	}
+	err = m.eachPart(ctx, t, from, to.Offset, m.encodePart)
+	if err != nil || len(m.problems) == 0 || m.schemaObjects() || index.Slices(t) == 1 {
+		return err
+	}
+	return m.leaveToOthers(ctx, t)
+}
+
+func (m *mapper) encodePart(p *part, node record.ID) error {
+	if m.schemaObjects() || len(m.problems) == problem.Max {
+		return nil
+	}
+	m.input.Transaction, m.input.Part = node, p.Part
+	return m.encode(split.Range{From: p.Offset, To: p.end})
+}
+
+// leaveToOthers drops the problems that every slice finds outside the lines, where another slice is sure to report them:
+// the one in which the schema objects, or else the first.
+func (m *mapper) leaveToOthers(ctx context.Context, t *split.Transaction) error {
+	index := m.document.index
+	end, err := index.SliceStart(ctx, t, index.Slices(t))
+	if err == nil && end.Faulty && m.reader.validatesSlices(t) {
+		m.problems = m.problems[:0]
+		return nil
+	}
+	if err != nil || m.work.Slice == 0 {
+		return err
+	}
+	first := mapper{session: m.session, input: m.input, emit: func(int, []byte) error { return nil }}
+	if err := m.reader.begin(t, t.Start(), false); err != nil {
+		return err
+	}
+	err = m.eachPart(ctx, t, t.Start(), t.Offset+1, first.encodePart)
+	m.problems = slices.DeleteFunc(m.problems, func(p problem.Problem) bool { return slices.Contains(first.problems, p) })
+	return err
+}
+
+// encode checks the rules on the record in hand, and stages it for the targets that want it.
+func (m *mapper) encode(own split.Range) (err error) {
+	if m.heldKey != nil {
+		m.checkKey(m.heldKey.Path, m.input.Tree, m.input.Transaction)
+	}
+	m.run.Begin(m.input)
+	m.run.CheckRules()
+	for i, t := range m.targets {
+		switch m.target = i; {
+		case !m.run.Wants(t.Target):
+		case !t.passes:
+			err = m.run.Encode(t.Target, m.emit)
+		case m.input.Part == 1 || t.HasTotals || t.Format.PerPart:
+			err = m.emitRange(own, m.run.Tally(t.Target))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, p := range m.run.End() {
+		if len(m.problems) < problem.Max && !slices.Contains(m.problems, p) { // each part reports its header's again
+			m.problems = append(m.problems, p)
+		}
+	}
+	return nil
+}
+
+func (m *mapper) emitRange(own split.Range, tally *encode.Tally) error {
+	m.piece = appendRangePiece(m.piece[:0], own, tally)
+	return m.emit(0, m.piece)
+}

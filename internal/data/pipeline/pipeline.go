@@ -1,0 +1,184 @@
+// Package pipeline reads, validates, maps and encodes a document. It knows nothing of Temporal, the ledger or connectors.
+//
+// Compile a flow, Index a document once, and Open it. Units cuts it into work, Map turns a unit into pieces, and Join
+// makes a message of pieces. Each step gives the same result every time, in memory that does not grow with the document.
+// A Pipeline and a Document are safe for concurrent use.
+//
+// What is particular to XML is in the files named xml*.go, and to flat files in flat*.go, behind the interfaces format and recordReader.
+package pipeline
+
+import (
+	"context"
+	"io"
+	"iter"
+	"sync"
+
+	"example.com/tranche/internal/data/mapping"
+	"example.com/tranche/internal/data/path"
+	"example.com/tranche/internal/data/record"
+	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format/flat/flatfile"
+	"example.com/tranche/internal/format/xml/envelope"
+	"example.com/tranche/internal/store"
+)
+
+// Limits on what is held in memory, in bytes of a tree: 48 for each element and attribute, and their text.
+const (
+	// MaxRecord bounds what the flow reads of one transaction or part.
+	MaxRecord = 32 << 20
+	// MaxOutside bounds what the flow reads of each group that encloses a transaction.
+	MaxOutside = 8 << 20
+	// MaxLookup bounds each lookup from the document itself.
+	MaxLookup = 64 << 20
+)
+
+// MaxParts is the most parts of one transaction.
+const MaxParts = split.MaxParts
+
+// Pipeline is a compiled flow.
+type Pipeline struct {
+	flow    *flow.Flow
+	format  format
+	flat    *flatfile.Format // nil for XML
+	top     *path.Path       // where paths start that are stated for the whole document
+	syntax  path.Syntax
+	program *mapping.Program
+	plan    *split.Plan
+	kinds   []*path.Path // to each kind of transaction
+	spine   []path.Step  // to any of them
+	line    *path.Path   // from there to a line
+	// ascending leads from there to a value that never decreases, or is nil.
+	ascending *path.Path
+
+	// named has every path of the flow, as steps from the document's top.
+	named [][]path.Step
+
+	// outside is what mapping reads around a transaction, and framing what headers, trailers and settings read.
+	outside, framing *split.Projection
+	shape            *shape // what mapping reads inside a transaction
+	// groups is what mapping reads once for each group.
+	groups []projectedPath
+	// needsRecord is unset if transactions only pass through.
+	needsRecord bool
+	// copies is set if mapping writes elements with all that is in them.
+	copies bool
+
+	key      *projectedPath // nil if there is none, or the index holds it
+	heldKey  *heldKey       // nil unless the index holds it, and it could have a second value
+	identity *projectedPath
+	checks   []*check
+	lookups  []*lookup
+	targets  []*target
+
+	sessions sync.Pool
+}
+
+// format is what differs between input formats, apart from how they split.
+type format interface {
+	// checkPath refuses an absolute path that can never match.
+	checkPath(steps []path.Step, at flow.Position) error
+	index(ctx context.Context, plan *split.Plan, job split.Job) error
+	newReader(s *session) recordReader
+	// passes reports whether a target takes the source's own bytes.
+	passes(t *target) bool
+	// join writes a message of a target that passes, or has an envelope.
+	join(ctx context.Context, s *session, w io.Writer, t *target, batch int64, pieces iter.Seq2[Piece, error]) error
+	// replace has text written as the value of a node of a view, and accepts reports whether the node can hold it.
+	replace(e *envelope.Writer, v *split.View, node record.ID, text []byte) error
+	accepts(v *split.View, node record.ID, text []byte) bool
+}
+
+// projectedPath is a path that is run on a projection of its own, from the group of a level.
+type projectedPath struct {
+	*path.Path
+	projection *split.Projection
+	level      int
+}
+
+// Compile checks and compiles everything in the flow, reading its files through f.Files. Mistakes are *flow.Error.
+func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, error) {
+	p := &Pipeline{flow: f, syntax: path.SyntaxOf(&f.Read)}
+	var err error
+	if f.Read.Format == flow.XML {
+		p.top = rootElement
+		p.format, err = newXMLFormat(f)
+	} else {
+		p.top = &path.Path{Absolute: true}
+		p.flat, err = flatfile.New(&f.Read)
+		p.format = flatFormat{p.flat}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := p.compileSplitting(); err != nil {
+		return nil, err
+	}
+	if p.program, err = mapping.Compile(f, mappers); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{p.compileKey, p.compileAscending, p.compileChecks, p.compileTargets, p.compileLookups, p.compileReads, p.compileGroupReads, p.compileColumns, p.compileIgnore, p.compileCensus} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *Pipeline) compileSplitting() (err error) {
+	read := &p.flow.Read
+	if p.kinds, err = path.TransactionPaths(read); err != nil {
+		return err
+	}
+	if p.plan, err = split.NewPlan(p.kinds...); err != nil {
+		return read.Transactions[0].At.Errorf("read.transaction %v", err)
+	}
+	p.spine = path.Merge(p.kinds)
+	p.plan.ReadFlat(p.flat)
+	for i, code := range read.Transactions {
+		if err := p.checkPath(nil, p.kinds[i], code.At); err != nil {
+			return err
+		}
+	}
+	if read.Parts == nil {
+		return nil
+	}
+	if p.line, err = p.compileInTransaction(read.Parts.Line); err != nil {
+		return err
+	}
+	if p.line.Absolute {
+		if !p.startsWithSpine(p.line.Steps, p.depth()) {
+			return read.Parts.Line.At.Errorf("read.parts.line must go down from the transaction, as in Lines/Line")
+		}
+		p.line = &path.Path{Steps: p.line.Steps[p.depth():]}
+	}
+	if err := p.plan.CutParts(p.line, read.Parts.Size); err != nil {
+		return read.Parts.Line.At.Errorf("read.parts.line %v", err)
+	}
+	return nil
+}
+
+// depth is the level of transactions.
+func (p *Pipeline) depth() int { return len(p.spine) }
+
+func (p *Pipeline) project(level int, from *path.Path, need split.Need) *projectedPath {
+	projection := p.plan.Project(level, MaxOutside)
+	projection.Keep(level, from, need)
+	return &projectedPath{from, projection, level}
+}
+
+// Index is the one streaming pass: well-formedness, byte ranges, keys, outside values, amounts, and the schema's verdict
+// on what surrounds the transactions. It reads only forwards from open(offset), so a pipe can feed it.
+//
+// It writes a few objects below folder. Called again it resumes from the last checkpoint, or returns at once if it has
+// finished, and two calls may run at the same time. progress may be nil. A document that cannot be read is a
+// *problem.Refusal; any other error is the store's or the reader's.
+func (p *Pipeline) Index(ctx context.Context, s store.Store, folder string, open func(offset int64) io.Reader, progress func(bytes, transactions int64)) error {
+	if progress == nil {
+		progress = func(int64, int64) {}
+	}
+	return p.format.index(ctx, p.plan, split.Job{Store: s, Folder: p.indexIn(folder), Open: open, Progress: progress})
+}
+
+// indexIn keeps apart the indexes of programs that would lay out the same flow's index differently.
+func (p *Pipeline) indexIn(folder string) string { return folder + "/" + p.plan.Signature() }

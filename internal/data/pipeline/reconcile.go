@@ -1,0 +1,73 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"example.com/tranche/internal/data/mapping"
+	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/job/reconcile"
+)
+
+// Transactions is the number of transactions in the input.
+func (d *Document) Transactions() int64 { return d.index.Transactions }
+
+// Canonicals validates a unit's transactions, which must have no parts, and visits the canonical of each. It encodes
+// nothing. A row is valid during the call only.
+func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(reconcile.Row) error) error {
+	s := d.session()
+	defer s.release()
+	return s.eachTransaction(ctx, unit, func(t *split.Transaction) error {
+		row, err := s.canonical(ctx, t)
+		if _, tooLarge := errors.AsType[*sizeError](err); err == nil || tooLarge {
+			err = visit(row)
+		}
+		return cmp.Or(err, s.reader.err())
+	})
+}
+
+func (s *session) canonical(ctx context.Context, t *split.Transaction) (row reconcile.Row, err error) {
+	row.Number, row.Invalid = t.Number, true
+	if row.Key, err = s.key(ctx, t); err != nil || len(row.Key) > split.MaxKey {
+		return row, err
+	}
+	if err := s.reader.begin(t, split.Mark{}, true); err != nil {
+		return row, err
+	}
+	node, err := s.record(ctx, t, nil)
+	if err != nil || len(s.reader.problems()) > 0 {
+		return row, err
+	}
+	variables := mapping.Variables{Document: s.document.source.Document, Key: row.Key, Number: t.Number}
+	s.run.Begin(mapping.Input{Tree: s.view.Tree, Transaction: node, Variables: variables})
+	s.run.CheckRules()
+	row.Tree, row.Record = s.run.Canonical()
+	row.Invalid = len(s.run.End()) > 0
+	return row, nil
+}
+
+// MapDeletions is Map for transactions that are not in the input, and have only the keys that each gives.
+func (d *Document) MapDeletions(ctx context.Context, work Work, stage Stage, each func(visit func(number int64, key []byte) error) error) (err error) {
+	s := d.session()
+	defer s.release()
+	if s.run.Tables, err = d.lookupTables(ctx); err != nil {
+		return err
+	}
+	return each(func(number int64, key []byte) error {
+		if work.Want != nil && !work.Want(number) {
+			return nil
+		}
+		err := stage.Transaction(number, key, 0, 1)
+		s.run.BeginDeletion(mapping.Variables{Document: d.source.Document, Key: key, Number: number, Change: work.Change(number)})
+		for i, t := range s.targets {
+			if err == nil && s.run.Wants(t.Target) {
+				err = s.run.Encode(t.Target, func(section int, data []byte) error { return stage.Piece(i, section, 1, data) })
+			}
+		}
+		if problems := s.run.End(); err == nil && len(problems) > 0 {
+			return stage.Invalid(problems)
+		}
+		return err
+	})
+}

@@ -1,0 +1,116 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+
+	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/mapping"
+	"example.com/tranche/internal/data/record"
+	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/format/xml/envelope"
+	"example.com/tranche/internal/store"
+)
+
+// rejectMark ends an XML reject. Its totals are Tranche's and not the sender's, so they must not hold up a corrected amount.
+const rejectMark = "<!-- Rejected by Tranche. While this comment stays, the stated totals follow the corrected amounts. -->"
+
+// markReach is how far from the end of a document the mark is looked for.
+const markReach = 1024
+
+// maxImplied bounds the groups whose one unreadable amount is remembered.
+const maxImplied = 100_000
+
+// marksRejects reports whether a reject's counts or totals can be other than its corrected transaction needs.
+func (p *Pipeline) marksRejects() bool {
+	return p.flat == nil && p.depth() > 1 && slices.ContainsFunc(p.checks, func(c *check) bool { return !c.isCount() || c.expression != nil })
+}
+
+// isReject reports whether the document is a marked reject that has been submitted again.
+func (d *Document) isReject() (bool, error) {
+	if d.index.Transactions != 1 || !d.pipeline.marksRejects() {
+		return false, nil
+	}
+	size := d.source.Input.Size()
+	from := max(size-markReach, 0)
+	end, err := store.NewWindow(d.source.Input).Bytes(from, int(size-from))
+	return bytes.HasSuffix(bytes.TrimSpace(end), []byte(rejectMark)), err
+}
+
+func (d *Document) markReject(w io.Writer) error {
+	marked, err := d.isReject()
+	if err == nil && !marked && d.pipeline.marksRejects() {
+		_, err = io.WriteString(w, rejectMark+"\n")
+	}
+	return err
+}
+
+// restate makes the counts and totals that a group states fit one transaction. A value that its place cannot hold is
+// left as it is.
+func (s *session) restate(ctx context.Context, e *envelope.Writer, level int, t *split.Transaction) (err error) {
+	for _, c := range s.checks {
+		if c.level != level {
+			continue
+		}
+		fitting := decimal.New(1, 0)
+		if !c.isCount() {
+			if fitting, err = s.fittingTotal(ctx, c, t); err != nil {
+				return err
+			}
+		}
+		v, node, value, err := s.placeOfStated(ctx, c, t, fitting)
+		if text := value.Append(nil); node != record.None && s.format.accepts(v, node, text) {
+			err = s.format.replace(e, v, node, text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// placeOfStated returns the node to change, if any, and its value, for a transaction's group to state want.
+func (s *session) placeOfStated(ctx context.Context, c *check, t *split.Transaction, want decimal.Decimal) (v *split.View, node record.ID, value decimal.Decimal, err error) {
+	if c.expression == nil {
+		v, node, err = s.first(ctx, c.stated, t.Offset)
+		return v, node, want, err
+	}
+	if s.run.Tables, err = s.document.lookupTables(ctx); err != nil {
+		return nil, record.None, want, err
+	}
+	v = s.viewOf(c.stated.projection)
+	group, err := v.Show(ctx, c.level, t.Offset)
+	if err != nil {
+		return nil, record.None, want, err
+	}
+	if group == record.Root {
+		group = s.top.First(v.Tree, group)
+	}
+	s.run.Begin(mapping.Input{Tree: v.Tree, Transaction: group, Variables: mapping.Variables{Document: s.document.source.Document}})
+	node, value = s.run.Solve(c.expression, group, want)
+	return v, node, value, nil
+}
+
+// fittingTotal returns the total to state for a transaction alone. If it is the only one of its group whose amount is
+// unreadable or missing, that is what the group's stated total implies for it.
+func (s *session) fittingTotal(ctx context.Context, c *check, t *split.Transaction) (total decimal.Decimal, err error) {
+	if s.run.Tables, err = s.document.lookupTables(ctx); err != nil {
+		return total, err
+	}
+	a, err := s.amount(ctx, c, t)
+	if err != nil || a.Found && a.Fault == "" {
+		return a.Sum, err
+	}
+	s.yieldTurn()
+	implied, err := s.document.implied.get(c, func() (map[int64]decimal.Decimal, error) {
+		implied := map[int64]decimal.Decimal{}
+		return implied, s.eachTally(ctx, c, func(t *tally) {
+			if t.stated.Found && t.unread.count+t.lacking.count == 1 && len(implied) < maxImplied {
+				implied[t.unread.number+t.lacking.number] = t.stated.Sum.Sub(t.actual)
+			}
+		})
+	})
+	return a.Sum.Add(implied[t.Number]), err
+}

@@ -1,0 +1,131 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/tranche/internal/data/path"
+	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/flow/suggest"
+	"example.com/tranche/internal/format/xml/xmlscan"
+	"example.com/tranche/internal/format/xml/xsd"
+)
+
+const listedNames = 12
+
+var (
+	instanceSpace      = xmlscan.Intern("http://www.w3.org/2001/XMLSchema-instance")
+	instanceAttributes = []string{"type", "nil", "schemaLocation", "noNamespaceSchemaLocation"}
+)
+
+func (x *xmlFormat) checkPath(steps []path.Step, at flow.Position) error {
+	if x.schema == nil {
+		return nil
+	}
+	if found := x.follow(steps); found.lack != "" && !found.open {
+		return at.Errorf("%s can never match: %s", spell(steps...), found.lack)
+	}
+	return nil
+}
+
+// vouchesFor reports whether the schema declares every name on the way of steps from the document's top.
+func (x *xmlFormat) vouchesFor(steps []path.Step) bool {
+	return x.schema != nil && x.follow(steps).lack == ""
+}
+
+// declarations is what a schema says of a path.
+type declarations struct {
+	// elements are those that the path can select.
+	elements []*xsd.Element
+	// lack names the first step that the schema does not declare, or is empty.
+	lack string
+	// open says that a wildcard on the way lets in names that are not declared.
+	open bool
+}
+
+// follow finds the declarations of steps from the document's top.
+func (x *xmlFormat) follow(steps []path.Step) declarations {
+	found := declarations{elements: []*xsd.Element{nil}}
+	for i, step := range steps {
+		var names []xmlscan.QName
+		var matches []*xsd.Element
+		for _, holder := range found.elements {
+			if step.Attribute {
+				found.open = found.open || holder != nil && holder.AnyAttribute()
+				names = append(names, attributesOf(holder)...)
+				continue
+			}
+			children := x.declared(holder)
+			if holder != nil && holder.AnyChild() {
+				found.open = true
+				children = append(children, x.declared(nil)...)
+			}
+			for _, child := range children {
+				names = append(names, child.Name)
+				if step.Matches(child.Name) && !slices.Contains(matches, child.Element) {
+					matches = append(matches, child.Element)
+				}
+			}
+		}
+		found.elements = matches
+		if !slices.ContainsFunc(names, step.Matches) {
+			found.lack = lack(steps[:i], step, names)
+			break
+		}
+	}
+	return found
+}
+
+// namesIn returns the names that the schema allows directly in the elements at steps from the document's top.
+func (x *xmlFormat) namesIn(steps []path.Step) (names []string) {
+	if x.schema == nil {
+		return nil
+	}
+	for _, element := range x.follow(steps).elements {
+		for _, child := range element.Children() {
+			names = append(names, child.Name.Local.Value())
+		}
+		for _, attribute := range element.Attributes() {
+			names = append(names, attribute.Name.Local.Value())
+		}
+	}
+	return names
+}
+
+func attributesOf(e *xsd.Element) (names []xmlscan.QName) {
+	if e == nil {
+		return nil
+	}
+	for _, a := range e.Attributes() {
+		names = append(names, a.Name)
+	}
+	for _, local := range instanceAttributes {
+		names = append(names, xmlscan.QName{Space: instanceSpace, Local: xmlscan.Intern(local)})
+	}
+	return names
+}
+
+// lack says that the schema has none of a step's name where the steps before it lead, and what it has instead.
+func lack(before []path.Step, step path.Step, names []xmlscan.QName) string {
+	kind, place := "element", "as a root"
+	if step.Attribute {
+		kind = "attribute"
+	}
+	if len(before) > 0 {
+		place = "in " + before[len(before)-1].Name
+	}
+	message := "the schema has no " + kind + " " + step.Name + " " + place
+	var locals []string
+	for _, name := range names {
+		if name.Local == step.Local {
+			return message + "; there it is in the namespace \"" + name.Space.Value() + "\""
+		}
+		if local := name.Local.Value(); name.Space != instanceSpace && !slices.Contains(locals, local) {
+			locals = append(locals, local)
+		}
+	}
+	if hint := suggest.Hint(step.Name[strings.IndexByte(step.Name, ':')+1:], locals); hint != "" || locals == nil {
+		return message + hint
+	}
+	return message + "; it has " + suggest.List(locals, listedNames)
+}

@@ -1,0 +1,144 @@
+package record
+
+import (
+	"slices"
+
+	"example.com/tranche/internal/format/xml/xmlscan"
+)
+
+// Open begins an element or a record, at the place where building stands.
+func (t *Tree) Open(name *xmlscan.Name, kind Kind, where int64) ID {
+	id := t.add(name, kind, where)
+	t.open, t.previous = id, None
+	return id
+}
+
+// Start begins an XML element with its attributes.
+func (t *Tree) Start(name *xmlscan.Name, attributes []xmlscan.Attr, where int64) ID {
+	id := t.Open(name, Text, where)
+	for i := range attributes {
+		t.Attribute(attributes[i].Name, Text, attributes[i].Value)
+	}
+	return id
+}
+
+// Read adds all that a scanner has left to read. Each node's Where is its line.
+func (t *Tree) Read(s *xmlscan.Scanner) error {
+	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
+		if t.open != Root {
+			t.Text(s.Text)
+		}
+		if kind == xmlscan.EndElement {
+			t.Close()
+			continue
+		}
+		t.Start(s.Name, s.Attrs, s.Line())
+		t.Declare(s.Bindings)
+	}
+	return s.Err()
+}
+
+// Attribute adds an attribute to the open element.
+func (t *Tree) Attribute(name *xmlscan.Name, kind Kind, value []byte) ID {
+	id := t.add(name, kind, t.Nodes[t.open].Where)
+	n := &t.Nodes[id]
+	n.Flags, n.start = Attribute, uint32(len(t.attributes))
+	t.attributes = append(t.attributes, value...)
+	n.end, t.previous = uint32(len(t.attributes)), id
+	return id
+}
+
+// Text adds a copy of text to the open element.
+func (t *Tree) Text(text []byte) { t.text = append(t.text, text...) }
+
+// Close ends the open element.
+func (t *Tree) Close() {
+	n := &t.Nodes[t.open]
+	n.end = uint32(len(t.text))
+	t.open, t.previous = n.Parent, t.open
+}
+
+// Value adds a whole node with no children: a column, a JSON scalar, a Null or an EmptyList.
+func (t *Tree) Value(name *xmlscan.Name, kind Kind, text []byte, where int64) ID {
+	id := t.add(name, kind, where)
+	t.text = append(t.text, text...)
+	n := &t.Nodes[id]
+	n.end, t.previous = uint32(len(t.text)), id
+	if kind == EmptyList {
+		n.Local = xmlscan.Symbol{}
+	}
+	return id
+}
+
+// Detached adds an empty node that has a parent but is not among its children, so that a path can start at it and none
+// can lead to it. It lasts until the next Truncate or Reset.
+func (t *Tree) Detached(parent ID, name *xmlscan.Name, kind Kind) ID {
+	t.Nodes = append(t.Nodes, Node{Name: name, Where: t.Nodes[parent].Where, Parent: parent, First: None, Next: None, Kind: kind})
+	return ID(len(t.Nodes) - 1)
+}
+
+// Reserve makes room for the tree to grow by a factor at once, which spares a large one the garbage of growing in steps.
+func (t *Tree) Reserve(factor float64) {
+	t.Nodes = slices.Grow(t.Nodes, int(float64(len(t.Nodes))*max(factor-1, 0)))
+	t.text = slices.Grow(t.text, int(float64(len(t.text))*max(factor-1, 0)))
+}
+
+// ReserveNodes makes room for more nodes at once.
+func (t *Tree) ReserveNodes(more int) { t.Nodes = slices.Grow(t.Nodes, more) }
+
+// Flag adds flags to a node.
+func (t *Tree) Flag(id ID, flags Flags) { t.Nodes[id].Flags |= flags }
+
+// Current is the open element, or Root.
+func (t *Tree) Current() ID { return t.open }
+
+func (t *Tree) add(name *xmlscan.Name, kind Kind, where int64) ID {
+	id := ID(len(t.Nodes))
+	if len(t.Nodes) == cap(t.Nodes) {
+		t.Nodes = append(t.Nodes, Node{})
+	}
+	nodes := t.Nodes[:id+1]
+	t.Nodes = t.Nodes[:id+1]
+	holder, link := t.open, &nodes[t.open].First
+	if t.previous != None {
+		holder, link = t.previous, &nodes[t.previous].Next
+	}
+	if holder < t.marked {
+		t.undo = append(t.undo, links{holder, nodes[holder].First, nodes[holder].Next})
+	}
+	n, at := &nodes[id], uint32(len(t.text))
+	n.Name, n.Local, n.Where, n.Kind, n.Flags = name, name.Local, where, kind, 0
+	n.Parent, n.First, n.Next, n.start, n.end = t.open, None, *link, at, at
+	*link = id
+	return id
+}
+
+// Seek makes building go on inside parent, right after its child after, or before all its children if after is None.
+// Do not Close the parent again.
+func (t *Tree) Seek(parent, after ID) { t.open, t.previous = parent, after }
+
+type links struct{ node, first, next ID }
+
+// Mark is a state of a tree to go back to.
+type Mark struct {
+	nodes, text, attributes, declarations, positions, undo int
+	open, previous                                         ID
+}
+
+// Mark returns the present state, with the place where building stands.
+func (t *Tree) Mark() Mark {
+	t.marked = ID(len(t.Nodes))
+	return Mark{len(t.Nodes), len(t.text), len(t.attributes), len(t.declarations), len(t.positions), len(t.undo), t.open, t.previous}
+}
+
+// Truncate drops everything added since m. It can be repeated, but marks taken after m are void.
+func (t *Tree) Truncate(m Mark) {
+	for i := len(t.undo) - 1; i >= m.undo; i-- {
+		old := t.undo[i]
+		t.Nodes[old.node].First, t.Nodes[old.node].Next = old.first, old.next
+	}
+	t.Nodes, t.undo = t.Nodes[:m.nodes], t.undo[:m.undo]
+	t.text, t.attributes = t.text[:m.text], t.attributes[:m.attributes]
+	t.declarations, t.positions = t.declarations[:m.declarations], t.positions[:m.positions]
+	t.open, t.previous, t.marked = m.open, m.previous, ID(m.nodes)
+}

@@ -1,0 +1,122 @@
+package split
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/tranche/internal/data/table"
+	"example.com/tranche/internal/store"
+)
+
+// Index is a finished index. It is safe for concurrent use.
+type Index struct {
+	Manifest
+	plan   *Plan
+	tables *table.Reader
+	size   int64
+}
+
+// Open opens the index that was written with this plan, of an input of the given size.
+func (p *Plan) Open(ctx context.Context, s store.Store, folder string, size int64) (*Index, error) {
+	ix := &Index{plan: p, size: size}
+	var err error
+	ix.tables, err = table.Open(ctx, s, folder, &ix.Manifest)
+	return ix, err
+}
+
+// Depth is the level of transactions.
+func (ix *Index) Depth() int { return ix.plan.depth }
+
+// Document is the group of level 0.
+func (ix *Index) Document() Group { return Group{End: ix.size, First: 1, Count: ix.Transactions} }
+
+// Entries walks the transactions.
+type Entries struct {
+	Transaction
+	plan   *Plan
+	cursor table.Cursor
+}
+
+// Entries returns a walk that stands before the transaction with the given number.
+func (ix *Index) Entries(from int64) Entries {
+	return Entries{plan: ix.plan, cursor: ix.tables.Seek(transactionTable, from)}
+}
+
+// Next moves to the next transaction. After false, see Err.
+func (e *Entries) Next(ctx context.Context) bool {
+	if !e.cursor.Next(ctx) {
+		return false
+	}
+	e.read(e.cursor.Key, e.cursor.Data, e.plan)
+	return true
+}
+
+// Err is the store's error that stopped Next, if any.
+func (e *Entries) Err() error { return e.cursor.Err() }
+
+// Transaction returns one transaction.
+func (ix *Index) Transaction(ctx context.Context, number int64) (Transaction, error) {
+	e := ix.Entries(number)
+	if !e.Next(ctx) || e.Number != number {
+		return Transaction{}, cmp.Or(e.Err(), fmt.Errorf("the document has no transaction %d", number))
+	}
+	return e.Transaction, nil
+}
+
+// Group returns the first group of a level that ends after offset. It reports false if there is none.
+func (ix *Index) Group(ctx context.Context, level int, offset int64) (Group, bool, error) {
+	if level == 0 {
+		return ix.Document(), offset < ix.size, nil
+	}
+	c := ix.tables.Seek(groupTable(level), offset+1)
+	if !c.Next(ctx) {
+		return Group{}, false, c.Err()
+	}
+	return readGroup(c.Key, c.Data), true, nil
+}
+
+// Gaps walks what a group holds apart from its transactions and its groups with transactions, each taken with its lead.
+// At the level of transactions, it walks what one with several parts holds apart from its lines.
+type Gaps struct {
+	Range
+	cursor table.Cursor
+}
+
+// Gaps returns a walk that stands before the first gap at or after an offset.
+func (ix *Index) Gaps(level int, from int64) Gaps {
+	return Gaps{cursor: ix.tables.Seek(gapTable(level), from)}
+}
+
+// Next moves to the next gap if that starts before the given offset. After false, see Err.
+func (g *Gaps) Next(ctx context.Context, before int64) bool {
+	ahead := g.cursor
+	found := ahead.Next(ctx)
+	if found && ahead.Key >= before {
+		return false
+	}
+	if g.cursor = ahead; found {
+		g.From, g.To = ahead.Key, ahead.Key+ahead.Data.Int()
+	}
+	return found
+}
+
+// Err is the store's error that stopped Next, if any.
+func (g *Gaps) Err() error { return g.cursor.Err() }
+
+// Marks walks the marks of a transaction with several parts.
+type Marks struct{ cursor table.Cursor }
+
+// Marks returns a walk that stands before the first mark after an offset in a transaction.
+func (ix *Index) Marks(after int64) Marks { return Marks{ix.tables.Seek(markTable, after+1)} }
+
+// Next returns the next mark. Do not call it after the one at the transaction's end.
+func (m *Marks) Next(ctx context.Context) (Mark, error) {
+	if !m.cursor.Next(ctx) {
+		return Mark{}, cmp.Or(m.cursor.Err(), errLacking)
+	}
+	return readMark(m.cursor.Key, m.cursor.Data), nil
+}
+
+var errLacking = errors.New("the index lacks a row: it was written for another document or flow")

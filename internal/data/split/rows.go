@@ -1,0 +1,155 @@
+package split
+
+import (
+	"fmt"
+
+	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/table"
+)
+
+// Range is the bytes of the input from From up to To.
+type Range struct{ From, To int64 }
+
+// Transaction is a transaction's entry in the index.
+type Transaction struct {
+	Number int64
+	// Depth is the number of steps in its path. The groups that enclose it have the levels below that.
+	Depth int
+	// Lead is where the white space and comments before it start.
+	Lead, Offset, End int64
+	Line              int64
+	// Declaration is what the schema validates it against.
+	Declaration int64
+	// Parts may be more than MaxParts, but then it has no marks past that.
+	Parts int64
+	// Key is set if the plan captures it. It is read-only.
+	Key []byte
+
+	amounts table.Fields
+}
+
+// Amount is what one transaction adds to a total.
+type Amount struct {
+	// Sum is of the values that are numbers.
+	Sum   decimal.Decimal `json:"sum"`
+	Found bool            `json:"found"`
+	// Fault describes the first value that is no number.
+	Fault string `json:"fault"`
+	Line  int64  `json:"line"`
+}
+
+// Add adds a value.
+func (a *Amount) Add(value decimal.Decimal) {
+	if a.Found {
+		value = a.Sum.Add(value)
+	}
+	a.Sum, a.Found = value, true
+}
+
+// Spoil notes a value that package decimal could not read.
+func (a *Amount) Spoil(text []byte, err error, line int64) {
+	if a.Fault == "" {
+		a.Fault, a.Line = fmt.Sprintf("%.40q %v", text, err), line
+	}
+}
+
+func (x *indexer) writeTransaction(t *Transaction, amounts []Amount) {
+	row := x.row[:0]
+	if x.plan.uneven() {
+		row = row.Int(int64(t.Depth))
+	}
+	row = row.Int(t.Offset).Int(t.End - t.Offset).Int(t.Offset - t.Lead).Int(t.Line).Int(t.Declaration).Int(t.Parts).Bytes(t.Key)
+	for i := range amounts {
+		a, digits := &amounts[i], x.digits[:0]
+		if a.Found {
+			digits = a.Sum.Append(digits)
+		}
+		if row, x.digits = row.Bytes(digits).String(a.Fault), digits; a.Fault != "" {
+			row = row.Int(a.Line)
+		}
+	}
+	x.row = row
+	x.writer.Append(transactionTable, t.Number, row)
+}
+
+func (t *Transaction) read(number int64, f table.Fields, plan *Plan) {
+	t.Depth = plan.depth
+	if plan.uneven() {
+		t.Depth = int(f.Int())
+	}
+	t.Number, t.Offset = number, f.Int()
+	t.End = t.Offset + f.Int()
+	t.Lead = t.Offset - f.Int()
+	t.Line, t.Declaration, t.Parts, t.Key = f.Int(), f.Int(), f.Int(), f.Bytes()
+	t.amounts = f
+}
+
+// Amount returns a sum that the plan captures.
+func (t *Transaction) Amount(slot int) (a Amount) {
+	var sum, fault []byte
+	for f := t.amounts; slot >= 0; slot-- {
+		if sum, fault = f.Bytes(), f.Bytes(); len(fault) > 0 {
+			a.Line = f.Int()
+		}
+	}
+	if a.Fault = string(fault); len(sum) > 0 {
+		var err error
+		if a.Sum, err = decimal.Parse(sum); err != nil {
+			a.Spoil(sum, err, t.Line)
+		}
+		a.Found = true
+	}
+	return a
+}
+
+// Group is an element on the transaction path above the transactions, or the document.
+type Group struct {
+	// Lead is where the white space and comments before it start.
+	Lead, Offset, End int64
+	// First is the number of the first of its Count transactions.
+	First, Count int64
+
+	tag table.Fields
+}
+
+func (x *indexer) writeGroup(g Group) {
+	x.row = append(x.row[:0].Int(g.End-g.Offset).Int(g.Offset-g.Lead).Int(g.First).Int(g.Count), g.tag...)
+	x.writer.Append(groupTable(x.Depth), g.End, x.row)
+}
+
+func readGroup(end int64, f table.Fields) Group {
+	g := Group{End: end, Offset: end - f.Int()}
+	g.Lead, g.First, g.Count = g.Offset-f.Int(), f.Int(), f.Int()
+	g.tag = f
+	return g
+}
+
+// Mark is where a part's own lines begin. The first part has none, and one more stands at the transaction's end.
+type Mark struct {
+	Offset int64
+	Part   int
+	// Tag is the offset of a tag close by, which is on Line.
+	Tag, Line int64
+	// Position is that of the part's first line among its siblings.
+	Position int64
+	// Enters says that a slice can begin here, from the state in Entry.
+	Enters bool
+	Entry  []byte
+	// Faulty, at the transaction's end, says that the schema objects to something outside the lines.
+	Faulty bool
+}
+
+func (x *indexer) writeMark(m Mark) {
+	x.row = x.row[:0].Int(int64(m.Part)).Int(m.Tag).Int(m.Line).Int(m.Position).Bool(m.Faulty)
+	if m.Enters {
+		x.row = x.row.Bytes(m.Entry)
+	}
+	x.writer.Append(markTable, m.Offset, x.row)
+}
+
+func readMark(offset int64, f table.Fields) Mark {
+	m := Mark{Offset: offset, Part: int(f.Int()), Tag: f.Int(), Line: f.Int(), Position: f.Int(), Faulty: f.Int() != 0}
+	m.Enters = len(f) > 0
+	m.Entry = f.Bytes()
+	return m
+}

@@ -1,0 +1,130 @@
+package ack
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/ledger"
+)
+
+// briefDeliveries is how many of one target's sent messages a trace spells out as text.
+const briefDeliveries = 5
+
+// Trace is what happened to one transaction.
+type Trace struct {
+	Key      string    `json:"key"`
+	Document string    `json:"document"`
+	Name     string    `json:"name"`
+	Flow     string    `json:"flow"`
+	Started  time.Time `json:"started"`
+	Number   int64     `json:"number"`
+	Line     int64     `json:"line"`
+	Change   string    `json:"change,omitempty"`
+	Outcome  string    `json:"outcome"`
+	// Reason says why a transaction has got no further.
+	Reason     string            `json:"reason,omitempty"`
+	Problems   []problem.Problem `json:"problems,omitempty"`
+	Deliveries []Delivery        `json:"deliveries,omitempty"`
+	// URL is the workflow's page in the web UI.
+	URL string `json:"url,omitempty"`
+}
+
+// Delivery is one message that carries a transaction, or else a target's outcome.
+type Delivery struct {
+	Target  string `json:"target"`
+	Part    int    `json:"part,omitempty"`
+	Batch   int64  `json:"batch,omitempty"`
+	Outcome string `json:"outcome"`
+	// To is the connector or HTTP method, and the address as the flow spells it.
+	To string `json:"to,omitempty"`
+	// ID is the idempotency key or message id.
+	ID   string    `json:"id,omitempty"`
+	Sent time.Time `json:"sent,omitzero"`
+	// Reply is the receipt, such as a status or a file's name, or else the last error.
+	Reply    string    `json:"reply,omitempty"`
+	Attempts []Attempt `json:"attempts,omitempty"`
+	Body     string    `json:"body,omitempty"`
+	// Cut says that only the beginning of the body is here.
+	Cut bool `json:"cut,omitempty"`
+}
+
+// Attempt is how one try ended.
+type Attempt struct {
+	Time   time.Time `json:"time"`
+	Result string    `json:"result"`
+	Reply  string    `json:"reply"`
+}
+
+// AddAttempt adds one of the message's records.
+func (d *Delivery) AddAttempt(r ledger.Record) {
+	d.Attempts = append(d.Attempts, Attempt{Time: r.Time.UTC(), Result: r.Event.String(), Reply: r.Detail})
+	if r.Event == ledger.Delivered && d.Sent.IsZero() {
+		d.Sent = r.Time.UTC()
+	}
+}
+
+const millisecondTime = "2006-01-02T15:04:05.000Z07:00"
+
+// Write writes the trace as text.
+func (t *Trace) Write(w io.Writer) error {
+	return buffered(w, func(out *bufio.Writer) error {
+		place := fmt.Sprintf("transaction %d of %s", t.Number, t.Name)
+		if t.Line > 0 {
+			place += fmt.Sprintf(", line %d", t.Line)
+		}
+		writeRow(out, "Key", strconv.QuoteToGraphic(t.Key))
+		writeRow(out, "Outcome", t.Outcome)
+		writeRow(out, "Reason", t.Reason)
+		writeRow(out, "Change", t.Change)
+		writeRow(out, "Source", place)
+		writeRow(out, "Document", fmt.Sprintf("%s, flow %s, arrived %s", t.Document, t.Flow, t.Started.Format(time.RFC3339)))
+		writeRow(out, "Web UI", t.URL)
+		for _, p := range t.Problems {
+			writeRow(out, "Problem", describeProblem(p))
+		}
+		uneventful := map[string]int{}
+		for _, d := range t.Deliveries {
+			if d.Outcome != ledger.Failed.String() && len(d.Attempts) <= 1 {
+				if uneventful[d.Target]++; uneventful[d.Target] > briefDeliveries {
+					continue
+				}
+			}
+			d.write(out)
+		}
+		for _, d := range t.Deliveries {
+			if further := uneventful[d.Target] - briefDeliveries; further > 0 {
+				writeRow(out, "Target", fmt.Sprintf("%s: %d more messages; --json lists them all", d.Target, further))
+				delete(uneventful, d.Target)
+			}
+		}
+		return nil
+	})
+}
+
+func (d *Delivery) write(out *bufio.Writer) {
+	title := d.Target
+	if d.Part != 0 {
+		title += fmt.Sprintf(", part %d", d.Part)
+	} else if d.Batch != 0 {
+		title += fmt.Sprintf(", in batch %d", d.Batch)
+	}
+	writeRow(out, "Target", title+": "+d.Outcome)
+	writeRow(out, "  To", d.To)
+	writeRow(out, "  Id", d.ID)
+	for _, a := range d.Attempts {
+		writeRow(out, "  Attempt", fmt.Sprintf("%s  %s: %s", a.Time.Format(millisecondTime), a.Result, a.Reply))
+	}
+	label := "  Body"
+	for line := range strings.Lines(d.Body) {
+		writeRow(out, label, strings.TrimRight(line, "\r\n"))
+		label = ""
+	}
+	if d.Cut {
+		writeRow(out, "", "[and so on]")
+	}
+}

@@ -1,0 +1,59 @@
+package flatfile
+
+import (
+	"slices"
+
+	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/path"
+)
+
+// ColumnPlace is a column, by its record type and where it starts.
+type ColumnPlace struct {
+	Type int `json:"type"`
+	At   int `json:"at"`
+}
+
+// checkSigns stops a column's currency signs from being dropped, if the record gives it a second one.
+func (a *Audit) checkSigns(cells [][]byte) {
+	s := a.scanner
+	columns := a.signed[s.Type]
+	for i := range columns {
+		var cell []byte
+		if at := columns[i].at; s.kind == delimited && at < len(cells) {
+			cell = cells[at]
+		} else {
+			cell = s.cell(&columns[i])
+		}
+		if !decimal.MayBeAmount(cell) || isDigit(cell[0]) && isDigit(cell[len(cell)-1]) {
+			continue
+		}
+		known := &a.Signs[s.Type][i]
+		place := ColumnPlace{s.Type, columns[i].at}
+		switch sign := decimal.CurrencyOf(cell); {
+		case sign == nil || string(sign) == *known:
+		case *known == "":
+			*known = string(sign)
+		case !slices.Contains(s.layout.Mixed, place):
+			s.layout.Mixed = append(s.layout.Mixed, place)
+		}
+	}
+}
+
+// NotationAt is the notation of the record's column that plain steps lead to.
+func (p *Parser) NotationAt(steps []path.Step) decimal.Notation {
+	if p.layout.Mixed == nil {
+		return p.layout.Notation
+	}
+	c := findColumn(p.columns[p.Type], steps[0].Local)
+	if c != nil && slices.Contains(p.layout.Mixed, ColumnPlace{p.Type, c.at}) {
+		return p.layout.Notation &^ decimal.WithCurrency
+	}
+	return p.layout.Notation
+}
+
+// hasMixedSign reports whether the record has a currency sign in a column that has several.
+func (p *Parser) hasMixedSign() bool {
+	return slices.ContainsFunc(p.built[p.Type], func(c column) bool {
+		return slices.Contains(p.layout.Mixed, ColumnPlace{p.Type, c.at}) && decimal.CurrencyOf(p.cell(&c)) != nil
+	})
+}

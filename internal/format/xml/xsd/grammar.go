@@ -1,0 +1,118 @@
+package xsd
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/tranche/internal/flow/suggest"
+)
+
+const (
+	maxSchemaDepth = 1000
+
+	facetTags     = "length minLength maxLength pattern enumeration whiteSpace minInclusive minExclusive maxInclusive maxExclusive totalDigits fractionDigits"
+	attributeTags = "attribute attributeGroup anyAttribute"
+	bodyTags      = "sequence choice all group " + attributeTags
+	occurs        = "minOccurs maxOccurs "
+
+	// What XSD 1.1 adds.
+	laterTags       = "assert assertion alternative openContent defaultOpenContent override explicitTimezone"
+	laterAttributes = "defaultAttributes defaultAttributesApply xpathDefaultNamespace notNamespace notQName inheritable targetNamespace ref"
+	laterTypes      = "dateTimeStamp dayTimeDuration yearMonthDuration anyAtomicType error"
+
+	versioningSpace = "http://www.w3.org/2007/XMLSchema-versioning"
+)
+
+type rule struct{ attributes, children string }
+
+// grammar is what each construct may hold besides id and annotations, so that nothing in a schema is passed over.
+var grammar = map[string]rule{
+	"schema": {
+		"targetNamespace version elementFormDefault attributeFormDefault blockDefault finalDefault",
+		"include import redefine element attribute simpleType complexType group attributeGroup notation",
+	},
+	"include":        {"schemaLocation", ""},
+	"import":         {"namespace schemaLocation", ""},
+	"redefine":       {"schemaLocation", "simpleType complexType group attributeGroup"},
+	"notation":       {"name public system", ""},
+	"element":        {occurs + "name ref type default fixed nillable abstract block final form substitutionGroup", "simpleType complexType unique key keyref"},
+	"attribute":      {"name ref type default fixed use form", "simpleType"},
+	"simpleType":     {"name final", "restriction list union"},
+	"list":           {"itemType", "simpleType"},
+	"union":          {"memberTypes", "simpleType"},
+	"complexType":    {"name mixed abstract block final", "simpleContent complexContent " + bodyTags},
+	"simpleContent":  {"", "restriction extension"},
+	"complexContent": {"mixed", "restriction extension"},
+	"group":          {occurs + "name ref", "sequence choice all"},
+	"sequence":       {occurs, "element group sequence choice any"},
+	"choice":         {occurs, "element group sequence choice any"},
+	"all":            {occurs, "element"},
+	"any":            {occurs + "namespace processContents", ""},
+	"anyAttribute":   {"namespace processContents", ""},
+	"attributeGroup": {"name ref", attributeTags},
+	"unique":         {"name", "selector field"},
+	"key":            {"name", "selector field"},
+	"keyref":         {"name refer", "selector field"},
+	"selector":       {"xpath", ""},
+	"field":          {"xpath", ""},
+
+	"simpleType/restriction":     {"base", "simpleType " + facetTags},
+	"simpleContent/restriction":  {"base", "simpleType " + facetTags + " " + attributeTags},
+	"simpleContent/extension":    {"base", attributeTags},
+	"complexContent/restriction": {"base", bodyTags},
+	"complexContent/extension":   {"base", bodyTags},
+}
+
+func listed(words, word string) bool {
+	for w := range strings.FieldsSeq(words) {
+		if w == word {
+			return true
+		}
+	}
+	return false
+}
+
+func (n node) refuseLater(what string) {
+	n.fail("%s is XSD 1.1, which is not supported; use the XSD 1.0 edition of the schema", what)
+}
+
+// vet refuses whatever the grammar does not allow in or below n.
+func (n node) vet(depth int) {
+	if depth > maxSchemaDepth {
+		n.fail("the schema nests more than %d deep", maxSchemaDepth)
+	}
+	r, ok := grammar[n.tag]
+	if !ok {
+		if r, ok = grammar[n.parent.tag+"/"+n.tag]; !ok {
+			r = rule{attributes: "value fixed"}
+		}
+	}
+	for _, a := range n.attrs {
+		switch key := a.name.Local.Value(); {
+		case a.name.Space.Value() == versioningSpace && depth > 0:
+			n.refuseLater("vc:" + key)
+		case a.name.Prefix != "" || key == "id" || listed(r.attributes, key):
+		case listed(laterAttributes, key):
+			n.refuseLater("the attribute " + key)
+		default:
+			n.fail("it has no attribute %q%s", key, suggest.Hint(key, strings.Fields(r.attributes)))
+		}
+	}
+	for _, c := range n.children() {
+		if depth == 0 {
+			c.owner = &definition{node: c}
+		}
+		switch {
+		case c.name.Space.Value() != schemaSpace:
+			n.fail("its child <%s> is not in the namespace %s", c.name.Raw, schemaSpace)
+		case listed(laterTags, c.tag):
+			c.refuseLater("this")
+		case !listed(r.children, c.tag):
+			c.fail("it is not allowed in xs:%s%s", n.tag, suggest.Hint(c.tag, strings.Fields(r.children)))
+		}
+		c.vet(depth + 1)
+	}
+	if n.has("ref") && (len(n.elements) > 0 || slices.ContainsFunc([]string{"name", "type"}, n.has)) {
+		n.fail("a reference cannot have a name, type or content of its own")
+	}
+}

@@ -1,0 +1,216 @@
+package changes
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/tranche/internal/data/encode"
+	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format/flat/flatfile"
+)
+
+const (
+	none = -1
+	// mostLevelBytes bounds what one query may give for a batch. It is more than one object may have.
+	mostLevelBytes = 2 * flatfile.MaxRow
+)
+
+var errOverfull = errors.New("the batch is too large")
+
+var numberType = regexp.MustCompile(`INT\d?$|^(NUMERIC|DECIMAL|NUMBER)$`)
+
+// level is one query of the tree, with its rows for one batch of objects. Its memory is reused from batch to batch.
+type level struct {
+	query   *flow.Query
+	dialect *dialect
+	pieces  []string
+	// owner is the column that says which of the ids that were asked for a row belongs to.
+	owner    string
+	key      []byte
+	children []*level
+
+	cells           []cell
+	ownerAt, idAt   int
+	numbered        bool // the id's column holds numbers
+	text            []byte
+	rows            []row
+	firstOf, lastOf []int32 // rows, by the place of their owner
+	ids             idList  // of the rows, for the children
+}
+
+// row is a JSON object that lacks its lists and its closing brace.
+type row struct {
+	start, end int
+	// next is the following row of the same owner, and id the row's place in ids. Either may be none.
+	next, id int32
+}
+
+func newLevel(q *flow.Query, d *dialect) *level {
+	l := &level{query: q, dialect: d, pieces: q.AroundIDs(), owner: q.Parent, key: memberKey(',', q.Name)}
+	if q.Parent == "" {
+		l.owner = q.ID
+	}
+	for i := range q.Children {
+		l.children = append(l.children, newLevel(&q.Children[i], d))
+	}
+	return l
+}
+
+func memberKey(before byte, name string) []byte {
+	return append(encode.AppendJSONString([]byte{before}, name), ':')
+}
+
+// fetch runs the query for some ids, and the queries below it for the rows that it gives.
+func (l *level) fetch(ctx context.Context, tx *sql.Tx, asked *idList) error {
+	l.text, l.rows, l.firstOf, l.lastOf = l.text[:0], l.rows[:0], l.firstOf[:0], l.lastOf[:0]
+	l.ids.reset()
+	for range asked.ids {
+		l.firstOf, l.lastOf = append(l.firstOf, none), append(l.lastOf, none)
+	}
+	for some := range slices.Chunk(asked.ids, l.dialect.mostIDs/min(len(l.pieces)-1, l.dialect.mostIDs)) {
+		if err := l.run(ctx, tx, some, asked); err != nil {
+			return fmt.Errorf("the query at %s:%d: %w", l.query.At.File, l.query.At.Line, err)
+		}
+	}
+	for _, child := range l.children {
+		if err := child.fetch(ctx, tx, &l.ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *level) run(ctx context.Context, tx *sql.Tx, ids []string, asked *idList) error {
+	statement, list, arguments := l.pieces[0], "", []any(nil)
+	for _, piece := range l.pieces[1:] {
+		list, arguments = l.dialect.in(arguments, ids)
+		statement += list + piece
+	}
+	rows, err := tx.QueryContext(ctx, statement, arguments...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	if err := l.describe(rows); err != nil {
+		return err
+	}
+	into := make([]any, len(l.cells))
+	for i := range l.cells {
+		into[i] = &l.cells[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		owner, ok := asked.find(l.dialect.bindable(&l.cells[l.ownerAt]))
+		if !ok {
+			return fmt.Errorf("it gives a row whose %s is none of :ids; that column must be the one that IN (:ids) tests", l.owner)
+		}
+		if l.add(owner); len(l.text) > mostLevelBytes {
+			return errOverfull
+		}
+	}
+	return rows.Err()
+}
+
+func (l *level) describe(rows *sql.Rows) error {
+	columns, err := rows.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	l.cells, l.ownerAt, l.idAt = l.cells[:0], none, none
+	var names []string
+	for i, column := range columns {
+		name, before := column.Name(), byte(',')
+		if l.dialect.foldsUp && name == strings.ToUpper(name) {
+			name = strings.ToLower(name)
+		}
+		if strings.EqualFold(name, l.owner) {
+			l.ownerAt = i
+		}
+		if strings.EqualFold(name, l.query.ID) {
+			l.idAt, name = i, l.query.ID
+			l.numbered = numberType.MatchString(column.DatabaseTypeName())
+		}
+		if slices.Contains(names, name) || slices.ContainsFunc(l.query.Children, func(q flow.Query) bool { return q.Name == name }) {
+			return fmt.Errorf("two columns or lists are named %s; rename one with AS", name)
+		}
+		if names = append(names, name); i == 0 {
+			before = '{'
+		}
+		l.cells = append(l.cells, cell{kind: l.dialect.kinds[column.DatabaseTypeName()], key: memberKey(before, name)})
+	}
+	lacking := l.owner
+	if l.ownerAt != none {
+		if lacking = l.query.ID; lacking == "" || l.idAt != none {
+			return nil
+		}
+	}
+	return fmt.Errorf("it must select the column %s, and selects %s", lacking, strings.Join(names, ", "))
+}
+
+// add keeps the row that is in the cells.
+func (l *level) add(owner int32) {
+	r, place := row{start: len(l.text), next: none, id: none}, int32(len(l.rows))
+	if l.children != nil && !l.cells[l.idAt].null {
+		r.id = l.ids.add(string(l.dialect.bindable(&l.cells[l.idAt])))
+		l.cells[l.idAt].dropPadding()
+	}
+	l.cells[l.ownerAt].dropPadding()
+	for i := range l.cells {
+		l.text = l.cells[i].appendMember(l.text)
+	}
+	if r.end = len(l.text); l.lastOf[owner] == none {
+		l.firstOf[owner] = place
+	} else {
+		l.rows[l.lastOf[owner]].next = place
+	}
+	l.rows, l.lastOf[owner] = append(l.rows, r), place
+}
+
+// appendRow appends a row as JSON, with all that belongs to it. It gives up once out is longer than most, since
+// rows that share their children can make far more than the queries gave.
+func (l *level) appendRow(out []byte, r row, most int) []byte {
+	out = append(out, l.text[r.start:r.end]...)
+	for _, child := range l.children {
+		out = append(append(out, child.key...), '[')
+		if r.id != none {
+			for place := child.firstOf[r.id]; place != none && len(out) <= most; place = child.rows[place].next {
+				if place != child.firstOf[r.id] {
+					out = append(out, ',')
+				}
+				out = child.appendRow(out, child.rows[place], most)
+			}
+		}
+		out = append(out, ']')
+	}
+	return append(out, '}')
+}
+
+// appendKey appends an object that has only its id, which is a number if its column is.
+func (l *level) appendKey(out []byte, id string) []byte {
+	// The key must be the one that the object's insert had.
+	if l.cells[l.idAt].kind == padded {
+		id = strings.TrimRight(id, " ")
+	}
+	key := cell{kind: ordinary, key: memberKey('{', l.query.ID), text: []byte(id)}
+	if l.numbered {
+		key.kind = number
+	}
+	key.interpret()
+	return append(key.appendMember(out), '}')
+}
+
+// size is the bytes that the batch takes up.
+func (l *level) size() int {
+	size := len(l.text)
+	for _, child := range l.children {
+		size += child.size()
+	}
+	return size
+}

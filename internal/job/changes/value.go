@@ -1,0 +1,144 @@
+package changes
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"example.com/tranche/internal/data/encode"
+	"example.com/tranche/internal/format/flat/flatfile"
+)
+
+// kind is how a column's values are written.
+type kind uint8
+
+const (
+	ordinary kind = iota
+	number        // comes as text, and is a JSON number
+	single        // has 32 bits, whatever it comes as
+	date
+	instant   // is written in UTC; any other time has no zone
+	spaced    // is text with a space between date and time
+	spacedUTC // is like spaced, and is known to be in UTC
+	padded    // is text that the database fills up with spaces
+	binary
+	bits
+)
+
+// cell takes one column's value from the driver, as text.
+type cell struct {
+	kind kind
+	// key is the column's name as it begins a JSON member.
+	key          []byte
+	text         []byte
+	null, quoted bool
+}
+
+// Scan implements sql.Scanner.
+func (c *cell) Scan(value any) error {
+	c.text, c.null, c.quoted = c.text[:0], value == nil, false
+	switch v := value.(type) {
+	case nil:
+	case int64:
+		c.text = strconv.AppendInt(c.text, v, 10)
+	case uint64:
+		c.text = strconv.AppendUint(c.text, v, 10)
+	case bool:
+		c.text = strconv.AppendBool(c.text, v)
+	case float32:
+		c.float(float64(v), 32)
+	case float64:
+		if c.kind == single {
+			c.float(v, 32)
+		} else {
+			c.float(v, 64)
+		}
+	case time.Time:
+		c.time(v)
+	case string:
+		if len(v) > flatfile.MaxRow {
+			return errOverfull
+		}
+		c.text = append(c.text, v...)
+		c.interpret()
+	case []byte:
+		if len(v) > flatfile.MaxRow {
+			return errOverfull
+		}
+		if c.kind == binary {
+			c.text, c.quoted = base64.StdEncoding.AppendEncode(c.text, v), true
+			return nil
+		}
+		c.text = append(c.text, v...)
+		c.interpret()
+	default:
+		return fmt.Errorf("a %T cannot be written; cast the column to text in the query", value)
+	}
+	return nil
+}
+
+func (c *cell) float(v float64, size int) {
+	c.text = strconv.AppendFloat(c.text, v, 'f', -1, size)
+	c.quoted = !json.Valid(c.text) // NaN or infinite
+}
+
+func (c *cell) time(v time.Time) {
+	layout := "2006-01-02T15:04:05.999999999"
+	switch c.kind {
+	case date:
+		layout = time.DateOnly
+	case instant:
+		v, layout = v.UTC(), time.RFC3339Nano
+	}
+	c.text, c.quoted = v.AppendFormat(c.text, layout), true
+}
+
+// interpret settles what a value that came as text is.
+func (c *cell) interpret() {
+	c.quoted = true
+	switch c.kind {
+	case number:
+		c.quoted = !json.Valid(c.text) // NaN, infinite, or filled up with zeros
+	case spaced, spacedUTC:
+		if space := bytes.IndexByte(c.text, ' '); space >= 0 {
+			c.text[space] = 'T'
+		}
+		if bytes.IndexByte(c.text, '.') >= 0 {
+			c.text = bytes.TrimSuffix(bytes.TrimRight(c.text, "0"), []byte("."))
+		}
+		if c.kind == spacedUTC {
+			c.text = append(c.text, 'Z')
+		}
+	case bits:
+		var value uint64
+		for _, b := range c.text {
+			value = value<<8 | uint64(b)
+		}
+		c.text, c.quoted = strconv.AppendUint(c.text[:0], value, 10), false
+	}
+}
+
+// id returns a value that is an id, without its padding.
+func (c *cell) id() []byte {
+	if c.kind == padded {
+		return bytes.TrimRight(c.text, " ")
+	}
+	return c.text
+}
+
+// dropPadding makes an id be written without its padding.
+func (c *cell) dropPadding() { c.text = c.id() }
+
+func (c *cell) appendMember(out []byte) []byte {
+	switch out = append(out, c.key...); {
+	case c.null:
+		return append(out, "null"...)
+	case c.quoted:
+		return encode.AppendJSONString(out, c.text)
+	default:
+		return append(out, c.text...)
+	}
+}

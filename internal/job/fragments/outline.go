@@ -1,0 +1,99 @@
+package fragments
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/transform"
+
+	"example.com/tranche/internal/codec/textin"
+)
+
+// outline returns the stretches of a piece around its gaps, and reads them on first use.
+func (o *ordering) outline(p Piece, bigEndian bool) [][]byte {
+	key := outlineKey{p.Summary.SHA256, bigEndian}
+	if stretches, ok := o.outlines[key]; ok {
+		return stretches
+	}
+	if o.err != nil {
+		return [][]byte{nil}
+	}
+	content, err := o.Open(o.ctx, p.ID)
+	if o.fail(err) {
+		return [][]byte{nil}
+	}
+	defer func() { _ = content.Close() }()
+	gaps := p.Summary.Gaps
+	if bigEndian {
+		gaps = p.Summary.BigEndianGaps
+	}
+	var stretches [][]byte
+	from := int64(0)
+	for _, g := range append(slices.Clip(gaps), Gap{From: p.Summary.Size}) {
+		if !o.keep(int(g.From - from)) {
+			return [][]byte{nil}
+		}
+		stretch := make([]byte, g.From-from)
+		o.fail(readAt(content, p, stretch, from))
+		stretches, from = append(stretches, stretch), g.To
+	}
+	o.outlines[key] = stretches
+	return stretches
+}
+
+type outlineKey struct {
+	sha256    string
+	bigEndian bool
+}
+
+// decoding is how far a document's bytes have become text.
+type decoding struct {
+	encoding textin.Encoding // no Name until the XML declaration is whole
+	carry    string          // bytes that are no character yet
+}
+
+// shifted is what "</" in UTF-16 becomes when it is read one byte off.
+var shifted = []byte("\u3C00\u2F00")
+
+// decode appends the outline of p to o.text as UTF-8, and puts the places of its gaps in o.gaps.
+func (o *ordering) decode(d decoding, p Piece) (_ decoding, ok bool) {
+	o.gaps = o.gaps[:0]
+	if d.encoding.Name == "" {
+		start := o.outline(p, false)[0]
+		head := append([]byte(d.carry), start[:min(len(start), 1024)]...)
+		if len(start) < 1024 && !bytes.Contains(head, []byte(">")) {
+			text := bytes.TrimLeft([]byte(strings.ToValidUTF8(string(head), "")), "\x00\uFEFF \t\r\n")
+			return decoding{carry: string(head)}, len(text) == 0 || text[0] == '<'
+		}
+		var err error
+		// An encoding with shift states cannot be read from the middle.
+		if d.encoding, err = textin.Detect(head, o.Encoding); err != nil || strings.HasPrefix(d.encoding.Name, "ISO-2022") {
+			return d, false
+		}
+	}
+	decoder := o.decoders[d.encoding]
+	if decoder == nil {
+		decoder = d.encoding.Decoder()
+		o.decoders[d.encoding] = decoder
+	}
+	from := len(o.text)
+	for i, stretch := range o.outline(p, d.encoding.Name == "UTF-16BE") {
+		if i > 0 {
+			o.gaps = append(o.gaps, len(o.text))
+		}
+		if d.carry != "" {
+			stretch = append([]byte(d.carry), stretch...)
+		}
+		o.text = slices.Grow(o.text, 3*len(stretch)+8)
+		written, read, err := decoder.Transform(o.text[len(o.text):cap(o.text)], stretch, false)
+		if err != nil && err != transform.ErrShortSrc {
+			return d, false
+		}
+		o.text, d.carry = o.text[:len(o.text)+written], string(stretch[read:])
+	}
+	if d.encoding.IsUTF8() {
+		return d, o.spend((len(o.text) - from) / 8)
+	}
+	return d, o.spend(4*(len(o.text)-from)) && !bytes.Contains(o.text[from:], shifted)
+}

@@ -1,0 +1,195 @@
+package fragments
+
+import (
+	"bytes"
+	"errors"
+	"math/big"
+	"slices"
+
+	"example.com/tranche/internal/data/path"
+	"example.com/tranche/internal/format/xml/xmlscan"
+	"example.com/tranche/internal/format/xml/xsd"
+)
+
+// state is what a document's beginning demands of the next piece. It forgets the children of elements that began
+// before the last piece, so that most ways of reaching a piece end in one state. Forgetting only lets more pieces
+// follow, and Accept has the last word.
+type state struct {
+	decoding
+	outer    []*xmlscan.Name // the open elements whose children are forgotten
+	scan     xmlscan.State   // where text begins
+	text     []byte          // from the start tag of the next open element, or else from the last tag
+	spine    []int           // where in text the open elements start
+	key      string          // the latest
+	inside   []*xmlscan.Name // all open elements
+	complete bool
+
+	edges []edge
+	tried big.Int  // the pieces that edges accounts for
+	needs *big.Int // the pieces on every known way here, which therefore cannot follow
+}
+
+// edge says that a piece can come next.
+type edge struct {
+	piece   int
+	to      *state
+	ascends collations
+	counted bool // a transaction starts in the piece
+}
+
+// collations is a set of the ways in which keys can ascend.
+type collations uint8
+
+const (
+	shorterFirst collations = 1 << iota
+	asText
+)
+
+func ascending(a, b string) (holds collations) {
+	if len(a) < len(b) || len(a) == len(b) && a <= b {
+		holds |= shorterFirst
+	}
+	if a <= b {
+		holds |= asText
+	}
+	return holds
+}
+
+// rules are the checks at a cut beyond well-formedness.
+type rules struct {
+	transaction, key []path.Step
+	keyAttr          *path.Step
+	schema           *schemaCheck
+}
+
+func newRules(o Options) *rules {
+	r := new(rules)
+	if o.Schema != nil {
+		r.schema = &schemaCheck{schema: o.Schema, validator: xsd.NewValidator(o.Schema), children: map[*xsd.Element][]xsd.Child{}}
+	}
+	if o.Transaction == nil {
+		return r
+	}
+	r.transaction = o.Transaction.Steps
+	if o.Ascending == nil {
+		return r
+	}
+	// A predicate would pick among the keys, and the others need not ascend.
+	if key := o.Transaction.Join(o.Ascending); key.String() == key.Bare().String() && len(key.Steps) > 0 {
+		if r.key = key.Steps; r.key[len(r.key)-1].Attribute {
+			r.key, r.keyAttr = r.key[:len(r.key)-1], &r.key[len(r.key)-1]
+		}
+	}
+	return r
+}
+
+func matches(steps []path.Step, names []*xmlscan.Name) bool {
+	return len(steps) > 0 && slices.EqualFunc(steps, names, func(s path.Step, n *xmlscan.Name) bool { return s.Matches(n.QName) })
+}
+
+// keyAt returns the key that the current event completes, if any.
+func (r *rules) keyAt(s *xmlscan.Scanner, kind xmlscan.Kind, names []*xmlscan.Name) []byte {
+	if !matches(r.key, names) {
+		return nil
+	}
+	if r.keyAttr == nil && kind == xmlscan.EndElement {
+		return bytes.TrimSpace(s.Text)
+	}
+	for _, a := range s.Attrs {
+		if r.keyAttr != nil && r.keyAttr.Matches(a.Name.QName) {
+			return bytes.TrimSpace(a.Value)
+		}
+	}
+	return nil
+}
+
+// declaration returns what follows '<?xml ' at the start of a document, or nil.
+func declaration(text []byte) []byte {
+	if rest, ok := bytes.CutPrefix(bytes.TrimPrefix(text, []byte("\uFEFF")), []byte("<?xml ")); ok {
+		return rest
+	}
+	return nil
+}
+
+// runsOn reports whether an XML declaration runs into a tag. The scanner would wait for its end, and take any piece.
+func runsOn(text []byte) bool {
+	before, _, found := bytes.Cut(declaration(text), []byte("<"))
+	return found && !bytes.Contains(before, []byte("?>"))
+}
+
+// opened is an open element during a step.
+type opened struct {
+	start int
+	fresh bool // its start tag ends in this piece, and no gap hides any of its children
+}
+
+// step reads the outline of a piece after from, and returns the edge if the piece can come there.
+func (o *ordering) step(r *rules, from *state, p Piece) (e edge, ok bool) {
+	o.text = append(o.text[:0], from.text...)
+	decoded, ok := o.decode(from.decoding, p)
+	if !ok || from.scan.Offset == 0 && runsOn(o.text) {
+		return e, false
+	}
+	s, cut, gaps := &o.scanner, len(from.text), o.gaps
+	s.ResetBytes(o.text, from.scan)
+	defer func() { o.spend(1500 + 2*int(s.TagEnd())) }()
+	r.schema.reset()
+
+	names := append(make([]*xmlscan.Name, 0, 16), from.outer...)
+	open := append(make([]opened, 0, 16), make([]opened, len(names))...)
+	key, end, leaf := from.key, 0, false
+	e.ascends = shorterFirst | asText
+	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
+		start := int(s.TagStart() - from.scan.Offset)
+		end, leaf = int(s.TagEnd()-from.scan.Offset), kind == xmlscan.StartElement
+		for ; len(gaps) > 0 && gaps[0] < end; gaps = gaps[1:] {
+			// A gap within this event's own text lies in a comment or CDATA section, and changes that text.
+			if r.schema.gap(); len(open) > 0 {
+				open[len(open)-1].fresh = false
+			}
+		}
+		if kind == xmlscan.StartElement {
+			names, open = append(names, s.Name), append(open, opened{start, end > cut})
+			if len(names) == 1 && len(r.transaction) > 0 && !r.transaction[0].Matches(s.Name.QName) {
+				return e, false
+			}
+			e.counted = e.counted || end > cut && matches(r.transaction, names)
+			ok = r.schema.start(s, names, start < cut && (end > cut || slices.Contains(from.spine, start)))
+		} else {
+			ok = r.schema.end(s)
+		}
+		if next := r.keyAt(s, kind, names); len(next) > 0 && end > cut {
+			e.ascends &= ascending(key, string(next))
+			key = string(next)
+		}
+		if !ok || e.ascends == 0 {
+			return e, false
+		}
+		if kind == xmlscan.EndElement {
+			names, open = names[:len(names)-1], open[:len(open)-1]
+		}
+	}
+	if fault, isSyntax := errors.AsType[*xmlscan.SyntaxError](s.Err()); isSyntax && !fault.CutOff || !r.schema.allows(names) {
+		return e, false
+	}
+
+	to := &state{decoding: decoded, key: key, inside: slices.Clone(names), complete: s.Err() == nil && decoded.carry == ""}
+	depth := len(open)
+	if leaf {
+		open[depth-1].fresh = true
+	}
+	for depth > 0 && open[depth-1].fresh && len(gaps) == 0 {
+		depth--
+		end = open[depth].start
+	}
+	for _, el := range open[depth:] {
+		to.spine = append(to.spine, el.start-end)
+	}
+	to.outer, to.text = to.inside[:depth], slices.Clone(o.text[end:])
+	if st := s.State(); len(st.Open) > 0 || st.Closed {
+		to.scan = xmlscan.State{Offset: 1, Open: st.Open[:depth], Closed: st.Closed, DTD: st.DTD}
+		o.spend(int(st.Expanded))
+	}
+	e.to = to
+	return e, true
+}

@@ -1,0 +1,206 @@
+package fragments
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"slices"
+	"sync"
+
+	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/format/xml/xmlscan"
+)
+
+const (
+	summaryVersion = 1
+	blockSize      = 4 << 20 // summarised on its own, which bounds memory for a piece of any size
+	minGap         = 2 << 10
+)
+
+// Summary describes a piece by the stretches that have no bearing on its place. The rest is its outline.
+type Summary struct {
+	Version int    `json:"version"`
+	Size    int64  `json:"size"`
+	SHA256  string `json:"sha256"`
+	Gzip    bool   `json:"gzip,omitempty"` // it begins as gzip does
+	Gaps    []Gap  `json:"gaps,omitempty"`
+	// A piece of UTF-16 does not show its byte order, so Gaps takes it as little-endian and this as big-endian.
+	BigEndianGaps []Gap `json:"bigEndianGaps,omitempty"`
+}
+
+// Gap is a range of whole sibling elements, with one more whole sibling on each side.
+type Gap struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+}
+
+var blocks = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Summarise reads a piece once. It needs to know nothing of the document.
+func Summarise(r io.Reader) (Summary, error) {
+	s, hash := Summary{Version: summaryVersion}, sha256.New()
+	buffer := blocks.Get().(*bytes.Buffer)
+	defer blocks.Put(buffer)
+	for {
+		buffer.Reset()
+		if _, err := buffer.ReadFrom(io.LimitReader(r, blockSize)); err != nil {
+			return Summary{}, err
+		}
+		block := buffer.Bytes()
+		hash.Write(block)
+		s.Gzip = s.Gzip || s.Size == 0 && textin.IsGzip(block)
+		if bytes.IndexByte(block, 0) < 0 {
+			s.Gaps = appendGaps(s.Gaps, block, s.Size, 1)
+		} else {
+			text, start := narrow(block, 0)
+			s.Gaps = appendGaps(s.Gaps, text, s.Size+start, 2)
+			text, start = narrow(block, 1)
+			s.BigEndianGaps = appendGaps(s.BigEndianGaps, text, s.Size+start, 2)
+		}
+		if s.Size += int64(len(block)); len(block) < blockSize {
+			s.SHA256 = hex.EncodeToString(hash.Sum(nil))
+			return s, nil
+		}
+	}
+}
+
+// narrow returns a byte for each unit of UTF-16, and the offset of the first unit. Low is the place of a unit's low
+// byte. Markup is ASCII, so the high bytes are where most zeros are.
+func narrow(block []byte, low int) (text []byte, start int64) {
+	var zeros [2]int
+	for i, c := range block {
+		if c == 0 {
+			zeros[i%2]++
+		}
+	}
+	if zeros[low] > zeros[1-low] {
+		block, start = block[1:], 1
+	}
+	text = make([]byte, len(block)/2)
+	for i := range text {
+		if text[i] = block[2*i+low]; block[2*i+1-low] != 0 {
+			text[i] = 0x80
+		}
+	}
+	return text, start
+}
+
+// opaque lists the constructs in which what looks like a tag is none.
+var opaque = [...]struct{ open, end []byte }{
+	{[]byte("<!--"), []byte("-->")}, {[]byte("<![CDATA["), []byte("]]>")}, {[]byte("<?"), []byte("?>")},
+}
+
+// appendGaps finds the gaps of text, whose index i is at offset base + i*unit of the piece.
+//
+// The text may start inside a comment, CDATA section or instruction. A gap does no harm there, as long as the mark
+// that ends the construct stays. So no gap spans the first end mark of each kind, after which all readings agree.
+func appendGaps(gaps []Gap, text []byte, base, unit int64) []Gap {
+	var firstEnds []int
+	for _, o := range opaque {
+		if i := bytes.Index(text, o.end); i >= 0 {
+			firstEnds = append(firstEnds, i+len(o.end))
+		}
+	}
+	slices.Sort(firstEnds)
+	f := gapFinder{levels: make([]level, 1, 16)}
+	for start, end := 0, 0; ; {
+		i := bytes.IndexByte(text[end:], '<')
+		if i < 0 {
+			break
+		}
+		start = end + i
+		n, isTag := markupLength(text[start:])
+		end = start + n
+		for ; n > 0 && len(firstEnds) > 0 && firstEnds[0] <= end; firstEnds = firstEnds[1:] {
+			f.barrier = end
+			if rest := text[max(firstEnds[0], start+1):end]; bytes.Contains(rest, []byte("<!")) || bytes.Contains(rest, []byte("<?")) {
+				n = 0 // the readings go on differing
+			}
+		}
+		if n == 0 {
+			break
+		}
+		if isTag {
+			f.tag(text[start:end], start)
+		} else if n == 1 {
+			f.barrier = end
+		}
+	}
+	for _, g := range f.gaps {
+		gaps = append(gaps, Gap{base + g.From*unit, base + g.To*unit})
+	}
+	return gaps
+}
+
+// markupLength measures what starts with the '<' at text[0]: 0 if it does not end, 1 if it is no markup.
+func markupLength(text []byte) (n int, isTag bool) {
+	if len(text) > 1 && (text[1] == '!' || text[1] == '?') {
+		for _, o := range opaque {
+			if body, ok := bytes.CutPrefix(text, o.open); ok {
+				if i := bytes.Index(body, o.end); i >= 0 {
+					return len(o.open) + i + len(o.end), false
+				}
+				return 0, false
+			}
+		}
+		return 1, false
+	}
+	var quote byte
+	for i := 1; i < len(text); i++ {
+		switch c := text[i]; {
+		case c > '>':
+		case c == '<':
+			return 1, false
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '>':
+			return i + 1, true
+		case c == '"' || c == '\'':
+			quote = c
+		}
+	}
+	return 0, false
+}
+
+// level is an open element, or at the bottom the unknown one that the text starts in.
+type level struct {
+	name      []byte // with whatever follows it in the tag
+	start     int
+	firstGap  int // index of the first gap inside it
+	run       int // where the first of its latest run of children ends
+	gapsAtRun int
+}
+
+type gapFinder struct {
+	gaps    []Gap
+	levels  []level
+	barrier int // no gap starts at or before it
+}
+
+func (f *gapFinder) tag(tag []byte, start int) {
+	end, top := start+len(tag), &f.levels[len(f.levels)-1]
+	switch {
+	case tag[1] == '/' && len(f.levels) > 1 && bytes.HasPrefix(top.name, bytes.TrimRight(tag[2:len(tag)-1], " \t\r\n")):
+		f.levels = f.levels[:len(f.levels)-1]
+		f.child(top.start, end, top.firstGap)
+	case tag[1] == '/' || len(f.levels) > xmlscan.MaxDepth:
+		f.levels, f.barrier = f.levels[:1], end
+	case tag[len(tag)-2] == '/':
+		f.child(start, end, len(f.gaps))
+	default:
+		f.levels = append(f.levels, level{name: tag[1:], start: start, firstGap: len(f.gaps)})
+	}
+}
+
+// child notes a whole element, and makes one gap of all between it and the first of its run.
+func (f *gapFinder) child(start, end, firstGap int) {
+	parent := &f.levels[len(f.levels)-1]
+	if parent.run <= f.barrier {
+		parent.run, parent.gapsAtRun = end, len(f.gaps)
+	} else if start-parent.run >= minGap {
+		f.gaps = slices.Replace(f.gaps, parent.gapsAtRun, firstGap, Gap{int64(parent.run), int64(start)})
+	}
+}

@@ -1,0 +1,173 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+
+	"example.com/tranche/internal/process/wait"
+	"example.com/tranche/internal/temporal/embedded"
+)
+
+const (
+	// watchInterval is how soon a change of host is noticed.
+	watchInterval = 20 * time.Millisecond
+	// patience is how long to wait for another process's server, which may be frozen.
+	patience = time.Minute
+)
+
+// localServer keeps the data folder's server running, here or in another process.
+type localServer struct {
+	dataDir string
+	logger  *slog.Logger
+	hosted  atomic.Pointer[embedded.Server]
+	address atomic.Pointer[embedded.Address] // the last one seen
+	stop    context.CancelFunc
+	watcher sync.WaitGroup
+}
+
+func connectEmbedded(ctx context.Context, dataDir string, logger *slog.Logger, metrics client.MetricsHandler) (*Cluster, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	local := &localServer{dataDir: dataDir, logger: logger}
+	local.address.Store(&embedded.Address{})
+	err := local.ensure()
+	for errors.Is(err, embedded.ErrHosted) && wait.For(ctx, watchInterval) == nil {
+		err = local.ensure()
+	}
+	if errors.Is(err, embedded.ErrHosted) {
+		return nil, noAnswer(dataDir, ctx.Err())
+	}
+	if err != nil {
+		return nil, err
+	}
+	watchCtx, stop := context.WithCancel(context.Background())
+	local.stop = stop
+	local.watcher.Go(func() { local.watch(watchCtx) })
+
+	temporal, err := client.DialContext(ctx, client.Options{
+		HostPort:       "passthrough:///localhost",
+		Namespace:      embedded.Namespace,
+		Logger:         log.NewStructuredLogger(logger),
+		MetricsHandler: metrics,
+		ConnectionOptions: client.ConnectionOptions{
+			GrpcCompression:      &client.GrpcCompressionNone{},
+			GetSystemInfoTimeout: patience,
+			DialOptions: []grpc.DialOption{
+				grpc.WithContextDialer(local.dial),
+				grpc.WithChainUnaryInterceptor(escapeResourceHeader),
+				// Calls wait out a takeover instead of failing and backing off.
+				grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
+				grpc.WithConnectParams(grpc.ConnectParams{
+					Backoff:           backoff.Config{BaseDelay: watchInterval, MaxDelay: watchInterval, Multiplier: 1},
+					MinConnectTimeout: patience,
+				}),
+			},
+		},
+	})
+	if err != nil {
+		local.close()
+		return nil, noAnswer(dataDir, err)
+	}
+	return &Cluster{Client: temporal, Namespace: embedded.Namespace, Embedded: true, local: local}, nil
+}
+
+func noAnswer(dataDir string, cause error) error {
+	return fmt.Errorf("no answer from the Temporal server of %s; if the command that hosts it is suspended, resume or end it: %w", dataDir, cause)
+}
+
+// ensure finds the server or hosts it. It returns embedded.ErrHosted while another process is starting one.
+func (l *localServer) ensure() error {
+	if address, running := embedded.Find(l.dataDir); running {
+		if address == *l.address.Load() {
+			return nil
+		}
+		if _, err := embedded.ReadKey(l.dataDir); err != nil {
+			return fmt.Errorf("%w; restart the worker or command that hosts the server, which makes a new key", err)
+		}
+		l.address.Store(&address)
+		return nil
+	}
+	server, err := embedded.Start(l.dataDir, *l.address.Load())
+	if err != nil {
+		return err
+	}
+	if server.Rebuilt != "" {
+		l.logger.Error("the embedded server's database is set aside and rebuilt from the store; no document is lost", "cause", server.Rebuilt)
+	}
+	l.address.Store(&server.Address)
+	l.hosted.Store(server)
+	return nil
+}
+
+// watch takes over when the host is gone, and replaces this process's server when that meets damage.
+func (l *localServer) watch(ctx context.Context) {
+	for {
+		if server := l.hosted.Load(); server != nil {
+			select {
+			case <-ctx.Done():
+				return
+			case <-server.Damaged():
+				l.hosted.Store(nil)
+				server.Close()
+			}
+		}
+		if wait.For(ctx, watchInterval) != nil {
+			return
+		}
+		if err := l.ensure(); err != nil && !errors.Is(err, embedded.ErrHosted) {
+			l.logger.Error("cannot take over the embedded Temporal server; trying again", "error", err)
+			_ = wait.For(ctx, 5*time.Second)
+		} else if l.hosted.Load() != nil {
+			l.logger.Info("took over the embedded Temporal server", "address", l.address.Load().GRPC)
+		}
+	}
+}
+
+var errNoServer = errors.New("the embedded Temporal server is changing hosts")
+
+// dial reaches the present host. One that was running both before and after the dial held its port in between.
+// TLS is spoken here and not by gRPC, because a new host may have a new key.
+func (l *localServer) dial(ctx context.Context, _ string) (net.Conn, error) {
+	if server := l.hosted.Load(); server != nil {
+		dialer := tls.Dialer{Config: server.Key.TLS}
+		return dialer.DialContext(ctx, "tcp", server.Direct)
+	}
+	before, running := embedded.Find(l.dataDir)
+	if !running {
+		return nil, errNoServer
+	}
+	key, err := embedded.ReadKey(l.dataDir)
+	if err != nil {
+		return nil, err
+	}
+	dialer := tls.Dialer{Config: key.TLS}
+	conn, err := dialer.DialContext(ctx, "tcp", before.GRPC)
+	if err != nil {
+		return nil, err
+	}
+	if after, _ := embedded.Find(l.dataDir); after != before {
+		_ = conn.Close()
+		return nil, errNoServer
+	}
+	return conn, nil
+}
+
+func (l *localServer) close() {
+	l.stop()
+	l.watcher.Wait()
+	if server := l.hosted.Swap(nil); server != nil {
+		server.Close()
+	}
+}

@@ -52,7 +52,8 @@ func (a *Polling) Poll(ctx context.Context, in PollInput) (PollResult, error) {
 	documents, err := a.Poller.Run(ctx, in.Due, func() bool {
 		if in.Watch && time.Since(asked) > pauseLag {
 			if described, err := a.Schedule.Describe(ctx); err == nil {
-				asked, paused = time.Now(), described.Schedule.State.Paused
+				asked = time.Now()
+				paused = described.Schedule.State.Paused
 			}
 		}
 		return !paused

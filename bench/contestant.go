@@ -56,7 +56,8 @@ func (l *lab) time(c *contestant) error {
 	if err != nil {
 		return err
 	}
-	if t.target, err = newRecorder(filepath.Join(t.dir, "requests")); err != nil {
+	t.target, err = newRecorder(filepath.Join(t.dir, "requests"))
+	if err != nil {
 		return err
 	}
 	defer t.target.close()
@@ -66,7 +67,9 @@ func (l *lab) time(c *contestant) error {
 	}
 	var stderr bytes.Buffer
 	process := exec.CommandContext(l.ctx, line[0], line[1:]...)
-	process.Env, process.Stdout, process.Stderr = append(plainEnvironment(), t.env...), &t.stdout, &stderr
+	process.Env = append(plainEnvironment(), t.env...)
+	process.Stdout = &t.stdout
+	process.Stderr = &stderr
 
 	syscall.Sync() // so that nobody pays for the writes of the one before
 	t.began = time.Now()

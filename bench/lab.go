@@ -30,20 +30,23 @@ type lab struct {
 // hold prepares, runs and reports one workload.
 func (l *lab) hold(w workload, runs int) (verdicts []verdict, err error) {
 	fmt.Printf("\n%d. %s\n", w.number, w.name)
-	if l.work, err = filepath.Abs(l.work); err != nil {
+	l.work, err = filepath.Abs(l.work)
+	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(l.work, 0o755); err != nil {
 		return nil, err
 	}
-	if l.dir, err = os.MkdirTemp(l.work, w.name+"-"); err != nil {
+	l.dir, err = os.MkdirTemp(l.work, w.name+"-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
 		for _, cleanup := range slices.Backward(l.cleanups) {
 			cleanup()
 		}
-		l.cleanups, _ = nil, os.RemoveAll(l.dir)
+		_ = os.RemoveAll(l.dir)
+		l.cleanups = nil
 	}()
 	m, err := w.prepare(l)
 	if err != nil {

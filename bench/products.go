@@ -39,7 +39,8 @@ func (p product) appendJSON(out []byte, cents int) []byte {
 // products writes a price list as CSV, and as the JSON Lines that it must give.
 func (l *lab) products(count int) (input, error) {
 	return l.generate("products"+strconv.Itoa(count)+".csv", count, func(document, expected io.Writer) error {
-		rows, records := bufio.NewWriterSize(document, 1<<20), bufio.NewWriterSize(expected, 1<<20) // which keep the first error
+		rows := bufio.NewWriterSize(document, 1<<20)
+		records := bufio.NewWriterSize(expected, 1<<20) // which keep the first error
 		_, _ = rows.WriteString("sku,name,price\n")
 		for p := range product(count) {
 			_, _ = rows.Write(p.appendCSV(rows.AvailableBuffer()))
@@ -77,7 +78,8 @@ func vendorListing(count int) http.HandlerFunc {
 				cents++
 			}
 			// The vendor writes 2.5 where the file has 2.50.
-			if out = p.appendJSON(out, cents); cents%10 == 0 {
+			out = p.appendJSON(out, cents)
+			if cents%10 == 0 {
 				out = append(out[:len(out)-2], '}')
 			}
 		}

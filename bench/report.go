@@ -77,7 +77,8 @@ func (m *match) report(w io.Writer) (verdicts []verdict) {
 	_, _ = fmt.Fprintf(w, "  %-24s %8s %15s %9s %8s %10s %8s\n", "", "seconds", "range", "input MB", "MB/s", "per second", "peak MB")
 	var peak int64
 	for _, c := range m.contestants {
-		seconds, megabytes := median(c.seconds), float64(c.input.bytes)/megabyte
+		seconds := median(c.seconds)
+		megabytes := float64(c.input.bytes) / megabyte
 		spread := fmt.Sprintf("%.2f-%.2f", slices.Min(c.seconds), slices.Max(c.seconds))
 		_, _ = fmt.Fprintf(w, "  %-24s %8.2f %15s %9.1f %8.1f %10.0f %8.0f\n",
 			c.name, seconds, spread, megabytes, megabytes/seconds, float64(c.input.count)/seconds, float64(c.peak)/megabyte)

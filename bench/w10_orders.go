@@ -25,7 +25,8 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		if in.bytes, err = size(in.expected); err != nil {
+		in.bytes, err = size(in.expected)
+		if err != nil {
 			return nil, err
 		}
 		erp, err := l.startERP(count)
@@ -101,7 +102,8 @@ func (l *lab) startERP(count int) (*erp, error) {
 		_ = server.Wait()
 	})
 	e := &erp{url: (&servers.SQL{Scheme: "postgres", Address: free.Addr().String()}).URL("postgres")}
-	if e.DB, err = sql.Open("pgx", e.url); err != nil {
+	e.DB, err = sql.Open("pgx", e.url)
+	if err != nil {
 		return nil, err
 	}
 	for began := time.Now(); e.Ping() != nil && time.Since(began) < time.Minute; {

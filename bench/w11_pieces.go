@@ -70,7 +70,8 @@ func (l *lab) fragments(megabytes, count int) (*match, []*joiner, error) {
 
 // cut makes pieces of about one size that end at arbitrary bytes, in an order and under names that tell nothing.
 func (l *lab) cut(in input, count int) (paths []string, err error) {
-	random, size := rand.New(rand.NewPCG(1, 1)), in.bytes/int64(count)
+	random := rand.New(rand.NewPCG(1, 1))
+	size := in.bytes / int64(count)
 	err = read(in.path, func(document io.Reader) (err error) {
 		for i, offset := int64(1), int64(0); i <= int64(count) && err == nil; i++ {
 			end := i*size + random.Int64N(size/10+1)
@@ -93,11 +94,12 @@ func (l *lab) joiner(name, settings string, in input, pieces []string) (*joiner,
 	errFlow := os.WriteFile(flow, fmt.Appendf(nil, fragmentsFlow, settings, schema), 0o600)
 	first := in
 	if len(pieces) > 0 {
-		first.path, pieces = pieces[0], pieces[1:]
+		first.path = pieces[0]
+		pieces = pieces[1:]
 	}
 	j := &joiner{contestant: l.tranche(name, flow, first, func(t *trial, _ input) error { return sameFile(t, in.path) }, append([]string{"--fragments"}, pieces...)...)}
 	delivered := j.check
-	j.mayHold, j.check = true, func(t *trial, in input) error {
+	j.check = func(t *trial, in input) error {
 		var ack struct {
 			Started   time.Time
 			Fragments *struct{ Cause string }
@@ -106,15 +108,18 @@ func (l *lab) joiner(name, settings string, in input, pieces []string) (*joiner,
 			return err
 		}
 		if ack.Fragments == nil {
-			j.outcome, j.ordering = "joined", append(j.ordering, ack.Started.Sub(t.began).Seconds())
+			j.ordering = append(j.ordering, ack.Started.Sub(t.began).Seconds())
+			j.outcome = "joined"
 			return delivered(t, in)
 		}
-		j.outcome, j.ordering = "held as "+ack.Fragments.Cause, append(j.ordering, time.Since(t.began).Seconds())
+		j.outcome = "held as " + ack.Fragments.Cause
+		j.ordering = append(j.ordering, time.Since(t.began).Seconds())
 		if files, err := os.ReadDir(t.out); err != nil || len(files) > 0 || ack.Fragments.Cause == "incomplete" {
 			return fmt.Errorf("all pieces were there, and nothing may be delivered of held ones: %.2000s", &t.stdout)
 		}
 		return nil
 	}
+	j.mayHold = true
 	return j, errors.Join(errSchema, errFlow)
 }
 

@@ -10,7 +10,8 @@ const booksCount = 1_000_000
 func init() {
 	workloads = append(workloads, workload{1, "books", func(l *lab) (*match, error) {
 		in, err := l.statements(l.scaled(booksCount))
-		ours, camel := l.books("Tranche", in), l.camelBooks(in)
+		ours := l.books("Tranche", in)
+		camel := l.camelBooks(in)
 		bare := l.java("BareLoop", in, expectedFile, func(t *trial) []string {
 			return []string{"BareLoop", in.path, filepath.Join(t.out, "books.jsonl"), statementsSchema}
 		})

@@ -105,7 +105,8 @@ func readLines(r io.Reader, visit func(index int, l line)) (h heading, err error
 			next()
 		}
 	}
-	if next(); err == nil && decoder.More() {
+	next()
+	if err == nil && decoder.More() {
 		err = errors.New("more follows the statement")
 	}
 	return h, err

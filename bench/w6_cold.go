@@ -3,7 +3,8 @@ package main
 func init() {
 	workloads = append(workloads, workload{6, "cold", func(l *lab) (*match, error) {
 		in, err := l.statements(218)
-		ours, camel := l.books("Tranche", in, "--fanout", "packed"), l.camelBooks(in)
+		ours := l.books("Tranche", in, "--fanout", "packed")
+		camel := l.camelBooks(in)
 		return &match{
 			title:       "218 statements, packed, from a cold start to exit",
 			contestants: []*contestant{ours, camel},

@@ -43,10 +43,13 @@ func init() {
 }
 
 func (l *lab) payments(count int) (*contestant, error) {
-	name, flow, path := "pain.001", paymentsFlow, filepath.Join(l.dir, "payments.yaml")
+	name := "pain.001"
+	flow := paymentsFlow
+	path := filepath.Join(l.dir, "payments.yaml")
 	schema, err := os.ReadFile(paymentsSchema)
 	if err != nil {
-		name, flow = "pain.001, NOT VALIDATED", strings.Replace(flow, "  schema:", "  # schema:", 1)
+		name = "pain.001, NOT VALIDATED"
+		flow = strings.Replace(flow, "  schema:", "  # schema:", 1)
 	}
 	in, err := l.generate("payments.xml", count, sample.Payments{Count: count, Seed: 1}.Write)
 	return l.tranche(name, path, in, expectedFile), errors.Join(err,

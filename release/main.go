@@ -49,7 +49,8 @@ func (r *release) run(targets []string) (err error) {
 		return fmt.Errorf("run this in the repository's top folder: %w", err)
 	}
 	if r.version == "" {
-		if r.version, err = git("describe", "--tags", "--always", "--dirty"); err != nil {
+		r.version, err = git("describe", "--tags", "--always", "--dirty")
+		if err != nil {
 			return fmt.Errorf("a release is built from a git clone: %w", err)
 		}
 	}
@@ -89,9 +90,11 @@ func (r *release) pack(target string) (name string, sum []byte, err error) {
 	if err := r.fill(filepath.Join(stage, name), system, processor); err != nil {
 		return "", nil, err
 	}
-	write, extension := writeTarball, ".tar.gz"
+	write := writeTarball
+	extension := ".tar.gz"
 	if system == "windows" {
-		write, extension = writeZip, ".zip"
+		write = writeZip
+		extension = ".zip"
 	}
 	file, err := os.Create(filepath.Join(r.out, name+extension))
 	if err != nil {

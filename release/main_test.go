@@ -20,7 +20,8 @@ import (
 
 // The real commands take minutes to build without cgo, so e2e/setup does that only when asked.
 func TestAnArchiveHasStampedCommandsAndOnlyTrackedFiles(t *testing.T) {
-	tar, _ := testkit.Program(t, "tar"), testkit.Program(t, "git")
+	tar := testkit.Program(t, "tar")
+	_ = testkit.Program(t, "git")
 	program := &fstest.MapFile{Data: []byte("package main\nimport \"example.com/tranche/internal/command\"\nfunc main() { print(command.Version()) }")}
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.CopyFS(".", fstest.MapFS{

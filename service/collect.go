@@ -46,9 +46,11 @@ func (s *Service) serveCollector(ctx context.Context, options *source.Options) (
 func (s *Service) Decide(ctx context.Context, set *collect.Set, decide func(*source.Collector) error) error {
 	options := source.Options{Engine: s.Engine, Runner: s, Queue: set.Queue}
 	var err error
-	if options.Flow, err = s.Engine.KeptFlow(ctx, set.Revision, document.ToRun); err != nil {
+	options.Flow, err = s.Engine.KeptFlow(ctx, set.Revision, document.ToRun)
+	if err != nil {
 		options.Detached = true
-		if options.Flow, err = s.Engine.KeptFlow(ctx, set.Revision, document.ToHandOver); err != nil {
+		options.Flow, err = s.Engine.KeptFlow(ctx, set.Revision, document.ToHandOver)
+		if err != nil {
 			return err
 		}
 	}

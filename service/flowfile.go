@@ -36,7 +36,8 @@ func (s *Service) openFlowFiles(paths []string) (files []*flowFile, err error) {
 	named := map[string]string{}
 	for _, path := range paths {
 		f := &flowFile{Service: s, path: path, stop: func() {}}
-		if f.flow, err = s.Engine.OpenFlow(path, document.ToServe); err != nil {
+		f.flow, err = s.Engine.OpenFlow(path, document.ToServe)
+		if err != nil {
 			return nil, err
 		}
 		if other, taken := named[f.flow.Name]; taken {
@@ -68,16 +69,21 @@ func (f *flowFile) serve(ctx context.Context, next *document.Flow) error {
 	if next != f.flow {
 		f.Engine.Retire(f.flow)
 	}
-	f.flow, f.stop = next, stop
+	f.flow = next
+	f.stop = stop
 	return nil
 }
 
 // follow serves each change of the files until ctx ends. Documents that have begun keep the flow that they began under.
 func (f *flowFile) follow(ctx context.Context) {
-	seen, rested, serving := f.stamp, 0, true
+	seen := f.stamp
+	rested := 0
+	serving := true
 	for wait.For(ctx, rereadEvery) == nil {
 		if now := f.look(); now != seen {
-			seen, rested, f.trouble = now, 0, ""
+			seen = now
+			rested = 0
+			f.trouble = ""
 		} else if rested++; rested >= 2 && now != f.stamp || f.retry && rested%retryLooks == 0 {
 			f.stamp = now
 			serving = f.reread(ctx) && serving
@@ -101,7 +107,8 @@ func (f *flowFile) reread(ctx context.Context) bool {
 		err = f.serve(ctx, next)
 	}
 	if err == nil {
-		f.trouble, f.retry = "", false
+		f.trouble = ""
+		f.retry = false
 		f.Engine.Logger.Info("the flow has changed, and new documents run under it", "flow", next.Name, "file", f.path)
 		return true
 	}

@@ -78,13 +78,15 @@ func (s *Service) schedule(ctx context.Context, f *flow.Flow) error {
 	case inputOf(described).Watch == in.Watch:
 		err = handle.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: func(now client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
 			schedule := now.Description.Schedule
-			schedule.Spec, schedule.Action = &options.Spec, options.Action
+			schedule.Spec = &options.Spec
+			schedule.Action = options.Action
 			return &client.ScheduleUpdate{Schedule: &schedule}, nil
 		}})
 	default:
 		// A shift that waits its turn must not become a poll at a time that cron does not give.
 		options.Paused = described.Schedule.State.Paused
-		if err = s.unschedule(ctx, handle, described); err == nil {
+		err = s.unschedule(ctx, handle, described)
+		if err == nil {
 			_, err = schedules.Create(ctx, options)
 		}
 	}

@@ -72,7 +72,8 @@ const cachedWorkflows = 512
 // Cluster connects to Temporal, hosting it if need be. Only the first call does so; the others wait for it.
 func (s *Service) Cluster(ctx context.Context) (*cluster.Cluster, error) {
 	s.connecting.Do(func() {
-		if s.noCluster = s.watchRoom(ctx); s.noCluster != nil {
+		s.noCluster = s.watchRoom(ctx)
+		if s.noCluster != nil {
 			return
 		}
 		worker.SetStickyWorkflowCacheSize(cachedWorkflows)

@@ -51,7 +51,8 @@ func (s *Service) serveSource(ctx context.Context, options source.Options) (stop
 	w := s.upkeepWorker(queue)
 	w.RegisterWorkflow(workflows.Poll)
 	w.RegisterActivity(&activities.Polling{Poller: poller, Schedule: s.cluster.Client.ScheduleClient().GetHandle(ctx, queue)})
-	if err = s.schedule(ctx, f.Flow); err == nil {
+	err = s.schedule(ctx, f.Flow)
+	if err == nil {
 		err = w.Start()
 	}
 	if err != nil {

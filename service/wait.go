@@ -41,7 +41,8 @@ const workerGrace = 2*lookRemoteEvery + 2*time.Second
 // away, this one takes over.
 func (s *Service) Wait(ctx context.Context, d *document.Document) (*ack.Acknowledgement, error) {
 	var looked time.Time
-	attended, resumed := time.Now(), time.Now()
+	attended := time.Now()
+	resumed := time.Now()
 	for began := time.Now(); ; {
 		open, err := d.IsOpen(ctx)
 		if err != nil {
@@ -60,7 +61,8 @@ func (s *Service) Wait(ctx context.Context, d *document.Document) (*ack.Acknowle
 			}
 			switch adopted, err := s.attend(ctx, d); {
 			case !adopted:
-				if attended = time.Now(); time.Since(resumed) > resumeEvery {
+				attended = time.Now()
+				if time.Since(resumed) > resumeEvery {
 					resumed = time.Now()
 					s.reportUnlessStopping(ctx, s.lookOver(ctx, d))
 				}

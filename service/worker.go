@@ -32,7 +32,8 @@ func RunWorker(mappers map[string]Mapper) {
 			if err != nil {
 				return err
 			}
-			if err = s.work(cmd.Context(), paths, address); cmd.Context().Err() != nil {
+			err = s.work(cmd.Context(), paths, address)
+			if cmd.Context().Err() != nil {
 				err = nil // what a stop cuts short, the next start takes up
 			}
 			return errors.Join(err, s.Close())

@@ -28,7 +28,8 @@ func ChildOf(in activities.UnitInput) Child {
 	}
 	child := Child{fmt.Sprintf("%s-%d", in.Document, unit.First), "Transaction", fmt.Sprintf("Transaction %d", unit.First)}
 	if key := strings.Trim(notPlain.ReplaceAllString(unit.Key, "-"), "-"); key != "" {
-		child.ID, child.Summary = child.ID+"-"+key, child.Summary+", key "+key
+		child.ID = child.ID + "-" + key
+		child.Summary = child.Summary + ", key " + key
 	}
 	return child
 }

@@ -28,7 +28,8 @@ const (
 // are in the store and each run begins with a look at them, so a signal that is lost or repeated does no harm.
 func Collect(ctx workflow.Context, flow string) error {
 	var collecting *activities.Collecting
-	pieces, looks := workflow.GetSignalChannel(ctx, PieceSignal), workflow.GetSignalChannel(ctx, LookSignal)
+	pieces := workflow.GetSignalChannel(ctx, PieceSignal)
+	looks := workflow.GetSignalChannel(ctx, LookSignal)
 	full := func() bool { return workflow.GetInfo(ctx).GetCurrentHistoryLength() > collectEvents }
 	for !full() {
 		drain(pieces)

@@ -79,7 +79,8 @@ func (d *documentRun) admit(ctx workflow.Context) error {
 		if err == nil && verdict.Screen && verdict.Hold == "" {
 			err = start(ctx, d.Ref, "Count the invalid transactions before any send", steps.Screen, d.Ref).Get(ctx, &verdict)
 		}
-		if d.Actual = verdict.Actual; err != nil {
+		d.Actual = verdict.Actual
+		if err != nil {
 			return err
 		}
 		if verdict.Hold == "" {

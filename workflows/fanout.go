@@ -33,7 +33,8 @@ type window struct {
 }
 
 func (w *window) leave(first int64) {
-	w.load, w.moved = w.load-w.weights[first], true
+	w.load -= w.weights[first]
+	w.moved = true
 	delete(w.weights, first)
 }
 
@@ -64,7 +65,8 @@ func (d *documentRun) fanOut(ctx workflow.Context) error {
 			d.startChild(ctx, w, activities.UnitInput{Ref: d.Ref, Unit: unit})
 			d.Next = unit.First + unit.Count
 		}
-		started, more = started+len(units), len(units) > 0 && d.Next <= d.Actual
+		started += len(units)
+		more = len(units) > 0 && d.Next <= d.Actual
 	}
 	if err := workflow.Await(ctx, func() bool { return w.load == 0 }); err != nil || !more {
 		return err
@@ -85,7 +87,8 @@ func (d *documentRun) startChild(ctx workflow.Context, w *window, in activities.
 	if !in.Small() {
 		weight = largeWeight
 	}
-	w.weights[in.Unit.First], w.load = weight, w.load+weight
+	w.load += weight
+	w.weights[in.Unit.First] = weight
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		// Any other error, such as an id that a child from before a reset still has, is for the ledger to settle.
 		var counts activities.Counts
@@ -104,11 +107,13 @@ func (d *documentRun) watch(ctx workflow.Context, w *window) {
 		if pause(ctx, showEvery, "Refresh the counts in the memo") != nil || d.show(ctx, d.progress(running)) != nil {
 			return
 		}
-		if still += showEvery; w.moved {
+		still += showEvery
+		if w.moved {
 			still = 0
 		} else if still >= patience {
 			clear(w.weights)
-			w.load, still = 0, 0
+			w.load = 0
+			still = 0
 		}
 	}
 }

@@ -33,7 +33,8 @@ func Settle(ctx workflow.Context, ref activities.Ref) (DocumentResult, error) {
 			err = s.wait(ctx, look)
 		} else if err == nil {
 			var done bool
-			if done, err = s.acknowledge(ctx); done && err == nil {
+			done, err = s.acknowledge(ctx)
+			if done && err == nil {
 				return s.result, s.conclude(ctx)
 			}
 		}
@@ -91,7 +92,8 @@ func (s *settleRun) startSends(ctx workflow.Context, routes []activities.Route) 
 				in := activities.SendWholeInput{Ref: s.Ref, Route: route}
 				_ = start(ctx, s.Ref, "To "+route.Title, steps.SendWhole, in).Get(ctx, nil) // the ledger tells how it went
 			}
-			s.sending, s.sent = slices.DeleteFunc(s.sending, func(r activities.Route) bool { return r == route }), true
+			s.sending = slices.DeleteFunc(s.sending, func(r activities.Route) bool { return r == route })
+			s.sent = true
 		})
 	}
 }

@@ -101,7 +101,8 @@ func startServer(path string) (frontend string) {
 	must(schema.CreateNamespaces(setup, namespace))
 	database := &config.SQL{PluginName: sqlite.PluginName, DatabaseName: path, ConnectAttributes: map[string]string{"journal_mode": "wal", "synchronous": "full"}}
 
-	services, hosts := map[string]config.Service{}, map[primitives.ServiceName]static.Hosts{}
+	services := map[string]config.Service{}
+	hosts := map[primitives.ServiceName]static.Hosts{}
 	for _, name := range temporal.DefaultServices {
 		port := freeport.MustGetFreePort()
 		services[name] = config.Service{RPC: config.RPC{BindOnIP: "127.0.0.1", GRPCPort: port}}

@@ -197,7 +197,8 @@ func frozenWorker(t *testing.T, server *servers.SQL) {
 
 func TestWithoutADatabase(t *testing.T) {
 	t.Parallel()
-	w, flow := world.New(t), world.Example("orders/flow.yaml")
+	w := world.New(t)
+	flow := world.Example("orders/flow.yaml")
 	assert.Contains(t, w.Starter(2, "ddl", flow).Stderr(), "--dialect")
 	assert.Contains(t, w.Starter(0, "ddl", flow, "--dialect", "oracle").Stdout(), "VARCHAR2")
 	out := w.Starter(0, "try", flow, w.Write("orders.jsonl", `{"po_id":7,"vendor":"Acme","lines":[]}`+"\n")).Stdout()

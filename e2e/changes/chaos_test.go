@@ -49,7 +49,8 @@ func TestWritersWorkersAndKills(t *testing.T) {
 				}
 			})
 		}
-		kills, random := 0, rand.New(rand.NewPCG(3, 1))
+		kills := 0
+		random := rand.New(rand.NewPCG(3, 1))
 		for began := time.Now(); time.Since(began) < *chaos || kills == 0; kills++ {
 			wanted := len(e.Documents()) + 1 + random.IntN(4)
 			e.Await("polls go on", func() bool { return len(e.Documents()) >= wanted })
@@ -74,7 +75,9 @@ func write(db *sql.DB, random *rand.Rand) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	id, version, exists := random.IntN(chaosOrders), 0, 0
+	id := random.IntN(chaosOrders)
+	version := 0
+	exists := 0
 	if _, err := tx.Exec(fmt.Sprint("UPDATE versions SET version = version + 1 WHERE po_id = ", id)); err != nil {
 		return err
 	}
@@ -127,7 +130,9 @@ func (e *erp) orders() map[string]message {
 
 // apply is a receiver that applies every message, and checks that no order goes back or comes torn.
 func apply(t *testing.T, requests []world.Request) map[string]message {
-	orders, versions, bodies := map[string]message{}, map[string]int{}, map[string]string{}
+	orders := map[string]message{}
+	versions := map[string]int{}
+	bodies := map[string]string{}
 	for _, r := range requests {
 		if body, repeat := bodies[r.Key]; repeat {
 			assert.Equal(t, body, r.Body, "a repeat has the same bytes")

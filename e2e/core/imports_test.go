@@ -27,7 +27,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 	}
 	for line := range strings.Lines(string(out)) {
-		from, imports := strings.Fields(line)[0], strings.Fields(line)[1:]
+		from := strings.Fields(line)[0]
+		imports := strings.Fields(line)[1:]
 		require.NotContains(t, []string{"util", "common", "types"}, from[strings.LastIndex(from, "/")+1:])
 		for _, to := range imports {
 			switch edge := from + " imports " + to; {

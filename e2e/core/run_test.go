@@ -83,7 +83,8 @@ func TestPartsGoAloneAndAreJoinedAgain(t *testing.T) {
 		require.NoError(t, json.Unmarshal([]byte(text), &s))
 		return s
 	}
-	parts, files := map[string]statement{}, w.Files("out")
+	parts := map[string]statement{}
+	files := w.Files("out")
 	for _, r := range warehouse.Requests() {
 		require.Equal(t, "PUT", r.Method)
 		parts[r.Path] = decode(r.Body)

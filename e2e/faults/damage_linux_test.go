@@ -16,7 +16,8 @@ import (
 const sealPrefix = store.Reserved + "-seal-"
 
 func flipByte(r *round, file *os.File, size int64) error {
-	at, b := r.random.Int64N(size), make([]byte, 1)
+	at := r.random.Int64N(size)
+	b := make([]byte, 1)
 	if _, err := file.ReadAt(b, at); err != nil {
 		return err
 	}

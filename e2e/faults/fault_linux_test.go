@@ -146,7 +146,8 @@ func (r *round) reset(query string) {
 // misbehave gives the next requests a bad reply.
 func (r *round) misbehave(reply world.Reply, requests int) {
 	r.target.Answer(func(world.Request) world.Reply {
-		if requests--; requests >= 0 {
+		requests--
+		if requests >= 0 {
 			return reply
 		}
 		return world.Reply{Delay: latency}

@@ -28,7 +28,8 @@ func chosenFaults() []fault {
 func TestNothingIsLostOrDoubled(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(*seed, 0))
-	kinds, deck := map[string]int{}, []fault{}
+	kinds := map[string]int{}
+	deck := []fault{}
 	var faults, messages, repeats, worst, errands, forgetful int
 	for number := 0; faults < *faultCount || number < len(shapes); number++ {
 		passed := t.Run(shapes[number%len(shapes)].name, func(t *testing.T) {
@@ -42,7 +43,8 @@ func TestNothingIsLostOrDoubled(t *testing.T) {
 					break
 				}
 				kinds[deck[0].name]++
-				deck, faults = deck[1:], faults+1
+				deck = deck[1:]
+				faults++
 			}
 			v := r.finish()
 			require.Empty(t, v.violations, "repeats by fault: %v", v.repeats)

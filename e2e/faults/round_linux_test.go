@@ -106,7 +106,8 @@ func (r *round) inject(f fault) bool {
 	if r.operate() {
 		return false
 	}
-	if r.injected = append(r.injected, f.name); f.repeats {
+	r.injected = append(r.injected, f.name)
+	if f.repeats {
 		r.crashes = append(r.crashes, time.Now())
 	}
 	f.inject(r)
@@ -142,7 +143,8 @@ func (r *round) finish() (v verdict) {
 	v.require(maps.Equal(files, want.files), "files are missing, partial or different")
 	v.require(len(r.Files("out")) == 0, "temporary files are left")
 
-	taken, byFault := map[string]world.Request{}, make([]int, len(r.crashes)+1)
+	taken := map[string]world.Request{}
+	byFault := make([]int, len(r.crashes)+1)
 	for _, request := range r.target.Requests() {
 		v.require(request.Key == want.requests[request.Path].Key && request.Body == want.requests[request.Path].Body, "a request differs in key or bytes")
 		if earlier, repeat := taken[request.Path]; repeat {
@@ -156,7 +158,8 @@ func (r *round) finish() (v verdict) {
 		}
 	}
 	v.require(len(taken) == len(want.requests), "requests are missing")
-	v.messages, v.repeats = len(taken)+len(files), byFault
+	v.messages = len(taken) + len(files)
+	v.repeats = byFault
 	bounded := slices.Max(byFault) <= concurrency && byFault[len(r.crashes)] == 0
 	v.require(bounded || r.forgetful, "HTTP repeats exceed the concurrency")
 	return v
@@ -201,7 +204,8 @@ type consumer struct {
 }
 
 func consume(w *world.World) *consumer {
-	c, done := &consumer{files: map[string]string{}}, make(chan struct{})
+	c := &consumer{files: map[string]string{}}
+	done := make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() {
 		for last := false; !last; {

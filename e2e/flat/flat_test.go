@@ -29,7 +29,8 @@ func example(t *testing.T, name string) string {
 
 func TestASpreadsheetExportAndItsCorrectedReject(t *testing.T) {
 	t.Parallel()
-	w, flow := world.New(t), world.Example("invoices/flow.yaml")
+	w := world.New(t)
+	flow := world.Example("invoices/flow.yaml")
 	saved := "\uFEFFJanuary\n\n" + strings.Replace(example(t, "invoices/invoices.csv"), "-15.75", "n/a", 1)
 	a := w.Ack(partial, "run", flow, w.Write("january.csv", strings.ReplaceAll(saved, "\n", "\r\n")))
 	require.Equal(t, ledger.Counts{Sent: 2, Invalid: 1}, a.Counts)
@@ -46,7 +47,9 @@ func TestASpreadsheetExportAndItsCorrectedReject(t *testing.T) {
 
 func TestAFixedWidthFileIsCheckedAgainstItself(t *testing.T) {
 	t.Parallel()
-	w, flow, payroll := world.New(t), world.Example("payroll/flow.yaml"), example(t, "payroll/payroll.txt")
+	w := world.New(t)
+	flow := world.Example("payroll/flow.yaml")
+	payroll := example(t, "payroll/payroll.txt")
 	w.Worker()
 	a := w.Ack(refused, "run", flow, w.Write("cut.txt", payroll[:strings.Index(payroll, "\nT")+1]))
 	require.Contains(t, a.Reason, "without its trailer")

@@ -32,7 +32,8 @@ func shred(doc string, count int) (pieces []string) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for left := count; left > 1; left-- {
 		size := len(doc)/left + random.IntN(1000)
-		pieces, doc = append(pieces, doc[:size]), doc[size:]
+		pieces = append(pieces, doc[:size])
+		doc = doc[size:]
 	}
 	pieces = append(pieces, doc)
 	random.Shuffle(count, func(i, j int) { pieces[i], pieces[j] = pieces[j], pieces[i] })
@@ -92,12 +93,15 @@ func awaitHeld(w *world.World, alerts int) world.Ack {
 func TestReferenceFlowSurvivesKills(t *testing.T) {
 	t.Parallel()
 	const queue = "statement-fragments"
-	broker, server, w := servers.StartRabbitMQ(t), servers.StartOpenSSH(t), world.New(t)
+	broker := servers.StartRabbitMQ(t)
+	server := servers.StartOpenSSH(t)
+	w := world.New(t)
 	broker.Queue(t, queue)
 	require.NoError(t, os.Mkdir(w.Path("out"), 0o755))
 	w.Env["BROKER_URL"], w.Env["SFTP_URL"] = broker.URL, server.Settings(w.Path("out")).URL
 	w.Env["SFTP_KEY"], w.Env["SFTP_KNOWN_HOSTS"] = server.KeyFile, server.KnownHosts
-	channel, flow := broker.Channel(t), world.Example("fragments/flow.yaml")
+	channel := broker.Channel(t)
+	flow := world.Example("fragments/flow.yaml")
 	publish := func(pieces ...string) {
 		for _, piece := range pieces {
 			require.NoError(t, channel.Publish("", queue, true, false, amqp.Publishing{Body: []byte(piece), DeliveryMode: amqp.Persistent}))
@@ -126,7 +130,8 @@ func TestReferenceFlowSurvivesKills(t *testing.T) {
 
 func TestFilesAtHand(t *testing.T) {
 	t.Parallel()
-	w, doc := world.New(t), batch(t, 200, 1)
+	w := world.New(t)
+	doc := batch(t, 200, 1)
 	writeFlow(w, "{dir: inbox}")
 	names := writePieces(w, "x", shred(doc, 6))
 	run := func(status int, args ...string) world.Ack {
@@ -160,7 +165,8 @@ func TestFilesAtHand(t *testing.T) {
 
 func TestAPersonDecides(t *testing.T) {
 	t.Parallel()
-	w, doc := world.New(t), batch(t, 5, 1)
+	w := world.New(t)
+	doc := batch(t, 5, 1)
 	writeFlow(w, "{dir: inbox}")
 	names := writePieces(w, "x", append(alike(doc), "stray</Nothing>"))
 	held := w.Ack(3, append([]string{"run", "flow.yaml", "--fragments"}, names[:4]...)...)
@@ -182,7 +188,9 @@ func TestAPersonDecides(t *testing.T) {
 
 func TestFolderWithTwoWorkers(t *testing.T) {
 	t.Parallel()
-	w, first, second := world.New(t), batch(t, 200, 1), batch(t, 5, 2)
+	w := world.New(t)
+	first := batch(t, 200, 1)
+	second := batch(t, 5, 2)
 	writeFlow(w, "{dir: inbox, every: 100ms, settle: 200ms, fragments: {quiet: 1s}}")
 	drop := func(prefix string, pieces []string) {
 		for _, name := range writePieces(w, prefix, pieces) {
@@ -215,7 +223,8 @@ func TestFolderWithTwoWorkers(t *testing.T) {
 
 func TestRemoteSourcesOnAnS3Store(t *testing.T) {
 	t.Parallel()
-	bucket, doc := servers.StartSeaweedFS(t), batch(t, 2000, 1)
+	bucket := servers.StartSeaweedFS(t)
+	doc := batch(t, 2000, 1)
 	// inBucket is a world whose store is a folder of the bucket.
 	inBucket := func(t *testing.T, folder string) *world.World {
 		t.Parallel()
@@ -260,7 +269,8 @@ func TestRemoteSourcesOnAnS3Store(t *testing.T) {
 
 func TestOnePollWaitsForSilence(t *testing.T) {
 	t.Parallel()
-	w, doc := world.New(t), batch(t, 5, 1)
+	w := world.New(t)
+	doc := batch(t, 5, 1)
 	writeFlow(w, "{dir: inbox, settle: 100ms, fragments: {quiet: 100ms}}")
 	for i, piece := range alike(doc) {
 		w.Write(fmt.Sprintf("inbox/batch-%dof4.xml", i+1), piece)
@@ -271,7 +281,8 @@ func TestOnePollWaitsForSilence(t *testing.T) {
 
 func TestIntakeAndBoundedHistory(t *testing.T) {
 	t.Parallel()
-	w, address := world.New(t), fmt.Sprintf("127.0.0.1:%d", servers.FreePort(t))
+	w := world.New(t)
+	address := fmt.Sprintf("127.0.0.1:%d", servers.FreePort(t))
 	writeFlow(w, "{http: {listen: '"+address+"'}, fragments: {quiet: 1h}}")
 	worker := w.Worker("flow.yaml")
 	post := func(body string, headers map[string]string) string {
@@ -288,7 +299,8 @@ func TestIntakeAndBoundedHistory(t *testing.T) {
 		require.Equal(t, http.StatusAccepted, response.StatusCode)
 		return string(answer)
 	}
-	whole, cut := batch(t, 5, 1), batch(t, 5, 2)
+	whole := batch(t, 5, 1)
+	cut := batch(t, 5, 2)
 	for i, piece := range slices.Backward(alike(cut)) {
 		require.JSONEq(t, `{"piece": true}`, post(piece, map[string]string{"X-Group": "g", "X-Sequence": fmt.Sprint(i), "X-Last": fmt.Sprint(i == 3)}))
 	}

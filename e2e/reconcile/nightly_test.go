@@ -213,7 +213,8 @@ func TestAPostWhoseReplyIsLost(t *testing.T) {
 		if r.Method != http.MethodPost {
 			return false
 		}
-		if keys <- r.Header.Get("Idempotency-Key"); posts.Add(1) == 1 {
+		keys <- r.Header.Get("Idempotency-Key")
+		if posts.Add(1) == 1 {
 			s.vendor.Answer(w, r)
 			panic(http.ErrAbortHandler)
 		}

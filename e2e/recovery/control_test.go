@@ -14,7 +14,8 @@ import (
 func crawl(w *world.World, target *world.Target, fanout string) (run *world.Process, document string) {
 	seen := 0
 	target.Answer(func(world.Request) world.Reply {
-		if seen++; seen > 10 {
+		seen++
+		if seen > 10 {
 			return world.Reply{Delay: time.Second}
 		}
 		return world.Reply{}

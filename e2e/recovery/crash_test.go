@@ -96,7 +96,8 @@ func TestTwoRunsUseTheirOwnEnvironmentsWhicheverExitsFirst(t *testing.T) {
 func TestTheSameDocumentTwiceAtOnceIsSentOnce(t *testing.T) {
 	t.Parallel()
 	w, target := web(t, 30, "")
-	first, second := w.Start("starter", "run", "flow.yaml", "batch.xml", "--json"), w.Start("starter", "run", "flow.yaml", "batch.xml", "--json")
+	first := w.Start("starter", "run", "flow.yaml", "batch.xml", "--json")
+	second := w.Start("starter", "run", "flow.yaml", "batch.xml", "--json")
 	require.Equal(t, first.Wait(0).Ack().Document, second.Wait(0).Ack().Document)
 	requireEachOnce(t, target, 30)
 }

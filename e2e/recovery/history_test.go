@@ -59,7 +59,9 @@ func TestEveryKindOfHistoryReplays(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
 	everyKindOfWork(t, w)
-	temporal, kinds, types := w.Temporal(), map[string]bool{}, map[string]bool{}
+	temporal := w.Temporal()
+	kinds := map[string]bool{}
+	types := map[string]bool{}
 	for _, run := range temporal.Workflows("WorkflowType != 'Transaction' OR Flow != 'many'") {
 		events := temporal.History(run.Execution)
 		kind := map[string]bool{run.Type.Name: true}
@@ -108,7 +110,8 @@ acknowledge: {dir: acks}`)
 	schedules, err := temporal.ScheduleClient().List(t.Context(), client.ScheduleListOptions{})
 	for err == nil && schedules.HasNext() {
 		var entry *client.ScheduleListEntry
-		if entry, err = schedules.Next(); err == nil {
+		entry, err = schedules.Next()
+		if err == nil {
 			err = temporal.ScheduleClient().GetHandle(t.Context(), entry.ID).Trigger(t.Context(), client.ScheduleTriggerOptions{})
 		}
 	}

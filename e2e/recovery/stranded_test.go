@@ -36,7 +36,8 @@ func TestAChildThatNeverHadATaskIsFreed(t *testing.T) {
 	in := activities.UnitInput{Ref: activities.Ref{Document: id, Flow: d.Flow, Embedded: true}}
 	require.NoError(t, d.EachUnit(t.Context(), func(last activities.Unit) error { in.Unit = last; return nil }))
 	require.NoError(t, engine.Close())
-	temporal, child := w.Temporal(), workflows.ChildOf(in)
+	temporal := w.Temporal()
+	child := workflows.ChildOf(in)
 	stranded, err := temporal.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: child.ID, TaskQueue: d.Queue, StartDelay: 24 * time.Hour}, child.Workflow, in)
 	require.NoError(t, err)
 

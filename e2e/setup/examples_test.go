@@ -143,12 +143,14 @@ func ordersExample(t *testing.T, w *world.World, flow string) {
 
 func fragmentsExample(t *testing.T, w *world.World, flow string) {
 	const queue = "statement-fragments"
-	broker, server := servers.StartRabbitMQ(t), servers.StartOpenSSH(t)
+	broker := servers.StartRabbitMQ(t)
+	server := servers.StartOpenSSH(t)
 	require.NoError(t, os.Mkdir(w.Path("partner"), 0o755))
 	w.Env["BROKER_URL"], w.Env["SFTP_URL"] = broker.URL, server.Settings(w.Path("partner")).URL
 	w.Env["SFTP_KEY"], w.Env["SFTP_KNOWN_HOSTS"] = server.KeyFile, server.KnownHosts
 	broker.Queue(t, queue)
-	whole, channel := readFile(t, statementBatch), broker.Channel(t)
+	whole := readFile(t, statementBatch)
+	channel := broker.Channel(t)
 	require.NoError(t, channel.Confirm(false))
 	for _, piece := range []string{whole[15_000:], whole[:7_000], whole[7_000:15_000]} {
 		confirmed, err := channel.PublishWithDeferredConfirm("", queue, true, false, amqp.Publishing{Body: []byte(piece)})

@@ -68,7 +68,8 @@ func TestInitGoesByStructure(t *testing.T) {
 	require.NoError(t, sample.Statements{Count: 2, Lines: 12_000}.Write(&large, nil))
 	entries := proposed{transaction: statement + "/Ntry", key: "AcctSvcrRef", per: "transaction"}
 	counted := entries
-	counted.count, counted.in = "TxsSummry/TtlNtries/NbOfNtries", statement
+	counted.count = "TxsSummry/TtlNtries/NbOfNtries"
+	counted.in = statement
 	lone := proposed{transaction: transfer, key: "PmtId/EndToEndId", per: "transaction"}
 	paid := lone
 	paid.count = "/Document/CstmrCdtTrfInitn/GrpHdr/NbOfTxs"
@@ -179,7 +180,8 @@ func TestInitWithASchema(t *testing.T) {
 	})
 	for name, flags := range map[string][]string{"public payments": nil, "public payments and their schema": {"--schema"}} {
 		t.Run(name, func(t *testing.T) {
-			w, payments := world.New(t), testkit.Shared(t, "flows/payments/payments.xml")
+			w := world.New(t)
+			payments := testkit.Shared(t, "flows/payments/payments.xml")
 			if flags != nil {
 				flags = append(flags, testkit.Shared(t, "flows/payments/pain.001.001.03.xsd"))
 			}
@@ -268,7 +270,8 @@ func TestInitTakesSeveralSchemas(t *testing.T) {
 func TestASampleCannotWriteTheFlow(t *testing.T) {
 	t.Parallel()
 	names := []string{"${HOME}", "a\ntargets: {evil: {dir: /}}", "x: y # z", `"'\`, "*alias", "{key}", "null", "a/b[1]", "\u2028\x1b[2J", "https://u:p@host/", "..", "<<"}
-	row, record := func(cell func(i int) string) string { return strings.TrimSuffix(repeat(len(names), cell), ",") + "\n" }, map[string]string{}
+	row := func(cell func(i int) string) string { return strings.TrimSuffix(repeat(len(names), cell), ",") + "\n" }
+	record := map[string]string{}
 	for _, name := range names {
 		record[name] = "${HOME}1"
 	}

@@ -43,7 +43,8 @@ func texts(page *rod.Page, selector string) (all []string) {
 
 func TestThePageInABrowser(t *testing.T) {
 	t.Parallel()
-	w, page := world.New(t), browser.Open(t)
+	w := world.New(t)
+	page := browser.Open(t)
 	w.Worker()
 
 	t.Run("counts, progress, causes and links", func(t *testing.T) {

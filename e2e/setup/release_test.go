@@ -21,7 +21,8 @@ func TestTheReleaseArchiveRunsTheMainJob(t *testing.T) {
 	if !*release && os.Getenv("TRANCHE_TEST_ALL") == "" {
 		t.Skip("its first build takes minutes; -release runs it")
 	}
-	w, name := world.New(t), "tranche-v9.8.7-"+runtime.GOOS+"-"+runtime.GOARCH
+	w := world.New(t)
+	name := "tranche-v9.8.7-" + runtime.GOOS + "-" + runtime.GOARCH
 	build := exec.Command("go", "run", "./release", "-targets", runtime.GOOS+"/"+runtime.GOARCH, "-version", "v9.8.7", "-out", w.Dir)
 	build.Dir = testkit.Root()
 	out, err := build.CombinedOutput()

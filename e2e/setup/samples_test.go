@@ -43,7 +43,8 @@ func (b bank) statement(s int) string {
 }
 
 func (b bank) entry(s, e int) string {
-	reference, details := "", b.details-(e+1)%2*b.details/2
+	reference := ""
+	details := b.details - (e+1)%2*b.details/2
 	if b.numbered {
 		reference = fmt.Sprintf("<NtryRef>%d</NtryRef>", e)
 	}
@@ -104,7 +105,8 @@ func (p transfers) String() string {
 }
 
 func (p transfers) group(g int) string {
-	sums, ultimate := "", ""
+	sums := ""
+	ultimate := ""
 	if p.sums {
 		sums = fmt.Sprintf("<NbOfTxs>%d</NbOfTxs><CtrlSum>%d.50</CtrlSum>", p.groups[g-1], 101*g)
 	}
@@ -119,9 +121,11 @@ func (p transfers) group(g int) string {
 }
 
 func (p transfers) transfer(n int) string {
-	reference, cents := fmt.Sprint("E2E-", n), ".50"
+	reference := fmt.Sprint("E2E-", n)
+	cents := ".50"
 	if p.bare {
-		reference, cents = "NOTPROVIDED", ""
+		reference = "NOTPROVIDED"
+		cents = ""
 	}
 	return fmt.Sprintf(`
 <CdtTrfTxInf><PmtId><EndToEndId>%s</EndToEndId></PmtId><Amt><InstdAmt Ccy="EUR">%d%s</InstdAmt></Amt>

@@ -26,7 +26,8 @@ func traces(w *world.World, args ...string) (all []ack.Trace) {
 
 func TestTraceFollowsAKeyAcrossDocuments(t *testing.T) {
 	t.Parallel()
-	w, key := world.New(t), sample.StatementKey(3)
+	w := world.New(t)
+	key := sample.StatementKey(3)
 	ledger := w.Target("LEDGER")
 	ledger.Answer(func(r world.Request) world.Reply {
 		if strings.HasSuffix(r.Path, key) && r.Try == 1 {
@@ -46,7 +47,9 @@ rejects: {dir: rejects}`)
 	w.Statements("held.xml", sample.Statements{Count: 6})
 	w.Write("held.xml", strings.Replace(w.Read("held.xml"), "<Count>6<", "<Count>7<", 1))
 	worker := w.Worker()
-	good, bad, held := w.Ack(0, "run", flow, "good.xml"), w.Ack(3, "run", flow, "bad.xml", "--fanout", "packed"), w.Ack(3, "run", flow, "held.xml")
+	good := w.Ack(0, "run", flow, "good.xml")
+	bad := w.Ack(3, "run", flow, "bad.xml", "--fanout", "packed")
+	held := w.Ack(3, "run", flow, "held.xml")
 	worker.Kill()
 	delete(w.Env, "LEDGER")
 
@@ -65,7 +68,9 @@ rejects: {dir: rejects}`)
 	require.Equal(t, bad.Errors[0].Problems, found[1].Problems)
 	require.Equal(t, []string{"rejects", "sent"}, []string{found[1].Deliveries[0].Target, found[1].Deliveries[0].Outcome})
 
-	books, sent, nobody := found[2].Deliveries[0], found[2].Deliveries[1], found[2].Deliveries[2]
+	books := found[2].Deliveries[0]
+	sent := found[2].Deliveries[1]
+	nobody := found[2].Deliveries[2]
 	require.EqualValues(t, 2, books.Batch)
 	require.Equal(t, "dir "+w.Path("out"), books.To)
 	require.Contains(t, w.Read("out/"+books.Reply), key)
@@ -127,7 +132,8 @@ read: {format: csv, key: sku}
 map: {sku: sku}
 reconcile: {http: {url: "`+listing.URL+`"}, key: sku, deletes: true, max_deletes: 1}
 targets: {out: {dir: out, format: json}}`), w.Write("products.csv", "sku,name\nkept,A\n"))
-	kept, dropped := traces(w, "kept")[0], traces(w, "dropped")[0]
+	kept := traces(w, "kept")[0]
+	dropped := traces(w, "dropped")[0]
 	require.Equal(t, []any{"unchanged", "skipped", int64(2)}, []any{kept.Change, kept.Outcome, kept.Line})
 	require.Equal(t, []any{"delete", "sent", int64(0)}, []any{dropped.Change, dropped.Outcome, dropped.Line})
 }

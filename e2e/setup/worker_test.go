@@ -30,7 +30,8 @@ func buildCustom(t testing.TB, name, source string) string {
 func TestACustomWorker(t *testing.T) {
 	t.Parallel()
 	custom := buildCustom(t, "custom-worker", ".")
-	w, flow := world.New(t), world.Example("custom-worker/flow.yaml")
+	w := world.New(t)
+	flow := world.Example("custom-worker/flow.yaml")
 	startCustom := func() *world.Process {
 		p := w.Start(custom)
 		p.AwaitStderr("the worker is ready")

@@ -50,7 +50,8 @@ func TestBroker(t *testing.T) {
 	})
 
 	t.Run("a subscriber filters events by routing key", func(t *testing.T) {
-		w, channel := world.New(t).With("BROKER", broker.URL), broker.Channel(t)
+		w := world.New(t).With("BROKER", broker.URL)
+		channel := broker.Channel(t)
 		w.Target("BOOKS")
 		for queue, filter := range map[string]string{"all": "#", "wholes": "test.notify.transaction.#", "mine": "*.notify.*.*.B"} {
 			broker.Queue(t, queue)

@@ -46,7 +46,8 @@ func hashOf(t *testing.T, path string) []byte {
 // TestCluster is the topology of docker-compose.yml as plain processes.
 func TestCluster(t *testing.T) {
 	t.Parallel()
-	w, s3 := world.New(t), servers.StartSeaweedFS(t)
+	w := world.New(t)
+	s3 := servers.StartSeaweedFS(t)
 	t.Run("S3 as a source", func(t *testing.T) { testS3Source(t, s3) }) // here, because the server is slow to start
 	setenv(w, s3.Environment())
 	setenv(w, servers.StartTemporal(t, servers.StartPostgres(t, "-c", "fsync=on")).Environment())

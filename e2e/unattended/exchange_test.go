@@ -30,7 +30,8 @@ func TestExchangeRunsAsWritten(t *testing.T) {
 	t.Parallel()
 	w := world.New(t).With("EXCHANGE_TOKEN", "s3cret")
 	w.Statements("batch.xml", oneInvalid)
-	exchange, content := w.Target("EXCHANGE_URL"), w.Read("batch.xml")
+	exchange := w.Target("EXCHANGE_URL")
+	content := w.Read("batch.xml")
 	require.NoError(t, os.Mkdir(w.Path("inbox"), 0o755))
 	k := startWorker(w, world.Example("statements/exchange.yaml"))
 	k.awaitPolls("exchange", "done", 1)
@@ -61,7 +62,8 @@ func TestExchangeRunsAsWritten(t *testing.T) {
 
 func TestRefusingExchangeProducesOneEmail(t *testing.T) {
 	t.Parallel()
-	w, mail := world.New(t).With("EXCHANGE_TOKEN", "s3cret"), servers.StartMailpit(t)
+	w := world.New(t).With("EXCHANGE_TOKEN", "s3cret")
+	mail := servers.StartMailpit(t)
 	w.Target("EXCHANGE_URL").Always(world.Reply{Status: http.StatusUnprocessableEntity})
 	w.Write("statements.xsd", example(t, "statements.xsd"))
 	w.Statements("inbox/batch.xml", oneInvalid)

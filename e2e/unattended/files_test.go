@@ -51,7 +51,8 @@ func TestRunPollsOnce(t *testing.T) {
 func TestFileThatCannotBeMoved(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	books, flow := w.Target("BOOKS"), writeFlow(w, "test", fromInbox+toBooks+toAlerts)
+	books := w.Target("BOOKS")
+	flow := writeFlow(w, "test", fromInbox+toBooks+toAlerts)
 	w.Write("inbox/archive", "")
 	drop(w, "inbox/a.xml", batch("1"), 1)
 
@@ -79,13 +80,15 @@ func TestFileThatCannotBeMoved(t *testing.T) {
 func TestRivalsTakeEachFileOnce(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	books, flow := w.Target("BOOKS"), writeFlow(w, "test", fromInbox+toBooks+toAlerts)
+	books := w.Target("BOOKS")
+	flow := writeFlow(w, "test", fromInbox+toBooks+toAlerts)
 	var want []string
 	for i := range 12 {
 		want = append(want, fmt.Sprint(i))
 		drop(w, fmt.Sprintf("inbox/%d.xml", i), batch(want[i]), i)
 	}
-	first, second := w.Start("starter", "run", flow, "--again"), w.Start("starter", "run", flow, "--again")
+	first := w.Start("starter", "run", flow, "--again")
+	second := w.Start("starter", "run", flow, "--again")
 	first.Wait(0)
 	second.Wait(0)
 	assert.ElementsMatch(t, want, keys(books))
@@ -138,8 +141,10 @@ func TestStopLeavesAFullInboxAlone(t *testing.T) {
 
 func TestSFTPSourceThatGoesAway(t *testing.T) {
 	t.Parallel()
-	w, server := world.New(t), servers.StartOpenSSH(t)
-	books, settings := w.Target("BOOKS"), server.Settings(w.Path("remote"))
+	w := world.New(t)
+	server := servers.StartOpenSSH(t)
+	books := w.Target("BOOKS")
+	settings := server.Settings(w.Path("remote"))
 	source := fmt.Sprintf("source: {sftp: {url: '%s', key_file: '%s', known_hosts: '%s'}, every: 100ms, settle: 100ms", settings.URL, settings.KeyFile, settings.KnownHosts)
 	drop(w, "remote/a.xml", batch("1"), 1)
 	drop(w, "remote/cut.xml", "<all>", 2)

@@ -28,7 +28,8 @@ func TestIntake(t *testing.T) {
 	books := w.Target("BOOKS")
 	k := startWorker(w, writeFlow(w, "local", "source: {http: {listen: ':0'}}\n"+toBooks),
 		writeFlow(w, "guarded", "source: {http: {listen: '127.0.0.1:0', token: '${TOKEN}'}}\n"+toBooks))
-	local, guarded := k.address("listening.*flow=local"), k.address("listening.*flow=guarded")
+	local := k.address("listening.*flow=local")
+	guarded := k.address("listening.*flow=guarded")
 	assert.Contains(t, local, "127.0.0.1")
 	post := func(url, body string, headers ...string) reply {
 		return call(t, http.MethodPost, url, io.MultiReader(strings.NewReader(body)), headers...) // of unknown length
@@ -113,7 +114,8 @@ func TestAFullIntakeAsksSendersToComeBack(t *testing.T) {
 
 func TestIntakeAsksForAClientCertificate(t *testing.T) {
 	t.Parallel()
-	w, files := world.New(t), servers.Certificate(t)
+	w := world.New(t)
+	files := servers.Certificate(t)
 	books := w.Target("BOOKS")
 	k := startWorker(w, writeFlow(w, "test", "source: {http: {listen: ':0', "+tlsOf(files)+"}}\n"+toBooks))
 	url := strings.Replace(k.address("listening"), "http:", "https:", 1)

@@ -30,7 +30,8 @@ func TestNightlyFile(t *testing.T) {
 	w := world.New(t)
 	books := w.Target("BOOKS")
 	startWorker(w, nightly(t, w, "source: {dir: inbox, settle: 100ms, cron: '0 2 29 2 *'}\n"+toAlerts))
-	temporal, nights := w.Temporal(), 0
+	temporal := w.Temporal()
+	nights := 0
 	night := func() {
 		nights++
 		schedule := temporal.ScheduleClient().GetHandle(t.Context(), "tranche-poll-test")
@@ -58,7 +59,8 @@ func TestNightlyFile(t *testing.T) {
 func TestSupersededFailureIsPurged(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	books, flow := w.Target("BOOKS"), nightly(t, w, "keep: 1ms\n")
+	books := w.Target("BOOKS")
+	flow := nightly(t, w, "keep: 1ms\n")
 	books.Always(world.Reply{Status: http.StatusBadRequest})
 	monday := w.Ack(3, "run", flow, w.Write("monday.xml", batch("A"))).Document
 	w.Starter(3, "run", flow, w.Write("tuesday.xml", batch("B")))

@@ -28,8 +28,12 @@ func tlsOf(files *flow.TLS) string {
 
 func TestTheKeysOfAnHTTPTarget(t *testing.T) {
 	t.Parallel()
-	w, files := world.New(t).With("SECRET", "s3cret"), servers.Certificate(t)
-	basic, bearer, slow, moved := w.Target("BASIC"), w.Target("BEARER"), w.Target("SLOW"), w.Target("MOVED")
+	w := world.New(t).With("SECRET", "s3cret")
+	files := servers.Certificate(t)
+	basic := w.Target("BASIC")
+	bearer := w.Target("BEARER")
+	slow := w.Target("SLOW")
+	moved := w.Target("MOVED")
 	basic.Always(world.Reply{Status: http.StatusConflict})
 	moved.Always(world.Reply{Status: http.StatusTemporaryRedirect})
 	slow.Answer(func(r world.Request) world.Reply {
@@ -71,7 +75,8 @@ func TestTheKeysOfAnHTTPTarget(t *testing.T) {
 func TestConcurrencyAndRateHoldOverAllDocuments(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	narrow, slow := w.Target("NARROW"), w.Target("SLOW")
+	narrow := w.Target("NARROW")
+	slow := w.Target("SLOW")
 	narrow.Always(world.Reply{Delay: 200 * time.Millisecond})
 	arguments := []string{"run", writeFlow(w, "test", "targets: {narrow: {http: {url: '${NARROW}'}, concurrency: 2}, slow: {http: {url: '${SLOW}'}, rate: 4/s}}")}
 	for i := range 4 {

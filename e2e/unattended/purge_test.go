@@ -41,7 +41,8 @@ func inputs(w *world.World) (contents []string) {
 func TestPurgedDocumentIsStillKnown(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	books, flow := w.Target("BOOKS"), writeFlow(w, "test", toBooks)
+	books := w.Target("BOOKS")
+	flow := writeFlow(w, "test", toBooks)
 	w.Worker()
 	before := w.Ack(0, "run", flow, w.Write("a.xml", batch("1", "2")))
 	id := before.Document
@@ -81,7 +82,8 @@ func TestCleanUpLeavesWhatIsOpen(t *testing.T) {
 	counted := func(n, id string) string { return strings.Replace(batch(id), "<all", "<all n='"+n+"'", 1) }
 	acks := w.Starter(1, "run", flow, "--json", w.Write("partial.xml", counted("1", "bad")), w.Write("held.xml", counted("2", "1")),
 		w.Write("complete.xml", counted("1", "2")), w.Write("refused.xml", "<all")).Acks()
-	partial, held := acks[0].Document, acks[1].Document
+	partial := acks[0].Document
+	held := acks[1].Document
 	needed := []string{w.Read("partial.xml"), w.Read("held.xml")}
 
 	// A command cleans up in passing.

@@ -20,7 +20,8 @@ import (
 func TestScheduleFollowsTheFlowFile(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	books, flow := w.Target("BOOKS"), writeFlow(w, "test", fromInbox+toBooks)
+	books := w.Target("BOOKS")
+	flow := writeFlow(w, "test", fromInbox+toBooks)
 	drop(w, "inbox/a.xml", batch("1"), 1)
 	k := startWorker(w, flow)
 	awaitSettled(w, 1)
@@ -86,7 +87,8 @@ func TestMissedPollsDoNotPileUp(t *testing.T) {
 func TestMonitoringAndGracefulStop(t *testing.T) {
 	t.Parallel()
 	w := world.New(t).With("TRANCHE_LOG_FORMAT", "json")
-	books, flow := w.Target("BOOKS"), writeFlow(w, "test", fromInbox+toBooks)
+	books := w.Target("BOOKS")
+	flow := writeFlow(w, "test", fromInbox+toBooks)
 	books.Always(world.Reply{Delay: 300 * time.Millisecond})
 	w.Write("inbox/.keep", "")
 	k := startWorker(w, flow)

@@ -24,7 +24,8 @@ var uploaded = flag.Int("upload", 5000, "the number of statements in the batch t
 // TestUpload passes a document through as one batch, and times that beside a plain upload of the same bytes.
 func TestUpload(t *testing.T) {
 	t.Run("sftp", func(t *testing.T) {
-		w, server := world.New(t), servers.StartOpenSSH(t)
+		w := world.New(t)
+		server := servers.StartOpenSSH(t)
 		to := server.Settings(w.Path("remote"))
 		host, port, _ := net.SplitHostPort(server.Address)
 		compareUploads(w, fmt.Sprintf("sftp: {url: '%s', key_file: '%s', known_hosts: '%s'}", to.URL, to.KeyFile, to.KnownHosts),
@@ -33,7 +34,9 @@ func TestUpload(t *testing.T) {
 		assert.Equal(t, hashOf(t, w.Path("batch.xml")), hashOf(t, w.Path("remote/sent.xml")))
 	})
 	t.Run("s3", func(t *testing.T) {
-		w, server, rclone := world.New(t), servers.StartSeaweedFS(t), testkit.Program(t, "rclone")
+		w := world.New(t)
+		server := servers.StartSeaweedFS(t)
+		rclone := testkit.Program(t, "rclone")
 		setenv(w, append(server.Environment(), "AWS_CA_BUNDLE=", "RCLONE_CONFIG="+os.DevNull, "RCLONE_S3_PROVIDER=SeaweedFS", "RCLONE_S3_NO_CHECK_BUCKET=true",
 			"RCLONE_S3_ENDPOINT="+server.Endpoint, "RCLONE_S3_ACCESS_KEY_ID="+servers.AccessKeyID, "RCLONE_S3_SECRET_ACCESS_KEY="+servers.SecretAccessKey))
 		compareUploads(w, "s3: 's3://tranche/remote'", rclone, "copyto", "batch.xml", ":s3:tranche/plain.xml")
@@ -53,7 +56,8 @@ func compareUploads(w *world.World, connector, program string, arguments ...stri
 
 	syscall.Sync()
 	began = time.Now()
-	run, peak := w.Start("starter", "run", flow, "batch.xml"), 0
+	run := w.Start("starter", "run", flow, "batch.xml")
+	peak := 0
 	for ; !run.Exited(); time.Sleep(20 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", run.Pid))
 		_, highest, _ := strings.Cut(string(status), "VmHWM:")

@@ -55,7 +55,9 @@ func twoChangedOrders(t *testing.T, w *world.World) *sql.DB {
 	query.Set("host", u.Hostname())
 	query.Set("port", u.Port())
 	query.Set("dbname", u.Path[1:])
-	u.Host, u.Path, u.RawQuery = "localhost", "/orders", query.Encode()
+	u.RawQuery = query.Encode()
+	u.Host = "localhost"
+	u.Path = "/orders"
 	w.Env["DATABASE"] = u.String()
 	for _, statement := range []string{
 		"CREATE TABLE orders (id int PRIMARY KEY, vendor text)",

@@ -62,7 +62,9 @@ func Main(root *cobra.Command) {
 		time.AfterFunc(longestStop, func() { os.Exit(int(Failure)) })
 	})
 	parsed := false
-	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, version()
+	root.Version = version()
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		parsed = err == nil

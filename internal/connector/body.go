@@ -53,7 +53,8 @@ type comparer struct {
 func (c *comparer) Write(p []byte) (int, error) {
 	for done := 0; done < len(p); {
 		n, err := c.other.Read(c.buffer[:min(len(p)-done, len(c.buffer))])
-		if c.differs = !bytes.Equal(c.buffer[:n], p[done:done+n]) || err == io.EOF && done+n < len(p); c.differs {
+		c.differs = !bytes.Equal(c.buffer[:n], p[done:done+n]) || err == io.EOF && done+n < len(p)
+		if c.differs {
 			return done, errDiffers
 		}
 		if err != nil && err != io.EOF {

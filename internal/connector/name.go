@@ -71,7 +71,8 @@ func shorten(name string, limit int) string {
 	if len(name) <= limit {
 		return name
 	}
-	sum, extension := sha256.Sum256([]byte(name)), path.Ext(name)
+	sum := sha256.Sum256([]byte(name))
+	extension := path.Ext(name)
 	if len(extension) > 16 {
 		extension = ""
 	}

@@ -65,7 +65,8 @@ func TestBodyEquals(t *testing.T) {
 
 func TestASuffixNeverMakesANameTooLong(t *testing.T) {
 	require.Equal(t, "a.b/c-7.xml", connector.WithSuffix("a.b/c.xml", "-7"))
-	name, suffix := strings.Repeat("n", 196)+".xml", strings.Repeat("-document", 7)
+	name := strings.Repeat("n", 196) + ".xml"
+	suffix := strings.Repeat("-document", 7)
 	require.Len(t, connector.WithSuffix(name, suffix+"-1"), 255)
 	require.NotEqual(t, connector.WithSuffix(name, suffix+"-1"), connector.WithSuffix(name, suffix+"-2"))
 }

@@ -34,7 +34,8 @@ func (d *Document) draftAcknowledgement(ctx context.Context, s *Standing) (draft
 		Stated: s.Stated, Actual: s.Actual, Valid: s.Mapped - s.Invalid, Counts: s.Counts,
 		Targets: map[string]ledger.Counts{}, Notes: s.Notes, Errors: d.errors(ctx, s),
 	}
-	if a.Reason, err = d.reason(ctx, s); err != nil {
+	a.Reason, err = d.reason(ctx, s)
+	if err != nil {
 		return draft, err
 	}
 	if result, err := d.compared(ctx, s.Control); err != nil {
@@ -99,11 +100,13 @@ func (d *Document) Acknowledge(ctx context.Context) (Acknowledged, error) {
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	result.Revision++
-	next.Revision, next.Finished = result.Revision, &now
+	next.Revision = result.Revision
+	next.Finished = &now
 	if err := s.tolerate(d.writeLetters(ctx, s, &next)); err != nil {
 		return result, err
 	}
-	if err = putMark(ctx, d, next, markAck, strconv.Itoa(next.Revision)); err == nil {
+	err = putMark(ctx, d, next, markAck, strconv.Itoa(next.Revision))
+	if err == nil {
 		measureRevision(last, next)
 		d.engine.Logger.Info("a document is "+next.Status, "flow", d.Flow, "document", d.ID, "revision", next.Revision,
 			"sent", next.Sent, "skipped", next.Skipped, "invalid", next.Invalid, "failed", next.Failed)
@@ -133,7 +136,8 @@ func (d *Document) acknowledgement(ctx context.Context) (*ack.Acknowledgement, e
 		return nil, err
 	}
 	if last.Signature == s.signature(whole) {
-		if last.Errors = nil; last.Invalid+last.Failed > 0 {
+		last.Errors = nil
+		if last.Invalid+last.Failed > 0 {
 			if s.Ending == ledger.Superseded && last.Failed > 0 {
 				s.Ending = ledger.NotEnded // as it was when that revision was issued
 			}

@@ -50,7 +50,8 @@ func (d *Document) emptyTotals(ctx context.Context, f *Flow) (string, error) {
 	gets := map[int]bool{}
 	for _, total := range totals {
 		if _, known := gets[total.Target]; !known {
-			if gets[total.Target], err = d.hasDataFor(ctx, f, reader, total.Target); err != nil {
+			gets[total.Target], err = d.hasDataFor(ctx, f, reader, total.Target)
+			if err != nil {
 				return "", err
 			}
 		}

@@ -84,7 +84,8 @@ func (c *composer) batch(series *ledger.Series, batch int64) (content, error) {
 			for number := range series.MembersOf(batch) {
 				if !staged.Holds(number) {
 					var err error
-					if staged, err = c.members.unitOf(c.ctx, number); err != nil {
+					staged, err = c.members.unitOf(c.ctx, number)
+					if err != nil {
 						yield(pipeline.Piece{}, err)
 						return
 					}

@@ -44,7 +44,8 @@ type limitedBuffer struct{ data []byte }
 
 func (b *limitedBuffer) Write(p []byte) (int, error) {
 	room := min(len(p), smallBody-len(b.data))
-	if b.data = append(b.data, p[:room]...); room < len(p) {
+	b.data = append(b.data, p[:room]...)
+	if room < len(p) {
 		return room, errLarge
 	}
 	return room, nil

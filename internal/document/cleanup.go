@@ -95,7 +95,8 @@ func (e *Engine) ownerOf(ctx context.Context, payloads string) (string, error) {
 	taken, err := e.Store.Children(ctx, folder)
 	for occurrence := len(taken); occurrence > 0 && err == nil; occurrence-- {
 		var manifest Manifest
-		if manifest, err = e.claimOf(ctx, string(identity), occurrence); manifest.Payloads == payloads {
+		manifest, err = e.claimOf(ctx, string(identity), occurrence)
+		if manifest.Payloads == payloads {
 			return manifest.ID, nil
 		}
 	}

@@ -118,7 +118,8 @@ func (d *Document) reduce(ctx context.Context, c *reconcile.Comparison) error {
 	group.SetLimit(cap(d.engine.cores))
 	for from := int64(1); err == nil; {
 		var units []pipeline.Unit
-		if units, err = reader.Units(ctx, true, from, 1); len(units) == 0 {
+		units, err = reader.Units(ctx, true, from, 1)
+		if len(units) == 0 {
 			break
 		}
 		from += units[0].Count

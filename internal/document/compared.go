@@ -25,7 +25,8 @@ func (d *Document) comparedUnits(ctx context.Context, reader *pipeline.Document,
 	case packed || d.Fanout == flow.FanoutEach:
 		return reader.Units(ctx, packed, from, limit)
 	default:
-		if units, err = reader.Units(ctx, false, from, MostChildren); err == nil {
+		units, err = reader.Units(ctx, false, from, MostChildren)
+		if err == nil {
 			units, err = d.packUnchanged(ctx, units)
 		}
 		return units[:min(len(units), limit)], err
@@ -59,7 +60,8 @@ func (d *Document) packUnchanged(ctx context.Context, units []pipeline.Unit) ([]
 	packs := units[:1]
 	for _, unit := range units[1:] {
 		if last := &packs[len(packs)-1]; change(last.First) == ledger.Unchanged && change(unit.First) == ledger.Unchanged {
-			last.Count, last.Key = last.Count+1, ""
+			last.Count++
+			last.Key = ""
 		} else {
 			packs = append(packs, unit)
 		}
@@ -75,11 +77,14 @@ func (d *Document) eachDelete(ctx context.Context, inFile, actual int64, unit pi
 	}
 	defer func() { _ = object.Close() }()
 	bounds, err := store.NewWindow(object).Bytes(actual+8*(unit.First-inFile-1), 8*int(unit.Count+1))
-	keys, keysStart := store.NewWindow(object), actual+8*(actual-inFile+1)
+	keys := store.NewWindow(object)
+	keysStart := actual + 8*(actual-inFile+1)
 	for i := int64(0); i < unit.Count && err == nil; i++ {
-		start, end := binary.LittleEndian.Uint64(bounds[8*i:]), binary.LittleEndian.Uint64(bounds[8*i+8:])
+		start := binary.LittleEndian.Uint64(bounds[8*i:])
+		end := binary.LittleEndian.Uint64(bounds[8*i+8:])
 		var key []byte
-		if key, err = keys.Bytes(keysStart+int64(start), int(end-start)); err == nil {
+		key, err = keys.Bytes(keysStart+int64(start), int(end-start))
+		if err == nil {
 			err = visit(unit.First+i, key)
 		}
 	}

@@ -32,10 +32,13 @@ func (d *Document) composer(ctx context.Context, f *Flow, lane ledger.Lane) *com
 func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connector.Message, err error) {
 	d := c.document
 	message = &connector.Message{Variables: flow.Variables{Flow: d.Flow, Document: d.ID, Name: d.Name, Time: d.Submitted}}
-	v, staging, format := &message.Variables, 0, c.flow.Read.Format
+	v := &message.Variables
+	staging := 0
+	format := c.flow.Read.Format
 	what := "transaction"
 	if unit.Staged != nil {
-		if setVariables(v, unit, m); m.Part != 0 {
+		setVariables(v, unit, m)
+		if m.Part != 0 {
 			what = "part"
 		}
 	}
@@ -47,12 +50,15 @@ func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connec
 	case c.lane.Kind == ledger.Notify:
 		format, body = flow.JSON, event(what, v)
 	case c.lane.Kind == ledger.Rejects && c.flow.Reconcile != nil && v.Change == ledger.Delete.String():
-		format, body = "text", bareKey(v.Key)
+		body = bareKey(v.Key)
+		format = "text"
 	case c.lane.Kind == ledger.Rejects:
 		body = c.reject(m.Number)
 	case unit.Staged == nil:
 		series := unit.SeriesOf(ledger.BatchID{Target: c.lane.Target, Batch: m.Number})
-		v.Batch, staging, what = m.Number, series.Flow, "batch"
+		v.Batch = m.Number
+		staging = series.Flow
+		what = "batch"
 		body, err = c.batch(series, m.Number)
 	default:
 		staging = unit.Files[m.Pieces[0].File].Flow
@@ -68,7 +74,8 @@ func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connec
 		}
 		format = f.Targets[c.lane.Target].Format
 	}
-	message.ID, message.ContentType = d.messageID(c.lane, m.Address, staging), formats[format].contentType
+	message.ID = d.messageID(c.lane, m.Address, staging)
+	message.ContentType = formats[format].contentType
 	if outlet := c.flow.outlet(c.lane); outlet.HTTP == nil {
 		if err := c.address(message, m.Address, what, formats[format].extension); err != nil {
 			return nil, err
@@ -100,13 +107,15 @@ func (d *Document) messageID(lane ledger.Lane, address ledger.Address, staging i
 
 // address fills in what connectors other than HTTP need: names, subject and topic.
 func (c *composer) address(message *connector.Message, address ledger.Address, what, extension string) (err error) {
-	v, title := &message.Variables, c.flow.revision.Plan.Title(c.lane)
+	v := &message.Variables
+	title := c.flow.revision.Plan.Title(c.lane)
 	if message.Subject == "" {
 		message.Subject = strings.TrimSpace(fmt.Sprintf("%s: %s %d of %s %s", v.Flow, what, address.Number, v.Document, v.Key))
 	}
 	words := []string{v.Flow, title, what, v.Change, v.Key}
 	for i, word := range words {
-		if words[i] = Slug(word); words[i] == "" {
+		words[i] = Slug(word)
+		if words[i] == "" {
 			words[i] = "-"
 		}
 	}

@@ -75,7 +75,8 @@ func TestADocumentThatNowSplitsDifferentlyGoesNoFurther(t *testing.T) {
 
 func TestAWorkerForgetsFlowsThatHaveLongBeenIdle(t *testing.T) {
 	worker := engineOn(t, newStore(t))
-	old, inUse := handedOver(t, worker, "old"), handedOver(t, worker, "in-use")
+	old := handedOver(t, worker, "old")
+	inUse := handedOver(t, worker, "in-use")
 	for _, f := range worker.flows {
 		f.used = f.used.Add(-2 * idleFlow)
 	}

@@ -77,7 +77,8 @@ func (d *draft) flush(lane *draftLane, last []byte) error {
 		}
 		d.written += int64(len(data))
 	}
-	lane.buffer, lane.pieces = lane.buffer[:0], lane.pieces[:0]
+	lane.buffer = lane.buffer[:0]
+	lane.pieces = lane.pieces[:0]
 	return nil
 }
 

@@ -90,7 +90,8 @@ func problemsOf(ctx context.Context, s *Standing, pieces *pieceReader, unit *led
 			pieces.close() // It may be mended, and must then be opened anew.
 			return nil, err
 		}
-		if problems, err = ledger.DecodeProblems(problems, data); err != nil {
+		problems, err = ledger.DecodeProblems(problems, data)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -101,12 +102,14 @@ func problemsOf(ctx context.Context, s *Standing, pieces *pieceReader, unit *led
 		}
 		p := problem.Problem{Code: "undelivered", Line: unit.Transactions[i].Line, Message: "target " + plan.Name + ": " + delivery.Detail}
 		if delivery.Outcome() == ledger.Pending {
-			p.Code, p.Message = "cancelled", "the document was cancelled before target "+plan.Name+" had it"
+			p.Code = "cancelled"
+			p.Message = "the document was cancelled before target " + plan.Name + " had it"
 			if delivery.Uncertain() {
 				p.Message = "the document was cancelled while target " + plan.Name + " had not confirmed it"
 			}
 		} else if delivery.InDoubt {
-			p.Code, p.Message = "doubt", "target "+plan.Name+" may or may not have it, as "+delivery.Detail
+			p.Code = "doubt"
+			p.Message = "target " + plan.Name + " may or may not have it, as " + delivery.Detail
 		} else if delivery.Refused {
 			p.Code = "refused"
 		}

@@ -88,7 +88,8 @@ func (e *Engine) compile(parsed *flow.Flow, use Use) (f *Flow, err error) {
 	// The ledger knows targets by their place, which must survive a corrected flow that lists them differently.
 	slices.SortFunc(parsed.Targets, func(a, b flow.Target) int { return strings.Compare(a.Key, b.Key) })
 	f = &Flow{Flow: parsed, gates: map[ledger.Lane]*delivery.Gate{}}
-	if f.Pipeline, err = pipeline.Compile(parsed, e.withStandIns(parsed)); err != nil {
+	f.Pipeline, err = pipeline.Compile(parsed, e.withStandIns(parsed))
+	if err != nil {
 		return nil, err
 	}
 	if use != ToHandOver && len(e.lacking(parsed)) > 0 {

@@ -38,7 +38,8 @@ func (e *Engine) ingest(ctx context.Context, s Submission, manifest *Manifest) e
 	}
 	var reason string
 	if refusal, ok := errors.AsType[*problem.Refusal](err); ok {
-		reason, err = refusal.Reason, nil
+		reason = refusal.Reason
+		err = nil
 	}
 	manifest.Refusal, manifest.Identity = reason, hashOf(manifest.Flow, hex.EncodeToString(hash.Sum(nil)), reason)
 	if s.Poll != nil { // the same content is news again, so its keys must not repeat even if the store is lost
@@ -57,7 +58,8 @@ type patientWriter struct {
 func (w patientWriter) Write(p []byte) (written int, err error) {
 	for {
 		n, err := w.to.Write(p[written:])
-		if written += n; !store.IsFull(err) {
+		written += n
+		if !store.IsFull(err) {
 			return written, err
 		}
 		w.engine.ReportStall(err)

@@ -99,7 +99,8 @@ func (e *Engine) findKey(ctx context.Context, key string, limit int) (found []si
 				found = append(found, sighting{d, place})
 			}
 			slices.SortStableFunc(found, func(a, b sighting) int { return b.document.Submitted.Compare(a.document.Submitted) })
-			found, total = found[:min(len(found), limit)], total+count
+			found = found[:min(len(found), limit)]
+			total += count
 			return nil
 		})
 	}
@@ -119,7 +120,8 @@ func (e *Engine) findKeyIn(ctx context.Context, id string, finder *ledger.KeyFin
 			return nil, 0, err
 		}
 		err = finder.Find(list, list.Size(), func(place ledger.Place) {
-			if count++; len(places) < limit {
+			count++
+			if len(places) < limit {
 				places = append(places, place)
 			}
 		})

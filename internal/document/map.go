@@ -32,7 +32,8 @@ func (d *Document) planAt(ctx context.Context, control Control) (*ledger.Plan, e
 
 func (d *Document) mapJob(ctx context.Context, control Control, unit pipeline.Unit) (job mapJob, err error) {
 	job = mapJob{unit: unit, flow: control.Flow}
-	if job.plan, err = d.planAt(ctx, control); err != nil {
+	job.plan, err = d.planAt(ctx, control)
+	if err != nil {
 		return job, err
 	}
 	listing, err := d.Ledger.List(ctx, unit.First)
@@ -42,7 +43,8 @@ func (d *Document) mapJob(ctx context.Context, control Control, unit pipeline.Un
 	if err != nil || listing.PublishedThisRound() || !listing.Busy() {
 		return job, err
 	}
-	if job.folded, err = d.Ledger.Load(ctx, job.plan, listing); err != nil || job.again == nil {
+	job.folded, err = d.Ledger.Load(ctx, job.plan, listing)
+	if err != nil || job.again == nil {
 		return job, err
 	}
 	fixed, err := d.fixedIn(ctx, job)

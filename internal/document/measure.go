@@ -44,7 +44,8 @@ func (e *Engine) MeasureBacklog(ctx context.Context) error {
 	previous := ""
 	for _, entry := range entries {
 		flow := path.Base(path.Dir(entry.Name))
-		if metrics.Open.WithLabelValues(flow).Inc(); flow != previous {
+		metrics.Open.WithLabelValues(flow).Inc()
+		if flow != previous {
 			digits, _, _ := strings.Cut(path.Base(entry.Name), "-")
 			arrived, _ := strconv.ParseInt(digits, 10, 64)
 			metrics.OldestOpen.WithLabelValues(flow).Set(time.Since(time.Unix(0, arrived)).Seconds())

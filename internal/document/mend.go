@@ -148,7 +148,8 @@ func (d *Document) remakeIndex(ctx context.Context, name string) error {
 
 // remakeMark gives a mark a record that will do. Its name is what steps obey.
 func (d *Document) remakeMark(ctx context.Context, mark string) error {
-	s, name := d.engine.Store, d.mark(mark)
+	s := d.engine.Store
+	name := d.mark(mark)
 	switch kind, detail, _ := strings.Cut(mark, "."); kind {
 	case markSummary:
 		f, err := d.flowAt(ctx, 1)

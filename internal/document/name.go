@@ -18,7 +18,8 @@ func (f *Flow) nameOf(lane ledger.Lane) flow.Template {
 // names returns a message's file name, and others for when that is taken by other content. No two messages of a
 // document have the same first name.
 func (c *composer) names(message *connector.Message, address ledger.Address, extension string) ([]string, error) {
-	v, template := &message.Variables, c.flow.nameOf(c.lane)
+	v := &message.Variables
+	template := c.flow.nameOf(c.lane)
 	number := "-" + strconv.FormatInt(address.Number, 10)
 	if address.Part != 0 {
 		number += "-" + strconv.Itoa(address.Part)

@@ -99,7 +99,8 @@ func (d *Document) addDeliveries(ctx context.Context, stage *ack.Stage, unit *le
 		if r.Event != ledger.Delivered || counted[r.Address] {
 			return
 		}
-		if counted[r.Address] = true; unit.First == ledger.Whole {
+		counted[r.Address] = true
+		if unit.First == ledger.Whole {
 			stage.Add(r.Time, float64(unit.SeriesOf(ledger.BatchID{Target: lane.Target, Batch: r.Number}).Size(r.Number)))
 		} else {
 			stage.Add(r.Time, 1/float64(max(parts[r.Number], 1)))

@@ -119,7 +119,8 @@ func (e *Engine) takeTurn(ctx context.Context, after Turn, manifest Manifest) er
 
 // submitPoll submits a stored input by taking the next turn.
 func (e *Engine) submitPoll(ctx context.Context, p *Poll, manifest Manifest, drop func() error) (*Document, error) {
-	manifest.ID, manifest.Occurrence = stem(manifest.Name)+"-"+manifest.Identity[:12], 1
+	manifest.ID = stem(manifest.Name) + "-" + manifest.Identity[:12]
+	manifest.Occurrence = 1
 	manifest.Polled = &Polled{Turn: p.After.Number + 1, Known: p.Known}
 	if p.After.Document != nil {
 		manifest.Polled.Before = p.After.Document.ID
@@ -146,7 +147,8 @@ func (e *Engine) storeFound(ctx context.Context, p *Poll, manifest Manifest) err
 	if err != nil {
 		return err
 	}
-	changes, spared := make([]byte, len(found.Changes)), make([]byte, 0, 8*len(found.Spared))
+	changes := make([]byte, len(found.Changes))
+	spared := make([]byte, 0, 8*len(found.Spared))
 	for i, change := range found.Changes {
 		changes[i], spared = byte(change), binary.LittleEndian.AppendUint64(spared, found.Spared[i])
 		manifest.Polled.Spares = manifest.Polled.Spares || found.Spared[i] != 0
@@ -241,7 +243,8 @@ type Fate struct {
 
 // Fates returns the fate of each of a number of transactions. One that was never mapped has the zero Fate.
 func (d *Document) Fates(ctx context.Context, s *Standing, count int) ([]Fate, error) {
-	fates, fold := make([]Fate, count), ledger.Fold{Whole: s.fold.Whole}
+	fates := make([]Fate, count)
+	fold := ledger.Fold{Whole: s.fold.Whole}
 	for i := range fates {
 		fates[i].Refused = s.Refused
 	}
@@ -252,7 +255,8 @@ func (d *Document) Fates(ctx context.Context, s *Standing, count int) ([]Fate, e
 				outcome, delivery := fold.At(unit, i, target)
 				switch bit := uint64(1) << target; {
 				case outcome == ledger.Sent:
-					fate.Sent, fate.Reached = fate.Sent|bit, fate.Reached|bit
+					fate.Sent = fate.Sent | bit
+					fate.Reached = fate.Reached | bit
 				case outcome == ledger.Skipped:
 					fate.Skipped |= bit
 				case outcome == ledger.Invalid:

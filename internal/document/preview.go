@@ -35,7 +35,8 @@ func (d *Document) Rehearse(ctx context.Context, messages int) (*ack.Acknowledge
 	if err != nil {
 		return nil, err
 	}
-	s.Mismatches, s.Doubts = nil, nil // the reason has them
+	s.Mismatches = nil
+	s.Doubts = nil // the reason has them
 	draft, err := d.draftAcknowledgement(ctx, s)
 	if err != nil {
 		return nil, err
@@ -45,7 +46,8 @@ func (d *Document) Rehearse(ctx context.Context, messages int) (*ack.Acknowledge
 	case s.Refused:
 		return a, nil
 	case len(holds) > 0:
-		a.Status, a.Reason = ack.Held, strings.Join(holds, "; ")
+		a.Status = ack.Held
+		a.Reason = strings.Join(holds, "; ")
 	case a.Invalid > 0:
 		a.Status = ack.Partial
 	default:
@@ -88,7 +90,8 @@ func (d *Document) preview(ctx context.Context, s *Standing, lane ledger.Lane, c
 	defer c.pieces.close()
 	show := func(unit *ledger.Unit) error {
 		for m := range unit.Messages(lane) {
-			if count--; count < 0 {
+			count--
+			if count < 0 {
 				return errEnough
 			}
 			message, err := c.compose(unit, m)

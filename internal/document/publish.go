@@ -51,7 +51,8 @@ func (d *Document) gather(ctx context.Context, job mapJob) (*ledger.Staged, erro
 		name := d.draftName(job, slice)
 		draft, err := readDraft(ctx, d.engine.Store, name)
 		if errors.Is(err, fs.ErrNotExist) {
-			if err = d.mapSlice(ctx, job, slice); err == nil {
+			err = d.mapSlice(ctx, job, slice)
+			if err == nil {
 				draft, err = readDraft(ctx, d.engine.Store, name)
 			}
 		}
@@ -99,10 +100,12 @@ func (d *Document) keepProblems(ctx context.Context, first int64, staged *ledger
 	}
 	reader := pieceReader{store: d.engine.Store}
 	defer reader.close()
-	file, name := int32(len(staged.Files)), d.Ledger.ProblemsFile(first)
+	file := int32(len(staged.Files))
+	name := d.Ledger.ProblemsFile(first)
 	staged.Files = append(staged.Files, ledger.File{Name: name})
 	return store.Write(ctx, d.engine.Store, name, func(w io.Writer) error {
-		out, offset := bufio.NewWriterSize(w, 64<<10), int64(0)
+		out := bufio.NewWriterSize(w, 64<<10)
+		offset := int64(0)
 		for i := range pieces {
 			if !isProblem(pieces[i]) {
 				continue
@@ -124,19 +127,22 @@ func amend(job mapJob, fresh *ledger.Staged, fixed func(int64, ledger.Piece) boo
 	old := job.folded.Staged
 	amended := &ledger.Staged{Files: slices.Concat(old.Files, fresh.Files)}
 	message := func(p ledger.Piece) [2]int { return [2]int{int(p.Target), job.plan.MessagePart(p)} }
-	next, stays := 0, map[[2]int]bool{}
+	next := 0
+	stays := map[[2]int]bool{}
 	for i, t := range old.Transactions {
 		pieces := old.Pieces(i)
 		if next < len(fresh.Transactions) && fresh.Transactions[next].Number == t.Number {
 			kept := slices.DeleteFunc(slices.Clone(pieces), func(p ledger.Piece) bool { return !fixed(t.Number, p) })
 			if len(kept) == 0 || !fresh.Invalid(next) {
-				t, pieces = fresh.Transactions[next], kept
+				t = fresh.Transactions[next]
+				pieces = kept
 				clear(stays)
 				for _, piece := range kept {
 					stays[message(piece)] = true
 				}
 				for _, piece := range fresh.Pieces(next) {
-					if piece.File += int32(len(old.Files)); !stays[message(piece)] {
+					piece.File += int32(len(old.Files))
+					if !stays[message(piece)] {
 						pieces = append(pieces, piece)
 					}
 				}

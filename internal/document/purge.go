@@ -26,7 +26,8 @@ func (d *Document) Purge(ctx context.Context) (bytes int64, err error) {
 	if err := putMark(ctx, d, time.Now(), markPurged); err != nil {
 		return 0, err
 	}
-	if bytes, err = d.engine.removePayloads(ctx, d.Payloads); bytes > 0 {
+	bytes, err = d.engine.removePayloads(ctx, d.Payloads)
+	if bytes > 0 {
 		metrics.Purged.WithLabelValues(d.Flow).Inc()
 	}
 	d.engine.documents.Remove(d.ID) // its readers would keep the input's space taken

@@ -32,7 +32,9 @@ func (d *Document) findRepeats(ctx context.Context, f *Flow) error {
 	if err != nil {
 		return err
 	}
-	repeats, seen, hash := make([]byte, summary.Actual/8+1), map[uint64]struct{}{}, fnv.New64a()
+	repeats := make([]byte, summary.Actual/8+1)
+	seen := map[uint64]struct{}{}
+	hash := fnv.New64a()
 	for pass, passes := uint64(0), uint64(summary.Actual/keysPerPass+1); pass < passes; pass++ {
 		clear(seen)
 		err := reader.Keys(ctx, func(number int64, key []byte) error {

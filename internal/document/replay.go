@@ -22,7 +22,8 @@ func (d *Document) Reopen(ctx context.Context, key *string) (units []pipeline.Un
 	if err := d.foldAll(ctx, s, whole); err != nil {
 		return nil, false, err
 	}
-	reopened, batches := map[int64]ledger.Reopening{}, []int64{}
+	reopened := map[int64]ledger.Reopening{}
+	batches := []int64{}
 	outdated := s.outdatedBatches()
 	// A failed batch is the settler's to send again, unless its members must be mapped again or one is looked for.
 	concerned := func(t ledger.Tally) bool {
@@ -66,11 +67,13 @@ func (d *Document) Reopen(ctx context.Context, key *string) (units []pipeline.Un
 		slices.Sort(batches)
 		reopening = ledger.Reopening{Only: batches}
 	}
-	if work, err = d.reopenWhole(ctx, s, reopening); err != nil {
+	work, err = d.reopenWhole(ctx, s, reopening)
+	if err != nil {
 		return nil, false, err
 	}
 	units, err = d.Owed(ctx)
-	if work = work || len(units) > 0; work && err == nil {
+	work = work || len(units) > 0
+	if work && err == nil {
 		err = d.markOpen(ctx)
 	}
 	return units, work, err

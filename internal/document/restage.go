@@ -119,7 +119,8 @@ func (d *Document) republish(ctx context.Context, first int64) error {
 		return errBeyondMending // Only the record said which flow had made the drafts.
 	}
 	job := mapJob{folded: &ledger.Unit{}, plan: &d.Revision.Plan, flow: 1}
-	if job.unit, err = d.unitFrom(ctx, first); err != nil {
+	job.unit, err = d.unitFrom(ctx, first)
+	if err != nil {
 		return err
 	}
 	if err := d.dropUnreadableDrafts(ctx, job); err != nil {

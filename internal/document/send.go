@@ -127,10 +127,12 @@ func (d *Document) sendLane(ctx context.Context, first int64, lane ledger.Lane, 
 		Tried:    measureSends(d.Flow, f.revision.Plan.Title(lane)),
 	}
 	if lane.IsLetter() {
-		if c.letters, err = d.letters(ctx, lane); err != nil {
+		c.letters, err = d.letters(ctx, lane)
+		if err != nil {
 			return err
 		}
-		job.Messages, job.Halt = c.letterMessages, func(bool) error { return nil }
+		job.Messages = c.letterMessages
+		job.Halt = func(bool) error { return nil }
 	}
 	return gate.Send(ctx, job)
 }

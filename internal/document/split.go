@@ -117,7 +117,8 @@ func (d *Document) Summary(ctx context.Context, control Control) (pipeline.Summa
 	}
 	result, err := d.compared(ctx, control)
 	if result != nil {
-		summary.Actual, summary.Notes = summary.Actual+result.Delete, append(summary.Notes, result.Notes...)
+		summary.Actual += result.Delete
+		summary.Notes = append(summary.Notes, result.Notes...)
 	}
 	return summary, err
 }

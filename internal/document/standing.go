@@ -53,10 +53,12 @@ func (d *Document) stand(ctx context.Context) (*Standing, error) {
 // standWhole is as much of a standing as folding single units takes, under marks up to the given age.
 func (d *Document) standWhole(ctx context.Context, age time.Duration) (s *Standing, err error) {
 	s = &Standing{}
-	if s.Control, err = d.recentControl(ctx, age); err != nil {
+	s.Control, err = d.recentControl(ctx, age)
+	if err != nil {
 		return nil, err
 	}
-	if s.Plan, err = d.planAt(ctx, s.Control); err != nil {
+	s.Plan, err = d.planAt(ctx, s.Control)
+	if err != nil {
 		return nil, err
 	}
 	s.fold.Ending = s.Ending
@@ -66,7 +68,8 @@ func (d *Document) standWhole(ctx context.Context, age time.Duration) (s *Standi
 
 func (d *Document) list(ctx context.Context) (s *Standing, whole ledger.Listing, err error) {
 	s = &Standing{}
-	if s.Control, err = d.Control(ctx); err != nil {
+	s.Control, err = d.Control(ctx)
+	if err != nil {
 		return nil, whole, err
 	}
 	s.lenient = s.Faulted()

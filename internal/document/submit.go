@@ -53,7 +53,8 @@ func (e *Engine) Submit(ctx context.Context, s Submission) (d *Document, fresh b
 		manifest.Payloads = s.Trial.payloads
 	}
 	drop := func() error { return e.Store.Delete(context.WithoutCancel(ctx), manifest.Payloads) }
-	if err = e.ingest(ctx, s, &manifest); err == nil {
+	err = e.ingest(ctx, s, &manifest)
+	if err == nil {
 		err = errors.Join(e.storeFlow(ctx, s.Flow), store.Put(ctx, e.Store, ownerName(manifest.Payloads), []byte(manifest.Identity)))
 	}
 	if err == nil && s.Stored != nil {
@@ -74,7 +75,8 @@ func (e *Engine) Submit(ctx context.Context, s Submission) (d *Document, fresh b
 		defer e.arrivals.Unlock()
 		manifest.Submitted = time.Now().UTC()
 	}
-	if d, err = e.claim(ctx, manifest, s.anew(manifest.Identity)); err != nil {
+	d, err = e.claim(ctx, manifest, s.anew(manifest.Identity))
+	if err != nil {
 		return nil, false, err
 	}
 	if d.Payloads != manifest.Payloads {
@@ -165,7 +167,8 @@ func (e *Engine) register(ctx context.Context, manifest Manifest) (d *Document, 
 	if err := store.FirstWins(store.PutJSON(ctx, e.Store, manifestName(manifest.ID), manifest)); err != nil {
 		return nil, false, err
 	}
-	if d, err = e.Document(ctx, manifest.ID); err != nil {
+	d, err = e.Document(ctx, manifest.ID)
+	if err != nil {
 		return nil, false, err
 	}
 	if d.Identity != manifest.Identity || d.Occurrence != manifest.Occurrence {

@@ -35,10 +35,12 @@ func (d *Document) supersedeLate(ctx context.Context) error {
 // enterChain puts the document at the chain's end if allow has no error for the one that is there, unless it is in
 // the chain already.
 func (d *Document) enterChain(ctx context.Context, allow func(newest *Document) error) error {
-	s, pointer := d.engine.Store, latestName(d.Flow)
+	s := d.engine.Store
+	pointer := latestName(d.Flow)
 	latest, err := s.Read(ctx, pointer)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = store.FirstWins(store.Put(ctx, s, pointer, []byte(d.ID))); err == nil {
+		err = store.FirstWins(store.Put(ctx, s, pointer, []byte(d.ID)))
+		if err == nil {
 			latest, err = s.Read(ctx, pointer)
 		}
 	}
@@ -51,7 +53,8 @@ func (d *Document) enterChain(ctx context.Context, allow func(newest *Document) 
 	}
 	var older *Document
 	for id := string(latest); id != d.ID && err == nil; {
-		if older, err = d.engine.Document(ctx, id); err == nil {
+		older, err = d.engine.Document(ctx, id)
+		if err == nil {
 			id, err = d.succeed(ctx, older, allow)
 		}
 	}
@@ -66,10 +69,12 @@ func (d *Document) enterChain(ctx context.Context, allow func(newest *Document) 
 
 // succeed supersedes a document unless another has, and returns the id of the one that did.
 func (d *Document) succeed(ctx context.Context, older *Document, allow func(*Document) error) (string, error) {
-	s, mark := d.engine.Store, older.mark(markSuperseded)
+	s := d.engine.Store
+	mark := older.mark(markSuperseded)
 	next, err := store.ReadJSON[ending](ctx, s, mark)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = allow(older); err == nil {
+		err = allow(older)
+		if err == nil {
 			err = putMark(ctx, older, ending{At: time.Now(), By: d.ID}, markSuperseded)
 		}
 		if err == nil {
@@ -109,7 +114,8 @@ func (d *Document) superseded(ctx context.Context) (map[string]*Standing, error)
 	found := map[string]*Standing{}
 	for i := 0; i < len(ids) && err == nil; i++ {
 		var s *Standing
-		if s, err = d.engine.stand(ctx, ids[i]); err == nil && ids[i] != d.ID && s.has(markSuperseded) {
+		s, err = d.engine.stand(ctx, ids[i])
+		if err == nil && ids[i] != d.ID && s.has(markSuperseded) {
 			found[ids[i]] = s
 		}
 	}

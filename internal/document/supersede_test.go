@@ -24,7 +24,8 @@ type interrupted struct {
 
 func (s *interrupted) step(name string) error {
 	if strings.HasPrefix(name, "latest/") || strings.HasSuffix(name, markSuperseded) {
-		if s.left--; s.left == -1 {
+		s.left--
+		if s.left == -1 {
 			s.err = s.meanwhile()
 		}
 	}

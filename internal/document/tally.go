@@ -84,7 +84,8 @@ func (d *Document) walkUnits(ctx context.Context, s *Standing, outlines bool, wa
 		}
 		unit := cached.outline
 		if unit == nil || !outlines {
-			if unit, err = d.Ledger.Load(ctx, s.Plan, listing); err != nil {
+			unit, err = d.Ledger.Load(ctx, s.Plan, listing)
+			if err != nil {
 				return err
 			}
 		}

@@ -20,17 +20,20 @@ func (e *Engine) Trace(ctx context.Context, key string, limit int, visit func(*a
 	found, total, err := e.findKey(ctx, key, limit)
 	if err == nil && total == 0 {
 		found, err = e.findName(ctx, key)
-		key, total = "", int64(len(found))
+		key = ""
+		total = int64(len(found))
 	}
 	var t *tracer
 	for i := 0; i < len(found) && err == nil; i++ {
 		if t == nil || t.ID != found[i].document.ID {
-			if t, err = newTracer(ctx, found[i].document); err != nil {
+			t, err = newTracer(ctx, found[i].document)
+			if err != nil {
 				return 0, err
 			}
 		}
 		var trace *ack.Trace
-		if trace, err = t.trace(ctx, key, found[i].Place); err == nil {
+		trace, err = t.trace(ctx, key, found[i].Place)
+		if err == nil {
 			err = visit(trace)
 		}
 	}
@@ -65,7 +68,8 @@ type tracer struct {
 
 func newTracer(ctx context.Context, d *Document) (t *tracer, err error) {
 	t = &tracer{unit: &ledger.Unit{}}
-	if t.Document, err = d.inspected(ctx); err == nil {
+	t.Document, err = d.inspected(ctx)
+	if err == nil {
 		t.standing, err = t.standWhole(ctx, 0)
 	}
 	return t, err
@@ -77,7 +81,8 @@ func (t *tracer) trace(ctx context.Context, key string, at ledger.Place) (trace 
 		Key: key, Document: t.ID, Name: t.Name, Flow: t.Flow, Started: t.Submitted, Number: at.Number, Line: at.Line,
 		Outcome: s.Ending.Apply(ledger.Pending).String(), URL: t.linkTo(nil),
 	}
-	if trace.Reason, err = t.hindrance(ctx); err != nil {
+	trace.Reason, err = t.hindrance(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := t.loadUnitOf(ctx, at.Number); err != nil || !t.unit.Holds(at.Number) {
@@ -85,14 +90,17 @@ func (t *tracer) trace(ctx context.Context, key string, at ledger.Place) (trace 
 		return trace, err
 	}
 	i := int(at.Number - t.unit.First)
-	transaction, outcome := t.unit.Transactions[i], s.fold.Outcome(t.unit, i)
+	transaction := t.unit.Transactions[i]
+	outcome := s.fold.Outcome(t.unit, i)
 	trace.Key, trace.Line, trace.Change = string(t.unit.Key(i)), transaction.Line, transaction.Change.String()
-	if trace.Outcome, trace.URL = outcome.String(), t.linkTo(t.unit.Staged); outcome == ledger.Sent || outcome == ledger.Invalid {
+	trace.Outcome, trace.URL = outcome.String(), t.linkTo(t.unit.Staged)
+	if outcome == ledger.Sent || outcome == ledger.Invalid {
 		trace.Reason = ""
 	}
 	pieces := &pieceReader{store: t.engine.Store}
 	defer pieces.close()
-	if trace.Problems, err = problemsOf(ctx, s, pieces, t.unit, i); err != nil {
+	trace.Problems, err = problemsOf(ctx, s, pieces, t.unit, i)
+	if err != nil {
 		return nil, err
 	}
 	for _, lane := range s.Plan.Lanes() {
@@ -147,7 +155,8 @@ func (t *tracer) deliveries(ctx context.Context, i int, lane ledger.Lane) (deliv
 		delivery := in.Delivery(lane, m.Address)
 		traced := ack.Delivery{Target: s.Plan.Title(lane), Part: m.Part, Outcome: s.Ending.Apply(delivery.Outcome()).String(), Reply: delivery.Detail}
 		t.describe(ctx, &traced, lane, in, m, place == 0)
-		places[m.Address], deliveries = place, append(deliveries, traced)
+		places[m.Address] = place
+		deliveries = append(deliveries, traced)
 	}
 	err = t.Ledger.History(ctx, in.Listing, lane, func(r ledger.Record) {
 		if place, ours := places[r.Address]; ours && r.Event != ledger.Intended {
@@ -163,7 +172,8 @@ func (t *tracer) deliveries(ctx context.Context, i int, lane ledger.Lane) (deliv
 // describe adds a message's id and address and, if asked, the beginning of its body. The ledger's account must not
 // depend on them, so what cannot be had, such as a body after a purge, is left out.
 func (t *tracer) describe(ctx context.Context, traced *ack.Delivery, lane ledger.Lane, in *ledger.Unit, m ledger.Message, withBody bool) {
-	staging, v := 0, flow.Variables{Flow: t.Flow, Document: t.ID, Name: t.Name, Time: t.Submitted}
+	staging := 0
+	v := flow.Variables{Flow: t.Flow, Document: t.ID, Name: t.Name, Time: t.Submitted}
 	if in.Staged == nil {
 		staging, v.Batch, traced.Batch = in.SeriesOf(ledger.BatchID{Target: lane.Target, Batch: m.Number}).Flow, m.Number, m.Number
 	} else if setVariables(&v, in, m); len(m.Pieces) > 0 {

@@ -50,13 +50,15 @@ func (t *Trial) read(ctx context.Context, f *Flow, content *fragments.Joined, cu
 	}
 	var head [2]byte
 	_, _ = content.ReadAt(head[:], 0) // Decode has just read these
-	if source.Encoding = encoding; !encoding.IsUTF8() || encoding.BOM || textin.IsGzip(head[:]) {
+	source.Encoding = encoding
+	if !encoding.IsUTF8() || encoding.BOM || textin.IsGzip(head[:]) {
 		name := t.payloads + "/decoded"
 		defer func() { _ = source.Store.Delete(ctx, name) }() // or else it goes with the other payloads
 		if err := store.Write(ctx, source.Store, name, func(w io.Writer) error { _, err := io.Copy(w, text); return err }); err != nil {
 			return err
 		}
-		if source.Input, err = source.Store.Open(ctx, name); err != nil {
+		source.Input, err = source.Store.Open(ctx, name)
+		if err != nil {
 			return err
 		}
 		defer func() { _ = source.Input.Close() }()

@@ -24,7 +24,8 @@ func (d *Document) units(ctx context.Context, from int64, limit int) ([]pipeline
 	if err != nil || from > summary.Actual || control.Purged() {
 		return nil, err
 	}
-	if d, err = d.readable(ctx); err != nil {
+	d, err = d.readable(ctx)
+	if err != nil {
 		return nil, err
 	}
 	reader, err := d.reader(ctx, 1)

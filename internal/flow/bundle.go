@@ -94,14 +94,16 @@ func (b *Bundle) WriteJSON(w io.Writer) error {
 	}
 	out := bufio.NewWriterSize(w, 64<<10) // it keeps the first error for Flush
 	_, _ = out.Write(head[:len(head)-1])
-	before, end := `,"files":{`, "}"
+	before := `,"files":{`
+	end := "}"
 	for _, name := range slices.Sorted(maps.Keys(b.Files)) {
 		key, _ := json.Marshal(name) // any string will do
 		_, _ = fmt.Fprintf(out, `%s%s:"`, before, key)
 		content := base64.NewEncoder(base64.StdEncoding, out)
 		_, _ = content.Write(b.Files[name])
 		_ = content.Close()
-		before, end = `",`, `"}}`
+		before = `",`
+		end = `"}}`
 	}
 	_, _ = out.WriteString(end)
 	return out.Flush()

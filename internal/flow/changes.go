@@ -85,10 +85,12 @@ var (
 // AroundIDs returns the statement cut at each IN (:ids).
 func (q *Query) AroundIDs() []string {
 	var pieces []string
-	text, from := strings.TrimRight(q.SQL, "; \t\r\n"), 0
+	text := strings.TrimRight(q.SQL, "; \t\r\n")
+	from := 0
 	for _, match := range idsOrText.FindAllStringSubmatchIndex(text, -1) {
 		if match[2] >= 0 {
-			pieces, from = append(pieces, text[from:match[2]]), match[3]
+			pieces = append(pieces, text[from:match[2]])
+			from = match[3]
 		}
 	}
 	return append(pieces, text[from:])
@@ -120,7 +122,8 @@ func (c *Changes) check(f *Flow) error {
 	case c.Query.Parent != "":
 		return c.Query.At.Errorf("only a query under children has a parent")
 	}
-	f.Read.Format, f.Read.Key = JSONL, Code{At: c.Query.At, Text: c.Query.ID}
+	f.Read.Format = JSONL
+	f.Read.Key = Code{At: c.Query.At, Text: c.Query.ID}
 	f.Read.CSV.Totals = "keep" // every object is a row of the query, however little it is like the others
 	if f.RequireTables() != nil {
 		return nil // a process that lacks the variables can work on the documents, and cannot poll
@@ -132,7 +135,8 @@ func (c *Changes) check(f *Flow) error {
 	tables := []string{c.TrackingTable, c.ControlTable}
 	columns := []string{n.Sequence, n.Type, n.Object, n.Change, n.Processed, n.ControlType, n.ControlStatus}
 	for _, t := range c.Track {
-		tables, columns = append(tables, t.Table), append(columns, t.Column)
+		tables = append(tables, t.Table)
+		columns = append(columns, t.Column)
 	}
 	return errors.Join(c.checkNames("table", tableName, tables), c.checkNames("column", columnName, columns), c.Query.check())
 }

@@ -49,16 +49,19 @@ func (d *decoder) errorf(node ast.Node, format string, args ...any) error {
 // resolve looks through anchors, aliases and tags.
 func (d *decoder) resolve(node ast.Node) (ast.Node, error) {
 	for {
-		if d.nodes++; d.nodes > maxNodes || len(d.keys) > maxDepth {
+		d.nodes++
+		if d.nodes > maxNodes || len(d.keys) > maxDepth {
 			return nil, d.at(node).Errorf("the flow is too large or too deeply nested; does an alias contain itself?")
 		}
 		switch n := node.(type) {
 		case *ast.AnchorNode:
-			d.anchors[n.Name.GetToken().Value], node = n.Value, n.Value
+			d.anchors[n.Name.GetToken().Value] = n.Value
+			node = n.Value
 		case *ast.TagNode:
 			node = n.Value
 		case *ast.AliasNode:
-			if node = d.anchors[n.Value.GetToken().Value]; node == nil {
+			node = d.anchors[n.Value.GetToken().Value]
+			if node == nil {
 				return nil, d.errorf(n, "refers to an anchor that is not defined; put a path that starts with * in quotes")
 			}
 		default:

@@ -61,7 +61,8 @@ func (f *Flow) GoMappers() []string {
 
 func goMappers(fields []Field) (names []string) {
 	for _, field := range fields {
-		if names = append(names, goMappers(field.Fields)...); field.Go.Given() {
+		names = append(names, goMappers(field.Fields)...)
+		if field.Go.Given() {
 			names = append(names, field.Go.Text)
 		}
 	}

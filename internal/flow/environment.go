@@ -32,7 +32,8 @@ func (d *decoder) expand(text string, at Position) (string, bool) {
 		value, set := d.env(match[1])
 		optional := match[2] != ""
 		if optional && value == "" {
-			value, set = match[3], false
+			value = match[3]
+			set = false
 		}
 		complete = complete && (set || optional)
 		d.flow.variables = append(d.flow.variables, variable{name: match[1], section: d.keys[0], key: d.keys[len(d.keys)-1], inMessage: shapesMessages(d.keys), at: at, set: set, optional: optional})

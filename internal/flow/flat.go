@@ -167,7 +167,8 @@ func delimiter(written string) string {
 // each of Transactions is the whole path to one of them.
 func (r *Read) checkFlat() error {
 	if r.Format == "tsv" {
-		r.Format, r.CSV.Delimiter = CSV, cmp.Or(r.CSV.Delimiter, "\t")
+		r.Format = CSV
+		r.CSV.Delimiter = cmp.Or(r.CSV.Delimiter, "\t")
 	}
 	r.CSV.Delimiter = delimiter(r.CSV.Delimiter)
 	delimited := r.CSV.Delimiter != "" || r.CSV.Columns != nil || r.CSV.Header != nil ||
@@ -259,7 +260,8 @@ func (r *Read) findDetail(written Code) (int, error) {
 		detail = slices.IndexFunc(r.Records, func(t RecordType) bool { return t.Starts == "" && t.Has == "" })
 		described := slices.ContainsFunc(r.Records, func(t RecordType) bool { return t.Name != "header" && !t.isTrailer() })
 		if detail < 0 && !described && r.Format != Fixed {
-			detail, r.Records = len(r.Records), append(r.Records, RecordType{At: r.At, Name: name})
+			detail = len(r.Records)
+			r.Records = append(r.Records, RecordType{At: r.At, Name: name})
 		} else if detail < 0 && len(r.Records) == 1 {
 			detail = 0
 		}
@@ -322,7 +324,8 @@ func (r *Read) findLines(detail int) error {
 	case !r.Key.Given():
 		return line.At.Errorf("read.parts needs transactions with lines; name the column that consecutive rows share in read.group_by")
 	}
-	line.Text, r.GroupBy = steps[0], cmp.Or(r.GroupBy, r.Key)
+	line.Text = steps[0]
+	r.GroupBy = cmp.Or(r.GroupBy, r.Key)
 	return nil
 }
 

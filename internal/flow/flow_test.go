@@ -140,7 +140,8 @@ targets:
   b: &b {dir: b, <<: *a, retry: {delay: 5s}}
   c: {<<: [{format: csv, dir: c}, *b], map: {<<: *fields, name: Other}}`, nil)
 	require.NoError(t, err)
-	b, c := f.Targets[1], f.Targets[2]
+	b := f.Targets[1]
+	c := f.Targets[2]
 	require.Equal(t, LocalPath(filepath.Join("/base", "b")), b.Dir.Path)
 	require.Equal(t, Retry{Attempts: 100, Delay: 5 * time.Second, MaxDelay: time.Minute}, b.Retry)
 	require.Equal(t, LocalPath(filepath.Join("/base", "c")), c.Dir.Path)

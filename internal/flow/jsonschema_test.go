@@ -88,8 +88,10 @@ func (w *schemaWriter) of(t reflect.Type, tag reflect.StructTag) *jsonSchema {
 		return w.ofStruct(t)
 	}
 	item := w.of(t.Elem(), "")
-	mapping, sequence := typed("object"), typed("array")
-	mapping.Additional, sequence.Items = item, item
+	mapping := typed("object")
+	sequence := typed("array")
+	mapping.Additional = item
+	sequence.Items = item
 	if _, named := withOption(t.Elem(), "key"); !named && t.Kind() == reflect.Slice {
 		return anyOf(sequence, item)
 	}
@@ -131,7 +133,9 @@ func (w *schemaWriter) ofStruct(t reflect.Type) *jsonSchema {
 }
 
 func (w *schemaWriter) fill(object *jsonSchema, t reflect.Type) {
-	object.Type, object.Properties, object.Additional = []string{"object"}, map[string]*jsonSchema{}, false
+	object.Type = []string{"object"}
+	object.Properties = map[string]*jsonSchema{}
+	object.Additional = false
 	for _, k := range keysOf(t) {
 		owner := t
 		if len(k.Index) > 1 {
@@ -144,7 +148,8 @@ func (w *schemaWriter) fill(object *jsonSchema, t reflect.Type) {
 		} else if ok {
 			property.Default = json.RawMessage(strconv.Quote(text))
 		}
-		if object.Properties[k.name] = property; k.has("required") {
+		object.Properties[k.name] = property
+		if k.has("required") {
 			object.Required = append(object.Required, k.name)
 		}
 	}

@@ -15,7 +15,8 @@ func notSingle(node ast.Node, wanted reflect.Type, tag reflect.StructTag, keys [
 	codeText, _ := reflect.TypeFor[Code]().FieldByName("Text")
 	isCode := tag == codeText.Tag
 	isExpression := isCode && (key == "expr" || key == "when" || key == "assert")
-	found, mayBeText := "a mapping", false
+	found := "a mapping"
+	mayBeText := false
 	switch n := node.(type) {
 	case *ast.SequenceNode:
 		found = "a list"

@@ -22,7 +22,9 @@ type level struct {
 
 // checkOutline refuses a file that would cost too much to parse.
 func checkOutline(file string, tokens token.Tokens) error {
-	levels, brackets, total := []level{{}}, 0, 0
+	levels := []level{{}}
+	brackets := 0
+	total := 0
 	enter := func(indent, keyBytes int) {
 		if indent > 0 && brackets > 0 {
 			indent = math.MaxInt
@@ -50,7 +52,8 @@ func checkOutline(file string, tokens token.Tokens) error {
 		case t.Type == token.MappingValueType && t.Prev != nil:
 			enter(2*t.Prev.Position.Column, len(t.Prev.Value))
 		}
-		if total += levels[len(levels)-1].pathBytes; i == maxTokens || total > maxPathBytes {
+		total += levels[len(levels)-1].pathBytes
+		if i == maxTokens || total > maxPathBytes {
 			return Position{file, t.Position.Line}.Errorf("the flow is too large or too deeply nested; keep tables in lookup files")
 		}
 	}

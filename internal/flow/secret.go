@@ -30,9 +30,12 @@ var (
 
 // noteSecret returns a scalar's text, and notes it if it must not be stored.
 func (d *decoder) noteSecret(node ast.Node) string {
-	token, place := node.GetToken(), strings.Join(d.keys, ".")
-	text, name := token.Value, "TRANCHE_SECRET_"+notInEnvName.ReplaceAllString(strings.ToUpper(place), "_")
-	whole, asDefault := "${"+name+"}", ":-"+name+"}"
+	token := node.GetToken()
+	place := strings.Join(d.keys, ".")
+	text := token.Value
+	name := "TRANCHE_SECRET_" + notInEnvName.ReplaceAllString(strings.ToUpper(place), "_")
+	whole := "${" + name + "}"
+	asDefault := ":-" + name + "}"
 	isWebAddress := strings.HasSuffix(place, ".http.url")
 	if text == whole || strings.Contains(text, asDefault) {
 		if value, ok := d.flow.Files.originalSecret(name); ok {

@@ -60,7 +60,8 @@ type Retry struct {
 
 // Backoff is the pause after the given number of failed tries.
 func (r Retry) Backoff(tries int) time.Duration {
-	longest, delay := max(r.MaxDelay, r.Delay), r.Delay
+	longest := max(r.MaxDelay, r.Delay)
+	delay := r.Delay
 	for ; tries > 1 && delay < longest; tries-- {
 		delay *= 2
 	}

@@ -84,7 +84,8 @@ func parseTemplate(text string, expand func(string) string) (t Template, objecti
 			t.Segments = append(t.Segments, Segment{Text: expand(s)})
 		}
 	}
-	done, objects := 0, 0
+	done := 0
+	objects := 0
 	for _, match := range braces.FindAllStringSubmatchIndex(text, -1) {
 		found := text[match[0]:match[1]]
 		switch {

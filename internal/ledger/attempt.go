@@ -81,12 +81,14 @@ func (a *Attempt) flush() {
 	for {
 		a.mutex.Lock()
 		g := a.waiting
-		a.waiting, a.flushing = nil, g != nil
+		a.waiting = nil
+		a.flushing = g != nil
 		a.mutex.Unlock()
 		if g == nil {
 			return
 		}
-		if g.err = a.persist(endFrame(g.frame)); g.err == nil {
+		g.err = a.persist(endFrame(g.frame))
+		if g.err == nil {
 			g.err = a.checkFence()
 		}
 		close(g.done)
@@ -121,7 +123,8 @@ func (a *Attempt) checkFence() error {
 func (a *Attempt) End(complete bool) error {
 	var err error
 	if complete {
-		if err = a.Record(Record{Event: ended}); errors.Is(err, ErrOvertaken) {
+		err = a.Record(Record{Event: ended})
+		if errors.Is(err, ErrOvertaken) {
 			err = nil
 		}
 	}

@@ -49,7 +49,8 @@ func (s *Series) has(number int64) bool {
 }
 
 func (s *Series) index() {
-	s.before, s.count = nil, 0
+	s.before = nil
+	s.count = 0
 	for i, b := range s.Members {
 		if i%blockBytes == 0 {
 			s.before = append(s.before, s.count)
@@ -89,7 +90,8 @@ func (s *Series) MembersOf(batch int64) iter.Seq[int64] {
 			if !s.has(number) {
 				continue
 			}
-			if rank++; rank > from && !yield(number) {
+			rank++
+			if rank > from && !yield(number) {
 				return
 			}
 		}

@@ -57,7 +57,8 @@ func (d Delivery) Outcome() Outcome {
 func (d *Delivery) reopen(lane Lane, number int64, reopenings []Reopening, round int) {
 	for ; int(d.round) < min(round, len(reopenings)); d.round++ {
 		if r := reopenings[d.round]; r.covers(number) && (r.Lanes == nil || slices.Contains(r.Lanes, lane)) {
-			d.failed, d.Tries = false, 0
+			d.failed = false
+			d.Tries = 0
 		}
 	}
 }
@@ -71,10 +72,12 @@ func (d *Delivery) apply(lane Lane, epoch int, r Record, reopenings []Reopening)
 	d.lastIn = int32(epoch)
 	switch r.Event {
 	case Intended:
-		d.Token, d.Refused = r.Detail, false
+		d.Token = r.Detail
+		d.Refused = false
 		return
 	case Delivered:
-		d.sent, d.Token = true, ""
+		d.sent = true
+		d.Token = ""
 		d.InDoubt = false
 	case Doubted:
 		d.doubt(r.Detail)
@@ -82,11 +85,16 @@ func (d *Delivery) apply(lane Lane, epoch int, r Record, reopenings []Reopening)
 		*d = Delivery{round: d.round, lastIn: d.lastIn, uncertain: true}
 	case Missed:
 		d.Tries++
-		d.uncertain, d.Refused = true, false
+		d.uncertain = true
+		d.Refused = false
 	case Interrupted:
-		d.uncertain, d.Refused = true, false
+		d.uncertain = true
+		d.Refused = false
 	case Refused:
-		d.failed, d.Refused, d.Token, d.refusedIn = true, true, "", int32(epoch)
+		d.failed = true
+		d.Refused = true
+		d.Token = ""
+		d.refusedIn = int32(epoch)
 	case Abandoned:
 		d.failed = true
 	}

@@ -77,7 +77,9 @@ func (f Fold) at(u *Unit, i int, number int64, target int) (Outcome, Delivery) {
 	if u.Invalid(i) {
 		return Invalid, Delivery{}
 	}
-	lane, outcome, deciding := Lane{Target, target}, Skipped, Delivery{}
+	lane := Lane{Target, target}
+	outcome := Skipped
+	deciding := Delivery{}
 	u.messagesOf(i, lane, func(m Message) bool {
 		var d Delivery
 		if !u.plan.Targets[target].Batched() {
@@ -86,7 +88,8 @@ func (f Fold) at(u *Unit, i int, number int64, target int) (Outcome, Delivery) {
 			d = f.Whole.Delivery(lane, Address{Number: batch})
 		}
 		if d.Outcome() > outcome || d.InDoubt && outcome == Failed {
-			outcome, deciding = d.Outcome(), d
+			outcome = d.Outcome()
+			deciding = d
 		}
 		return true
 	})
@@ -105,7 +108,8 @@ func (f Fold) Outcome(u *Unit, i int) Outcome {
 
 // MessagesOf returns the messages in which a lane carries the transaction at index i, and the unit that records them.
 func (f Fold) MessagesOf(u *Unit, i int, lane Lane) (messages []Message, in *Unit) {
-	in, batched := u, u.plan.Batched(lane)
+	in = u
+	batched := u.plan.Batched(lane)
 	if batched {
 		in = f.Whole
 	}

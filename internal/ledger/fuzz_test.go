@@ -25,7 +25,8 @@ func FuzzRecords(f *testing.F) {
 			require.Equal(t, decoded.Encode(), again.Encode())
 		}
 
-		whole, torn := 0, 0
+		whole := 0
+		torn := 0
 		if _, err := readLog(frame, func(Record) { whole++ }); err == nil && nextFrame(frame[1:]) == nil {
 			gap, err := readLog(append(bytes.Clone(frame), frame[:len(frame)-1]...), func(Record) { torn++ })
 			require.NoError(t, err)

@@ -27,9 +27,11 @@ func NewKeyWriter(to io.Writer) *KeyWriter { return &KeyWriter{to: to} }
 // Add adds the next transaction.
 func (w *KeyWriter) Add(at Place, key []byte) error {
 	if len(w.frame) == 0 {
-		w.frame, w.line = appendNumber(beginFrame(w.frame), at.Number), 0
+		w.frame = appendNumber(beginFrame(w.frame), at.Number)
+		w.line = 0
 	}
-	w.frame, w.line = appendText(appendNumber(w.frame, at.Line-w.line), key), at.Line
+	w.frame = appendText(appendNumber(w.frame, at.Line-w.line), key)
+	w.line = at.Line
 	if len(w.frame) < keyFrameBytes {
 		return nil
 	}
@@ -81,7 +83,8 @@ func (f *KeyFinder) findInFrame(visit func(Place)) error {
 	}
 	c := cursor{data: body}
 	for at := (Place{Number: c.number()}); c.more(); at.Number++ {
-		if at.Line += c.number(); bytes.Equal(c.text(), f.Key) {
+		at.Line += c.number()
+		if bytes.Equal(c.text(), f.Key) {
 			visit(at)
 		}
 	}

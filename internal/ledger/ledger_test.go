@@ -116,7 +116,8 @@ func TestARefusalDoesNotUndoADoubt(t *testing.T) {
 
 func TestTheNewestAttemptsTokenStands(t *testing.T) {
 	f := published(t)
-	old, newer := f.begin(), f.begin()
+	old := f.begin()
+	newer := f.begin()
 	require.NoError(t, newer.Record(Record{Address: Address{2, 1}, Event: Intended, Detail: "newer"}))
 	require.ErrorIs(t, old.Record(Record{Address: Address{2, 1}, Event: Intended, Detail: "old"}), ErrOvertaken)
 	require.Equal(t, "newer", f.unit().Delivery(web, Address{2, 1}).Token)
@@ -242,7 +243,8 @@ func TestBatchesCutTheirMembersInOrder(t *testing.T) {
 
 func TestEveryRecordOfALongLogIsReadAndChangesTheSignature(t *testing.T) {
 	f := published(t)
-	attempt, signatures := f.begin(), map[string]bool{}
+	attempt := f.begin()
+	signatures := map[string]bool{}
 	for tries := range int32(60) {
 		// Without a detail a record ends in a zero, like the padding.
 		require.NoError(t, attempt.Record(Record{Address: Address{2, 1}, Event: Missed, Detail: strings.Repeat("x", int(tries%2)*5000)}))

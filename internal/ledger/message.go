@@ -54,7 +54,8 @@ func (u *Unit) messagesOf(i int, lane Lane, yield func(Message) bool) bool {
 		return yield(whole)
 	}
 	for pieces := u.PiecesFor(i, lane.Target); len(pieces) > 0; {
-		part, size := u.plan.MessagePart(pieces[0]), 1
+		part := u.plan.MessagePart(pieces[0])
+		size := 1
 		for size < len(pieces) && u.plan.MessagePart(pieces[size]) == part {
 			size++
 		}

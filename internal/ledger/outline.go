@@ -13,7 +13,8 @@ func (u *Unit) Outline() *Unit {
 		return nil
 	}
 	outline := *u
-	outline.Staged, outline.runs = &Staged{Files: u.Files}, nil
+	outline.Staged = &Staged{Files: u.Files}
+	outline.runs = nil
 	for i, t := range u.Transactions {
 		pieces := u.Pieces(i)
 		if i > 0 && !u.Invalid(i) && slices.EqualFunc(pieces, u.Pieces(i-1), func(a, b Piece) bool { return a.Target == b.Target && a.File == b.File }) {
@@ -36,7 +37,8 @@ func (u *Unit) Outline() *Unit {
 
 // Run returns the numbers of the transactions that the one at index i stands for, from first up to end.
 func (u *Unit) Run(i int) (first, end int64) {
-	if first = u.Transactions[i].Number; u.runs == nil {
+	first = u.Transactions[i].Number
+	if u.runs == nil {
 		return first, first + 1
 	}
 	return first, first + u.runs[i]

@@ -30,7 +30,8 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 		}
 		whole := &Unit{plan: plan, lanes: map[Lane]*deliveries{}}
 		for target := range plan.Targets {
-			lane, sent := Lane{Target, target}, &deliveries{parts: map[Address]*Delivery{}}
+			lane := Lane{Target, target}
+			sent := &deliveries{parts: map[Address]*Delivery{}}
 			s := &Series{Target: target, FirstBatch: 1, Max: rapid.Int64Range(0, 40).Draw(t, "max")}
 			from := rapid.Int64Range(1, number).Draw(t, "from")
 			for member := range rapid.Int64Range(1, number).Draw(t, "members") {
@@ -40,11 +41,14 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 			for batch := s.FirstBatch; batch < s.endBatch(); batch++ {
 				sent.at(Whole, Address{Number: batch}).sent = batch%2 == 1
 			}
-			whole.series, whole.lanes[lane] = append(whole.series, s), sent
+			whole.series = append(whole.series, s)
+			whole.lanes[lane] = sent
 		}
-		fold, outline := Fold{Whole: whole}, unit.Outline()
+		fold := Fold{Whole: whole}
+		outline := unit.Outline()
 		require.LessOrEqual(t, len(outline.Transactions), 8)
-		want, got := fold.Tally(unit), fold.Tally(outline)
+		want := fold.Tally(unit)
+		got := fold.Tally(outline)
 		require.Equal(t, want, got)
 	})
 }

@@ -71,8 +71,10 @@ func DecodeStaged(data []byte) (*Staged, error) {
 		s.Files = append(s.Files, File{Name: string(c.text()), Flow: int(c.number())})
 	}
 	s.keys = append(s.keys, c.text()...)
-	transactions, pieces := c.count(), c.count()
-	s.Transactions, s.pieces = slices.Grow(s.Transactions, transactions)[:transactions], slices.Grow(s.pieces, pieces)[:pieces]
+	transactions := c.count()
+	pieces := c.count()
+	s.Transactions = slices.Grow(s.Transactions, transactions)[:transactions]
+	s.pieces = slices.Grow(s.pieces, pieces)[:pieces]
 	var t Transaction
 	for i := range s.Transactions {
 		t.Number += c.number()

@@ -43,7 +43,8 @@ type Piece struct {
 // Add begins a transaction.
 func (s *Staged) Add(t Transaction, key []byte) {
 	s.keys = append(s.keys, key...)
-	t.keyEnd, t.pieceEnd = int32(len(s.keys)), int32(len(s.pieces))
+	t.keyEnd = int32(len(s.keys))
+	t.pieceEnd = int32(len(s.pieces))
 	s.Transactions = append(s.Transactions, t)
 }
 
@@ -100,7 +101,8 @@ var spareStaged = sync.Pool{New: func() any { return new(Staged) }}
 // NewStaged returns an empty record with room for some transactions and pieces.
 func NewStaged(transactions, pieces int) *Staged {
 	s := spareStaged.Get().(*Staged)
-	s.Transactions, s.pieces = slices.Grow(s.Transactions, transactions), slices.Grow(s.pieces, pieces)
+	s.Transactions = slices.Grow(s.Transactions, transactions)
+	s.pieces = slices.Grow(s.pieces, pieces)
 	return s
 }
 

@@ -104,7 +104,8 @@ func (t *Tally) Merge(other Tally) {
 		}
 	}
 	t.Rounds += other.Rounds
-	t.Busy, t.Sending = t.Busy || other.Busy, t.Sending || other.Sending
+	t.Busy = t.Busy || other.Busy
+	t.Sending = t.Sending || other.Sending
 }
 
 // Unsent sums the messages of all lanes that are not sent.

@@ -111,7 +111,8 @@ func (db *database) relock(ctx context.Context, p *Poll) (err error) {
 	if db.lock != nil {
 		db.lock.Release()
 	}
-	if db.lock, err = db.Lock(ctx); err != nil {
+	db.lock, err = db.Lock(ctx)
+	if err != nil {
 		return err
 	}
 	db.busySince = time.Time{}
@@ -127,14 +128,16 @@ func (db *database) finish(ctx context.Context, p *Poll, own bool) (free bool, e
 				return false, err
 			}
 		}
-		if db.turn, err = p.Engine.LatestTurn(ctx, db.turn); err != nil || db.turn.Document == nil {
+		db.turn, err = p.Engine.LatestTurn(ctx, db.turn)
+		if err != nil || db.turn.Document == nil {
 			return true, err
 		}
 		d := db.turn.Document
 		a, err := d.Brief(ctx)
 		if err == nil && a.Status == ack.Running {
 			var stuck bool
-			if stuck, err = db.stuck(ctx, p, d); stuck {
+			stuck, err = db.stuck(ctx, p, d)
+			if stuck {
 				return true, db.settle(p, d, db.seen)
 			}
 			if err == nil && first && !own {
@@ -174,7 +177,8 @@ func (db *database) stuck(ctx context.Context, p *Poll, d *document.Document) (b
 		return false, err
 	}
 	if now := (basis{document: d.ID, pending: s.Pending + s.Unsent().Open}); now != db.seen || !s.BarrierOpen() || s.Paused {
-		db.seen, db.seenSince = now, time.Now()
+		db.seen = now
+		db.seenSince = time.Now()
 	}
 	retrying := false
 	for lane, unsent := range s.Lanes {
@@ -191,14 +195,17 @@ func (db *database) settle(p *Poll, d *document.Document, b basis) error {
 	if b == db.basis {
 		return nil
 	}
-	ctx, note := db.lock.Held, d.NoteName("memory."+strconv.Itoa(b.revision))
+	ctx := db.lock.Held
+	note := d.NoteName("memory." + strconv.Itoa(b.revision))
 	data, err := p.Engine.Store.Read(ctx, note)
 	var memory changes.Memory
 	if err == nil {
 		memory, err = changes.Decode[changes.Memory](data)
 	} else if errors.Is(err, fs.ErrNotExist) {
-		if memory, err = db.clear(ctx, p, d); err == nil && b.revision > 0 {
-			if data, err = changes.Encode(&memory); err == nil {
+		memory, err = db.clear(ctx, p, d)
+		if err == nil && b.revision > 0 {
+			data, err = changes.Encode(&memory)
+			if err == nil {
 				err = store.FirstWins(store.Put(ctx, p.Engine.Store, note, data))
 			}
 		}
@@ -206,7 +213,9 @@ func (db *database) settle(p *Poll, d *document.Document, b basis) error {
 	if err != nil {
 		return err
 	}
-	if db.memory, db.basis = memory, b; len(memory.Attempts) == 0 {
+	db.memory = memory
+	db.basis = b
+	if len(memory.Attempts) == 0 {
 		return p.Resolve(ctx, stalled)
 	}
 	return nil
@@ -226,7 +235,8 @@ func (db *database) clear(ctx context.Context, p *Poll, d *document.Document) (m
 		return memory, err
 	}
 	result := changes.Result{Running: s.Status() == ack.Running, Rounds: s.Rounds, Known: d.Polled.Known, RoundsBefore: receipt.Memory.Rounds}
-	if result.Fates, err = d.Fates(ctx, s, len(receipt.Lines)); err != nil {
+	result.Fates, err = d.Fates(ctx, s, len(receipt.Lines))
+	if err != nil {
 		return memory, err
 	}
 	if len(receipt.Memory.Attempts) > 0 {
@@ -249,7 +259,8 @@ func (db *database) take(ctx context.Context, p *Poll) (made bool, err error) {
 		return false, err
 	}
 	defer take.Close()
-	if made = !take.Empty(); made {
+	made = !take.Empty()
+	if made {
 		err = db.submit(ctx, p, take)
 	} else if len(take.Spent) > 0 {
 		err = p.Engine.PassTurn(ctx, db.turn)

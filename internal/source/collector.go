@@ -69,7 +69,8 @@ func (c *Collector) poolFor(report func(Taken)) *collect.Pool {
 func (c *Collector) listenAnew() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.heard, c.told = time.Now(), false
+	c.heard = time.Now()
+	c.told = false
 }
 
 // take stores an arrival as a piece, unless it is a whole document.
@@ -85,7 +86,8 @@ func (c *Collector) take(ctx context.Context, a Arrival) (t Taken, err error) {
 		return t, err
 	}
 	whole, err := c.pool.PassWhole(ctx, piece, func(j collect.Joined) (err error) {
-		a.Content, a.trial = j.Content, j.Trial
+		a.Content = j.Content
+		a.trial = j.Trial
 		t, err = c.options.submit(ctx, a)
 		return err
 	})
@@ -157,7 +159,8 @@ func (c *Collector) AttemptIfDue(ctx context.Context) (result Attempted, err err
 	defer c.attempting.Unlock()
 	settings := c.options.Flow.Source
 	silence := collect.Silence{Quiet: settings.Fragments.Quiet, Polled: settings.HTTP == nil, Broken: c.arriving.Load() > 0}
-	if result.Wait, err = c.poolFor(func(Taken) { result.Documents++ }).AttemptIfDue(ctx, silence); err != nil {
+	result.Wait, err = c.poolFor(func(Taken) { result.Documents++ }).AttemptIfDue(ctx, silence)
+	if err != nil {
 		return result, err
 	}
 	held, err := c.pool.Held(ctx)
@@ -180,8 +183,10 @@ func (c *Collector) AttemptIfDue(ctx context.Context) (result Attempted, err err
 
 // alert makes the held set the one open incident, and reports whether support has heard of all.
 func (c *Collector) alert(ctx context.Context, held *collect.Set) (told bool, err error) {
-	in, key := c.incidents, ""
-	if err = in.load(ctx); err == nil && held != nil {
+	in := c.incidents
+	key := ""
+	err = in.load(ctx)
+	if err == nil && held != nil {
 		a := held.Acknowledgement()
 		var text strings.Builder
 		_ = a.WriteBrief(&text) // which cannot fail

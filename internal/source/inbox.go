@@ -87,7 +87,8 @@ func (in *inbox) Poll(ctx context.Context, p *Poll) error {
 			in.noteStuck(name, move)
 			continue
 		}
-		if slots <- struct{}{}; overtaking {
+		slots <- struct{}{}
+		if overtaking {
 			break
 		}
 		if err = p.AwaitRoom(ctx); err != nil {
@@ -154,10 +155,12 @@ func (in *inbox) take(ctx context.Context, p *Poll, f connector.File, name strin
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if in.noteStuck(name, failedMove{time.Now(), err}); r.Document != "" || r.Piece {
+	in.noteStuck(name, failedMove{time.Now(), err})
+	if r.Document != "" || r.Piece {
 		return nil
 	}
-	if r.Piece = d == nil; !r.Piece {
+	r.Piece = d == nil
+	if !r.Piece {
 		r.Document = d.ID
 	}
 	data, err := json.Marshal(r)

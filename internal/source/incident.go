@@ -177,7 +177,8 @@ func (in *Incidents) deliver(ctx context.Context) (done bool) {
 			continue
 		}
 		err := in.send(ctx, key)
-		if record.Told = err == nil || isFinal(err); record.Told {
+		record.Told = err == nil || isFinal(err)
+		if record.Told {
 			err = errors.Join(err, in.save(ctx, key))
 		} else {
 			record.tries++
@@ -232,7 +233,8 @@ func (in *Incidents) send(ctx context.Context, key string) error {
 		}
 	}
 	if record.Token == "" {
-		if record.Token, err = publisher.Prepare(ctx, message, 1); err != nil {
+		record.Token, err = publisher.Prepare(ctx, message, 1)
+		if err != nil {
 			return err
 		}
 	}

@@ -87,7 +87,8 @@ func listen(o Options) (net.Listener, error) {
 	if err != nil || settings.TLS == nil {
 		return listener, err
 	}
-	if config.ClientCAs = config.RootCAs; config.ClientCAs != nil {
+	config.ClientCAs = config.RootCAs
+	if config.ClientCAs != nil {
 		config.ClientAuth = tls.RequireAndVerifyClientCert
 	}
 	return tls.NewListener(listener, config), nil
@@ -235,7 +236,8 @@ func arrivalOf(r *http.Request) (Arrival, error) {
 		})
 	}
 	content := bufio.NewReader(a.Content)
-	a.Name, a.Content = baseName(cmp.Or(a.Name, filename, unnamedUpload)), content
+	a.Name = baseName(cmp.Or(a.Name, filename, unnamedUpload))
+	a.Content = content
 	_, err := content.Peek(1)
 	if err == io.EOF {
 		err = errors.New("the body is the document, and it is empty")

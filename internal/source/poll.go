@@ -99,7 +99,8 @@ func (p *Poll) Submit(ctx context.Context, a Arrival) (Taken, error) {
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.documents, p.last = p.documents+1, t.Document
+	p.documents++
+	p.last = t.Document
 	if t.Duplicate {
 		p.duplicates.add(fmt.Sprintf("%s is the same as %s, which came as %s", t.Name, t.Document.ID, t.Document.Name))
 	}
@@ -149,7 +150,8 @@ type listing struct {
 }
 
 func (l *listing) add(line string) {
-	if l.count++; l.count <= 10 {
+	l.count++
+	if l.count <= 10 {
 		l.lines = append(l.lines, ack.Plain(line))
 	}
 }

@@ -97,11 +97,13 @@ func (p *Poller) Run(ctx context.Context, due time.Time, wanted func() bool) (do
 	}
 	settings := p.Flow.Source
 	for began := time.Now(); ; {
-		polled, pause := time.Now(), Every(settings)
+		polled := time.Now()
+		pause := Every(settings)
 		if wanted() {
 			var found int
 			found, err = p.poll(ctx, false, func(Taken) {})
-			if documents += found; ctx.Err() != nil {
+			documents += found
+			if ctx.Err() != nil {
 				return documents, ctx.Err()
 			}
 			p.noteHealth(ctx, err)
@@ -125,7 +127,8 @@ func (p *Poller) Run(ctx context.Context, due time.Time, wanted func() bool) (do
 func (p *Poller) poll(ctx context.Context, manual bool, report func(Taken)) (documents int, err error) {
 	poll := &Poll{Options: p.Options, Incidents: p.incidents, Manual: manual, report: report, backlog: &p.backlog}
 	began := time.Now()
-	if err = p.source.Poll(ctx, poll); err == nil && p.Collector != nil && !manual {
+	err = p.source.Poll(ctx, poll)
+	if err == nil && p.Collector != nil && !manual {
 		err = p.Collector.drained(ctx, began)
 	}
 	if err == nil {

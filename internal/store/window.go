@@ -58,7 +58,8 @@ func (w *Window) fill(offset int64, length int) error {
 	if wanted > cap(w.buffer) {
 		w.buffer = make([]byte, wanted)
 	}
-	w.start, w.buffer = offset, w.buffer[:wanted]
+	w.start = offset
+	w.buffer = w.buffer[:wanted]
 	have := copy(w.buffer, kept)
 	if n, err := w.object.ReadAt(w.buffer[have:], offset+int64(have)); have+n < wanted {
 		w.buffer = w.buffer[:0]

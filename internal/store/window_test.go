@@ -21,7 +21,8 @@ func (c *counted) ReadAt(p []byte, offset int64) (int, error) {
 	if c.failure != nil {
 		return 0, c.failure
 	}
-	c.reads, c.bytes = c.reads+1, c.bytes+len(p)
+	c.reads++
+	c.bytes += len(p)
 	return c.Reader.ReadAt(p, offset)
 }
 
@@ -47,7 +48,8 @@ func TestWindowReadsAPassOnceInFewRequests(t *testing.T) {
 
 func TestWindowGivesAnyRange(t *testing.T) {
 	data, object := sample(6 << 20)
-	window, random := store.NewWindow(object), rand.New(rand.NewPCG(1, 2))
+	window := store.NewWindow(object)
+	random := rand.New(rand.NewPCG(1, 2))
 	offset := 0
 	for range 2000 {
 		offset = min(max(0, offset+random.IntN(60_000)-25_000), len(data))

@@ -30,7 +30,8 @@ func Shared(t testing.TB, path string) string {
 // Suite unpacks one conformance suite (xml, xsd or csv) and returns its folder.
 func Suite(t testing.TB, name string) string {
 	t.Helper()
-	archive, dir := Shared(t, "suites/suites.tar.gz"), t.TempDir()
+	archive := Shared(t, "suites/suites.tar.gz")
+	dir := t.TempDir()
 	out, err := exec.Command("tar", "-xzf", archive, "-C", dir).CombinedOutput()
 	require.NoError(t, err, string(out))
 	return filepath.Join(dir, name)

@@ -26,7 +26,8 @@ func checkCommand() *cobra.Command {
 			verdict := "well-formed"
 			if schemaPath != "" {
 				var err error
-				if schema, err = xsd.Load(filepath.ToSlash(schemaPath), os.ReadFile); err != nil {
+				schema, err = xsd.Load(filepath.ToSlash(schemaPath), os.ReadFile)
+				if err != nil {
 					return err
 				}
 				verdict = "valid"

@@ -39,7 +39,8 @@ func (c *console) logger() *slog.Logger {
 // with opens the service around a command.
 func (c *console) with(do func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
-		if c.Service, err = service.Open(cmd.Context(), service.Options{Mappers: c.mappers, Logger: c.logger()}); err != nil {
+		c.Service, err = service.Open(cmd.Context(), service.Options{Mappers: c.mappers, Logger: c.logger()})
+		if err != nil {
 			return err
 		}
 		err = do(cmd.Context(), args)

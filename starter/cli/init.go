@@ -75,7 +75,8 @@ func (i *initial) run(ctx context.Context, dir string) (err error) {
 	} else if !info.Mode().IsRegular() {
 		return fmt.Errorf("the sample %s is not a file; it is read more than once, so save it as one", i.sample)
 	}
-	if i.dir, err = filepath.Abs(dir); err != nil {
+	i.dir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
 	if len(i.schemas) > 0 {

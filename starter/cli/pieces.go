@@ -38,7 +38,8 @@ func (r *run) submitPieces(ctx context.Context, paths []string, documents chan<-
 				return err
 			}
 			defer func() { _ = in.Close() }()
-			if err = stagingCtx.Err(); err == nil {
+			err = stagingCtx.Err()
+			if err == nil {
 				staged[i], err = collector.Stage(stagingCtx, in.name, in)
 			}
 			return err

@@ -45,7 +45,8 @@ func (c *console) purge(ctx context.Context, args []string) (cleaned document.Cl
 	if err != nil {
 		return cleaned, err
 	}
-	if cleaned.Bytes, err = d.Purge(ctx); cleaned.Bytes > 0 {
+	cleaned.Bytes, err = d.Purge(ctx)
+	if cleaned.Bytes > 0 {
 		cleaned.Documents = 1
 	}
 	return cleaned, err

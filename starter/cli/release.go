@@ -25,7 +25,8 @@ func releaseCommand(c *console) *cobra.Command {
 		Example: "  starter release payments-8c21f0a7d354\n  starter release fragments-pieces-k3v7q2m4x6ab --order xab,xaa,xac",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(r.order) > 0 && len(args) > 1 { // spaces in place of commas
-				r.order, args = append(r.order, args[1:]...), args[:1]
+				r.order = append(r.order, args[1:]...)
+				args = args[:1]
 			}
 			return exactly("DOC")(cmd, args)
 		},

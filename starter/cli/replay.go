@@ -26,14 +26,16 @@ func replayCommand(c *console) *cobra.Command {
 			options.Key = &key
 		}
 		if flowPath != "" {
-			if options.Flow, err = c.Engine.OpenFlow(flowPath, document.ToRun); errors.Is(err, document.ErrNoMapper) {
+			options.Flow, err = c.Engine.OpenFlow(flowPath, document.ToRun)
+			if errors.Is(err, document.ErrNoMapper) {
 				options.Flow, err = c.Engine.OpenFlow(flowPath, document.ToHandOver)
 			}
 			if err != nil {
 				return err
 			}
 		}
-		if d, err = c.Replay(ctx, d, options); errors.Is(err, service.ErrNothingToReplay) {
+		d, err = c.Replay(ctx, d, options)
+		if errors.Is(err, service.ErrNothingToReplay) {
 			c.say("%s has nothing to replay.", d.ID)
 		} else if err != nil {
 			return err

@@ -113,12 +113,14 @@ func (r *run) submitAndReport(ctx context.Context, poller *source.Poller, paths 
 
 func (r *run) open(path string, use document.Use) (err error) {
 	if r.detach {
-		if r.flow, err = r.Engine.OpenFlow(path, document.ToHandOver); err == nil {
+		r.flow, err = r.Engine.OpenFlow(path, document.ToHandOver)
+		if err == nil {
 			r.queue = service.FlowQueue(r.flow)
 		}
 		return err
 	}
-	if r.flow, err = r.Engine.OpenFlow(path, use); err == nil {
+	r.flow, err = r.Engine.OpenFlow(path, use)
+	if err == nil {
 		r.queue, err = r.OwnQueue()
 	}
 	return err

@@ -98,7 +98,8 @@ func draw(bars *mpb.Progress, read func() reading, done <-chan struct{}) {
 
 // pace tells the count, the rate since the first reading, and the time left at that rate.
 func pace(first reading) decor.Decorator {
-	began, scale := time.Now(), 1.0
+	began := time.Now()
+	scale := 1.0
 	if first.unit != "" {
 		scale = 1e6
 	}

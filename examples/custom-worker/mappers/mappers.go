@@ -19,7 +19,8 @@ var All = map[string]service.Mapper{"summary": summary}
 // invalid. A mapper is called from many goroutines, and must give the same result for the same element.
 func summary(statement *etree.Element) (*etree.Element, error) {
 	var descriptions []string
-	sums, lines := map[string]*big.Rat{}, map[string]int{}
+	sums := map[string]*big.Rat{}
+	lines := map[string]int{}
 	for i, line := range statement.SelectElements("StatementDetail") {
 		description := line.SelectElement("Description").NotNil().Text()
 		amount, ok := new(big.Rat).SetString(strings.TrimSpace(line.SelectElement("Amount").NotNil().Text()))
@@ -27,7 +28,8 @@ func summary(statement *etree.Element) (*etree.Element, error) {
 			return nil, fmt.Errorf("line %d has no amount", i+1)
 		}
 		if sums[description] == nil {
-			descriptions, sums[description] = append(descriptions, description), new(big.Rat)
+			descriptions = append(descriptions, description)
+			sums[description] = new(big.Rat)
 		}
 		sums[description].Add(sums[description], amount)
 		lines[description]++

@@ -68,7 +68,8 @@ type singleByte struct {
 
 func (s singleByte) Transform(dst, src []byte, _ bool) (written, read int, err error) {
 	for read < len(src) {
-		run, limit := src[read:], min(len(src)-read, len(dst)-written)
+		run := src[read:]
+		limit := min(len(src)-read, len(dst)-written)
 		n := 0
 		for n+8 <= limit && binary.LittleEndian.Uint64(run[n:])&0x8080808080808080 == 0 {
 			n += 8
@@ -77,7 +78,9 @@ func (s singleByte) Transform(dst, src []byte, _ bool) (written, read int, err e
 			n++
 		}
 		copy(dst[written:], run[:n])
-		if written, read = written+n, read+n; read == len(src) {
+		written += n
+		read += n
+		if read == len(src) {
 			break
 		}
 		if len(dst)-written < utf8.UTFMax {

@@ -26,7 +26,8 @@ type source struct {
 
 func (s *source) Read(p []byte) (int, error) {
 	n, err := s.r.Read(p)
-	if s.n += int64(n); err != io.EOF {
+	s.n += int64(n)
+	if err != io.EOF {
 		s.err = err
 	}
 	return n, err

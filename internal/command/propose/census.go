@@ -124,7 +124,8 @@ func (t *lineType) absorb(from *lineType) {
 
 // differsInDigits reports whether, of the places where one type always has digits, the other often never does.
 func (t *lineType) differsInDigits(u *lineType, least int) bool {
-	numeric, differing := 0, 0
+	numeric := 0
+	differing := 0
 	for i := 1; i < max(len(t.places), len(u.places)); i++ {
 		a := t.at(i).filled[digit]
 		b := u.at(i).filled[digit]

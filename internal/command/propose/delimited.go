@@ -314,7 +314,8 @@ func (p *plan) describeTypedRows(text *opening) (bool, error) {
 
 // hasFieldCodes reports whether the first fields are a few codes that come again, and not values such as keys.
 func (c *census) hasFieldCodes() bool {
-	repeated, numbered := 0, 0
+	repeated := 0
+	numbered := 0
 	for _, t := range c.types {
 		repeated += oneIf(t.count > 1)
 		numbered += oneIf(digits.MatchString(t.codes[0]))

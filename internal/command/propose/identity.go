@@ -25,7 +25,8 @@ func (p *plan) identities() (candidates []*kind, likely bool) {
 		if !group.parent.standsOnce() {
 			break
 		}
-		if candidates, likely = p.identitiesIn(group); candidates != nil {
+		candidates, likely = p.identitiesIn(group)
+		if candidates != nil {
 			break
 		}
 	}

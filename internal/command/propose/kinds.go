@@ -144,7 +144,9 @@ func (s *sorter) wrapsMore(k *kind) bool {
 
 // resembles reports whether k has the shape of another kind, or its name and some of its shape.
 func (k *kind) resembles(other *kind) bool {
-	shared, usual, sharedUsual := 0, 0, 0
+	shared := 0
+	usual := 0
+	sharedUsual := 0
 	for _, child := range other.children {
 		here := slices.ContainsFunc(k.children, func(own *kind) bool { return own.name.Local == child.name.Local })
 		isUsual := 2*child.holders > other.count

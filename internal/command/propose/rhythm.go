@@ -100,7 +100,8 @@ func recurrence(line []rune, turns []int, length int) float64 {
 
 // shareAgain is the share of turns that come again in one of the next records, some places further on.
 func shareAgain(line []rune, turns []int, length, shift, records int) float64 {
-	tried, again := 0, 0
+	tried := 0
+	again := 0
 	for _, at := range turns {
 		found := false
 		for later := at + length + shift; later < min(len(line), at+(records+1)*length); later += length {
@@ -114,7 +115,8 @@ func shareAgain(line []rune, turns []int, length, shift, records int) float64 {
 
 // startsAlike is high only if nearly all records begin with a character of the first one's class, as type codes do.
 func startsAlike(line []rune, length int) float64 {
-	alike, records := 0, 0
+	alike := 0
+	records := 0
 	for at := length; at < len(line); at += length {
 		records++
 		alike += oneIf(classOf(line[at]) == classOf(line[0]))

@@ -195,7 +195,8 @@ func (d *draft) writeIdentity() {
 }
 
 func (d *draft) writeParts() {
-	line, others := "lines", []string(nil)
+	line := "lines"
+	others := []string(nil)
 	if l := d.lines; l != nil {
 		line, others = d.path(d.transaction, l), d.paths(d.transaction, slices.DeleteFunc(d.transaction.lists(), func(k *kind) bool { return k == l }))
 	}
@@ -264,11 +265,14 @@ func (d *draft) writeTargets() {
 	var keys []string
 	switch d.Kind {
 	case Parts:
-		about, keys = "a file for each part", []string{"per: part             # transaction joins the parts again", "format: json"}
+		about = "a file for each part"
+		keys = []string{"per: part             # transaction joins the parts again", "format: json"}
 	case Batch:
-		about, keys = "one file for each document", []string{"per: document         # max: N limits the transactions in one file", "format: jsonl"}
+		about = "one file for each document"
+		keys = []string{"per: document         # max: N limits the transactions in one file", "format: jsonl"}
 	default:
-		about, keys = "a file for each transaction", []string{"per: transaction      # document joins them in one file", "format: json"}
+		about = "a file for each transaction"
+		keys = []string{"per: transaction      # document joins them in one file", "format: json"}
 		if d.keyed {
 			keys = append(keys, `name: "{key}.json"`)
 		}

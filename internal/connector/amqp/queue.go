@@ -48,7 +48,8 @@ func (q *Queue) Next(ctx context.Context) (delivery *connector.Delivery, err err
 		s.taking.Lock()
 		defer s.taking.Unlock()
 		if s.taker == nil || s.taker.IsClosed() {
-			if s.taker, err = s.conn.Channel(); err != nil {
+			s.taker, err = s.conn.Channel()
+			if err != nil {
 				return err
 			}
 		}

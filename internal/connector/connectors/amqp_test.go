@@ -52,7 +52,8 @@ func testAMQP(t *testing.T) {
 	t.Run("routing", func(t *testing.T) {
 		queue := open(t).AMQP.Queue
 		require.NoError(t, server.Channel(t).QueueBind(queue, "test.*", "amq.topic", false, nil))
-		to, m := flow.Connector{AMQP: &flow.AMQP{URL: server.URL, Exchange: "amq.topic"}}, message("m", nil)
+		to := flow.Connector{AMQP: &flow.AMQP{URL: server.URL, Exchange: "amq.topic"}}
+		m := message("m", nil)
 		m.Variables.Key = "a.b"
 		mustDeliver(t, sinkOf(t, to, generous), m)
 		to.AMQP.RoutingKey, to.AMQP.Headers = template(t, "test.{key}"), map[string]flow.Template{"key": template(t, "{key}")}
@@ -78,7 +79,8 @@ func testAMQP(t *testing.T) {
 		require.Equal(t, []arrival{arrived("small", nil)}, r.take())
 	})
 	t.Run("a message over the limit is never held", func(t *testing.T) {
-		m, block := message("huge", nil), make([]byte, 1<<20)
+		m := message("huge", nil)
+		block := make([]byte, 1<<20)
 		m.Body.Stream = func(w io.Writer) error {
 			for range 128 {
 				_, _ = w.Write(block)
@@ -123,7 +125,9 @@ func testAMQP(t *testing.T) {
 		for _, id := range []string{"good", "bad", "later"} {
 			require.NoError(t, channel.Publish("", r.AMQP.Queue, true, false, amqp.Publishing{MessageId: id, Body: []byte(id), Headers: amqp.Table{"n": int32(7), "b": []byte("x")}}))
 		}
-		good, bad, later := next(t, queue), next(t, queue), next(t, queue)
+		good := next(t, queue)
+		bad := next(t, queue)
+		later := next(t, queue)
 		require.Equal(t, map[string]string{"n": "7", "b": "x"}, good.Headers)
 		require.NoError(t, good.Acknowledge(t.Context()))
 		require.NoError(t, bad.Refuse(t.Context(), "not well-formed"))

@@ -37,8 +37,10 @@ func testEmail(t *testing.T) {
 	server := servers.StartMailpit(t, "--smtp-allowed-recipients", "@example.com$")
 	t.Run("text is the body, and values stay text", func(t *testing.T) {
 		server := servers.StartMailpit(t)
-		to, m := mailTo("smtp", server), message("m", []byte("Blåbær = 3\n.\nend\n"))
-		m.ContentType, m.Variables.Key = "text/plain; charset=utf-8", "x\r\nBcc: c@example.com"+strings.Repeat(" æø", 40)
+		to := mailTo("smtp", server)
+		m := message("m", []byte("Blåbær = 3\n.\nend\n"))
+		m.ContentType = "text/plain; charset=utf-8"
+		m.Variables.Key = "x\r\nBcc: c@example.com" + strings.Repeat(" æø", 40)
 		to.Email.Subject = template(t, "Failed: {key}")
 		mustDeliver(t, sinkOf(t, to, generous), m)
 		mail := server.Mails(t)[0]
@@ -62,7 +64,8 @@ func testEmail(t *testing.T) {
 	t.Run("a server that has only AUTH LOGIN", func(t *testing.T) {
 		heard := make(chan []string, 1)
 		to := mailTo("smtp", &servers.Mailpit{Address: listen(t, func(conn net.Conn) {
-			text, lines := textproto.NewConn(conn), []string{}
+			text := textproto.NewConn(conn)
+			lines := []string{}
 			for _, reply := range []string{"220 hello", "250-hello\r\n250 AUTH LOGIN", "334 VXNlcm5hbWU6", "334 UGFzc3dvcmQ6", "235 welcome"} {
 				_ = text.PrintfLine("%s", reply)
 				line, _ := text.ReadLine()
@@ -71,7 +74,8 @@ func testEmail(t *testing.T) {
 			heard <- lines[1:4]
 			_ = text.PrintfLine("550 no further")
 		})})
-		to.Email.Username, to.Email.Password = "me", "pw"
+		to.Email.Username = "me"
+		to.Email.Password = "pw"
 		requireDenied(t, to, message("m", nil), "sender tranche@example.com: 550")
 		require.Equal(t, []string{"AUTH LOGIN", "bWU=", "cHc="}, <-heard)
 	})
@@ -92,7 +96,9 @@ func testEmail(t *testing.T) {
 		t.Run(scheme+" with TLS and a login", func(t *testing.T) {
 			server := servers.StartMailpit(t, option, "--smtp-auth-file", accounts, "--smtp-tls-cert", string(certificate.CertFile), "--smtp-tls-key", string(certificate.KeyFile))
 			to := mailTo(scheme, server)
-			to.Email.TLS, to.Email.Username, to.Email.Password = servers.Certificate(t), "me", "wrong-secret"
+			to.Email.TLS = servers.Certificate(t)
+			to.Email.Username = "me"
+			to.Email.Password = "wrong-secret"
 			_, err := deliver(t.Context(), sinkOf(t, to, generous), message("m", nil), 1)
 			require.ErrorContains(t, err, "certificate")
 			to.Email.TLS = &flow.TLS{CAFile: certificate.CAFile}

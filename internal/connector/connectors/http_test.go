@@ -60,7 +60,8 @@ func testHTTP(t *testing.T) {
 	r := receiver{Connector: flow.Connector{HTTP: &flow.HTTP{URL: template(t, "http://"+service.address+"/in?token=url-secret")}}, take: func() (taken []arrival) {
 		service.mutex.Lock()
 		defer service.mutex.Unlock()
-		taken, service.received = service.received, nil
+		taken = service.received
+		service.received = nil
 		return taken
 	}}
 	checkSink(t, func(*testing.T) receiver { return r })

@@ -19,7 +19,8 @@ import (
 
 func sourceOf(t *testing.T, s flow.Source) connector.Source {
 	t.Helper()
-	s.Timeout, s.Settle = generous, 20*time.Millisecond
+	s.Timeout = generous
+	s.Settle = 20 * time.Millisecond
 	source, err := connectors.Source(&s)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, source.Close()) })
@@ -111,7 +112,9 @@ func checkInbox(t *testing.T, open func(*testing.T) receiver) {
 				got[i].name = before + "-TIME" + after[len("20060102T150405Z"):]
 			}
 		}
-		first, second, reason := noise(3<<20), []byte("second"), []byte("not well-formed\n")
+		first := noise(3 << 20)
+		second := []byte("second")
+		reason := []byte("not well-formed\n")
 		require.ElementsMatch(t, []arrival{arrived("archive/å +.xml", first), arrived("archive/å +-TIME.xml", second),
 			arrived("bad/ones/b.xml", first), arrived("bad/ones/b.xml.reason.txt", reason),
 			arrived("bad/ones/b-TIME.xml", second), arrived("bad/ones/b-TIME.xml.reason.txt", reason)}, got)

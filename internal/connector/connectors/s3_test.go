@@ -29,7 +29,9 @@ import (
 )
 
 func bucketReceiver(t *testing.T, server *servers.SeaweedFS) receiver {
-	client, bucket, prefix := server.Client, new(servers.Bucket), rand.Text()+"/"
+	client := server.Client
+	bucket := new(servers.Bucket)
+	prefix := rand.Text() + "/"
 	return receiver{
 		Connector: flow.Connector{S3: server.Settings(prefix)},
 		take: func() (taken []arrival) {
@@ -82,7 +84,8 @@ func checkOpenUploads(t *testing.T, server *servers.SeaweedFS) {
 		t.Run(name, func(t *testing.T) {
 			r = bucketReceiver(t, server)
 			p = sinkOf(t, r.Connector, generous).(connector.Publisher)
-			m, other := message("m", []byte("mine")), message("other", []byte("theirs"))
+			m := message("m", []byte("mine"))
+			other := message("other", []byte("theirs"))
 			m.Names, other.Names = []string{"a", "a-1", "a-m"}, []string{"a", "a-1", "a-other"}
 			check(t, m, other)
 		})
@@ -106,7 +109,8 @@ func checkOpenUploads(t *testing.T, server *servers.SeaweedFS) {
 		require.Equal(t, arrived(name, m.Body.Bytes), consume(t))
 	}
 	run("a later message with the same name is published and taken", func(t *testing.T, m, other *connector.Message) {
-		mine, theirs := prepare(t, m, 1), prepare(t, other, 1)
+		mine := prepare(t, m, 1)
+		theirs := prepare(t, other, 1)
 		requireArrives(t, other, theirs, "a-1")
 		requireArrives(t, m, mine, "a")
 		require.Empty(t, r.litter())
@@ -181,7 +185,8 @@ func testS3(t *testing.T) {
 		requireDenied(t, r.Connector, message("m", nil), "SignatureDoesNotMatch")
 	})
 	t.Run("a caller that is turned away does not know the message is unsent", func(t *testing.T) {
-		r, m := open(t), message("m", nil)
+		r := open(t)
+		m := message("m", nil)
 		token, err := sinkOf(t, r.Connector, generous).(connector.Publisher).Prepare(t.Context(), m, 1)
 		require.NoError(t, err)
 		r.S3.SecretAccessKey = "wrong-secret"
@@ -206,7 +211,8 @@ func testS3(t *testing.T) {
 			}
 		}))
 		defer proxy.Close()
-		r, m := open(t), message("m", []byte("mine"))
+		r := open(t)
+		m := message("m", []byte("mine"))
 		r.S3.Endpoint = proxy.URL
 		publisher := sinkOf(t, r.Connector, generous).(connector.Publisher)
 		token, err := publisher.Prepare(t.Context(), m, 1)

@@ -70,7 +70,8 @@ func anew(m *connector.Message) *connector.Message {
 
 // streamed calls midway after half of its content. The content spans two S3 parts.
 func streamed(id string, midway func() error) *connector.Message {
-	m, content := message(id, nil), noise(9<<20+1)
+	m := message(id, nil)
+	content := noise(9<<20 + 1)
 	m.Body.Stream = func(w io.Writer) error {
 		if _, err := w.Write(content[:len(content)/2]); err != nil {
 			return err
@@ -90,7 +91,8 @@ func streamed(id string, midway func() error) *connector.Message {
 func onTheWay(c flow.Connector, do func() error) func() error {
 	passes := 0
 	return func() error {
-		if passes++; passes == 1 && (c.HTTP != nil || c.AMQP != nil || c.Email != nil) {
+		passes++
+		if passes == 1 && (c.HTTP != nil || c.AMQP != nil || c.Email != nil) {
 			return nil
 		}
 		return do()
@@ -195,7 +197,8 @@ func checkSink(t *testing.T, open func(*testing.T) receiver) {
 // checkOutage restarts the server in the middle of a transfer, and in the end leaves it frozen.
 func checkOutage(t *testing.T, server servers.Server, r receiver, whileDown, afterwards func()) {
 	sink := sinkOf(t, r.Connector, generous)
-	before, waiting := message("before", []byte("one")), message("waiting", []byte("two"))
+	before := message("before", []byte("one"))
+	waiting := message("waiting", []byte("two"))
 	mustDeliver(t, sink, before)
 	want := []arrival{r.expect(before), r.expect(streamed("cut", nil))}
 	publisher, publishes := sink.(connector.Publisher)
@@ -265,7 +268,8 @@ func checkPublisher(t *testing.T, open func(*testing.T) receiver) {
 		return name
 	}
 	run("once, though a consumer takes the file", func(t *testing.T, m *connector.Message) {
-		lost, token := prepare(t, m, 1), prepare(t, m, 2)
+		lost := prepare(t, m, 1)
+		token := prepare(t, m, 2)
 		require.NotEqual(t, lost, token)
 		require.Empty(t, r.take())
 		require.Equal(t, m.Names[0], commit(t, m, token))
@@ -301,7 +305,8 @@ func checkPublisher(t *testing.T, open func(*testing.T) receiver) {
 	run("two messages with one name", func(t *testing.T, m *connector.Message) {
 		other := message("other", []byte("mine too"))
 		other.Names = []string{m.Names[0], "sub/third.xml"}
-		theirs, mine := prepare(t, other, 1), prepare(t, m, 1)
+		theirs := prepare(t, other, 1)
+		mine := prepare(t, m, 1)
 		require.Equal(t, m.Names[0], commit(t, other, theirs))
 		p.Sweep(t.Context(), other, 1)
 		require.Equal(t, m.Names[1], commit(t, m, mine))

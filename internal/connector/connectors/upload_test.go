@@ -41,7 +41,9 @@ func BenchmarkUpload(b *testing.B) {
 		return err
 	}}
 	compare := func(b *testing.B, to flow.Connector, tools map[string]func(name string) *exec.Cmd) {
-		sink, seconds, turn := sinkOf(b, to, generous), map[string]float64{}, 0
+		sink := sinkOf(b, to, generous)
+		seconds := map[string]float64{}
+		turn := 0
 		timed := func(who string, upload func(name string) error) {
 			syscall.Sync() // so that no turn pays for the one before
 			turn++
@@ -69,7 +71,9 @@ func BenchmarkUpload(b *testing.B) {
 		b.ReportMetric(0, "ns/op")
 	}
 	b.Run("sftp", func(b *testing.B) {
-		program, server, dir := testkit.Program(b, "sftp"), servers.StartOpenSSH(b), b.TempDir()
+		program := testkit.Program(b, "sftp")
+		server := servers.StartOpenSSH(b)
+		dir := b.TempDir()
 		host, port, _ := net.SplitHostPort(server.Address)
 		put := func(options string) func(string) *exec.Cmd {
 			return func(name string) *exec.Cmd {
@@ -82,7 +86,8 @@ func BenchmarkUpload(b *testing.B) {
 		compare(b, flow.Connector{SFTP: server.Settings(dir)}, map[string]func(string) *exec.Cmd{"sftp": put(""), "sftp-fsync": put("-f")})
 	})
 	b.Run("s3", func(b *testing.B) {
-		program, server := testkit.Program(b, "rclone"), servers.StartSeaweedFS(b)
+		program := testkit.Program(b, "rclone")
+		server := servers.StartSeaweedFS(b)
 		servers.Setenv(b, append(server.Environment(), "AWS_CA_BUNDLE=", "RCLONE_S3_ACCESS_KEY_ID="+servers.AccessKeyID, "RCLONE_S3_SECRET_ACCESS_KEY="+servers.SecretAccessKey))
 		compare(b, flow.Connector{S3: server.Settings("")}, map[string]func(string) *exec.Cmd{"rclone": func(name string) *exec.Cmd {
 			return exec.Command(program, "copyto", "--config", os.DevNull, "--s3-provider", "SeaweedFS", "--s3-endpoint", server.Endpoint,

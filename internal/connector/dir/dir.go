@@ -40,7 +40,8 @@ func New(settings *flow.Dir) (*Folder, error) {
 }
 
 func (f *Folder) path(name string) string {
-	if name = filepath.FromSlash(name); filepath.IsAbs(name) {
+	name = filepath.FromSlash(name)
+	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(f.root, name)
@@ -90,7 +91,8 @@ func (f *Folder) Write(ctx context.Context, name string, body connector.Body) er
 	var file *os.File
 	err := f.folders.Within(filepath.Dir(path), func() (err error) {
 		const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-		if file, err = os.OpenFile(path, flags, 0o666); errors.Is(err, fs.ErrExist) && os.Remove(path) == nil {
+		file, err = os.OpenFile(path, flags, 0o666)
+		if errors.Is(err, fs.ErrExist) && os.Remove(path) == nil {
 			file, err = os.OpenFile(path, flags, 0o666)
 		}
 		return err
@@ -98,7 +100,8 @@ func (f *Folder) Write(ctx context.Context, name string, body connector.Body) er
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(fill(ctx, file, body), file.Close()); err == nil {
+	err = errors.Join(fill(ctx, file, body), file.Close())
+	if err == nil {
 		err = f.folders.Sync(filepath.Dir(path))
 	}
 	if err != nil {

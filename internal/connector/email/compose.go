@@ -96,7 +96,8 @@ func (l *lines) Write(p []byte) (done int, err error) {
 		}
 		var n int
 		n, err = l.to.Write(p[done:min(len(p), done+lineLength-l.column)])
-		done, l.column = done+n, l.column+n
+		done += n
+		l.column += n
 	}
 	return done, err
 }

@@ -53,13 +53,16 @@ func NewSender(settings *flow.Email, timeout time.Duration) (*Sender, error) {
 	if s.password != "" && s.username == "" {
 		return nil, errors.New("email.password needs username")
 	}
-	if s.from, err = mail.ParseAddress(settings.From); err != nil {
+	s.from, err = mail.ParseAddress(settings.From)
+	if err != nil {
 		return nil, fmt.Errorf("email.from must be an address such as Tranche <tranche@example.com>: %w", err)
 	}
-	if s.to, err = mail.ParseAddressList(strings.Join(settings.To, ",")); err != nil || len(s.to) == 0 {
+	s.to, err = mail.ParseAddressList(strings.Join(settings.To, ","))
+	if err != nil || len(s.to) == 0 {
 		return nil, errors.New("email.to must list addresses such as support@example.com")
 	}
-	if s.tls, err = wire.TLS(settings.TLS); err != nil {
+	s.tls, err = wire.TLS(settings.TLS)
+	if err != nil {
 		return nil, err
 	}
 	if settings.OAuth2 != nil {

@@ -72,7 +72,8 @@ func (in *Inbox) look(ctx context.Context) (ready []connector.File, unsettled ti
 	}
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
-	now, seen := time.Now(), map[string]time.Time{}
+	now := time.Now()
+	seen := map[string]time.Time{}
 	in.passedOver = nil
 	for _, f := range all {
 		if f.Unfit == NoFile && in.isOwnFolder(f.Name) {
@@ -153,7 +154,8 @@ func (in *Inbox) Refuse(ctx context.Context, f connector.File, reason string) er
 func (in *Inbox) moveTo(ctx context.Context, f connector.File, folder string, move func(to string) error) error {
 	err := Unchanged(ctx, in.place, f)
 	for try := 0; err == nil || errors.Is(err, fs.ErrExist) && try < 1000; try++ {
-		if err = move(join(folder, asideName(f, try))); err == nil {
+		err = move(join(folder, asideName(f, try)))
+		if err == nil {
 			return nil
 		}
 	}

@@ -38,7 +38,8 @@ func newAddress(written flow.Template) (*address, error) {
 		}
 	}
 	var err error
-	if a.sample, err = parseURL(a.template.Expand(&flow.Variables{}, func(_, _ string) string { return "1" })); err != nil {
+	a.sample, err = parseURL(a.template.Expand(&flow.Variables{}, func(_, _ string) string { return "1" }))
+	if err != nil {
 		return nil, err
 	}
 	a.steps = strings.Split(a.sample.EscapedPath(), "/")
@@ -84,7 +85,8 @@ func (a *address) keepSteps(u *url.URL) (err error) {
 		if step == a.steps[i] || step != "" && step != "." && step != ".." {
 			continue
 		}
-		if steps[i] = strings.Repeat("%252E", len(step)); step == "" {
+		steps[i] = strings.Repeat("%252E", len(step))
+		if step == "" {
 			steps[i] = connector.Blank
 		}
 		u.RawPath = strings.Join(steps, "/")

@@ -45,7 +45,8 @@ func NewClient(settings *flow.HTTP, timeout time.Duration, concurrency int) (*Cl
 }
 
 func (c *Client) configure(s *flow.HTTP) (err error) {
-	if c.address, err = newAddress(s.URL); err != nil {
+	c.address, err = newAddress(s.URL)
+	if err != nil {
 		return fmt.Errorf("url %w", err)
 	}
 	if c.method != "" && !httpguts.ValidHeaderFieldName(c.method) {
@@ -54,7 +55,8 @@ func (c *Client) configure(s *flow.HTTP) (err error) {
 	if slices.ContainsFunc(s.Success, func(code int) bool { return code < 200 || code > 599 }) {
 		return errors.New("success must list status codes from 200 to 599")
 	}
-	if c.transport.TLSClientConfig, err = wire.TLS(s.TLS); err != nil {
+	c.transport.TLSClientConfig, err = wire.TLS(s.TLS)
+	if err != nil {
 		return err
 	}
 	if err := c.setHeaders(s.Headers); err != nil {
@@ -65,7 +67,8 @@ func (c *Client) configure(s *flow.HTTP) (err error) {
 }
 
 func (c *Client) setHeaders(headers map[string]flow.Template) error {
-	c.headers, c.templates = http.Header{"User-Agent": {"Tranche"}}, map[string]flow.Template{}
+	c.headers = http.Header{"User-Agent": {"Tranche"}}
+	c.templates = map[string]flow.Template{}
 	for name, template := range headers {
 		name = http.CanonicalHeaderKey(name)
 		sample := strings.TrimSpace(template.Expand(&flow.Variables{}, escapeInHeader))
@@ -85,7 +88,8 @@ func (c *Client) setHeaders(headers map[string]flow.Template) error {
 }
 
 func (c *Client) setAuthentication(s *flow.HTTP) (err error) {
-	basic, user := s.Basic, c.address.sample.User
+	basic := s.Basic
+	user := c.address.sample.User
 	ways := 0
 	for _, given := range []bool{basic != nil, user != nil, s.OAuth2 != nil, c.headers["Authorization"] != nil} {
 		if given {
@@ -150,7 +154,8 @@ func (c *Client) do(transport *http.Transport, request *http.Request) (*http.Res
 	var token string
 	if c.tokens != nil {
 		var err error
-		if token, err = c.tokens.get(request.Context()); err != nil {
+		token, err = c.tokens.get(request.Context())
+		if err != nil {
 			return nil, c.tokenFailure(err)
 		}
 		request.Header["Authorization"] = []string{"Bearer " + token}

@@ -81,7 +81,8 @@ func (t *tokens) fetch() (string, error) {
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.current, t.renewAt = token.AccessToken, token.Expiry
+	t.current = token.AccessToken
+	t.renewAt = token.Expiry
 	if !token.Expiry.IsZero() {
 		t.renewAt = token.Expiry.Add(-min(time.Until(token.Expiry)/2, 30*time.Second))
 	}

@@ -74,7 +74,9 @@ var urlParts = regexp.MustCompile(`(?s)^([^/]*//[^/?]*)?([^?]*)\??(.*)`)
 
 func (s *secrets) addURL(template flow.Template) {
 	parts := urlParts.FindStringSubmatch(fixedText(template))
-	server, path, query := parts[1], parts[2], parts[3]
+	server := parts[1]
+	path := parts[2]
+	query := parts[3]
 	for _, value := range template.FromEnvironment {
 		if !strings.Contains(server, value) && !strings.Contains(value, "://") {
 			s.add(minSecret, value)

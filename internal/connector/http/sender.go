@@ -46,7 +46,8 @@ func (s *Sender) Send(ctx context.Context, m *connector.Message) (string, error)
 	request := s.request(ctx, http.MethodPost, u, &m.Variables)
 	setUnlessGiven(request.Header, "Idempotency-Key", m.ID)
 	setUnlessGiven(request.Header, "Content-Type", m.ContentType)
-	if request.ContentLength, err = m.Body.Size(); err != nil {
+	request.ContentLength, err = m.Body.Size()
+	if err != nil {
 		return "", err
 	}
 	transport := s.transport

@@ -170,7 +170,8 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 func TestABrokenConnectionIsNotTriedAgain(t *testing.T) {
 	var requests atomic.Int32
 	s := sender(t, serve(t, func(_ http.ResponseWriter, r *http.Request) {
-		if _, _ = io.Copy(io.Discard, r.Body); requests.Add(1)%2 == 0 {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if requests.Add(1)%2 == 0 {
 			panic(http.ErrAbortHandler)
 		}
 	}), flow.HTTP{})
@@ -236,7 +237,8 @@ func TestMutualTLS(t *testing.T) {
 
 func TestOnlyAStallTimesOut(t *testing.T) {
 	url := serve(t, func(_ http.ResponseWriter, r *http.Request) {
-		if _, _ = io.Copy(io.Discard, r.Body); r.ContentLength == 0 {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if r.ContentLength == 0 {
 			<-r.Context().Done()
 		}
 	})

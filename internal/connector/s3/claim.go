@@ -36,7 +36,8 @@ func (p *Publisher) claimKey(m *connector.Message, name string, s *prepared) str
 // choose returns the index of the first name that the message can have to itself. The last needs no claim.
 func (p *Publisher) choose(ctx context.Context, m *connector.Message, s *prepared) (i int, err error) {
 	for ; i < len(m.Names)-1; i++ {
-		if s.claim, err = p.place.bucket.Begin(ctx, p.claimKey(m, m.Names[i], s), bucket.Attributes{}); err != nil {
+		s.claim, err = p.place.bucket.Begin(ctx, p.claimKey(m, m.Names[i], s), bucket.Attributes{})
+		if err != nil {
 			return 0, err
 		}
 		if free, err := p.free(ctx, m, m.Names[i], s.epoch); free || err != nil {

@@ -36,7 +36,8 @@ type rationed struct {
 }
 
 func (r *rationed) Write(p []byte) (int, error) {
-	if r.size += int64(len(p)); r.size > bucket.SmallUpload && !r.held {
+	r.size += int64(len(p))
+	if r.size > bucket.SmallUpload && !r.held {
 		if err := r.slots.Acquire(r.ctx, 1); err != nil {
 			return 0, err
 		}

@@ -80,14 +80,16 @@ func (p *Place) Move(ctx context.Context, f connector.File, to string) error {
 		return err
 	}
 	parts, err := upload.Copy(ctx, from)
-	if err = changedIfUnmet(err); err == nil {
+	err = changedIfUnmet(err)
+	if err == nil {
 		err = upload.Complete(ctx, parts)
 	}
 	if err != nil {
 		_ = upload.Abort(ctx)
 		return err
 	}
-	if err = files.Unchanged(ctx, p, f); err == nil { // for servers that ignore the conditions
+	err = files.Unchanged(ctx, p, f)
+	if err == nil { // for servers that ignore the conditions
 		err = changedIfUnmet(p.bucket.Delete(ctx, from.Key, from.ETag))
 	}
 	if errors.Is(err, fs.ErrPermission) {

@@ -53,7 +53,8 @@ func (p *Publisher) journalKey(m *connector.Message, s *prepared) string {
 // add notes the upload of the message's next name.
 func (p *Publisher) add(s *prepared, m *connector.Message, id string) {
 	name := m.Names[len(s.ids)]
-	if s.ids = append(s.ids, id); id != none {
+	s.ids = append(s.ids, id)
+	if id != none {
 		s.names = append(s.names, name)
 		s.uploads = append(s.uploads, bucket.Upload{Bucket: p.place.bucket, Key: p.place.key(name), ID: id})
 	}
@@ -73,8 +74,10 @@ func (p *Publisher) parse(m *connector.Message, token string) (*prepared, error)
 	if len(words) != 6+len(m.Names) {
 		return nil, files.ErrToken
 	}
-	ids, rest := words[4:len(words)-2], words[len(words)-2:]
-	s, began := &prepared{}, int64(0)
+	ids := words[4 : len(words)-2]
+	rest := words[len(words)-2:]
+	s := &prepared{}
+	began := int64(0)
 	if _, err := fmt.Sscan(strings.Join([]string{words[1], words[2], rest[0]}, " "), &s.epoch, &s.parts, &began); err != nil || ids[len(ids)-1] == none {
 		return nil, files.ErrToken
 	}

@@ -59,13 +59,15 @@ func (p *Publisher) prepare(ctx context.Context, m *connector.Message, s *prepar
 	for i, name := range m.Names {
 		upload := bucket.Upload{ID: none}
 		if i == chosen || i == len(m.Names)-1 {
-			if upload, err = p.place.bucket.Begin(ctx, p.place.key(name), bucket.Attributes{ContentType: m.ContentType}); err != nil {
+			upload, err = p.place.bucket.Begin(ctx, p.place.key(name), bucket.Attributes{ContentType: m.ContentType})
+			if err != nil {
 				return err
 			}
 		}
 		p.add(s, m, upload.ID)
 	}
-	if s.journal, err = p.place.bucket.Begin(ctx, p.journalKey(m, s), bucket.Attributes{}); err != nil {
+	s.journal, err = p.place.bucket.Begin(ctx, p.journalKey(m, s), bucket.Attributes{})
+	if err != nil {
 		return err
 	}
 	parts, err := p.fill(ctx, s.uploads[0], m.Body)
@@ -168,14 +170,16 @@ func (p *Publisher) complete(ctx context.Context, m *connector.Message, s *prepa
 		return err
 	}
 	if i > 0 {
-		if parts, err = p.fill(ctx, upload, m.Body); err != nil {
+		parts, err = p.fill(ctx, upload, m.Body)
+		if err != nil {
 			return err
 		}
 	} else if len(parts) != s.parts {
 		return fmt.Errorf("the server has %d of the %d parts of %s", len(parts), s.parts, upload.Key)
 	}
 	// The answer must be heard even by a cancelled call, as it may be a conflict.
-	if err = upload.Complete(context.WithoutCancel(ctx), parts); errors.Is(err, fs.ErrNotExist) {
+	err = upload.Complete(context.WithoutCancel(ctx), parts)
+	if errors.Is(err, fs.ErrNotExist) {
 		return errUploadGone
 	}
 	if lasting(err) {

@@ -159,13 +159,15 @@ func (s *Shared[S]) Get(ctx context.Context) (session S, err error) {
 func (s *Shared[S]) Close() error {
 	s.mutex.Lock()
 	a := s.latest
-	s.latest, s.closed = nil, true
+	s.latest = nil
+	s.closed = true
 	s.mutex.Unlock()
 	if a == nil {
 		return nil
 	}
 	end := func() {
-		if <-a.done; a.err == nil {
+		<-a.done
+		if a.err == nil {
 			_ = a.session.Close() // all that it carried was confirmed
 		}
 	}

@@ -61,7 +61,8 @@ func Tune(t *http.Transport, timeout time.Duration, concurrency int) {
 	t.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) { return Dial(ctx, address, timeout) }
 	t.Protocols = new(http.Protocols)
 	t.Protocols.SetHTTP1(true)
-	t.MaxIdleConns, t.MaxIdleConnsPerHost = concurrency, concurrency
+	t.MaxIdleConns = concurrency
+	t.MaxIdleConnsPerHost = concurrency
 	// Common servers close an idle connection after 5 s, and a request that meets that close would fail.
 	t.IdleConnTimeout = min(timeout/2, 4*time.Second)
 	t.WriteBufferSize = 64 << 10

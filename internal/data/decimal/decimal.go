@@ -47,7 +47,8 @@ func New(coefficient int64, scale int) Decimal {
 
 func fromBig(coefficient *apd.BigInt, scale int32) Decimal {
 	if scale < 0 {
-		coefficient, scale = new(apd.BigInt).Mul(coefficient, bigPower(-scale)), 0
+		coefficient = new(apd.BigInt).Mul(coefficient, bigPower(-scale))
+		scale = 0
 	}
 	if coefficient.IsInt64() {
 		return New(coefficient.Int64(), int(scale))
@@ -154,7 +155,8 @@ func (d Decimal) Div(e Decimal) (Decimal, error) {
 			}
 		}
 	}
-	a, b := apd.NewWithBigInt(d.bigAt(d.scale), -d.scale), apd.NewWithBigInt(e.bigAt(e.scale), -e.scale)
+	a := apd.NewWithBigInt(d.bigAt(d.scale), -d.scale)
+	b := apd.NewWithBigInt(e.bigAt(e.scale), -e.scale)
 	var q apd.Decimal
 	if _, err := apd.BaseContext.WithPrecision(QuotientDigits+uint32(max(a.NumDigits()-QuotientDigits, 0))).Quo(&q, a, b); err != nil {
 		return Decimal{}, ErrRange

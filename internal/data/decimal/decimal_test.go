@@ -70,8 +70,11 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 		return d
 	}
 	for range 5000 {
-		a, b, scale := draw(), draw(), random.IntN(24)
-		x, y := rational(a), rational(b)
+		a := draw()
+		b := draw()
+		scale := random.IntN(24)
+		x := rational(a)
+		y := rational(b)
 		require.Zero(t, rational(a.Add(b)).Cmp(new(big.Rat).Add(x, y)), "%v + %v", a, b)
 		require.Equal(t, x.Cmp(y), a.Cmp(b), "%v, %v", a, b)
 		product, err := a.Mul(b)
@@ -90,7 +93,8 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 }
 
 func TestSmallValuesDoNotAllocate(t *testing.T) {
-	text, out := []byte("1.234,5"), make([]byte, 0, 40)
+	text := []byte("1.234,5")
+	out := make([]byte, 0, 40)
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
 		d, _ := decimal.Comma.Parse(text)
 		out = d.Add(decimal.New(5, 3)).Round(2).Append(out[:0])

@@ -24,7 +24,8 @@ func (n Notation) Estimate(text []byte) (value int64, fraction, ok bool) {
 		digits = digits[1:]
 	}
 	// The usual amount is read here, in one pass. Its last mark is the decimal one, unless three digits follow it.
-	mark, end := -1, 0
+	mark := -1
+	end := 0
 	for ; end < len(digits); end++ {
 		c := digits[end]
 		if c-'0' <= 9 {
@@ -69,7 +70,8 @@ func (n Notation) estimateInFull(text []byte) (value int64, fraction, ok bool) {
 		// Of the two readings, the one that groups thousands has no decimals.
 		d, err = (Point | options).Parse(text)
 		if comma, commaErr := (Comma | options).Parse(text); commaErr == nil && (err != nil || comma.scale < d.scale) {
-			d, err = comma, nil
+			d = comma
+			err = nil
 		}
 	}
 	if err != nil {

@@ -216,9 +216,12 @@ var groupSeparators = [][]byte{[]byte(" "), []byte("'"), []byte("’"), []byte("
 
 func parseGrouped(text []byte, mark, separator byte) (Decimal, error) {
 	var room [48]byte
-	plain, run, groups := room[:0], 0, 0
+	plain := room[:0]
+	run := 0
+	groups := 0
 	// Before the last three digits, groups have three digits each, or in India two.
-	western, indian := true, true
+	western := true
+	indian := true
 	text, negative := cutMinus(bytes.TrimSpace(text))
 	if negative {
 		plain = append(plain, '-')
@@ -229,7 +232,8 @@ func parseGrouped(text []byte, mark, separator byte) (Decimal, error) {
 			if text[0]-'0' <= 9 {
 				run++
 			}
-			plain, text = append(plain, text[0]), text[1:]
+			plain = append(plain, text[0])
+			text = text[1:]
 			continue
 		}
 		if run == 0 || run > 3 || groups == 0 && plain[len(plain)-run] == '0' {
@@ -237,7 +241,9 @@ func parseGrouped(text []byte, mark, separator byte) (Decimal, error) {
 		}
 		western = western && (groups == 0 || run == 3)
 		indian = indian && text[0] == ',' && (run == 2 || groups == 0 && run == 1)
-		text, run, groups = text[width:], 0, groups+1
+		text = text[width:]
+		run = 0
+		groups++
 	}
 	if groups > 0 && run != 3 || !western && !indian {
 		return Decimal{}, ErrSyntax

@@ -19,7 +19,9 @@ func Parse(text []byte) (Decimal, error) {
 		text = text[1:]
 	}
 	var coefficient int64
-	digits, point, end := 0, -1, 0
+	digits := 0
+	point := -1
+	end := 0
 	for ; end < len(text); end++ {
 		if c := text[end] - '0'; c <= 9 {
 			coefficient = coefficient*10 + int64(c)
@@ -40,7 +42,8 @@ func Parse(text []byte) (Decimal, error) {
 	d := Decimal{coefficient: coefficient, scale: int32(scale)}
 	if digits > smallDigits || end < len(text) {
 		var err error
-		if d, err = parseLong(text[:end], text[end:], scale); err != nil {
+		d, err = parseLong(text[:end], text[end:], scale)
+		if err != nil {
 			return Decimal{}, err
 		}
 	}
@@ -74,9 +77,11 @@ func IsPlain(text []byte) bool {
 	if len(text) == 0 || len(text) > MaxDigits || text[0] == '0' && len(text) > 1 && text[1] != '.' {
 		return false
 	}
-	point, nonzero := false, byte(0)
+	point := false
+	nonzero := byte(0)
 	for i, c := range text {
-		if c -= '0'; c <= 9 {
+		c -= '0'
+		if c <= 9 {
 			nonzero |= c
 		} else if text[i] != '.' || point || i == 0 || i == len(text)-1 {
 			return false

@@ -25,7 +25,10 @@ func newCSVEncoder(f *Format) *csvEncoder {
 	return e
 }
 
-func (e *csvEncoder) OpenRecord(*Field) { e.row, e.cells = len(e.out), 0 }
+func (e *csvEncoder) OpenRecord(*Field) {
+	e.row = len(e.out)
+	e.cells = 0
+}
 
 func (e *csvEncoder) CloseRecord(*Field) {
 	if len(e.out) == e.row { // readers skip a blank line
@@ -41,7 +44,8 @@ func (e *csvEncoder) Value(_ *Field, kind record.Kind, text []byte) error {
 }
 
 func (e *csvEncoder) delimit() {
-	if e.cells++; e.cells > 1 {
+	e.cells++
+	if e.cells > 1 {
 		e.out = append(e.out, e.format.CSV.Delimiter...)
 	}
 }
@@ -64,7 +68,8 @@ func (e *csvEncoder) appendCell(out []byte, kind record.Kind, text []byte) []byt
 	if kind.IsNumber() && e.format.CSV.Decimal == "," {
 		if point := bytes.IndexByte(text, '.'); point >= 0 {
 			e.modified = append(e.modified[:0], text...)
-			e.modified[point], text = ',', e.modified
+			text = e.modified
+			e.modified[point] = ','
 		}
 	} else if kind == record.Text && e.format.CSV.Guard && isFormula(text) {
 		e.modified = append(append(e.modified[:0], '\''), text...)
@@ -81,7 +86,8 @@ func (e *csvEncoder) appendCell(out []byte, kind record.Kind, text []byte) []byt
 func appendQuoted(out, text []byte) []byte {
 	out = append(out, '"')
 	for _, c := range text {
-		if out = append(out, c); c == '"' {
+		out = append(out, c)
+		if c == '"' {
 			out = append(out, '"')
 		}
 	}

@@ -59,7 +59,8 @@ type Field struct {
 
 // NewField prepares a name. For a scalar, @x is an attribute.
 func NewField(name string, scalar bool) *Field {
-	local, attribute := name, false
+	local := name
+	attribute := false
 	if scalar {
 		local, attribute = strings.CutPrefix(name, "@")
 	}

@@ -21,7 +21,8 @@ import (
 var commas = flow.WriteCSV{Delimiter: ",", Decimal: ".", Header: true, Guard: true}
 
 func oneValue(format encode.Format, text string) (string, error) {
-	e, f := format.NewEncoder(), encode.NewField("v", true)
+	e := format.NewEncoder()
+	f := encode.NewField("v", true)
 	e.Reset(false)
 	e.OpenRecord(f)
 	err := e.Value(f, record.Text, []byte(text))

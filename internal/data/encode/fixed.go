@@ -37,9 +37,11 @@ func (e *fixedEncoder) Value(f *Field, kind record.Kind, text []byte) error {
 		return errors.New("has a line break, which fixed-width output cannot hold")
 	}
 	if f.Align == "left" || f.Align == "" && !kind.IsNumber() && f.Pad != "0" {
-		e.out, text = append(e.out, text...), nil
+		e.out = append(e.out, text...)
+		text = nil
 	} else if f.Pad == "0" && len(text) > 0 && text[0] == '-' {
-		e.out, text = append(e.out, '-'), text[1:]
+		e.out = append(e.out, '-')
+		text = text[1:]
 	}
 	pad := cmp.Or(f.Pad, " ")
 	for range room {

@@ -50,12 +50,14 @@ func splicePieces(w io.Writer, frame Frame, pieces iter.Seq2[Piece, error]) erro
 		}
 	}
 	punctuate(frame.Open)
-	number, before := int64(-1), frame.BeforeFirst
+	number := int64(-1)
+	before := frame.BeforeFirst
 	for piece, err := range pieces {
 		if err == nil && piece.Number != number {
 			err = s.End()
 			punctuate(before)
-			number, before = piece.Number, frame.Between
+			number = piece.Number
+			before = frame.Between
 		}
 		if err == nil {
 			err = s.Write(piece)

@@ -95,7 +95,8 @@ func AppendJSONString[T string | []byte](out []byte, text T) []byte {
 			continue
 		}
 		out = append(append(out, text[start:i]...), '\\', escape)
-		if start = i + 1; escape == 'u' {
+		start = i + 1
+		if escape == 'u' {
 			out = append(out, '0', '0', hex[text[i]>>4], hex[text[i]&15])
 		}
 	}

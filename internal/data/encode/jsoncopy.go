@@ -142,10 +142,12 @@ func (e *jsonEncoder) chain(t *record.Tree, id record.ID) (base int, clash bool)
 		latest map[xmlscan.Symbol]int
 	)
 	for child := t.Nodes[id].First; child != record.None; child = t.Nodes[child].Next {
-		m, at := member{id: child}, len(e.members)
+		m := member{id: child}
+		at := len(e.members)
 		if n := &t.Nodes[child]; n.Flags&record.Attribute == 0 {
 			m.name = n.Name.Local
-			before, hash := -1, nameHash(m.name.Value())
+			before := -1
+			hash := nameHash(m.name.Value())
 			if seen[hash>>6]&(1<<(hash&63)) != 0 {
 				for before = at - 1; before >= max(base, at-searchable) && e.members[before].name != m.name; before-- {
 				}
@@ -153,8 +155,10 @@ func (e *jsonEncoder) chain(t *record.Tree, id record.ID) (base int, clash bool)
 					before = latest[m.name] - 1
 				}
 			}
-			if seen[hash>>6] |= 1 << (hash & 63); before >= 0 {
-				e.members[before].next, m.follows = at, true
+			seen[hash>>6] |= 1 << (hash & 63)
+			if before >= 0 {
+				e.members[before].next = at
+				m.follows = true
 				clash = clash || t.Nodes[e.members[before].id].Name.Space != n.Name.Space
 			}
 		}
@@ -182,7 +186,9 @@ func (e *jsonEncoder) chainByNamespace(t *record.Tree, id record.ID, base int) e
 			continue
 		}
 		before, follows := latest[key]
-		m.key, m.next, m.follows = key, 0, follows
+		m.key = key
+		m.next = 0
+		m.follows = follows
 		latest[key] = i
 		if follows {
 			e.members[before].next = i
@@ -261,7 +267,8 @@ func (e *jsonEncoder) lineMember(t *record.Tree, i int, at place) error {
 	for ; ; i = e.members[i].next {
 		e.BeginLine()
 		err := e.node(t, e.members[i].id)
-		if e.cut(at); err != nil || e.members[i].next == 0 {
+		e.cut(at)
+		if err != nil || e.members[i].next == 0 {
 			return err
 		}
 	}

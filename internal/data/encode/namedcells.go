@@ -23,7 +23,9 @@ type namedRow struct {
 
 func (e *csvEncoder) CopyRecord(_ *Field, t *record.Tree, id record.ID) error {
 	r := &e.named
-	r.name, r.names, r.cells = r.name[:0], r.names[:0], r.cells[:0]
+	r.name = r.name[:0]
+	r.names = r.names[:0]
+	r.cells = r.cells[:0]
 	if err := e.flatten(t, id, asColumn); err != nil {
 		return err
 	}
@@ -58,7 +60,8 @@ const (
 
 // flatten makes a column of each value below a node, named like Buyer.Address.@type.
 func (e *csvEncoder) flatten(t *record.Tree, id record.ID, stands standing) error {
-	r, n := &e.named, &t.Nodes[id]
+	r := &e.named
+	n := &t.Nodes[id]
 	if n.Kind == record.Array || n.Kind == record.EmptyList {
 		return repeated(string(r.name))
 	}
@@ -88,10 +91,12 @@ func (e *csvEncoder) flatten(t *record.Tree, id record.ID, stands standing) erro
 		elements, attributes = distinctNames(t, id, false), distinctNames(t, id, true)
 	}
 	for child := n.First; child != record.None; child = t.Nodes[child].Next {
-		if r.name = r.name[:prefix]; prefix > 0 {
+		r.name = r.name[:prefix]
+		if prefix > 0 {
 			r.name = append(r.name, '.')
 		}
-		name, distinct := t.Nodes[child].Name, elements
+		name := t.Nodes[child].Name
+		distinct := elements
 		if t.Nodes[child].Flags&record.Attribute != 0 {
 			r.name = append(r.name, '@')
 			distinct = attributes
@@ -117,7 +122,8 @@ type rowWriter func(names, cells []byte) error
 
 func (visit rowWriter) Write(rows []byte) (int, error) {
 	for r := (pieceReader{rest: rows}); len(r.rest) > 0; {
-		names, cells := r.sized(), r.sized()
+		names := r.sized()
+		cells := r.sized()
 		if r.err != nil {
 			return 0, r.err
 		}
@@ -140,15 +146,18 @@ func (c *columnSet) add(names, _ []byte) error {
 	if string(names) == c.latest {
 		return nil
 	}
-	c.latest, c.places = string(names), c.places[:0]
+	c.latest = string(names)
+	c.places = c.places[:0]
 	for r := (pieceReader{rest: names}); len(r.rest) > 0; {
 		name := r.sized()
 		at, known := c.index[string(name)]
 		if !known {
-			if at = len(c.names); at == MaxColumns {
+			at = len(c.names)
+			if at == MaxColumns {
 				return problem.Refuse("the records have more than %d different columns; give the CSV target a map", MaxColumns)
 			}
-			c.names, c.index[string(name)] = append(c.names, string(name)), at
+			c.names = append(c.names, string(name))
+			c.index[string(name)] = at
 		}
 		c.places = append(c.places, at)
 	}
@@ -160,7 +169,8 @@ func (f *Format) joinNamedCells(w io.Writer, pieces iter.Seq2[Piece, error]) err
 	if err := splicePieces(rowWriter(set.add), Frame{}, pieces); err != nil {
 		return err
 	}
-	e, row := newCSVEncoder(f), make([][]byte, len(set.names))
+	e := newCSVEncoder(f)
+	row := make([][]byte, len(set.names))
 	if _, err := w.Write(e.header(set.names)); err != nil {
 		return err
 	}

@@ -68,8 +68,12 @@ type output struct {
 }
 
 func (o *output) Reset(split bool) {
-	o.out, o.lines, o.sections = append(o.out[:0], wholePiece), o.lines[:0], o.sections[:0]
-	o.split, o.gaps, o.depth = split, 0, 0
+	o.out = append(o.out[:0], wholePiece)
+	o.lines = o.lines[:0]
+	o.sections = o.sections[:0]
+	o.split = split
+	o.gaps = 0
+	o.depth = 0
 }
 
 func (o *output) Bytes() []byte { return o.out[1:] }
@@ -81,7 +85,8 @@ func (o *output) Gap() {
 }
 
 func (o *output) BeginLine() {
-	if o.depth++; o.depth == 1 {
+	o.depth++
+	if o.depth == 1 {
 		o.line = len(o.out)
 	}
 }
@@ -90,7 +95,8 @@ func (o *output) EndLine() { o.cut(place{}) }
 
 // cut ends a line, and moves it from the skeleton to the section of the present gap.
 func (o *output) cut(p place) {
-	if o.depth--; o.depth > 0 || !o.split || len(o.out) == o.line {
+	o.depth--
+	if o.depth > 0 || !o.split || len(o.out) == o.line {
 		return
 	}
 	line := o.out[o.line:]
@@ -101,16 +107,19 @@ func (o *output) cut(p place) {
 		p.offset = o.line - 1
 		o.sections = append(o.sections, section{number: o.gaps, start: len(o.lines), place: p})
 	} else if p.splice != asBytes {
-		o.lines, o.sections[n-1].several = append(o.lines, ','), true
+		o.lines = append(o.lines, ',')
+		o.sections[n-1].several = true
 	}
-	o.lines, o.out = append(o.lines, line...), o.out[:o.line]
+	o.lines = append(o.lines, line...)
+	o.out = o.out[:o.line]
 	o.sections[len(o.sections)-1].end = len(o.lines)
 }
 
 func (o *output) Pieces(part int, tally *Tally, emit func(section int, data []byte) error) error {
 	first := o.out
 	if o.split {
-		if first[0] = skeletonPiece; part > 1 {
+		first[0] = skeletonPiece
+		if part > 1 {
 			first = append(first[:0], emptyPiece)
 		}
 	}
@@ -181,7 +190,8 @@ func openPiece(data []byte, sum *Tally) (kind byte, r pieceReader) {
 func (r *pieceReader) number() int {
 	n, width := binary.Uvarint(r.rest)
 	if width <= 0 || n > 1<<40 {
-		r.rest, r.err = nil, errDamaged
+		r.rest = nil
+		r.err = errDamaged
 		return 0
 	}
 	r.rest = r.rest[width:]
@@ -191,7 +201,8 @@ func (r *pieceReader) number() int {
 func (r *pieceReader) sized() []byte {
 	n := r.number()
 	if n > len(r.rest) {
-		r.rest, r.err = nil, errDamaged
+		r.rest = nil
+		r.err = errDamaged
 		return nil
 	}
 	data := r.rest[:n]
@@ -200,12 +211,15 @@ func (r *pieceReader) sized() []byte {
 }
 
 func (r *pieceReader) place() place {
-	offset, flags := r.number(), r.number()
+	offset := r.number()
+	flags := r.number()
 	return place{offset: offset, splice: splice(flags & 3), several: flags&4 != 0, fills: flags&8 != 0, key: r.sized()}
 }
 
 func (r *pieceReader) tally(sum *Tally) {
-	count, rows, totals := r.number(), r.number(), r.number()
+	count := r.number()
+	rows := r.number()
+	totals := r.number()
 	for i := 0; i < totals && r.err == nil; i++ {
 		text := r.sized()
 		if sum == nil {
@@ -221,7 +235,8 @@ func (r *pieceReader) tally(sum *Tally) {
 		sum.Totals[i] = sum.Totals[i].Add(total)
 	}
 	if sum != nil {
-		sum.Count, sum.Rows = sum.Count+int64(count), sum.Rows+int64(rows)
+		sum.Count += int64(count)
+		sum.Rows += int64(rows)
 	}
 }
 

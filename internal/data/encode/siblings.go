@@ -16,7 +16,8 @@ import (
 // is for those, and else for elements.
 func distinctNames(t *record.Tree, parent record.ID, attributes bool) map[xmlscan.QName]string {
 	spelt := map[xmlscan.QName]string{}
-	namespaces, spellings := map[xmlscan.Symbol]int{}, map[string]int{}
+	namespaces := map[xmlscan.Symbol]int{}
+	spellings := map[string]int{}
 	for id := t.Nodes[parent].First; id != record.None; id = t.Nodes[id].Next {
 		n := &t.Nodes[id]
 		if _, seen := spelt[n.Name.QName]; seen || (n.Flags&record.Attribute != 0) != attributes || isListOfField(t, n) {

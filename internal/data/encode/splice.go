@@ -48,7 +48,9 @@ func (s *Splicer) End() error {
 	if len(s.skeleton) > 0 {
 		s.endMember()
 		s.advance(len(s.skeleton))
-		s.skeleton, s.written, s.separate = s.skeleton[:0], 0, false
+		s.skeleton = s.skeleton[:0]
+		s.written = 0
+		s.separate = false
 	}
 	return s.err
 }
@@ -66,14 +68,18 @@ func (s *Splicer) lines(section int, at place, body []byte) {
 		s.mark("{")
 		s.written += len(`""`)
 	}
-	if s.separate = at.splice != asBytes; s.separate && s.last != '[' && s.last != '{' {
+	s.separate = at.splice != asBytes
+	if s.separate && s.last != '[' && s.last != '{' {
 		s.mark(",")
 	}
 	if at.splice != asMember {
 		s.write(body)
 		return
 	}
-	s.member, s.array, s.fills, s.section = true, false, at.fills, section
+	s.member = true
+	s.array = false
+	s.fills = at.fills
+	s.section = section
 	s.write(at.key)
 	if at.several {
 		s.beginArray()
@@ -87,7 +93,8 @@ func (s *Splicer) beginArray() {
 	if !s.array {
 		s.mark("[")
 		s.write(s.held)
-		s.array, s.held = true, s.held[:0]
+		s.array = true
+		s.held = s.held[:0]
 	}
 }
 
@@ -103,7 +110,8 @@ func (s *Splicer) endMember() {
 		s.mark("}")
 		s.separate = false
 	}
-	s.member, s.held = false, s.held[:0]
+	s.member = false
+	s.held = s.held[:0]
 }
 
 // advance writes the skeleton up to an offset.
@@ -118,7 +126,8 @@ func (s *Splicer) advance(to int) {
 		s.mark(",")
 	}
 	s.write(s.skeleton[s.written:to])
-	s.written, s.separate = to, false
+	s.written = to
+	s.separate = false
 }
 
 func (s *Splicer) mark(punctuation string) {

@@ -93,9 +93,11 @@ func (e *xmlEncoder) CopyRecord(f *Field, t *record.Tree, id record.ID) error {
 
 // Copy gives the element the field's name, and leaves it in its own namespace.
 func (e *xmlEncoder) Copy(f *Field, t *record.Tree, id record.ID) error {
-	name, own := f.xmlName, t.Nodes[id].Name
+	name := f.xmlName
+	own := t.Nodes[id].Name
 	if own.Prefix != "" && !strings.Contains(name, ":") {
-		if name = own.Raw; record.Spelling(own) != f.xmlName {
+		name = own.Raw
+		if record.Spelling(own) != f.xmlName {
 			name = own.Prefix + ":" + f.xmlName
 		}
 	}
@@ -158,7 +160,8 @@ func (e *xmlEncoder) declarations(t *record.Tree, id record.ID, top bool) []xmls
 }
 
 func (e *xmlEncoder) content(t *record.Tree, id record.ID, preserve bool) (err error) {
-	holder, mixed := e.split && t.Nodes[id].Flags&record.Holder != 0, t.HasOwnText(id)
+	holder := e.split && t.Nodes[id].Flags&record.Holder != 0
+	mixed := t.HasOwnText(id)
 	if holder && mixed {
 		return errTextAmongLines
 	}
@@ -210,7 +213,8 @@ func (e *xmlEncoder) name(name *xmlscan.Name) string {
 	if !known {
 		if e.names == nil || len(e.names) == maxCachedNames {
 			e.mayClash = e.names != nil
-			e.names, e.meanings = map[*xmlscan.Name]string{}, map[string]string{}
+			e.names = map[*xmlscan.Name]string{}
+			e.meanings = map[string]string{}
 		}
 		spelt = toXMLName(name.Raw)
 		e.names[name] = spelt
@@ -269,7 +273,8 @@ func AppendXML(out, text []byte, attribute bool) ([]byte, error) {
 		case xmlEscapes[c] == "":
 			return out, unwritable(rune(c))
 		case attribute || c != '"' && c != '\n' && c != '\t':
-			out, start = append(append(out, text[start:i]...), xmlEscapes[c]...), i+1
+			out = append(append(out, text[start:i]...), xmlEscapes[c]...)
+			start = i + 1
 		}
 	}
 	return append(out, text[start:]...), nil

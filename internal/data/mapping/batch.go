@@ -15,12 +15,16 @@ import (
 
 // compileFraming compiles what surrounds a target's records: its header, trailer and settings.
 func (t *Target) compileFraming(s scope) (err error) {
-	s.framing, s.batch, s.anyLine = true, t.Format.Batch || t.Format.Bare, t.Format.PerPart
+	s.framing = true
+	s.batch = t.Format.Batch || t.Format.Bare
+	s.anyLine = t.Format.PerPart
 	s.either = !s.batch
-	if t.header, err = t.frameLine(s, t.spec.Header); err != nil {
+	t.header, err = t.frameLine(s, t.spec.Header)
+	if err != nil {
 		return err
 	}
-	if t.trailer, err = t.frameLine(s, t.spec.Trailer); err != nil {
+	t.trailer, err = t.frameLine(s, t.spec.Trailer)
+	if err != nil {
 		return err
 	}
 	if !s.batch && (t.header != nil || t.trailer != nil) && t.Format.Name == flow.CSV {
@@ -30,13 +34,17 @@ func (t *Target) compileFraming(s scope) (err error) {
 	}
 	for _, spec := range t.spec.Set {
 		setting := Setting{At: spec.At}
-		if setting.Path, err = s.syntax.Compile(flow.Code{At: spec.At, Text: spec.Name}); err != nil {
+		setting.Path, err = s.syntax.Compile(flow.Code{At: spec.At, Text: spec.Name})
+		if err != nil {
 			return err
 		}
-		if spec.Name = "value"; spec.Path.Text == "count" { // as a path it would lead into a transaction, which set cannot read
-			spec.Path, spec.Expr = flow.Code{}, spec.Path
+		spec.Name = "value"
+		if spec.Path.Text == "count" { // as a path it would lead into a transaction, which set cannot read
+			spec.Expr = spec.Path
+			spec.Path = flow.Code{}
 		}
-		if setting.field, err = s.field(spec); err != nil {
+		setting.field, err = s.field(spec)
+		if err != nil {
 			return err
 		}
 		if setting.field.op > constOp {
@@ -84,7 +92,10 @@ func (t *Target) lineFormat() *encode.Format {
 // path outside the transactions, which is summed like any other.
 func (s scope) batchTotal(code flow.Code) (int, error) {
 	each := s.top()
-	each.target, each.either, each.framing, each.defaulted = s.target, true, true, s.defaulted
+	each.target = s.target
+	each.either = true
+	each.framing = true
+	each.defaulted = s.defaulted
 	if p, err := s.syntax.Compile(code); err == nil && (p.Absolute || p.Up > 0) {
 		if !s.within(p) {
 			return -1, nil
@@ -93,7 +104,8 @@ func (s scope) batchTotal(code flow.Code) (int, error) {
 		if slices.ContainsFunc(p.Steps[:len(p.Steps)-len(steps)+len(s.transaction)], func(step path.Step) bool { return step.Predicates != nil }) {
 			return 0, code.At.Errorf("write total(%q) from the transaction, as it is added up one transaction at a time", code.Text)
 		}
-		code.Text, each.either = (&path.Path{Steps: steps[len(s.transaction):]}).String(), false
+		code.Text = (&path.Path{Steps: steps[len(s.transaction):]}).String()
+		each.either = false
 	}
 	r, err := each.read(code, summed)
 	s.target.totals = append(s.target.totals, r)
@@ -126,7 +138,8 @@ type Batch struct {
 
 func (r *Run) beginBatch(b Batch, tally *encode.Tally) {
 	if b.Tree == nil {
-		b.Tree, b.Transaction = record.New(), record.Root
+		b.Tree = record.New()
+		b.Transaction = record.Root
 	}
 	r.begin(Input{Tree: b.Tree, Transaction: b.Transaction, Variables: b.Variables})
 	r.batch = tally
@@ -151,7 +164,8 @@ func (r *Run) refusal(t *Target) error {
 func (r *Run) Set(t *Target, setting int, b Batch, tally *encode.Tally) ([]byte, error) {
 	r.beginBatch(b, tally)
 	r.perPart = t.Format.PerPart
-	r.writer, r.format = &r.captured, &encode.Format{Name: flow.Fixed}
+	r.writer = &r.captured
+	r.format = &encode.Format{Name: flow.Fixed}
 	r.captured.text = r.captured.text[:0]
 	r.field(t.Settings[setting].field, r.transaction())
 	return r.captured.text, r.refusal(t)
@@ -185,7 +199,8 @@ func (r *Run) Join(w io.Writer, t *Target, b Batch, pieces iter.Seq2[encode.Piec
 		}
 	}
 	r.beginBatch(b, &tally)
-	header, trailer := r.frameLine(t, t.header), r.frameLine(t, t.trailer)
+	header := r.frameLine(t, t.header)
+	trailer := r.frameLine(t, t.trailer)
 	if err := r.refusal(t); err != nil {
 		return err
 	}
@@ -204,7 +219,8 @@ func (t *Target) framesBatch() bool { return t.Format.Batch && (t.header != nil 
 func (r *Run) frameLine(t *Target, fields []*field) []byte {
 	e := t.lineFormat().NewEncoder()
 	e.Reset(false)
-	r.writer, r.format = e, &t.Format
+	r.writer = e
+	r.format = &t.Format
 	r.line(e, fields)
 	return e.Bytes()
 }

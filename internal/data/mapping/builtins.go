@@ -57,7 +57,8 @@ var exactFunctions = map[string]exactFunction{
 }
 
 func (w *rewriter) builtin(n *ast.BuiltinNode) (ast.Node, error) {
-	name, args := n.Name, n.Arguments
+	name := n.Name
+	args := n.Arguments
 	if reason, is := refused[name]; is {
 		return nil, fmt.Errorf("%s cannot be used, as %s", name, reason)
 	}
@@ -77,7 +78,8 @@ func (w *rewriter) builtin(n *ast.BuiltinNode) (ast.Node, error) {
 	case name == "sortBy":
 		args = slices.Concat([]ast.Node{args[0], &ast.BuiltinNode{Name: "map", Arguments: args[:2]}}, args[2:])
 	case name == "sort" && len(args) > 0:
-		name, args = "sortBy", slices.Concat(args[:1], args)
+		name = "sortBy"
+		args = slices.Concat(args[:1], args)
 	case (name == "first" || name == "last" || name == "get") && len(args) > 0:
 		args[0] = w.call(unknownKind, asCharacters, args[0])
 	case slices.Contains(onText, name) && len(args) > 0:
@@ -138,7 +140,8 @@ func whole(env *environment, args []any) (any, error) {
 }
 
 func round(env *environment, args []any) (any, error) {
-	scale, ok := 0, true
+	scale := 0
+	ok := true
 	if len(args) == 2 {
 		scale, ok = args[1].(int)
 	}
@@ -232,7 +235,9 @@ func extreme(side int) function {
 
 // sortBy takes a list, its items' keys, and perhaps "asc" or "desc".
 func sortBy(env *environment, args []any) (_ any, err error) {
-	list, keys, direction := reflect.ValueOf(args[0]), reflect.ValueOf(args[1]), 1
+	list := reflect.ValueOf(args[0])
+	keys := reflect.ValueOf(args[1])
+	direction := 1
 	if list.Kind() != reflect.Slice || len(args) == 3 && args[2] != "asc" && args[2] != "desc" {
 		return nil, errors.New(`sorting takes a list, and perhaps "asc" or "desc"`)
 	}

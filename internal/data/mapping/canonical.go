@@ -23,7 +23,8 @@ var (
 func (p *Program) compileCanonical() (err error) {
 	s := p.top()
 	s.anyLine = !slices.ContainsFunc(p.flow.Targets, func(t flow.Target) bool { return t.Per != flow.PerPart })
-	if p.canonical, err = s.fields(p.flow.Map); err == nil {
+	p.canonical, err = s.fields(p.flow.Map)
+	if err == nil {
 		p.findCanonicalLines(p.canonical, nil)
 	}
 	return err
@@ -52,7 +53,8 @@ func (p *Program) follow(steps []path.Step) (chain []*field, siblings []*field) 
 		if i < 0 {
 			break
 		}
-		chain, siblings = append(chain, siblings[i]), siblings[i].fields
+		chain = append(chain, siblings[i])
+		siblings = siblings[i].fields
 	}
 	return chain, siblings
 }
@@ -61,7 +63,8 @@ func (s scope) findInCanonical(r *reader) error {
 	err := s.checkCanonical(r.path, r.code)
 	if fromRecord := (&path.Path{Up: len(s.at.Steps), Steps: r.path.Steps}); err != nil && s.row && r.path.Up == 0 && r.path.Guards == nil {
 		if s.checkCanonical(fromRecord, r.code) == nil {
-			r.path, err = fromRecord, nil
+			r.path = fromRecord
+			err = nil
 		}
 	}
 	return err
@@ -69,7 +72,8 @@ func (s scope) findInCanonical(r *reader) error {
 
 func (s scope) checkCanonical(p *path.Path, code flow.Code) error {
 	const advice = "a target's relative paths read the flow's map, and absolute ones the source"
-	if p = s.compose(p); p.Up > 0 {
+	p = s.compose(p)
+	if p.Up > 0 {
 		return code.At.Errorf("%s leaves the canonical; %s", code.Text, advice)
 	}
 	chain, siblings := s.follow(p.Steps)
@@ -153,16 +157,24 @@ func (r *Run) canonicalRecord() node {
 	}
 	b := &r.builder
 	if !r.built || r.program.usesPart && r.builtForPart != r.perPart {
-		writer, format, known := r.writer, r.format, r.faults
+		writer := r.writer
+		format := r.format
+		known := r.faults
 		b.tree.Reset()
-		b.tree.Notation, b.run = r.in.Tree.Notation, r
+		b.tree.Notation = r.in.Tree.Notation
+		b.run = r
 		b.record = b.tree.Open(canonicalName, record.Object, int64(r.in.Transaction))
 		b.tree.Declare(r.program.namespaces)
-		r.writer, r.format = b, treeFormat
+		r.writer = b
+		r.format = treeFormat
 		r.fields(r.program.canonical, r.transaction())
 		b.tree.Close()
-		r.writer, r.format = writer, format
-		r.built, r.builtForPart, r.mapped, r.broken = true, r.perPart, true, r.faults > known
+		r.writer = writer
+		r.format = format
+		r.built = true
+		r.builtForPart = r.perPart
+		r.mapped = true
+		r.broken = r.faults > known
 		r.generation++
 	}
 	return node{b.tree, b.record}
@@ -230,7 +242,9 @@ func (b *builder) EndLine()            { b.line = false }
 func (b *builder) Copy(f *encode.Field, t *record.Tree, id record.ID) error {
 	name := *f.Name
 	if own := t.Nodes[id].Name; name.Prefix == "" {
-		if name.Space, name.Prefix = own.Space, own.Prefix; own.Prefix != "" {
+		name.Space = own.Space
+		name.Prefix = own.Prefix
+		if own.Prefix != "" {
 			name.Raw = own.Prefix + ":" + name.Raw
 		}
 	}
@@ -256,12 +270,14 @@ func (b *builder) copyInside(t *record.Tree, id record.ID) {
 	}
 	for content := t.Content(id); ; {
 		text, child := content.Next()
-		if b.tree.Text(text); child == record.None {
+		b.tree.Text(text)
+		if child == record.None {
 			b.tree.Close()
 			return
 		}
 		n := &t.Nodes[child]
-		if b.run.origin = (node{t, child}); n.Kind == record.EmptyList {
+		b.run.origin = (node{t, child})
+		if n.Kind == record.EmptyList {
 			b.tree.Flag(b.tree.Value(n.Name, n.Kind, nil, b.origin()), n.Flags&record.Item)
 			continue
 		}

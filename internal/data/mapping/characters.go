@@ -94,7 +94,8 @@ func (w *rewriter) index(n *ast.MemberNode) ast.Node {
 }
 
 func itemOf(env *environment, args []any) (any, error) {
-	whole, at := args[0], args[1]
+	whole := args[0]
+	at := args[1]
 	if whole == nil {
 		return nil, nil
 	}

@@ -36,7 +36,8 @@ func (w *rewriter) record(n *ast.MapNode) ast.Node {
 
 // buildRecord takes names and values in turn.
 func buildRecord(env *environment, args []any) (any, error) {
-	members, names := make(map[string]any, len(args)/2), make([]string, 0, len(args)/2)
+	members := make(map[string]any, len(args)/2)
+	names := make([]string, 0, len(args)/2)
 	for pair := range slices.Chunk(args, 2) {
 		name := toText(pair[0])
 		if _, taken := members[name]; taken {

@@ -108,7 +108,8 @@ func (c *conversion) convert(v scalar, notation decimal.Notation, room *[]byte) 
 		d = d.Round(*c.scale)
 	} else if c.as == asInteger {
 		var whole bool
-		if d, whole = d.Rescale(0); !whole {
+		d, whole = d.Rescale(0)
+		if !whole {
 			return v, errFraction
 		}
 	}

@@ -23,10 +23,12 @@ func (p *Program) compileReconcile() (err error) {
 	fields := p.canonical
 	for _, name := range flow.Steps(spec.Key) {
 		i := slices.IndexFunc(fields, func(f *field) bool { return f.Name == name })
-		if p.keyField = nil; i < 0 {
+		p.keyField = nil
+		if i < 0 {
 			break
 		}
-		p.keyField, fields = fields[i], fields[i].fields
+		p.keyField = fields[i]
+		fields = fields[i].fields
 	}
 	return err
 }
@@ -40,7 +42,8 @@ func (r *Run) BeginDeletion(v Variables) {
 	if last := r.program.transaction[len(r.program.transaction)-1]; last.Name != "*" {
 		name = last.Local.Value()
 	}
-	tree, steps := r.bare, flow.Steps(r.program.flow.Reconcile.Key)
+	tree := r.bare
+	steps := flow.Steps(r.program.flow.Reconcile.Key)
 	tree.Reset()
 	transaction := tree.Open(r.dataField(name).Name, record.Object, 0)
 	for _, step := range steps[:len(steps)-1] {
@@ -75,7 +78,8 @@ func (r *Run) deletedField(f *field, context node) bool {
 	case r.objectDeleted && (f.op == pathOp || f.op == copyOp) && r.first(f.reader, context).id != record.None:
 		return false
 	case r.program.isKey(f):
-		if value = (scalar{record.Text, r.in.Key}); (f.as == asInteger || f.as == asDecimal) && decimal.IsPlain(value.text) {
+		value = (scalar{record.Text, r.in.Key})
+		if (f.as == asInteger || f.as == asDecimal) && decimal.IsPlain(value.text) {
 			value.kind = record.Number
 		}
 	case f.op == groupOp, f.op == constOp, f.op == exprOp && !f.expression.readsData:

@@ -17,8 +17,10 @@ func (r *Run) openRecord(t *Target, e encode.Encoder, name *encode.Field) *encod
 		e.OpenRecord(name)
 		return name
 	}
-	tree, id := r.in.Tree, r.in.Transaction
-	source, declaration := tree.Nodes[id].Name, defaultNamespace
+	tree := r.in.Tree
+	id := r.in.Transaction
+	source := tree.Nodes[id].Name
+	declaration := defaultNamespace
 	r.bindings = tree.AppendDeclared(r.bindings[:0], id)
 	declare := source.Prefix != "" || hasPrefix(r.bindings, "")
 	if _, child := new(tree.Content(id)).Next(); source.Prefix != "" && child != record.None && tree.Nodes[child].Name.Space.Value() == "" {
@@ -26,7 +28,8 @@ func (r *Run) openRecord(t *Target, e encode.Encoder, name *encode.Field) *encod
 		name, declaration = encode.NewField(source.Prefix+":"+name.Name.Raw, false), encode.NewField("@xmlns:"+source.Prefix, true)
 		declare = hasPrefix(r.bindings, source.Prefix) && !hasPrefix(t.Format.Namespaces, source.Prefix) && !t.hasField("@xmlns:"+source.Prefix)
 	}
-	if e.OpenRecord(name); declare {
+	e.OpenRecord(name)
+	if declare {
 		r.text = append(r.text[:0], source.Space.Value()...)
 		_ = e.Value(declaration, record.Text, r.text) // it was read from XML, so XML can hold it
 	}

@@ -130,7 +130,8 @@ func (s scope) expression(code flow.Code) (*expression, error) {
 	}
 	ast.Find(tree.Node, w.noteNames)
 	ast.Walk(&tree.Node, w)
-	w.result.kind, err = w.kindOf(tree.Node), w.err
+	w.result.kind = w.kindOf(tree.Node)
+	err = w.err
 	if err == nil {
 		_, err = checker.Check(tree, w.config)
 	}

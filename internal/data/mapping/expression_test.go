@@ -105,7 +105,8 @@ func FuzzExpression(f *testing.F) {
 func BenchmarkExpression(b *testing.B) {
 	_, program, err := expressionFlow(`decimal("a") * decimal("b") > 0.25 ? value("c") : "none"`).compile()
 	require.NoError(b, err)
-	run, tree := program.NewRun(), recordtest.Parse(b, "<tx>"+expressionInput+"</tx>")
+	run := program.NewRun()
+	tree := recordtest.Parse(b, "<tx>"+expressionInput+"</tx>")
 	for b.Loop() {
 		mapOnce(run, program, tree, 1)
 	}

@@ -49,7 +49,8 @@ func (r *Run) explain(f *fault) {
 }
 
 func (r *Run) report(f fault) {
-	if r.faults++; len(r.problems) == problem.Max {
+	r.faults++
+	if len(r.problems) == problem.Max {
 		return
 	}
 	if f.advice != "" {
@@ -62,7 +63,9 @@ func (r *Run) report(f fault) {
 		f.at = r.transaction()
 	} else if f.at.tree != r.in.Tree {
 		id := f.at.id
-		if f.at, f.below = r.transaction(), ""; id > record.Root {
+		f.at = r.transaction()
+		f.below = ""
+		if id > record.Root {
 			f.at.id = record.ID(r.builder.tree.Nodes[id].Where)
 		}
 	}

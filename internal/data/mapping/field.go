@@ -113,7 +113,8 @@ func (s scope) field(spec flow.Field) (f *field, err error) {
 		err = s.goField(f)
 	case spec.Each.Given():
 		f.op = eachOp
-		if f.reader, err = s.read(spec.Each, iterated); err == nil {
+		f.reader, err = s.read(spec.Each, iterated)
+		if err == nil {
 			inside := f.reader.inside
 			inside.repeated = true
 			f.fields, err = inside.fields(spec.Fields)
@@ -132,7 +133,9 @@ func (s scope) field(spec flow.Field) (f *field, err error) {
 
 func newOutput(spec *flow.Field, op op) *encode.Field {
 	out := encode.NewField(spec.Name, op <= constOp)
-	out.Width, out.Align, out.Pad = spec.Width, spec.Align, spec.Pad
+	out.Width = spec.Width
+	out.Align = spec.Align
+	out.Pad = spec.Pad
 	return out
 }
 
@@ -165,7 +168,8 @@ func (s scope) pathField(f *field) (err error) {
 
 func (s scope) copyField(f *field, code flow.Code) (err error) {
 	f.op = copyOp
-	if f.reader, err = s.read(code, copied); err != nil {
+	f.reader, err = s.read(code, copied)
+	if err != nil {
 		return err
 	}
 	shape := f.reader.shape()
@@ -185,11 +189,14 @@ func picksOne(r *reader) bool {
 func isPosition(p path.Predicate) bool { return p.Path == nil }
 
 func (s scope) goField(f *field) (err error) {
-	if f.op, f.mapper = goOp, s.mappers[f.Go.Text]; f.mapper == nil {
+	f.op = goOp
+	f.mapper = s.mappers[f.Go.Text]
+	if f.mapper == nil {
 		return f.Go.At.Errorf("no Go mapper is registered as %q; use a starter that registers it, or start such a worker and submit with starter run --detach%s",
 			f.Go.Text, suggest.Hint(f.Go.Text, slices.Sorted(maps.Keys(s.mappers))))
 	}
-	if f.reader, err = s.read(flow.Code{At: f.Go.At, Text: "."}, copied); err == nil && f.reader.holds && !s.anyLine {
+	f.reader, err = s.read(flow.Code{At: f.Go.At, Text: "."}, copied)
+	if err == nil && f.reader.holds && !s.anyLine {
 		return f.Go.At.Errorf("a Go mapper would see only some lines of read.parts; put it inside each, or use a target with per: part")
 	}
 	return err
@@ -209,7 +216,8 @@ func (s scope) settings(f *field) (err error) {
 	if s.format() == flow.Fixed && (f.Width == 0 || f.Width > maxWidth) {
 		return f.At.Errorf("field %s needs a width, of at most %d, for fixed-width output", f.Name, maxWidth)
 	}
-	if f.conversion, err = newConversion(&f.Field); err != nil {
+	f.conversion, err = newConversion(&f.Field)
+	if err != nil {
 		return f.At.Errorf("field %s: %v", f.Name, err)
 	}
 	if objection := s.flow.Object(f.date.objection); objection != nil {
@@ -243,7 +251,8 @@ func (s scope) settings(f *field) (err error) {
 	if f.op != pathOp {
 		value = value.untyped()
 	}
-	if f.fallback, err = f.convert(value, decimal.Plain, new([]byte)); err != nil && f.as == asDate {
+	f.fallback, err = f.convert(value, decimal.Plain, new([]byte))
+	if err != nil && f.as == asDate {
 		f.fallback, err = (&conversion{as: asDate}).convert(value, decimal.Plain, new([]byte))
 	}
 	if err != nil && f.date.objection != nil { // the constant is in that layout too, so it cannot stand in for a value
@@ -269,7 +278,8 @@ func (s scope) qualify(name *xmlscan.Name) {
 	prefix, local, _ := strings.Cut(name.Raw, ":")
 	uri, declared := s.prefixes[prefix]
 	if prefix == "xml" {
-		uri, declared = "http://www.w3.org/XML/1998/namespace", true
+		uri = "http://www.w3.org/XML/1998/namespace"
+		declared = true
 	} else if !declared {
 		uri = s.flow.Read.Namespaces[prefix]
 	}

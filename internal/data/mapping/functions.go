@@ -154,7 +154,8 @@ func (w *rewriter) total(code flow.Code) (ast.Node, error) {
 		return nil, fmt.Errorf("%s holds the lines of read.parts, and is not a number", code.Text)
 	}
 	if p.spread && !w.treeOnly {
-		if supplied, err = w.lineTotal(p); err != nil {
+		supplied, err = w.lineTotal(p)
+		if err != nil {
 			return nil, err
 		}
 	}

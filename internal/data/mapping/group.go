@@ -59,6 +59,9 @@ func (s scope) readOnGroup(r *reader, level int, use access) (err error) {
 	r.inside, err = s.visit(r.path, r.code, use)
 	s.GroupReads[level] = reads
 	s.memos++
-	r.path, r.onGroup, r.level, r.memo = &path.Path{Steps: r.path.Steps}, true, level, s.memos
+	r.path = &path.Path{Steps: r.path.Steps}
+	r.onGroup = true
+	r.level = level
+	r.memo = s.memos
 	return err
 }

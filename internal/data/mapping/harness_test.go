@@ -114,7 +114,8 @@ func (s spec) run(t testing.TB, document string) (string, []problem.Problem) {
 	t.Helper()
 	f, program, err := s.compile()
 	require.NoError(t, err)
-	staged, tree := newStage(t, program), recordtest.Parse(t, document)
+	staged := newStage(t, program)
+	tree := recordtest.Parse(t, document)
 	transactions := mustPath(t, "/all/tx")
 	for i, id := range transactions.All(nil, tree, record.Root) {
 		in := mapping.Input{Tree: tree, Transaction: id, Variables: mapping.Variables{Document: "doc", Key: []byte("k"), Number: int64(i + 1), Part: 1, Change: "insert"}}
@@ -130,7 +131,8 @@ func (s spec) run(t testing.TB, document string) (string, []problem.Problem) {
 			}
 			in.LineTotals = append(in.LineTotals, sum)
 		}
-		lines, size := mustPath(t, f.Read.Parts.Line.Text).All(nil, tree, id), f.Read.Parts.Size
+		lines := mustPath(t, f.Read.Parts.Line.Text).All(nil, tree, id)
+		size := f.Read.Parts.Size
 		in.FilledLists = mapping.FilledLists{}
 		var parts []mapping.Input
 		for in.Parts = max((len(lines)+size-1)/size, 1); in.Part <= in.Parts; in.Part++ {

@@ -19,13 +19,15 @@ func (s scope) reach(p *path.Path) (depth int, reaches bool) {
 	if s.line == nil || s.staysInLine(p) {
 		return 0, false
 	}
-	steps, lines := s.fromRoot(p), s.canonicalLines
+	steps := s.fromRoot(p)
+	lines := s.canonicalLines
 	if !s.inCanonical {
 		lines = [][]path.Step{slices.Concat(s.transaction, s.line.Steps)}
 	}
 	for _, line := range lines {
 		if d := len(steps) - len(line); path.MayCoincide(steps, line) && (!reaches || d > depth) {
-			depth, reaches = d, true
+			depth = d
+			reaches = true
 		}
 	}
 	return depth, reaches
@@ -65,7 +67,8 @@ func (s scope) lineTotal(r *reader) (int, error) {
 		return 0, r.code.At.Errorf("with read.parts a total covers the whole transaction, so %s must start there and not at a group of lines", r.code.Text)
 	}
 	if r.inside.inCanonical {
-		if whole = s.sourceOf(whole.Steps); whole == nil {
+		whole = s.sourceOf(whole.Steps)
+		if whole == nil {
 			return 0, r.code.At.Errorf("with read.parts, total(%q) needs a field that is a plain path; add the total to the flow's map instead", r.code.Text)
 		}
 	}
@@ -77,7 +80,8 @@ func (s scope) lineTotal(r *reader) (int, error) {
 	}
 	i := slices.IndexFunc(s.LineTotals, func(t Read) bool { return t.Path.String() == whole.String() })
 	if i < 0 {
-		i, s.LineTotals = len(s.LineTotals), append(s.LineTotals, Read{Path: whole, At: r.code.At, Use: Value, All: true})
+		i = len(s.LineTotals)
+		s.LineTotals = append(s.LineTotals, Read{Path: whole, At: r.code.At, Use: Value, All: true})
 	}
 	return i, nil
 }

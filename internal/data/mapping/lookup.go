@@ -39,13 +39,16 @@ func readTable(data []byte, l flow.Lookup) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, size := map[string]string{}, 0
+	table := map[string]string{}
+	size := 0
 	return table, flatfile.ReadTable(text, []string{l.Key.Text, l.Value.Text}, func(line int64, row []string) error {
-		key, value := row[0], row[1]
+		key := row[0]
+		value := row[1]
 		if !utf8.ValidString(key) || !utf8.ValidString(value) {
 			return fmt.Errorf("line %d cannot be read; save the table as UTF-8", line)
 		}
-		if size += rowOverhead + len(key) + len(value); size > maxTable {
+		size += rowOverhead + len(key) + len(value)
+		if size > maxTable {
 			return fmt.Errorf("at line %d the table takes more than the limit of %d MiB of memory; leave out rows that are not needed", line, maxTable>>20)
 		}
 		if earlier, seen := table[key]; seen && earlier != value {

@@ -110,7 +110,8 @@ func Compile(f *flow.Flow, mappers map[string]GoMapper) (*Program, error) {
 func (p *Program) compileSplitting() error {
 	read := &p.flow.Read
 	var err error
-	if p.kinds, err = path.TransactionPaths(read); err != nil {
+	p.kinds, err = path.TransactionPaths(read)
+	if err != nil {
 		return err
 	}
 	p.transaction = path.Merge(p.kinds)
@@ -127,7 +128,8 @@ func (p *Program) compileSplitting() error {
 	if line.Absolute || line.Up > 0 || len(line.Steps) == 0 {
 		return read.Parts.Line.At.Errorf("read.parts.line must go down from the transaction, as in Lines/Line")
 	}
-	p.line, p.holders = line, &path.Path{Steps: line.Steps[:len(line.Steps)-1]}
+	p.line = line
+	p.holders = &path.Path{Steps: line.Steps[:len(line.Steps)-1]}
 	return nil
 }
 

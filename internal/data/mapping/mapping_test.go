@@ -170,7 +170,9 @@ func TestSettingsAndOperands(t *testing.T) {
 	require.NoError(t, err)
 	operand, err := program.Amount(flow.Operand{Expr: flow.Code{Text: `decimal("a") * 2`}})
 	require.NoError(t, err)
-	tree, run, target := recordtest.Parse(t, "<all><id>M</id><tx><a>1</a></tx><tx><a>2.5</a></tx><tx/></all>"), program.NewRun(), program.Targets[0]
+	tree := recordtest.Parse(t, "<all><id>M</id><tx><a>1</a></tx><tx><a>2.5</a></tx><tx/></all>")
+	run := program.NewRun()
+	target := program.Targets[0]
 	var tally encode.Tally
 	var results []string
 	for _, id := range mustPath(t, "/all/tx").All(nil, tree, record.Root) {
@@ -247,8 +249,10 @@ func TestJSONKeepsItsTypesAndLists(t *testing.T) {
 }
 
 func statements(t testing.TB) (program *mapping.Program, tree *record.Tree, transactions []record.ID, expected string) {
-	example, dir := filepath.Join(testkit.Root(), "examples", "statements"), t.TempDir()
-	batch, records := filepath.Join(dir, "batch.xml"), filepath.Join(dir, "expected.jsonl")
+	example := filepath.Join(testkit.Root(), "examples", "statements")
+	dir := t.TempDir()
+	batch := filepath.Join(dir, "batch.xml")
+	records := filepath.Join(dir, "expected.jsonl")
 	require.NoError(t, exec.Command(testkit.Program(t, "python3"), filepath.Join(example, "generate.py"), batch, "--expected", records).Run())
 	read := func(name string) string {
 		data, err := os.ReadFile(name)

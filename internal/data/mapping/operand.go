@@ -25,7 +25,11 @@ type Operand struct {
 func (p *Program) Stated(code flow.Code, context *path.Path, rebase func(*path.Path) *path.Path) (o *Operand, err error) {
 	o = &Operand{}
 	s := p.top()
-	s.reads, s.at, s.anyLine, s.treeOnly, s.rebase = &o.Reads, context, true, true, rebase
+	s.reads = &o.Reads
+	s.at = context
+	s.anyLine = true
+	s.treeOnly = true
+	s.rebase = rebase
 	o.expression, err = s.expression(code)
 	return o, err
 }
@@ -36,7 +40,8 @@ func (p *Program) Amount(operand flow.Operand) (o *Operand, err error) {
 	if operand.Path.Given() && p.line != nil {
 		operand.Expr = flow.Code{At: operand.Path.At, Text: "total(" + strconv.Quote(operand.Path.Text) + ")"}
 	}
-	if o = new(Operand); operand.Expr.Given() {
+	o = new(Operand)
+	if operand.Expr.Given() {
 		o.expression, err = p.top().expression(operand.Expr)
 	} else {
 		o.reader, err = p.top().read(operand.Path, summed)

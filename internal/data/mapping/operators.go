@@ -145,11 +145,13 @@ var onTimes = map[string]func(a, b any) any{"+": runtime.Add, "-": runtime.Subtr
 var orderings = map[string][3]bool{"<": {true, false, false}, "<=": {true, true, false}, ">": {false, false, true}, ">=": {false, true, true}}
 
 func (w *rewriter) operator(n *ast.BinaryNode) (ast.Node, error) {
-	left, right := w.kindOf(n.Left), w.kindOf(n.Right)
+	left := w.kindOf(n.Left)
+	right := w.kindOf(n.Right)
 	calculate, isArithmetic := arithmetic[n.Operator]
 	ordering, isOrdering := orderings[n.Operator]
 	isEquality := n.Operator == "==" || n.Operator == "!="
-	hasText, hasNumber := left == textKind || right == textKind, left == numberKind || right == numberKind
+	hasText := left == textKind || right == textKind
+	hasNumber := left == numberKind || right == numberKind
 	if (isArithmetic || isOrdering || isEquality) && hasText && hasNumber || isArithmetic && n.Operator != "+" && hasText {
 		return nil, fmt.Errorf("%s mixes text and numbers; use decimal(...) to calculate, or string(...) to join text", n.Operator)
 	}

@@ -18,7 +18,8 @@ func randomBatch(random *rand.Rand) string {
 	space := []string{"", "\n  "}[random.IntN(2)]
 	lines := func() {
 		for range random.IntN(7) {
-			if out.WriteString(space); random.IntN(5) == 0 {
+			out.WriteString(space)
+			if random.IntN(5) == 0 {
 				fmt.Fprintf(&out, "<note><n>%d</n></note>", random.IntN(9))
 				continue
 			}

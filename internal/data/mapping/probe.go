@@ -39,8 +39,10 @@ type route struct {
 func (s scope) addRoute(p *path.Path) {
 	r := route{path: s.compose(p), inCanonical: s.inCanonical}
 	if chain, _ := s.follow(r.path.Steps); s.inCanonical && len(chain) > 0 {
-		f, rest := chain[len(chain)-1], r.path.Steps[len(chain):]
-		if r.open = len(rest) > 0; f.Default != nil {
+		f := chain[len(chain)-1]
+		rest := r.path.Steps[len(chain):]
+		r.open = len(rest) > 0
+		if f.Default != nil {
 			return
 		}
 		if (f.op == pathOp || f.op == copyOp) && !f.reader.onGroup {

@@ -73,7 +73,8 @@ func (r *Run) NoteFilledLists(filled FilledLists) {
 		if !t.mayLackRows {
 			continue
 		}
-		r.perPart, r.lists = t.Format.PerPart, 0
+		r.perPart = t.Format.PerPart
+		r.lists = 0
 		context := r.transaction()
 		if t.readsCanonical {
 			context = r.canonicalRecord()
@@ -119,7 +120,8 @@ func (r *Run) writeRows(t *Target, e encode.Encoder, inLine bool) {
 		r.writeRecord(t, e)
 		return
 	}
-	f, context := t.rows[level], r.rows[level]
+	f := t.rows[level]
+	context := r.rows[level]
 	tree, matches := r.all(f.reader, context)
 	r.requireSome(f, context, matches)
 	if f.whole != nil && f.whole.Required {
@@ -180,7 +182,8 @@ func (r *Run) emptyItem(rows *reader, context node) node {
 	for kept := len(steps) - 1; kept >= 0; kept-- {
 		above := path.Path{Absolute: rows.path.Absolute, Up: rows.path.Up, Steps: steps[:kept]}
 		if id := above.First(n.tree, n.id); id != record.None {
-			n.id, missing = id, steps[kept:]
+			n.id = id
+			missing = steps[kept:]
 			break
 		}
 	}

@@ -109,15 +109,25 @@ func (p *Program) NewRun() *Run {
 
 // Begin starts on a transaction, or a part. The tree must stay as it is until End.
 func (r *Run) Begin(in Input) {
-	if r.begin(in); r.program.line != nil {
+	r.begin(in)
+	if r.program.line != nil {
 		r.markLines()
 	}
 }
 
 func (r *Run) begin(in Input) {
-	in.Part, in.Parts, in.Batch = max(in.Part, 1), max(in.Parts, 1), max(in.Batch, 1)
-	r.in, r.problems, r.reported, r.faults = in, nil, r.reported[:0], 0
-	r.built, r.broken, r.mapped, r.perPart, r.batch = false, false, false, false, nil
+	in.Part = max(in.Part, 1)
+	in.Parts = max(in.Parts, 1)
+	in.Batch = max(in.Batch, 1)
+	r.in = in
+	r.problems = nil
+	r.reported = r.reported[:0]
+	r.faults = 0
+	r.built = false
+	r.broken = false
+	r.mapped = false
+	r.perPart = false
+	r.batch = nil
 	r.objectDeleted = in.Change == "delete" && r.program.flow.PollsDatabase()
 	r.generation++
 	r.builder.tree.KeyOf = nil
@@ -168,7 +178,8 @@ func (r *Run) Wants(t *Target) bool {
 func (r *Run) holds(e *expression) (met, known bool) {
 	r.perPart = false
 	result, err := r.evaluate(e, r.transaction())
-	if met, known = result.(bool); err == nil && !known {
+	met, known = result.(bool)
+	if err == nil && !known {
 		err = fmt.Errorf("gives %s, and not true or false%s", describe(result), r.environment.missedKey())
 	}
 	r.reportError(err, r.transaction(), e.text)
@@ -179,9 +190,11 @@ func (r *Run) holds(e *expression) (met, known bool) {
 // problems. The data is valid during the call only. The error is emit's.
 func (r *Run) Encode(t *Target, emit func(section int, data []byte) error) error {
 	r.perPart = t.Format.PerPart
-	context, e := r.transaction(), r.encoders[t.index]
+	context := r.transaction()
+	e := r.encoders[t.index]
 	if t.readsCanonical {
-		if context = r.canonicalRecord(); r.broken {
+		context = r.canonicalRecord()
+		if r.broken {
 			return nil
 		}
 	}
@@ -190,7 +203,10 @@ func (r *Run) Encode(t *Target, emit func(section int, data []byte) error) error
 		tally = r.Tally(t)
 	}
 	e.Reset(r.in.Parts > 1 && !r.perPart)
-	r.writer, r.format, r.rows, r.tally.Rows = e, &t.Format, append(r.rows[:0], context), 0
+	r.writer = e
+	r.format = &t.Format
+	r.rows = append(r.rows[:0], context)
+	r.tally.Rows = 0
 	r.lists = 0
 	if t.Format.Batch {
 		r.writeRows(t, e, false)
@@ -200,7 +216,8 @@ func (r *Run) Encode(t *Target, emit func(section int, data []byte) error) error
 		r.writeRows(t, e, false)
 		r.line(e, t.trailer)
 	}
-	if r.mapped = r.mapped || t.spec.Map == nil; r.faults > 0 {
+	r.mapped = r.mapped || t.spec.Map == nil
+	if r.faults > 0 {
 		return nil
 	}
 	return e.Pieces(r.in.Part, tally, emit)

@@ -97,7 +97,8 @@ type reader struct {
 func (s scope) read(code flow.Code, use access) (*reader, error) {
 	r := &reader{code: code}
 	var err error
-	if s, err = s.parse(r); err != nil {
+	s, err = s.parse(r)
+	if err != nil {
 		return nil, err
 	}
 	if s.batch && s.within(r.path) {
@@ -124,11 +125,13 @@ func (s scope) read(code flow.Code, use access) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.addProbe(r, use); r.onGroup {
+	s.addProbe(r, use)
+	if r.onGroup {
 		return r, nil
 	}
 	if depth, reaches := s.reach(r.path); reaches {
-		r.spread, r.holds = depth >= 0, depth < 0
+		r.spread = depth >= 0
+		r.holds = depth < 0
 	}
 	if (s.repeated && (r.path.Absolute || r.path.Up > 0) || s.target != nil && s.target.spec.Rows.Given()) && r.path.Guards == nil {
 		s.memos++
@@ -143,8 +146,10 @@ func (s scope) parse(r *reader) (scope, error) {
 	if (s.inCanonical || s.either) && s.canonical != nil {
 		r.path, err = path.Syntax{Names: path.Fields, Namespaces: s.flow.Read.Namespaces}.Compile(r.code)
 		if err == nil && !r.path.Absolute {
-			if err = s.findInCanonical(r); err == nil {
-				r.fromRecord, s.inCanonical = !s.inCanonical, true
+			err = s.findInCanonical(r)
+			if err == nil {
+				r.fromRecord = !s.inCanonical
+				s.inCanonical = true
 				return s, nil
 			}
 		}
@@ -152,7 +157,8 @@ func (s scope) parse(r *reader) (scope, error) {
 			return s, err
 		}
 	}
-	if r.path, err = s.syntax.Compile(r.code); err == nil && s.rebase != nil {
+	r.path, err = s.syntax.Compile(r.code)
+	if err == nil && s.rebase != nil {
 		r.path = s.rebase(r.path)
 	}
 	s.inCanonical = false
@@ -228,11 +234,13 @@ func (s scope) enter(p *path.Path) scope {
 	if s.staysInLine(p) {
 		s.depth += len(p.Steps) - p.Up
 	} else if depth, reaches := s.reach(p); reaches && depth >= 0 {
-		s.depth, s.inLine = depth, true
+		s.depth = depth
+		s.inLine = true
 	} else {
 		s.depth = -1
 	}
-	s.at, s.either = s.compose(p), false
+	s.at = s.compose(p)
+	s.either = false
 	return s
 }
 
@@ -247,7 +255,8 @@ func (s scope) compose(p *path.Path) *path.Path {
 
 // fromRoot returns a path's steps from the document's root, or from the canonical's record.
 func (s scope) fromRoot(p *path.Path) []path.Step {
-	if p = s.compose(p); p.Absolute || s.inCanonical {
+	p = s.compose(p)
+	if p.Absolute || s.inCanonical {
 		return p.Steps
 	}
 	return slices.Concat(s.transaction[:max(len(s.transaction)-p.Up, 0)], p.Steps)

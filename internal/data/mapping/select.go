@@ -52,12 +52,15 @@ func (r *Run) recall(p *reader, context node, wanted result) (*memo, bool) {
 	for up := p.path.Up; up > 0 && context.id != record.None; up-- {
 		context.id = context.tree.Nodes[context.id].Parent
 	}
-	m, generation := &r.memos[p.memo], r.generation
+	m := &r.memos[p.memo]
+	generation := r.generation
 	if p.onGroup {
 		generation = uint64(r.Groups[p.level].Offset)
 	}
 	if p.memo == 0 || m.generation != generation || m.from != context {
-		m.generation, m.from, m.known = generation, context, 0
+		m.generation = generation
+		m.from = context
+		m.known = 0
 	}
 	known := m.known&wanted != 0
 	m.known |= wanted
@@ -134,7 +137,8 @@ func (n node) number() (d decimal.Decimal, found bool, err error) {
 	if n.tree.HoldsSeveralValues(n.id, true) {
 		return d, false, severalValues(n)
 	}
-	if d, err = n.tree.Decimal(n.id); err != nil {
+	d, err = n.tree.Decimal(n.id)
+	if err != nil {
 		return d, false, &fault{code: codeValue, at: n, message: quote(value.text) + " " + err.Error()}
 	}
 	return d, true, nil
@@ -146,12 +150,14 @@ func (r *Run) sum(p *reader, context node, onlyLines bool) (decimal.Decimal, err
 	if known {
 		return m.sum, m.err
 	}
-	m.sum, m.err = decimal.Decimal{}, nil
+	m.sum = decimal.Decimal{}
+	m.err = nil
 	tree, matches := r.all(p, context)
 	for _, id := range matches {
 		if n := (node{tree, id}); !onlyLines || n.inLine() {
 			d, _, err := n.number()
-			if m.sum = m.sum.Add(d); m.err == nil {
+			m.sum = m.sum.Add(d)
+			if m.err == nil {
 				m.err = err
 			}
 		}
@@ -173,7 +179,8 @@ func (r *Run) isEmptyList(p *reader, context node) bool {
 func namesList(parent path.Path, context node) bool {
 	last := &parent.Steps[len(parent.Steps)-1]
 	parent.Steps = parent.Steps[:len(parent.Steps)-1]
-	id, nodes := parent.First(context.tree, context.id), context.tree.Nodes
+	id := parent.First(context.tree, context.id)
+	nodes := context.tree.Nodes
 	if id == record.None {
 		return false
 	}

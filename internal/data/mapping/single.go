@@ -91,7 +91,8 @@ func (r *Run) single(p *reader, context node) (node, *fault) {
 // plainValue writes the commonest of fields by the shortest way: one that has a single match, with only text in it. It
 // reports false, having written nothing, for any other.
 func (r *Run) plainValue(f *field, context node) bool {
-	p, tree := f.reader, context.tree
+	p := f.reader
+	tree := context.tree
 	var id record.ID
 	if p.isColumn {
 		id = p.path.First(tree, context.id)
@@ -105,7 +106,8 @@ func (r *Run) plainValue(f *field, context node) bool {
 	if len(text) == 0 || text[0] <= ' ' {
 		return false
 	}
-	r.origin.id, r.absent = id, false
+	r.origin.id = id
+	r.absent = false
 	if f.as > asString {
 		r.value(f, f.out, scalar{record.Text, text}, tree.Notation)
 	} else if err := r.writer.Value(f.out, record.Text, text); err != nil {
@@ -178,7 +180,8 @@ func pickFirst(p *reader, first node, second record.ID) string {
 	nodes := first.tree.Nodes
 	step := len(picked.Steps) - 1
 	for a, b := nodes[first.id].Parent, nodes[second].Parent; a != b; step-- {
-		a, b = nodes[a].Parent, nodes[b].Parent
+		a = nodes[a].Parent
+		b = nodes[b].Parent
 	}
 	picked.Steps[step].Predicates = append(slices.Clip(picked.Steps[step].Predicates), path.Predicate{Position: 1})
 	return picked.String()

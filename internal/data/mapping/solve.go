@@ -31,7 +31,8 @@ func (r *Run) Solve(o *Operand, context record.ID, want decimal.Decimal) (record
 	r.trial = t
 	defer func() { r.trial = nil }()
 	try := func(id record.ID, value decimal.Decimal) (decimal.Decimal, bool) {
-		t.node, t.value = id, value
+		t.node = id
+		t.value = value
 		result, found, _ := r.Evaluate(o, context)
 		return result, found
 	}

@@ -68,7 +68,8 @@ func (p *Program) compileTargets() error {
 }
 
 func (t *Target) compileWhen(s scope) (err error) {
-	if s.either = true; t.spec.When.Given() {
+	s.either = true
+	if t.spec.When.Given() {
 		t.when, err = s.condition(t.spec.When)
 	}
 	return err
@@ -86,7 +87,8 @@ func (t *Target) compileFormat(s scope) error {
 		if first := s.transaction[0]; root == "" && len(s.transaction) > 1 && first.Name != "*" {
 			root = first.Local.Value()
 		}
-		t.Format.Root, root = cmp.Or(root, "batch"), ""
+		t.Format.Root = cmp.Or(root, "batch")
+		root = ""
 	}
 	if root != "" || !t.Format.FromXML {
 		t.name = encode.NewField(cmp.Or(root, "record"), false)
@@ -96,13 +98,15 @@ func (t *Target) compileFormat(s scope) error {
 
 func (t *Target) compileMap(s scope) (err error) {
 	specs := t.spec.Map
-	s.anyLine, t.readsCanonical = t.Format.PerPart, specs != nil && s.canonical != nil
+	s.anyLine = t.Format.PerPart
+	t.readsCanonical = specs != nil && s.canonical != nil
 	s.inCanonical = t.readsCanonical
 	if specs == nil {
 		specs = s.flow.Map
 	}
 	if specs == nil && t.Format.Name == flow.Fixed {
-		if specs, err = t.sourceLayout(s); err != nil {
+		specs, err = t.sourceLayout(s)
+		if err != nil {
 			return err
 		}
 	}
@@ -111,9 +115,12 @@ func (t *Target) compileMap(s scope) (err error) {
 		if t.spec.Map == nil && s.canonical != nil {
 			return t.spec.Rows.At.Errorf("rows must name a field of the map that has each, and %s does not", t.spec.Rows.Text)
 		}
-		specs, chain, s.row = []flow.Field{{At: t.spec.Rows.At, Each: t.spec.Rows, Fields: specs}}, []string{""}, true
+		specs = []flow.Field{{At: t.spec.Rows.At, Each: t.spec.Rows, Fields: specs}}
+		chain = []string{""}
+		s.row = true
 	}
-	if t.fields, err = s.fields(specs); err != nil {
+	t.fields, err = s.fields(specs)
+	if err != nil {
 		return err
 	}
 	t.fields = t.hoist(t.fields, chain, 0)
@@ -192,7 +199,8 @@ func rowsIn(specs []flow.Field, rows string) []string {
 func (t *Target) hoist(fields []*field, chain []string, level int) []*field {
 	var hoisted []*field
 	for _, f := range fields {
-		if f.level = level; len(chain) == 0 || f.Name != chain[0] {
+		f.level = level
+		if len(chain) == 0 || f.Name != chain[0] {
 			hoisted = append(hoisted, f)
 			continue
 		}
@@ -242,7 +250,8 @@ func (t *Target) sourceLayout(s scope) ([]flow.Field, error) {
 		return nil, t.spec.At.Errorf("target %s is fixed-width, so it needs a map whose fields have a width", t.spec.Key)
 	}
 	var specs []flow.Field
-	starts, at := []rune(types[i].Starts), 1
+	starts := []rune(types[i].Starts)
+	at := 1
 	fillTo := func(position int) {
 		if position > at {
 			text := string(starts[min(at-1, len(starts)):min(position-1, len(starts))])
@@ -259,10 +268,13 @@ func (t *Target) sourceLayout(s scope) ([]flow.Field, error) {
 		spec := flow.Field{At: c.At, Name: c.Name, Path: flow.Code{At: c.At, Text: c.Name}, Width: c.Span[1]}
 		if c.Scale > 0 {
 			amount := "decimal(" + strconv.Quote(c.Name) + ")"
-			spec.Path, spec.As, spec.Pad = flow.Code{}, "integer", "0"
+			spec.Path = flow.Code{}
+			spec.As = "integer"
+			spec.Pad = "0"
 			spec.Expr = flow.Code{At: c.At, Text: amount + " == nil ? nil : " + amount + " * 1e" + strconv.Itoa(c.Scale)}
 		}
-		specs, at = append(specs, spec), c.Span[0]+c.Span[1]
+		specs = append(specs, spec)
+		at = c.Span[0] + c.Span[1]
 	}
 	fillTo(types[i].Length + 1)
 	return specs, nil

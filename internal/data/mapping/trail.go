@@ -48,7 +48,10 @@ func (t *trail) meet(level int, name *xmlscan.Name, attribute bool) bool {
 	step := &t.steps[level]
 	if step.Attribute == attribute && step.Matches(name.QName) {
 		if level == t.reached {
-			t.reached, t.names, t.space, t.hasText = level+1, nil, nil, false
+			t.reached = level + 1
+			t.names = nil
+			t.space = nil
+			t.hasText = false
 		}
 		return true
 	}
@@ -60,7 +63,8 @@ func (t *trail) meet(level int, name *xmlscan.Name, attribute bool) bool {
 		spelt = "@" + spelt
 	}
 	if !slices.Contains(t.names, spelt) {
-		if t.names = append(t.names, spelt); step.Attribute == attribute && step.Local == name.Local {
+		t.names = append(t.names, spelt)
+		if step.Attribute == attribute && step.Local == name.Local {
 			t.space = new(name.Space.Value())
 		}
 	}

@@ -34,7 +34,8 @@ func (r *Run) beginItems(p *reader) {
 }
 
 func (r *Run) beginItem(p *reader, item node) (line bool) {
-	if line = p.spread && item.inLine(); line {
+	line = p.spread && item.inLine()
+	if line {
 		r.writer.BeginLine()
 	}
 	return line
@@ -55,7 +56,8 @@ func (r *Run) fields(fields []*field, context node) {
 }
 
 func (r *Run) field(f *field, context node) {
-	if r.origin = context; r.deleting() && r.deletedField(f, context) {
+	r.origin = context
+	if r.deleting() && r.deletedField(f, context) {
 		return
 	}
 	if !f.direct || !r.plainValue(f, context) {
@@ -120,12 +122,14 @@ func (r *Run) value(f *field, out *encode.Field, v scalar, notation decimal.Nota
 	var err error
 	switch {
 	case (f.as != asIs && f.as != asString || f.Default != nil || f.Required) && v.blank():
-		if v = f.fallback; f.Required && f.Default == nil {
+		v = f.fallback
+		if f.Required && f.Default == nil {
 			r.reportMissing(f, r.origin)
 		}
 	case f.as != asIs && v.kind != record.Null:
 		given := v.text
-		if v, err = f.convert(v, notation, &r.text); err != nil {
+		v, err = f.convert(v, notation, &r.text)
+		if err != nil {
 			r.reportValue(f, given, err)
 			v = scalar{kind: record.Null}
 		}
@@ -221,7 +225,8 @@ func (r *Run) copy(f *field, context node) {
 
 func (r *Run) copyNode(f *field, out *encode.Field, n node) {
 	var err error
-	if r.origin = n; n.id == record.Root {
+	r.origin = n
+	if n.id == record.Root {
 		n.id = n.tree.Nodes[record.Root].First
 	}
 	if found := &n.tree.Nodes[n.id]; found.Flags&record.Attribute != 0 {

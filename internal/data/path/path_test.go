@@ -48,7 +48,8 @@ func (g *generator) path() string {
 }
 
 func TestAgreesWithXPath(t *testing.T) {
-	g, matched := generator{Rand: rand.New(rand.NewPCG(1, 2))}, 0
+	g := generator{Rand: rand.New(rand.NewPCG(1, 2))}
+	matched := 0
 	for range 100 {
 		g.elements = 0
 		document := g.element(3)
@@ -57,7 +58,8 @@ func TestAgreesWithXPath(t *testing.T) {
 		require.NoError(t, err)
 		contexts := xmlquery.Find(oracle, "//*")
 		for range 50 {
-			text, context := g.path(), contexts[g.IntN(len(contexts))]
+			text := g.path()
+			context := contexts[g.IntN(len(contexts))]
 			id := record.ID(slices.IndexFunc(tree.Nodes, func(n record.Node) bool {
 				return n.Parent != record.None && n.First != record.None && string(tree.String(n.First)) == context.SelectAttr("i")
 			}))
@@ -94,7 +96,10 @@ func values(t *testing.T, syntax path.Syntax, tree *record.Tree, text string) st
 		found = append(found, string(tree.String(id)))
 	}
 	room := make([]record.ID, 0, 10)
-	assert.Zero(t, testing.AllocsPerRun(2, func() { _, _ = p.First(tree, 1), p.All(room, tree, 1) }))
+	assert.Zero(t, testing.AllocsPerRun(2, func() {
+		_ = p.First(tree, 1)
+		_ = p.All(room, tree, 1)
+	}))
 	return strings.Join(found, " ")
 }
 

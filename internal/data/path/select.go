@@ -8,12 +8,14 @@ import (
 // First returns the first match in document order, or record.None.
 func (p *Path) First(t *record.Tree, context record.ID) record.ID {
 	if p.Absolute || p.Up > 0 || p.Guards != nil {
-		if context = p.start(t, context); context == record.None {
+		context = p.start(t, context)
+		if context == record.None {
 			return record.None
 		}
 	}
 	// Nearly always the first child of each name leads to the match, so try that before a full search.
-	nodes, id := t.Nodes, context
+	nodes := t.Nodes
+	id := context
 	for i := range p.Steps {
 		s := &p.Steps[i]
 		if s.Predicates != nil || s.Space != (xmlscan.Symbol{}) || s.Local == (xmlscan.Symbol{}) {
@@ -65,7 +67,8 @@ func (p *Path) Only(t *record.Tree, context record.ID) (id record.ID, sure bool)
 
 // All appends every match to out, in document order.
 func (p *Path) All(out []record.ID, t *record.Tree, context record.ID) []record.ID {
-	if context = p.start(t, context); context != record.None {
+	context = p.start(t, context)
+	if context != record.None {
 		search(t, context, p.Steps, nil, &out)
 	}
 	return out
@@ -107,7 +110,8 @@ func search(t *record.Tree, id record.ID, steps []Step, test *Predicate, all *[]
 		none  xmlscan.Symbol
 		count positions
 	)
-	s, nodes := &steps[0], t.Nodes
+	s := &steps[0]
+	nodes := t.Nodes
 	for id = nodes[id].First; id != record.None && !count.spent; id = nodes[id].Next {
 		n := &nodes[id]
 		if n.Local != s.Local && (s.Local != none || n.Local == none) || (n.Flags&record.Attribute != 0) != s.Attribute ||
@@ -150,7 +154,8 @@ func (c *positions) accept(t *record.Tree, id record.ID, s *Step) bool {
 			if original, pruned := t.Position(id); pruned && i == 0 {
 				c.reached = s.among(original)
 			}
-			if c.spent = c.reached >= p.Position; c.reached != p.Position {
+			c.spent = c.reached >= p.Position
+			if c.reached != p.Position {
 				return false
 			}
 		}

@@ -149,8 +149,10 @@ func (in *parser) name(inPredicate, recordType bool) (name string, last bool) {
 	}
 	name = strings.TrimSpace(in.rest[:end])
 	nested := slices.ContainsFunc(in.Nested, func(n string) bool { return strings.EqualFold(n, name) })
-	if last = in.Names == Columns && !inPredicate && !recordType && !nested && name != "." && name != ".."; last {
-		name, end = strings.TrimSpace(in.rest), len(in.rest)
+	last = in.Names == Columns && !inPredicate && !recordType && !nested && name != "." && name != ".."
+	if last {
+		name = strings.TrimSpace(in.rest)
+		end = len(in.rest)
 	}
 	in.rest = in.rest[end:]
 	return name, last
@@ -167,10 +169,12 @@ func (in *parser) step(name string) (Step, error) {
 		if prefix, local, prefixed := strings.Cut(name, ":"); prefixed {
 			space, declared := in.Namespaces[prefix]
 			if prefix == "xml" {
-				space, declared = "http://www.w3.org/XML/1998/namespace", true
+				space = "http://www.w3.org/XML/1998/namespace"
+				declared = true
 			}
 			if declared {
-				step.Space, name = xmlscan.Intern(space), local
+				step.Space = xmlscan.Intern(space)
+				name = local
 			} else if in.Names == Elements {
 				return step, fmt.Errorf("the prefix %s is not in read.namespaces; add it, or leave it out to match any namespace%s",
 					prefix, suggest.Hint(prefix, slices.Sorted(maps.Keys(in.Namespaces))))
@@ -198,13 +202,15 @@ func (in *parser) predicate() (Predicate, error) {
 	}
 	var p Predicate
 	var err error
-	if p.Path, err = in.path(true); err != nil {
+	p.Path, err = in.path(true)
+	if err != nil {
 		return p, err
 	}
 	if steps := p.Path.Steps; len(steps) > 0 && strings.ContainsAny(steps[len(steps)-1].Name, "!<>") {
 		return p, errors.New("a predicate compares only with =")
 	}
-	if p.Compares = in.take("="); p.Compares {
+	p.Compares = in.take("=")
+	if p.Compares {
 		closed := false
 		if strings.HasPrefix(in.rest, "'") || strings.HasPrefix(in.rest, `"`) {
 			p.Text, in.rest, closed = strings.Cut(in.rest[1:], in.rest[:1])

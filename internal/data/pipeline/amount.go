@@ -13,8 +13,10 @@ func (s *session) evaluate(o *mapping.Operand, in mapping.Input) (a split.Amount
 	in.Document = s.document.source.Document
 	s.run.Begin(in)
 	var err error
-	if a.Sum, a.Found, err = s.run.Evaluate(o, in.Transaction); err != nil {
-		a.Fault, a.Found = err.Error(), false
+	a.Sum, a.Found, err = s.run.Evaluate(o, in.Transaction)
+	if err != nil {
+		a.Fault = err.Error()
+		a.Found = false
 	}
 	return a
 }
@@ -33,14 +35,17 @@ func (s *session) amount(ctx context.Context, c *check, t *split.Transaction) (s
 
 func (s *session) readAmount(ctx context.Context, c *check, t *split.Transaction) (a split.Amount, err error) {
 	in := mapping.Input{Tree: s.view.Tree}
-	if in.Key, err = s.key(ctx, t); err != nil {
+	in.Key, err = s.key(ctx, t)
+	if err != nil {
 		return a, err
 	}
 	if err := s.reader.begin(t, t.Start(), false); err != nil {
 		return a, err
 	}
-	if in.Number = t.Number; t.Parts == 1 || t.Parts > MaxParts {
-		if in.Transaction, err = s.record(ctx, t, nil); err != nil {
+	in.Number = t.Number
+	if t.Parts == 1 || t.Parts > MaxParts {
+		in.Transaction, err = s.record(ctx, t, nil)
+		if err != nil {
 			return a, err
 		}
 		return s.evaluate(c.amount, in), nil
@@ -49,7 +54,8 @@ func (s *session) readAmount(ctx context.Context, c *check, t *split.Transaction
 	if err != nil || totals.unread.Fault != "" {
 		return totals.unread, err
 	}
-	in.Parts, in.LineTotals = int(t.Parts), totals.sums
+	in.Parts = int(t.Parts)
+	in.LineTotals = totals.sums
 	err = s.eachPart(ctx, t, t.Start(), t.Offset+1, func(_ *part, node record.ID) error {
 		in.Transaction = node
 		a = s.evaluate(c.amount, in)

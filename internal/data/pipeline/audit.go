@@ -93,7 +93,8 @@ func (d *Document) show(ctx context.Context, audit *mapping.Audit) (shown bool, 
 func (d *Document) showRecords(ctx context.Context, audit *mapping.Audit) (err error) {
 	s := d.session()
 	defer s.release()
-	if s.run.Tables, err = d.lookupTables(ctx); err != nil {
+	s.run.Tables, err = d.lookupTables(ctx)
+	if err != nil {
 		return err
 	}
 	s.reader.open(d, d.index.Document().End)
@@ -113,18 +114,21 @@ func (d *Document) showRecords(ctx context.Context, audit *mapping.Audit) (err e
 func (s *session) showTransaction(ctx context.Context, audit *mapping.Audit, t *split.Transaction) (err error) {
 	var batch mapping.Batch
 	if audit.NeedsBatch() {
-		if batch, err = s.batch(ctx, 1, Piece{Number: t.Number}); err != nil {
+		batch, err = s.batch(ctx, 1, Piece{Number: t.Number})
+		if err != nil {
 			return err
 		}
 	}
 	in := mapping.Input{Tree: s.view.Tree, Variables: mapping.Variables{Document: s.document.source.Document, Number: t.Number}}
-	if in.Key, err = s.key(ctx, t); err != nil {
+	in.Key, err = s.key(ctx, t)
+	if err != nil {
 		return err
 	}
 	look := func(_ *part, node record.ID) error {
 		in.Transaction = node
 		s.run.Begin(in)
-		if audit.Record(s.run, batch); !audit.NeedsRecords() {
+		audit.Record(s.run, batch)
+		if !audit.NeedsRecords() {
 			return errFound
 		}
 		return s.reader.err()

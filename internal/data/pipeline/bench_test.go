@@ -55,7 +55,8 @@ func exampleJob(name string) func(testing.TB) *job {
 
 func BenchmarkIndex(b *testing.B) {
 	workloads(b, func(b *testing.B, j *job, input string) {
-		s, data := newStore(b), []byte(input)
+		s := newStore(b)
+		data := []byte(input)
 		for i := 0; b.Loop(); i++ {
 			require.NoError(b, j.pipeline.Index(b.Context(), s, fmt.Sprint(i), func(int64) io.Reader { return bytes.NewReader(data) }, nil))
 		}

@@ -70,7 +70,8 @@ func (d *Document) Units(ctx context.Context, packed bool, from int64, limit int
 	defer s.release()
 	units := make([]Unit, len(packs))
 	for i, pack := range packs {
-		if units[i] = (Unit{First: pack.First.Number, Count: pack.Count, Bytes: pack.Bytes, Slices: 1}); pack.Count > 1 {
+		units[i] = (Unit{First: pack.First.Number, Count: pack.Count, Bytes: pack.Bytes, Slices: 1})
+		if pack.Count > 1 {
 			continue
 		}
 		key, err := s.key(ctx, &pack.First)

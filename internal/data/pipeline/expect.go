@@ -36,7 +36,8 @@ var rootElement = &path.Path{Absolute: true, Steps: []path.Step{{Name: "*"}}}
 func (p *Pipeline) compileChecks() (err error) {
 	read := &p.flow.Read
 	if read.Identity.Given() {
-		if p.identity, err = p.compileStated(0, read.Identity); err != nil {
+		p.identity, err = p.compileStated(0, read.Identity)
+		if err != nil {
 			return err
 		}
 	}
@@ -63,11 +64,13 @@ func (p *Pipeline) compileChecks() (err error) {
 func (p *Pipeline) addCheck(stated flow.Operand, in flow.Code) (c *check, err error) {
 	c = &check{statedText: stated.Path.Text + stated.Expr.Text}
 	p.checks = append(p.checks, c)
-	if c.level, err = p.levelOf(in); err != nil {
+	c.level, err = p.levelOf(in)
+	if err != nil {
 		return nil, err
 	}
 	if stated.Path.Given() {
-		if c.stated, err = p.compileStated(c.level, stated.Path); err == nil && !in.Given() && strings.HasPrefix(stated.Path.Text, "..") {
+		c.stated, err = p.compileStated(c.level, stated.Path)
+		if err == nil && !in.Given() && strings.HasPrefix(stated.Path.Text, "..") {
 			if level := p.levelThrough(c.stated.Steps); level > 1 && level < p.depth() {
 				c.advice = "; if each group states its own, add in: " + spell(p.spine[:level]...)
 			}
@@ -86,7 +89,8 @@ func (p *Pipeline) addCheck(stated flow.Operand, in flow.Code) (c *check, err er
 		}
 		return p.fromGroup(c.level, written)
 	}
-	if c.expression, err = p.program.Stated(stated.Expr, group, fromGroup); err != nil {
+	c.expression, err = p.program.Stated(stated.Expr, group, fromGroup)
+	if err != nil {
 		return nil, err
 	}
 	for _, r := range c.expression.Reads {
@@ -141,7 +145,8 @@ func (p *Pipeline) compileStated(level int, code flow.Code) (*projectedPath, err
 }
 
 func (p *Pipeline) compileAmount(c *check, of flow.Operand) (err error) {
-	if c.ofText = of.Path.Text + of.Expr.Text; of.Path.Given() {
+	c.ofText = of.Path.Text + of.Expr.Text
+	if of.Path.Given() {
 		summed, err := p.compileInTransaction(of.Path)
 		if err != nil {
 			return err
@@ -151,7 +156,8 @@ func (p *Pipeline) compileAmount(c *check, of flow.Operand) (err error) {
 			of.Path.Text = summed.String()
 		}
 		var captured bool
-		if c.slot, captured = p.plan.CaptureSum(summed); captured {
+		c.slot, captured = p.plan.CaptureSum(summed)
+		if captured {
 			return nil
 		}
 	}

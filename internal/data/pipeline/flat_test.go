@@ -76,7 +76,8 @@ func TestUnmappedCSVFindsItsHeader(t *testing.T) {
 }
 
 func TestCSVSuite(t *testing.T) {
-	suite, j := testkit.Suite(t, "csv"), compile(t, "read: {format: csv}\ntargets: {out: {dir: {path: out}, format: json, per: document}}")
+	suite := testkit.Suite(t, "csv")
+	j := compile(t, "read: {format: csv}\ntargets: {out: {dir: {path: out}, format: json, per: document}}")
 	files, err := filepath.Glob(filepath.Join(suite, "csvs", "*.csv"))
 	require.NoError(t, err)
 	require.NotEmpty(t, files)

@@ -47,14 +47,20 @@ func (f flatFormat) newReader(s *session) recordReader {
 
 func (r *flatReader) open(d *Document, ahead int64) {
 	if r.document != d {
-		r.document, r.input = d, input{object: d.source.Input, window: r.input.window[:0]}
+		r.document = d
+		r.input = input{object: d.source.Input, window: r.input.window[:0]}
 		r.parser = r.NewParser(d.index.Layout)
 	}
-	r.input.ahead, r.failure = ahead, nil
+	r.input.ahead = ahead
+	r.failure = nil
 }
 
 func (r *flatReader) begin(t *split.Transaction, _ split.Mark, validate bool) error {
-	r.t, r.validating, r.found, r.shell.gaps, r.head = t, validate, r.found[:0], r.shell.gaps[:0], r.head[:0]
+	r.t = t
+	r.validating = validate
+	r.found = r.found[:0]
+	r.shell.gaps = r.shell.gaps[:0]
+	r.head = r.head[:0]
 	return nil
 }
 
@@ -70,7 +76,10 @@ func (r *flatReader) err() error { return r.failure }
 func (r *flatReader) read(ctx context.Context, view *split.View, p *part, _ bool) (node record.ID, err error) {
 	tree := view.Tree
 	tree.Notation = view.Notation()
-	r.ctx, r.view, r.part, r.stack = ctx, view, p, r.stack[:0]
+	r.ctx = ctx
+	r.view = view
+	r.part = p
+	r.stack = r.stack[:0]
 	node, r.outside = record.ID(len(tree.Nodes)), tree.Size()
 	if p == nil {
 		r.own = split.Range{To: math.MaxInt64}
@@ -94,7 +103,8 @@ func (r *flatReader) foreignIndex() error {
 
 // addPart adds the part's own range inside the rest of the transaction.
 func (r *flatReader) addPart() error {
-	t, p := r.t, r.part
+	t := r.t
+	p := r.part
 	if r.Cut != nil {
 		if err := r.parseHead(); err != nil {
 			return err
@@ -152,7 +162,8 @@ func (r *flatReader) parseAt(offset, end int64) error {
 		if r.parser.Parse(text[:min(int64(len(text)), end-offset)], final) {
 			return nil
 		}
-		if size = max(2*int64(len(text)), windowBytes); len(text) >= windowBytes {
+		size = max(2*int64(len(text)), windowBytes)
+		if len(text) >= windowBytes {
 			if err := r.takeTurn(r.ctx); err != nil {
 				return err
 			}
@@ -215,7 +226,8 @@ func (r *flatReader) add(recordType int, offset int64) error {
 		tree.Close()
 	}
 	node := r.parser.Open(tree, recordType, offset)
-	if r.stack = append(r.stack, recordType); len(r.stack) > 1 {
+	r.stack = append(r.stack, recordType)
+	if len(r.stack) > 1 {
 		tree.Flag(node, record.Item)
 	}
 	if p := r.part; p != nil && p.Part > 1 && offset == p.Tag && recordType == r.lineType {

@@ -244,7 +244,8 @@ func FuzzFlatDocument(f *testing.F) {
 			return
 		}
 		for _, pair := range pairs {
-			whole, cut := &job{t, pair[0].flow, pair[0].pipeline}, &job{t, pair[1].flow, pair[1].pipeline}
+			whole := &job{t, pair[0].flow, pair[0].pipeline}
+			cut := &job{t, pair[1].flow, pair[1].pipeline}
 			d, err := whole.open(input)
 			if err != nil {
 				require.ErrorAs(t, err, new(*problem.Refusal))

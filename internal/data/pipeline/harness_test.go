@@ -115,7 +115,8 @@ type result struct {
 
 func (r *result) Transaction(number int64, key []byte, _ int64, parts int) error {
 	if number != r.number {
-		r.keys, r.parts = append(r.keys, string(key)), append(r.parts, parts)
+		r.keys = append(r.keys, string(key))
+		r.parts = append(r.parts, parts)
 	}
 	r.number = number
 	return nil
@@ -194,12 +195,14 @@ func (r *result) messages(target int) (messages []string) {
 		end := 1
 		for held := int64(1); end < len(pieces); end++ {
 			if a, b := pieces[end-1], pieces[end]; a.Number != b.Number || spec.Per == flow.PerPart && a.Part != b.Part {
-				if held++; held > most {
+				held++
+				if held > most {
 					break
 				}
 			}
 		}
-		messages, pieces = append(messages, r.join(target, int64(len(messages)+1), pieces[:end])), pieces[end:]
+		messages = append(messages, r.join(target, int64(len(messages)+1), pieces[:end]))
+		pieces = pieces[end:]
 	}
 	return messages
 }

@@ -70,7 +70,8 @@ func TestIndexResumesFromItsCheckpoint(t *testing.T) {
 			offsets = append(offsets, offset)
 			return bytes.NewReader(input[offset:])
 		}
-		undisturbed, s := newStore(t), newStore(t)
+		undisturbed := newStore(t)
+		s := newStore(t)
 		require.NoError(t, p.Index(t.Context(), undisturbed, "index", open, nil))
 
 		err := p.Index(t.Context(), s, "index", func(int64) io.Reader {
@@ -132,11 +133,14 @@ func (d *discard) Invalid(problems []problem.Problem) error {
 
 func TestMemoryIsBoundedWithAMillionGroups(t *testing.T) {
 	const count, most = 1_000_000, 24 << 20
-	input, s := groups(count), newStore(t)
+	input := groups(count)
+	s := newStore(t)
 	p := compile(t, lines(groupsFlow, "h: ../h, first: '/all/g[1]/h', sum: /all/sum")).pipeline
-	before, calls := liveHeap(), 0
+	before := liveHeap()
+	calls := 0
 	require.NoError(t, p.Index(t.Context(), s, "index", func(int64) io.Reader { return bytes.NewReader(input) }, func(int64, int64) {
-		if calls++; calls%8 == 0 {
+		calls++
+		if calls%8 == 0 {
 			require.Less(t, liveHeap()-before, int64(most))
 		}
 	}))
@@ -185,7 +189,8 @@ func TestConcurrentCallsGiveTheSamePieces(t *testing.T) {
 	require.NoError(t, err)
 	units, err := d.Units(t.Context(), true, 1, 1)
 	require.NoError(t, err)
-	results, failures := make([]result, units[0].Slices), make([]error, units[0].Slices)
+	results := make([]result, units[0].Slices)
+	failures := make([]error, units[0].Slices)
 	var running sync.WaitGroup
 	for slice := range results {
 		results[slice].pieces = map[int][]pipeline.Piece{}
@@ -206,6 +211,7 @@ func TestMapDoesNotAllocatePerTransaction(t *testing.T) {
 	input, _ := generate(t, sample.Statements{Count: 4000})
 	d, err := compile(t, example(t, "flow.yaml")).open(input)
 	require.NoError(t, err)
-	work, stage := pipeline.Work{Unit: pipeline.Unit{First: 1, Count: 4000, Bytes: int64(len(input)) - 1000}}, &discard{}
+	work := pipeline.Work{Unit: pipeline.Unit{First: 1, Count: 4000, Bytes: int64(len(input)) - 1000}}
+	stage := &discard{}
 	require.Less(t, testing.AllocsPerRun(5, func() { require.NoError(t, d.Map(t.Context(), work, stage)) }), 1000.0)
 }

@@ -34,7 +34,8 @@ func (in *input) from(ctx context.Context, r split.Range) ([]byte, error) {
 	if size > cap(in.window) {
 		in.window = make([]byte, size, max(size, min(2*size, windowBytes)))
 	}
-	in.start, in.window = r.From, in.window[:size]
+	in.start = r.From
+	in.window = in.window[:size]
 	err := in.readAt(ctx, in.window, r.From)
 	if err != nil {
 		in.window = in.window[:0]
@@ -58,7 +59,8 @@ type stream struct {
 }
 
 func (s *stream) Read(p []byte) (int, error) {
-	if p = p[:min(int64(len(p)), s.To-s.From)]; s.From == s.To {
+	p = p[:min(int64(len(p)), s.To-s.From)]
+	if s.From == s.To {
 		return 0, io.EOF
 	}
 	if err := s.input.readAt(s.ctx, p, s.From); err != nil {
@@ -84,7 +86,8 @@ func (in *input) lineEnds(ctx context.Context, from, to int64) (int64, error) {
 		if err := in.readAt(ctx, text, from); err != nil {
 			return 0, err
 		}
-		if count += countLineEnds(text); last == '\r' && text[0] == '\n' {
+		count += countLineEnds(text)
+		if last == '\r' && text[0] == '\n' {
 			count--
 		}
 		last = text[len(text)-1]

@@ -25,7 +25,8 @@ func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int6
 	}
 	s := d.session()
 	defer s.release()
-	if s.run.Tables, err = d.lookupTables(ctx); err != nil {
+	s.run.Tables, err = d.lookupTables(ctx)
+	if err != nil {
 		return err
 	}
 	if fromSource {
@@ -48,7 +49,9 @@ func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int6
 // batch returns what the framing of a message sees from the place of a piece, which is the zero value if it has none.
 func (s *session) batch(ctx context.Context, number int64, at Piece) (b mapping.Batch, err error) {
 	v := s.viewOf(s.framing)
-	b.Tree, b.Document, b.Batch = v.Tree, s.document.source.Document, number
+	b.Tree = v.Tree
+	b.Document = s.document.source.Document
+	b.Batch = number
 	if at.Number == 0 || at.Number > s.document.Transactions() { // or is a delete
 		b.Transaction, err = v.Show(ctx, 0, 0)
 		return b, err
@@ -57,14 +60,17 @@ func (s *session) batch(ctx context.Context, number int64, at Piece) (b mapping.
 	if err != nil {
 		return b, err
 	}
-	if b.Key, err = s.key(ctx, &t); err != nil {
+	b.Key, err = s.key(ctx, &t)
+	if err != nil {
 		return b, err
 	}
 	if err := v.Enter(ctx, &t); err != nil {
 		return b, err
 	}
 	b.Transaction = v.Tree.Value(standIn, record.Text, nil, t.Offset)
-	b.Number, b.Part, b.Parts = t.Number, at.Part, int(t.Parts)
+	b.Number = t.Number
+	b.Part = at.Part
+	b.Parts = int(t.Parts)
 	v.Leave()
 	return b, nil
 }

@@ -27,7 +27,8 @@ func (p *Pipeline) compileLookups() (err error) {
 			continue
 		}
 		l := &lookup{name: spec.Name}
-		if l.each, err = p.syntax.Compile(spec.Each); err != nil {
+		l.each, err = p.syntax.Compile(spec.Each)
+		if err != nil {
 			return err
 		}
 		if !l.each.Absolute {
@@ -36,10 +37,12 @@ func (p *Pipeline) compileLookups() (err error) {
 		if err := p.checkPath(nil, l.each, spec.Each.At); err != nil {
 			return err
 		}
-		if l.key, err = p.compilePath(l.each.Steps, spec.Key); err != nil {
+		l.key, err = p.compilePath(l.each.Steps, spec.Key)
+		if err != nil {
 			return err
 		}
-		if l.value, err = p.compilePath(l.each.Steps, spec.Value); err != nil {
+		l.value, err = p.compilePath(l.each.Steps, spec.Value)
+		if err != nil {
 			return err
 		}
 		if !slices.Contains(p.program.Tables, l.name) {
@@ -113,7 +116,8 @@ func (l *lookup) table(tree *record.Tree) mapping.Table {
 
 // agree returns the one of two values that is not blank, and describes the conflict if they differ.
 func agree(earlier, later string) (value, conflict string) {
-	a, b := strings.TrimSpace(earlier), strings.TrimSpace(later)
+	a := strings.TrimSpace(earlier)
+	b := strings.TrimSpace(later)
 	switch {
 	case a == "":
 		return later, ""

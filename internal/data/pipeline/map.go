@@ -71,8 +71,14 @@ func (m *mapper) transaction(ctx context.Context, t *split.Transaction) error {
 		return err
 	}
 	in := &m.input
-	in.Tree, in.Document, in.Key, in.Number = m.view.Tree, m.document.source.Document, key, t.Number
-	in.Part, in.Parts, in.LineTotals, m.problems = 1, 1, nil, m.problems[:0]
+	in.Tree = m.view.Tree
+	in.Document = m.document.source.Document
+	in.Key = key
+	in.Number = t.Number
+	in.Part = 1
+	in.Parts = 1
+	in.LineTotals = nil
+	m.problems = m.problems[:0]
 	if t.Parts <= MaxParts {
 		in.Parts = int(t.Parts)
 	}
@@ -127,7 +133,8 @@ func (m *mapper) schemaObjects() bool {
 
 // validate streams a transaction of any size through the validator.
 func (m *mapper) validate(ctx context.Context, t *split.Transaction) (valid bool, err error) {
-	if err = m.reader.begin(t, t.Start(), true); err == nil {
+	err = m.reader.begin(t, t.Start(), true)
+	if err == nil {
 		_, err = m.reader.read(ctx, m.view, nil, false)
 	}
 	return err == nil && !m.schemaObjects(), err
@@ -153,7 +160,8 @@ func (m *mapper) whole(ctx context.Context, t *split.Transaction) (err error) {
 	if err := m.reader.begin(t, split.Mark{}, true); err != nil {
 		return err
 	}
-	if m.input.Transaction, err = m.record(ctx, t, nil); err != nil || m.schemaObjects() {
+	m.input.Transaction, err = m.record(ctx, t, nil)
+	if err != nil || m.schemaObjects() {
 		return err
 	}
 	return m.encode(split.Range{From: t.Offset, To: t.End})
@@ -196,7 +204,8 @@ func (m *mapper) encodePart(p *part, node record.ID) error {
 	if m.schemaObjects() || len(m.problems) == problem.Max {
 		return nil
 	}
-	m.input.Transaction, m.input.Part = node, p.Part
+	m.input.Transaction = node
+	m.input.Part = p.Part
 	return m.encode(split.Range{From: p.Offset, To: p.end})
 }
 

@@ -52,7 +52,8 @@ func runsTogether(node *xmlquery.Node) bool {
 func (c *chance) path(depth int, plain bool) (string, int) {
 	var steps []string
 	if c.IntN(4) == 0 {
-		steps, depth = []string{"", "r"}, 0
+		steps = []string{"", "r"}
+		depth = 0
 	}
 	for ups := c.IntN(3); ups > 0 && depth > 0; ups, depth = ups-1, depth-1 {
 		steps = append(steps, "..")
@@ -73,7 +74,8 @@ func (c *chance) path(depth int, plain bool) (string, int) {
 
 func TestPathsAgreeWithXPathOnTheWholeDocument(t *testing.T) {
 	c := &chance{Rand: rand.New(rand.NewPCG(1, 2))}
-	matched, invalid := 0, 0
+	matched := 0
+	invalid := 0
 	for range 1200 {
 		first, _ := c.path(2, false)
 		all, _ := c.path(2, false)
@@ -114,7 +116,9 @@ func TestPathsAgreeWithXPathOnTheWholeDocument(t *testing.T) {
 				}
 				return new(strings.Join(texts, "|"))
 			}
-			want.First, want.All, want.Each = valueOf(transaction, first, join), []string{}, []item{}
+			want.First = valueOf(transaction, first, join)
+			want.All = []string{}
+			want.Each = []item{}
 			for _, node := range find(whole, transaction, all) {
 				differs = differs || runsTogether(node)
 				want.All = append(want.All, node.InnerText())

@@ -114,7 +114,8 @@ func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, erro
 	if err := p.compileSplitting(); err != nil {
 		return nil, err
 	}
-	if p.program, err = mapping.Compile(f, mappers); err != nil {
+	p.program, err = mapping.Compile(f, mappers)
+	if err != nil {
 		return nil, err
 	}
 	for _, step := range []func() error{p.compileKey, p.compileAscending, p.compileChecks, p.compileTargets, p.compileLookups, p.compileReads, p.compileGroupReads, p.compileColumns, p.compileIgnore, p.compileCensus} {
@@ -127,10 +128,12 @@ func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, erro
 
 func (p *Pipeline) compileSplitting() (err error) {
 	read := &p.flow.Read
-	if p.kinds, err = path.TransactionPaths(read); err != nil {
+	p.kinds, err = path.TransactionPaths(read)
+	if err != nil {
 		return err
 	}
-	if p.plan, err = split.NewPlan(p.kinds...); err != nil {
+	p.plan, err = split.NewPlan(p.kinds...)
+	if err != nil {
 		return read.Transactions[0].At.Errorf("read.transaction %v", err)
 	}
 	p.spine = path.Merge(p.kinds)
@@ -143,7 +146,8 @@ func (p *Pipeline) compileSplitting() (err error) {
 	if read.Parts == nil {
 		return nil
 	}
-	if p.line, err = p.compileInTransaction(read.Parts.Line); err != nil {
+	p.line, err = p.compileInTransaction(read.Parts.Line)
+	if err != nil {
 		return err
 	}
 	if p.line.Absolute {

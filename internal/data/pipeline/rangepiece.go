@@ -30,7 +30,8 @@ func readRangePiece(f table.Fields, sum *encode.Tally) (own split.Range, err err
 		return own, errRangePiece
 	}
 	own.From = f.Int()
-	if own.To = own.From + f.Int(); sum == nil {
+	own.To = own.From + f.Int()
+	if sum == nil {
 		return own, nil
 	}
 	sum.Count += f.Int()

@@ -14,7 +14,8 @@ import (
 // compileReads arranges that a transaction's tree has all that mapping reads, and little else.
 func (p *Pipeline) compileReads() error {
 	deepest := p.depth() - 1
-	p.framing, p.shape = p.plan.Project(deepest, MaxOutside), &shape{}
+	p.framing = p.plan.Project(deepest, MaxOutside)
+	p.shape = &shape{}
 	if p.depth() == 1 && p.flat == nil {
 		deepest = -1 // the transaction is all there is
 	}

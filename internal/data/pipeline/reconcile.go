@@ -28,8 +28,10 @@ func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(reconci
 }
 
 func (s *session) canonical(ctx context.Context, t *split.Transaction) (row reconcile.Row, err error) {
-	row.Number, row.Invalid = t.Number, true
-	if row.Key, err = s.key(ctx, t); err != nil || len(row.Key) > split.MaxKey {
+	row.Number = t.Number
+	row.Invalid = true
+	row.Key, err = s.key(ctx, t)
+	if err != nil || len(row.Key) > split.MaxKey {
 		return row, err
 	}
 	if err := s.reader.begin(t, split.Mark{}, true); err != nil {
@@ -51,7 +53,8 @@ func (s *session) canonical(ctx context.Context, t *split.Transaction) (row reco
 func (d *Document) MapDeletions(ctx context.Context, work Work, stage Stage, each func(visit func(number int64, key []byte) error) error) (err error) {
 	s := d.session()
 	defer s.release()
-	if s.run.Tables, err = d.lookupTables(ctx); err != nil {
+	s.run.Tables, err = d.lookupTables(ctx)
+	if err != nil {
 		return err
 	}
 	return each(func(number int64, key []byte) error {

@@ -65,7 +65,8 @@ func (s *session) rejectIdentity(v *split.View, node record.ID, number int64) []
 // scramble replaces the last digits and letters of id with others of their kind, chosen by seed.
 func scramble(id, seed []byte) []byte {
 	const changed = 12
-	sum, out := sha256.Sum256(seed), bytes.Clone(id)
+	sum := sha256.Sum256(seed)
+	out := bytes.Clone(id)
 	for i, n := len(out)-1, 0; i >= 0 && n < changed; i-- {
 		for _, kind := range []string{"0123456789", "abcdef", "ABCDEF", "ghijklmnopqrstuvwxyz", "GHIJKLMNOPQRSTUVWXYZ"} {
 			if strings.IndexByte(kind, id[i]) >= 0 {

@@ -56,7 +56,8 @@ func (s *session) restate(ctx context.Context, e *envelope.Writer, level int, t 
 		}
 		fitting := decimal.New(1, 0)
 		if !c.isCount() {
-			if fitting, err = s.fittingTotal(ctx, c, t); err != nil {
+			fitting, err = s.fittingTotal(ctx, c, t)
+			if err != nil {
 				return err
 			}
 		}
@@ -77,7 +78,8 @@ func (s *session) placeOfStated(ctx context.Context, c *check, t *split.Transact
 		v, node, err = s.first(ctx, c.stated, t.Offset)
 		return v, node, want, err
 	}
-	if s.run.Tables, err = s.document.lookupTables(ctx); err != nil {
+	s.run.Tables, err = s.document.lookupTables(ctx)
+	if err != nil {
 		return nil, record.None, want, err
 	}
 	v = s.viewOf(c.stated.projection)
@@ -96,7 +98,8 @@ func (s *session) placeOfStated(ctx context.Context, c *check, t *split.Transact
 // fittingTotal returns the total to state for a transaction alone. If it is the only one of its group whose amount is
 // unreadable or missing, that is what the group's stated total implies for it.
 func (s *session) fittingTotal(ctx context.Context, c *check, t *split.Transaction) (total decimal.Decimal, err error) {
-	if s.run.Tables, err = s.document.lookupTables(ctx); err != nil {
+	s.run.Tables, err = s.document.lookupTables(ctx)
+	if err != nil {
 		return total, err
 	}
 	a, err := s.amount(ctx, c, t)

@@ -61,7 +61,8 @@ func TestSlicesAreValidatedAsAWhole(t *testing.T) {
 	}
 	const parts = keyedRead + ", parts: {line: l, size: 100}"
 	for _, text := range []string{lines(parts, "l: {each: l, fields: {v: .}}"), copying(parts, "")} {
-		counted, distinct := compile(t, text, "s.xsd", keyed("", "")), compile(t, text, "s.xsd", keyed("", unique("t:l")))
+		counted := compile(t, text, "s.xsd", keyed("", ""))
+		distinct := compile(t, text, "s.xsd", keyed("", unique("t:l")))
 		r := counted.run(numbered(40000, ""))
 		require.Greater(t, r.units[0].Slices, 3)
 		require.Empty(t, r.invalid)

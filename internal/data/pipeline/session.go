@@ -91,7 +91,8 @@ func (s *session) release() {
 		return
 	}
 	huge := s.view.Tree.Size() > MaxRecord/2
-	if *s = (session{large: s.large}); huge {
+	*s = (session{large: s.large})
+	if huge {
 		runtime.GC() // so that the next in turn gets this memory, and not as much again
 	}
 	s.yieldTurn()
@@ -105,7 +106,8 @@ func (s *session) takeTurn(ctx context.Context) error {
 	if err := wait.Slot(ctx, largeTurn); err != nil {
 		return err
 	}
-	s.large, s.grown = true, true
+	s.large = true
+	s.grown = true
 	return nil
 }
 
@@ -122,7 +124,8 @@ func (s *session) viewOf(projection *split.Projection) *split.View {
 	v := s.views[projection]
 	if v == nil {
 		v = s.document.index.NewView(projection)
-		v.Tree.LineOf, s.views[projection] = v.LineOf, v
+		s.views[projection] = v
+		v.Tree.LineOf = v.LineOf
 	}
 	return v
 }
@@ -148,7 +151,8 @@ func (s *session) key(ctx context.Context, t *split.Transaction) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	if node = p.First(v.Tree, node); node == record.None {
+	node = p.First(v.Tree, node)
+	if node == record.None {
 		return nil, nil
 	}
 	return split.TrimKey(v.Tree.String(node)), nil
@@ -156,7 +160,8 @@ func (s *session) key(ctx context.Context, t *split.Transaction) ([]byte, error)
 
 // eachTransaction readies the session to map a unit, and visits its transactions.
 func (s *session) eachTransaction(ctx context.Context, unit Unit, visit func(*split.Transaction) error) (err error) {
-	if s.run.Tables, err = s.document.lookupTables(ctx); err != nil {
+	s.run.Tables, err = s.document.lookupTables(ctx)
+	if err != nil {
 		return err
 	}
 	entries := s.document.index.Entries(unit.First)

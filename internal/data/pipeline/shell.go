@@ -39,7 +39,8 @@ func (s *shell) ready(ctx context.Context, index *split.Index, in *input, t *spl
 		if err != nil {
 			return err
 		}
-		s.gaps, s.text = append(s.gaps, gaps.Range), append(s.text, text[:gaps.To-gaps.From]...)
+		s.gaps = append(s.gaps, gaps.Range)
+		s.text = append(s.text, text[:gaps.To-gaps.From]...)
 	}
 	return gaps.Err()
 }

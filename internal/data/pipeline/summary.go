@@ -46,9 +46,11 @@ func (d *Document) Summary(ctx context.Context) (summary Summary, err error) {
 		var stated decimal.Decimal
 		allStated := c.isCount()
 		err := s.eachTally(ctx, c, func(t *tally) {
-			stated, allStated = stated.Add(t.stated.Sum), allStated && t.stated.Found
+			stated = stated.Add(t.stated.Sum)
+			allStated = allStated && t.stated.Found
 			if !t.agrees() {
-				if mismatches++; mismatches <= maxMismatches {
+				mismatches++
+				if mismatches <= maxMismatches {
 					summary.Mismatches = append(summary.Mismatches, c.message+t.mismatch(c)+c.advice)
 				}
 			}
@@ -98,7 +100,8 @@ type lapses struct {
 }
 
 func (l *lapses) add(t *split.Transaction, a split.Amount) {
-	if l.count++; l.count == 1 {
+	l.count++
+	if l.count == 1 {
 		l.number, l.amount, l.amount.Line = t.Number, a, cmp.Or(a.Line, t.Line)
 	}
 }
@@ -115,13 +118,15 @@ func (t *tally) agrees() bool {
 }
 
 func (t *tally) mismatch(c *check) string {
-	what, scope := "total", "the document"
+	what := "total"
+	scope := "the document"
 	if c.level > 0 {
 		scope = fmt.Sprintf("the group on line %d", t.groupLine)
 	}
 	actual := fmt.Sprintf("the sum of %s in %s is %s", c.ofText, scope, t.actual)
 	if c.isCount() {
-		what, actual = "count", fmt.Sprintf("%s holds %s", scope, t.actual)
+		what = "count"
+		actual = fmt.Sprintf("%s holds %s", scope, t.actual)
 	}
 	if l := &t.unread; l.count > 0 {
 		actual = fmt.Sprintf("the sum of %s in %s cannot be checked because of transaction %d%s: on line %d, %s (the other amounts add up to %s)",
@@ -144,7 +149,8 @@ func (t *tally) mismatch(c *check) string {
 
 // eachTally applies a check to each of its groups.
 func (s *session) eachTally(ctx context.Context, c *check, visit func(*tally)) (err error) {
-	if s.run.Tables, err = s.document.lookupTables(ctx); err != nil {
+	s.run.Tables, err = s.document.lookupTables(ctx)
+	if err != nil {
 		return err
 	}
 	index := s.document.index
@@ -156,11 +162,14 @@ func (s *session) eachTally(ctx context.Context, c *check, visit func(*tally)) (
 		if !found {
 			return err
 		}
-		if t, err = s.stated(ctx, c, g); err != nil {
+		t, err = s.stated(ctx, c, g)
+		if err != nil {
 			return err
 		}
-		if offset = g.End; c.isCount() {
-			t.actual, g.Count = decimal.New(g.Count, 0), 0
+		offset = g.End
+		if c.isCount() {
+			t.actual = decimal.New(g.Count, 0)
+			g.Count = 0
 		}
 		if g.Count > 0 && g.First != entries.Number+1 { // some transactions stand higher up, in no such group
 			entries = index.Entries(g.First)
@@ -170,7 +179,8 @@ func (s *session) eachTally(ctx context.Context, c *check, visit func(*tally)) (
 			if err != nil {
 				return err
 			}
-			if t.actual = t.actual.Add(a.Sum); a.Fault != "" {
+			t.actual = t.actual.Add(a.Sum)
+			if a.Fault != "" {
 				t.unread.add(&entries.Transaction, a)
 			} else if !a.Found {
 				t.lacking.add(&entries.Transaction, a)
@@ -190,7 +200,8 @@ func (s *session) stated(ctx context.Context, c *check, g split.Group) (t tally,
 	if err != nil {
 		return t, err
 	}
-	if t.groupLine = v.Tree.Line(group); c.expression != nil {
+	t.groupLine = v.Tree.Line(group)
+	if c.expression != nil {
 		if group == record.Root {
 			group = s.top.First(v.Tree, group)
 		}
@@ -206,7 +217,8 @@ func (s *session) stated(ctx context.Context, c *check, g split.Group) (t tally,
 		t.stated.Fault = "it has " + differentValues(v.Tree, node, rival)
 		return t, nil
 	}
-	if t.stated.Line = v.Tree.Line(node); len(bytes.TrimSpace(v.Tree.String(node))) == 0 {
+	t.stated.Line = v.Tree.Line(node)
+	if len(bytes.TrimSpace(v.Tree.String(node))) == 0 {
 		return t, nil
 	}
 	if value, err := v.Tree.Decimal(node); err == nil {

@@ -129,9 +129,11 @@ func (m *marked) content(depth int, inProse bool) (xml, text string) {
 	for range 1 + m.IntN(4) {
 		if mixed {
 			words := m.marker() + " "
-			xml, text = xml+words, text+words
+			xml += words
+			text += words
 		}
-		prefix, local := m.pick("", "", "x:", "x2:", "y:"), m.pick("a", "b")
+		prefix := m.pick("", "", "x:", "x2:", "y:")
+		local := m.pick("a", "b")
 		space := m.pick("", "urn:x", "urn:d")
 		xml += "<" + prefix + local + ` xmlns="` + space + `"`
 		for _, attribute := range []string{"k", "x:k", "y:k"}[:m.IntN(4)] {
@@ -148,7 +150,8 @@ func (m *marked) content(depth int, inProse bool) (xml, text string) {
 			}
 			m.names[inner] = space + " " + local
 		}
-		xml, text = xml+">"+inner+"</"+prefix+local+">", text+innerText
+		xml = xml + ">" + inner + "</" + prefix + local + ">"
+		text += innerText
 	}
 	if mixed {
 		end := " " + m.marker()

@@ -26,7 +26,8 @@ func newXMLFormat(f *flow.Flow) (x *xmlFormat, err error) {
 	if names == nil {
 		return x, nil
 	}
-	if x.schema, err = xsd.LoadAll(names, f.Files.Read); err != nil {
+	x.schema, err = xsd.LoadAll(names, f.Files.Read)
+	if err != nil {
 		return nil, f.Read.Schemas[0].At.Errorf("read.schema: %v", err)
 	}
 	return x, nil
@@ -99,7 +100,8 @@ func (x *xmlFormat) accepts(v *split.View, id record.ID, value []byte) bool {
 	tree := v.Tree
 	var attribute *xmlscan.Name
 	if n := &tree.Nodes[id]; n.Flags&record.Attribute != 0 {
-		attribute, id = n.Name, n.Parent
+		attribute = n.Name
+		id = n.Parent
 	}
 	declaration, known := x.declarationOf(tree, id)
 	return !known || declaration == nil || declaration.Accepts(attribute, value)

@@ -17,7 +17,8 @@ func (p *Pipeline) compileAscending() (err error) {
 	if settings == nil || !settings.Ascending.Given() {
 		return nil
 	}
-	if p.ascending, err = p.compileInTransaction(settings.Ascending); err != nil {
+	p.ascending, err = p.compileInTransaction(settings.Ascending)
+	if err != nil {
 		return err
 	}
 	if whole := p.transactionPath().Join(p.ascending); p.ascending.Absolute || len(whole.Steps) <= p.depth() || whole.String() != whole.Bare().String() {
@@ -31,7 +32,8 @@ func (p *Pipeline) transactionPath() *path.Path { return &path.Path{Absolute: tr
 
 // Ordering returns what the flow knows of its documents that tells which piece can follow which.
 func (p *Pipeline) Ordering() fragments.Options {
-	read, settings := &p.flow.Read, p.flow.Fragments()
+	read := &p.flow.Read
+	settings := p.flow.Fragments()
 	options := fragments.Options{
 		Encoding: read.Encoding, Transaction: p.transactionPath(), Ascending: p.ascending,
 		// A count for each group does not miss a whole group.

@@ -61,7 +61,8 @@ func (m *message) lookAhead(ctx context.Context, level int, l *lookahead) error 
 			if err != nil {
 				return err
 			}
-			l.tallies, l.beyond = append(l.tallies, encode.Tally{}), g.First+g.Count
+			l.tallies = append(l.tallies, encode.Tally{})
+			l.beyond = g.First + g.Count
 		}
 		if err := m.target.add(&l.tallies[len(l.tallies)-1], piece); err != nil {
 			return err

@@ -107,7 +107,8 @@ func attributesOf(e *xsd.Element) (names []xmlscan.QName) {
 
 // lack says that the schema has none of a step's name where the steps before it lead, and what it has instead.
 func lack(before []path.Step, step path.Step, names []xmlscan.QName) string {
-	kind, place := "element", "as a root"
+	kind := "element"
+	place := "as a root"
 	if step.Attribute {
 		kind = "attribute"
 	}

@@ -58,14 +58,20 @@ func (x *xmlFormat) newReader(s *session) recordReader {
 
 func (r *xmlReader) open(d *Document, ahead int64) {
 	if r.document != d {
-		r.document, r.input, r.scanned = d, input{object: d.source.Input, window: r.input.window[:0]}, -1
+		r.document = d
+		r.input = input{object: d.source.Input, window: r.input.window[:0]}
+		r.scanned = -1
 	}
-	r.input.ahead, r.failure = ahead, nil
+	r.input.ahead = ahead
+	r.failure = nil
 }
 
 func (r *xmlReader) begin(t *split.Transaction, from split.Mark, validate bool) error {
-	r.t, r.shell.gaps, r.inherited = t, r.shell.gaps[:0], 0
-	if r.validating = validate && r.validator != nil; !r.validating {
+	r.t = t
+	r.shell.gaps = r.shell.gaps[:0]
+	r.inherited = 0
+	r.validating = validate && r.validator != nil
+	if !r.validating {
 		return nil
 	}
 	if from.Part <= 1 {
@@ -97,7 +103,10 @@ func (r *xmlReader) read(ctx context.Context, view *split.View, p *part, build b
 	if !build && !r.validating {
 		return record.None, nil
 	}
-	r.ctx, r.view, r.part, r.known.Line = ctx, view, p, 0
+	r.ctx = ctx
+	r.view = view
+	r.part = p
+	r.known.Line = 0
 	if p == nil {
 		err = r.seekTransaction(ctx)
 	} else {
@@ -110,7 +119,8 @@ func (r *xmlReader) read(ctx context.Context, view *split.View, p *part, build b
 	if !build {
 		root = nil
 	}
-	if node, err = r.scan(view.Tree, root); err != nil {
+	node, err = r.scan(view.Tree, root)
+	if err != nil {
 		r.scanned = -1
 	} else if build && r.lists {
 		r.flagLists(view.Tree, record.Root, nil)
@@ -121,12 +131,14 @@ func (r *xmlReader) read(ctx context.Context, view *split.View, p *part, build b
 func (r *xmlReader) seekTransaction(ctx context.Context) error {
 	t := r.t
 	whole := split.Range{From: t.Offset, To: t.End}
-	r.own, r.first = split.Range{To: math.MaxInt64}, -1
+	r.own = split.Range{To: math.MaxInt64}
+	r.first = -1
 	if r.scanned == r.input.start && r.scanner.TagEnd() == t.Lead && r.input.holds(whole) {
 		return nil // it follows the one before
 	}
 	state, err := r.view.State(ctx, t)
-	if r.scanned = -1; err != nil {
+	r.scanned = -1
+	if err != nil {
 		return err
 	}
 	if t.End-t.Offset > windowBytes {
@@ -143,7 +155,8 @@ func (r *xmlReader) seekTransaction(ctx context.Context) error {
 }
 
 func (r *xmlReader) seekPart(ctx context.Context) error {
-	t, p := r.t, r.part
+	t := r.t
+	p := r.part
 	r.scanned = -1
 	if err := r.shell.ready(ctx, r.document.index, &r.input, t, p); err != nil {
 		return err
@@ -161,10 +174,12 @@ func (r *xmlReader) seekPart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	before, after := r.shell.text[:r.shell.before(p.Offset)], r.shell.text[r.shell.before(p.end):]
+	before := r.shell.text[:r.shell.before(p.Offset)]
+	after := r.shell.text[r.shell.before(p.end):]
 	r.text = append(append(append(r.text[:0], before...), own[:p.end-p.Offset]...), after...)
 	r.own.From = t.Offset + int64(len(before))
-	r.own.To, r.first = r.own.From+p.end-p.Offset, -1
+	r.own.To = r.own.From + p.end - p.Offset
+	r.first = -1
 	if p.Part > 1 {
 		r.first = r.own.From + p.Tag - p.Offset
 		state.Line = p.Line - countLineEnds(r.text[:r.first-t.Offset]) // so that lines are right in the own range
@@ -175,8 +190,10 @@ func (r *xmlReader) seekPart(ctx context.Context) error {
 
 // scan reads one element, validates it, and adds to the tree what is in its shape, which may be nil.
 func (r *xmlReader) scan(tree *record.Tree, root *shape) (record.ID, error) {
-	s, v := &r.scanner, r.validator
-	node, outside := record.ID(len(tree.Nodes)), tree.Size()
+	s := &r.scanner
+	v := r.validator
+	node := record.ID(len(tree.Nodes))
+	outside := tree.Size()
 	limit := outside + largeBytes
 	shapes := r.shapes[:0] // of the open elements that are in the tree
 	var in *shape          // that of the innermost
@@ -188,7 +205,8 @@ func (r *xmlReader) scan(tree *record.Tree, root *shape) (record.ID, error) {
 			if validate {
 				v.Start(s)
 			}
-			if depth++; depth > len(shapes)+1 {
+			depth++
+			if depth > len(shapes)+1 {
 				continue
 			}
 			next := root
@@ -202,7 +220,9 @@ func (r *xmlReader) scan(tree *record.Tree, root *shape) (record.ID, error) {
 				continue
 			}
 			tree.Start(s.Name, s.Attrs, s.TagStart())
-			if in, shapes = next, append(shapes, next); len(s.Bindings) > 0 {
+			in = next
+			shapes = append(shapes, next)
+			if len(s.Bindings) > 0 {
 				tree.Declare(s.Bindings)
 			}
 			if s.TagStart() == r.first {
@@ -217,7 +237,8 @@ func (r *xmlReader) scan(tree *record.Tree, root *shape) (record.ID, error) {
 					tree.Text(s.Text)
 				}
 				tree.Close()
-				if shapes = shapes[:depth-1]; depth > 1 {
+				shapes = shapes[:depth-1]
+				if depth > 1 {
 					in = shapes[depth-2]
 				}
 			}
@@ -270,7 +291,9 @@ func (r *xmlReader) lineOf(where int64) int64 {
 	if err == nil {
 		ends, err = r.input.lineEnds(r.ctx, r.known.Tag, where)
 	}
-	r.known.Tag, r.known.Line, r.failure = where, r.known.Line+ends, cmp.Or(r.failure, err)
+	r.known.Tag = where
+	r.known.Line += ends
+	r.failure = cmp.Or(r.failure, err)
 	return r.known.Line
 }
 

@@ -41,12 +41,14 @@ func (m *message) each(ctx context.Context, begin func(*split.Transaction) error
 	for piece, err := range m.pieces {
 		if err == nil && piece.Number != m.piece.Number {
 			var t split.Transaction
-			if t, err = m.document.index.Transaction(ctx, piece.Number); err == nil {
+			t, err = m.document.index.Transaction(ctx, piece.Number)
+			if err == nil {
 				if m.target.settings != nil { // looking ahead may overwrite it
 					piece.Data = append(m.held[:0], piece.Data...)
 					m.held = piece.Data
 				}
-				m.piece, m.current = piece, t
+				m.piece = piece
+				m.current = t
 				err = begin(&m.current)
 			}
 		}
@@ -75,7 +77,8 @@ func (m *message) sourceRanges(ctx context.Context, t *split.Transaction) ([]spl
 
 // writeAlone writes unmapped transactions without their ancestors.
 func (m *message) writeAlone(ctx context.Context, w io.Writer) error {
-	frame, input := m.target.Format.Frame(), store.NewWindow(m.document.source.Input)
+	frame := m.target.Format.Frame()
+	input := store.NewWindow(m.document.source.Input)
 	if _, err := io.WriteString(w, frame.Open); err != nil {
 		return err
 	}

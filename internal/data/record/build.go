@@ -9,7 +9,8 @@ import (
 // Open begins an element or a record, at the place where building stands.
 func (t *Tree) Open(name *xmlscan.Name, kind Kind, where int64) ID {
 	id := t.add(name, kind, where)
-	t.open, t.previous = id, None
+	t.open = id
+	t.previous = None
 	return id
 }
 
@@ -42,9 +43,11 @@ func (t *Tree) Read(s *xmlscan.Scanner) error {
 func (t *Tree) Attribute(name *xmlscan.Name, kind Kind, value []byte) ID {
 	id := t.add(name, kind, t.Nodes[t.open].Where)
 	n := &t.Nodes[id]
-	n.Flags, n.start = Attribute, uint32(len(t.attributes))
+	n.Flags = Attribute
+	n.start = uint32(len(t.attributes))
 	t.attributes = append(t.attributes, value...)
-	n.end, t.previous = uint32(len(t.attributes)), id
+	n.end = uint32(len(t.attributes))
+	t.previous = id
 	return id
 }
 
@@ -55,7 +58,8 @@ func (t *Tree) Text(text []byte) { t.text = append(t.text, text...) }
 func (t *Tree) Close() {
 	n := &t.Nodes[t.open]
 	n.end = uint32(len(t.text))
-	t.open, t.previous = n.Parent, t.open
+	t.previous = t.open
+	t.open = n.Parent
 }
 
 // Value adds a whole node with no children: a column, a JSON scalar, a Null or an EmptyList.
@@ -63,7 +67,8 @@ func (t *Tree) Value(name *xmlscan.Name, kind Kind, text []byte, where int64) ID
 	id := t.add(name, kind, where)
 	t.text = append(t.text, text...)
 	n := &t.Nodes[id]
-	n.end, t.previous = uint32(len(t.text)), id
+	n.end = uint32(len(t.text))
+	t.previous = id
 	if kind == EmptyList {
 		n.Local = xmlscan.Symbol{}
 	}
@@ -99,23 +104,37 @@ func (t *Tree) add(name *xmlscan.Name, kind Kind, where int64) ID {
 	}
 	nodes := t.Nodes[:id+1]
 	t.Nodes = t.Nodes[:id+1]
-	holder, link := t.open, &nodes[t.open].First
+	holder := t.open
+	link := &nodes[t.open].First
 	if t.previous != None {
-		holder, link = t.previous, &nodes[t.previous].Next
+		holder = t.previous
+		link = &nodes[t.previous].Next
 	}
 	if holder < t.marked {
 		t.undo = append(t.undo, links{holder, nodes[holder].First, nodes[holder].Next})
 	}
-	n, at := &nodes[id], uint32(len(t.text))
-	n.Name, n.Local, n.Where, n.Kind, n.Flags = name, name.Local, where, kind, 0
-	n.Parent, n.First, n.Next, n.start, n.end = t.open, None, *link, at, at
+	n := &nodes[id]
+	at := uint32(len(t.text))
+	n.Name = name
+	n.Local = name.Local
+	n.Where = where
+	n.Kind = kind
+	n.Flags = 0
+	n.Parent = t.open
+	n.First = None
+	n.Next = *link
+	n.start = at
+	n.end = at
 	*link = id
 	return id
 }
 
 // Seek makes building go on inside parent, right after its child after, or before all its children if after is None.
 // Do not Close the parent again.
-func (t *Tree) Seek(parent, after ID) { t.open, t.previous = parent, after }
+func (t *Tree) Seek(parent, after ID) {
+	t.open = parent
+	t.previous = after
+}
 
 type links struct{ node, first, next ID }
 
@@ -135,10 +154,14 @@ func (t *Tree) Mark() Mark {
 func (t *Tree) Truncate(m Mark) {
 	for i := len(t.undo) - 1; i >= m.undo; i-- {
 		old := t.undo[i]
-		t.Nodes[old.node].First, t.Nodes[old.node].Next = old.first, old.next
+		t.Nodes[old.node].First = old.first
+		t.Nodes[old.node].Next = old.next
 	}
-	t.Nodes, t.undo = t.Nodes[:m.nodes], t.undo[:m.undo]
-	t.text, t.attributes = t.text[:m.text], t.attributes[:m.attributes]
-	t.declarations, t.positions = t.declarations[:m.declarations], t.positions[:m.positions]
+	t.Nodes = t.Nodes[:m.nodes]
+	t.undo = t.undo[:m.undo]
+	t.text = t.text[:m.text]
+	t.attributes = t.attributes[:m.attributes]
+	t.declarations = t.declarations[:m.declarations]
+	t.positions = t.positions[:m.positions]
 	t.open, t.previous, t.marked = m.open, m.previous, ID(m.nodes)
 }

@@ -112,9 +112,14 @@ func New() *Tree {
 // Reset empties the tree, and keeps its memory and settings.
 func (t *Tree) Reset() {
 	t.Nodes = append(t.Nodes[:0], Node{Name: rootName, Parent: None, First: None, Next: None})
-	t.text, t.attributes, t.undo = t.text[:0], t.attributes[:0], t.undo[:0]
-	t.declarations, t.positions = t.declarations[:0], t.positions[:0]
-	t.open, t.previous, t.marked = Root, None, 0
+	t.text = t.text[:0]
+	t.attributes = t.attributes[:0]
+	t.undo = t.undo[:0]
+	t.declarations = t.declarations[:0]
+	t.positions = t.positions[:0]
+	t.open = Root
+	t.previous = None
+	t.marked = 0
 }
 
 // Size is the memory in use, in bytes. Builders must stop before it reaches 2 GiB.
@@ -175,13 +180,15 @@ func (c *Content) Next() (before []byte, child ID) {
 	for c.next != None && nodes[c.next].Flags&Attribute != 0 {
 		c.next = nodes[c.next].Next
 	}
-	if child = c.next; child == None {
+	child = c.next
+	if child == None {
 		return c.tree.text[c.at:c.end], None
 	}
 	n := &nodes[child]
 	c.next = n.Next
 	if n.start >= c.at && n.end <= c.end { // not so for a child added after a Seek
-		before, c.at = c.tree.text[c.at:n.start], n.end
+		before = c.tree.text[c.at:n.start]
+		c.at = n.end
 	}
 	return before, child
 }

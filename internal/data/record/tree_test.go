@@ -13,7 +13,8 @@ import (
 func children(tree *record.Tree, id record.ID) (spelt string) {
 	for content := tree.Content(id); ; {
 		text, child := content.Next()
-		if spelt += string(text); child == record.None {
+		spelt += string(text)
+		if child == record.None {
 			return spelt
 		}
 		spelt += "<" + tree.Nodes[child].Name.Raw + ">"
@@ -33,9 +34,12 @@ func TestMixedContent(t *testing.T) {
 func TestTransactionsReplaceEachOtherInASkeleton(t *testing.T) {
 	tree := recordtest.Parse(t, `<all xmlns:p="outer" xmlns:q="q"><head>h</head><tail>t</tail></all>`)
 	const all, head = 1, 2
-	name, text, bindings := record.Name("tx"), []byte("1"), []xmlscan.Binding{{Prefix: "p", URI: "inner"}}
+	name := record.Name("tx")
+	text := []byte("1")
+	bindings := []xmlscan.Binding{{Prefix: "p", URI: "inner"}}
 	tree.Seek(all, head)
-	mark, size := tree.Mark(), tree.Size()
+	mark := tree.Mark()
+	size := tree.Size()
 	var tx record.ID
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
 		tree.Truncate(mark)

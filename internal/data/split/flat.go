@@ -51,9 +51,11 @@ func (p *Plan) IndexFlat(ctx context.Context, job Job) (err error) {
 		return err
 	}
 	x := &flatIndexer{Format: p.flat}
-	x.plan, x.format = p, x
+	x.format = x
+	x.plan = p
 	x.valueInRecord = func(within []path.Step) []byte { return x.scanner.First(within) }
-	if x.writer, err = table.Resume(ctx, job.Store, job.Folder, &x.progress); err != nil {
+	x.writer, err = table.Resume(ctx, job.Store, job.Folder, &x.progress)
+	if err != nil {
 		return err
 	}
 	defer func() { _ = x.writer.Close() }() // an error that matters has come from Finish
@@ -64,7 +66,8 @@ func (p *Plan) IndexFlat(ctx context.Context, job Job) (err error) {
 		x.Audit.Attach(x.scanner, flatfile.Reporter{Doubt: x.doubt, Refuse: x.refuse})
 	}
 	for paused := x.After.Offset; x.refusal == nil && x.scanner.Next(); {
-		if x.record(); x.After.Offset-paused < pauseBytes {
+		x.record()
+		if x.After.Offset-paused < pauseBytes {
 			continue
 		}
 		paused = x.After.Offset
@@ -84,13 +87,15 @@ func (p *Plan) IndexFlat(ctx context.Context, job Job) (err error) {
 
 func (x *flatIndexer) restore(job Job) (err error) {
 	x.begin()
-	x.Census, x.raw[0].Name = nil, rawName
+	x.Census = nil
+	x.raw[0].Name = rawName
 	if saved := x.progress.Format; saved != nil {
 		err = json.Unmarshal(saved, &x.flatState)
 		x.scanner = x.Resume(job.Open(x.After.Offset), x.Layout, x.After)
 		return err
 	}
-	if x.scanner, x.Layout, err = x.Begin(job.Open(0)); err == nil {
+	x.scanner, x.Layout, err = x.Begin(job.Open(0))
+	if err == nil {
 		x.flatState = flatState{After: x.Layout.Start, Latest: flatfile.None, Seen: make([]int64, len(x.Types)), Audit: &flatfile.Audit{}}
 		x.Frames[0].Last = x.After.Offset
 	}
@@ -137,7 +142,8 @@ func (x *flatIndexer) record() {
 			x.startLine(&frame{Routed: position}, &tag{from: from}, from)
 		})
 	}
-	x.After, x.Latest = s.After, s.Type
+	x.After = s.After
+	x.Latest = s.Type
 }
 
 // isFiller reports whether the scanner's record only fills up the last block, after the record that ends the file.
@@ -150,8 +156,10 @@ func (x *flatIndexer) isFiller() bool {
 
 // enter opens the scanner's record in the latest one of its parent's type.
 func (x *flatIndexer) enter(parent, recordType int) {
-	s, t := x.scanner, &x.Types[recordType]
-	if x.closeTo(parent); parent != flatfile.None && len(x.Open) == 0 {
+	s := x.scanner
+	t := &x.Types[recordType]
+	x.closeTo(parent)
+	if parent != flatfile.None && len(x.Open) == 0 {
 		x.refuse("line %d: this %s record is in no %s; one must stand before it", s.Line, t.Name.Raw, x.Types[parent].Name.Raw)
 		return
 	}
@@ -165,15 +173,22 @@ func (x *flatIndexer) enter(parent, recordType int) {
 		x.refuse("line %d: another %s record stands between the transactions, and the flow would read only the first; "+
 			"for each transaction's own, give %s in: %s and write ../COLUMN", s.Line, t.Name.Raw, x.Types[x.Detail].Name.Raw, t.Name.Raw)
 	}
-	if x.open(recordType); s.Fault.Code != "" && !x.Inside {
+	x.open(recordType)
+	if s.Fault.Code != "" && !x.Inside {
 		x.refuse("line %d, %s: %s", s.Line, t.Name.Raw, s.Fault.Message)
 	}
 }
 
 func (x *flatIndexer) open(recordType int) {
-	s, t := x.scanner, &x.tag
-	x.raw[0].Value, x.tagLine, x.Open = s.Raw, s.Line, append(x.Open, recordType)
-	t.name, t.attrs, t.from, t.to = x.Types[recordType].Name, x.raw[:], s.Offset, s.After.Offset
+	s := x.scanner
+	t := &x.tag
+	x.raw[0].Value = s.Raw
+	x.tagLine = s.Line
+	x.Open = append(x.Open, recordType)
+	t.name = x.Types[recordType].Name
+	t.attrs = x.raw[:]
+	t.from = s.Offset
+	t.to = s.After.Offset
 	if recordType == x.Detail && x.Lines != flatfile.None {
 		t.to = t.from // the row is its first line
 	}
@@ -199,7 +214,10 @@ func (x *flatIndexer) open(recordType int) {
 // closeTo ends the open records down to the one of a type, or all.
 func (x *flatIndexer) closeTo(recordType int) {
 	for n := len(x.Open) - 1; n >= 0 && x.Open[n] != recordType; n-- {
-		x.tag.from, x.tag.to, x.tagLine, x.Open = x.After.Offset, x.After.Offset, x.After.Line, x.Open[:n]
+		x.tag.from = x.After.Offset
+		x.tag.to = x.After.Offset
+		x.tagLine = x.After.Line
+		x.Open = x.Open[:n]
 		x.end(&x.tag)
 	}
 }

@@ -36,7 +36,8 @@ func (p *Plan) wholeRecords(at place, with pattern) (place, pattern) {
 	if len(within) == 0 {
 		return at, with
 	}
-	at.steps, with.action = at.steps[:len(at.steps)-len(within)], keepElement
+	at.steps = at.steps[:len(at.steps)-len(within)]
+	with.action = keepElement
 	if within[0].Name == "*" {
 		with.action = keepContent
 	}
@@ -60,7 +61,8 @@ func (p *Plan) withinRecord(at place) (fewest []path.Step) {
 		}
 		_, within := p.flat.Descend(flatfile.None, steps)
 		if !found || len(within) < len(fewest) {
-			fewest, found = within, true
+			fewest = within
+			found = true
 		}
 	}
 	return fewest

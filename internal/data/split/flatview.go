@@ -55,6 +55,7 @@ func (v *View) Rewrite(node record.ID, text []byte) (flatfile.Edit, bool) {
 	}
 	v.records.Parse(v.decoder.start(v.events[v.find(0, offset)].row).attrs[0].Value, true)
 	e, ok := v.records.Rewrite(within, text)
-	e.From, e.To = offset+e.From, offset+e.To
+	e.From = offset + e.From
+	e.To = offset + e.To
 	return e, ok
 }

@@ -96,7 +96,8 @@ func (g *Gaps) Next(ctx context.Context, before int64) bool {
 	if found && ahead.Key >= before {
 		return false
 	}
-	if g.cursor = ahead; found {
+	g.cursor = ahead
+	if found {
 		g.From, g.To = ahead.Key, ahead.Key+ahead.Data.Int()
 	}
 	return found

@@ -138,9 +138,12 @@ func (x *indexer) begin() {
 	if x.Frames != nil {
 		return
 	}
-	x.Frames, x.Holders = []frame{{OnRoute: true}}, make([]holder, x.plan.depth+1)
-	x.Done, x.Sizes = make([]bool, len(x.plan.patterns)), make([]int64, len(x.plan.channels))
-	x.Current.Amounts, x.Census = make([]Amount, x.plan.amounts), &census{}
+	x.Frames = []frame{{OnRoute: true}}
+	x.Holders = make([]holder, x.plan.depth+1)
+	x.Done = make([]bool, len(x.plan.patterns))
+	x.Sizes = make([]int64, len(x.plan.channels))
+	x.Current.Amounts = make([]Amount, x.plan.amounts)
+	x.Census = &census{}
 	x.anchor(&x.Frames[0], &tag{})
 }
 
@@ -182,11 +185,16 @@ func (x *indexer) wantsContent() bool {
 // start takes a start tag.
 func (x *indexer) start(t *tag) {
 	x.takeText(t)
-	if x.Depth++; x.Depth == len(x.Frames) {
+	x.Depth++
+	if x.Depth == len(x.Frames) {
 		x.Frames = append(x.Frames, frame{})
 	}
-	parent, f := &x.Frames[x.Depth-1], &x.Frames[x.Depth]
-	f.From, f.Last, f.Routed, f.OnRoute = t.from, t.to, 0, false
+	parent := &x.Frames[x.Depth-1]
+	f := &x.Frames[x.Depth]
+	f.From = t.from
+	f.Last = t.to
+	f.Routed = 0
+	f.OnRoute = false
 	f.Tag = f.Tag[:0]
 	f.Active = f.Active[:0]
 	f.Kept = f.Kept[:0]
@@ -241,7 +249,8 @@ func (x *indexer) startLine(parent *frame, t *tag, lead int64) {
 	x.closeGap(x.plan.depth, lead)
 	if part := c.Lines/x.plan.partSize + 1; c.Lines > 0 && c.Lines%x.plan.partSize == 0 && part <= MaxParts {
 		m := Mark{Offset: lead, Part: int(part), Tag: t.from, Line: x.format.line(), Position: parent.Routed}
-		if m.Enters = lead-c.Entry >= entrySpacing; m.Enters {
+		m.Enters = lead-c.Entry >= entrySpacing
+		if m.Enters {
 			m.Entry, c.Entry = x.format.entry(), lead
 		}
 		x.writeMark(m)
@@ -295,7 +304,8 @@ func (x *indexer) endHolder(f *frame, t *tag) {
 }
 
 func (x *indexer) endTransaction(f *frame, t *tag) {
-	c, parts := &x.Current, int64(1)
+	c := &x.Current
+	parts := int64(1)
 	if size := x.plan.partSize; size > 0 && c.Lines > size {
 		parts = (c.Lines + size - 1) / size
 		x.closeGap(x.plan.depth, t.to)
@@ -305,7 +315,8 @@ func (x *indexer) endTransaction(f *frame, t *tag) {
 		Number: x.Transactions, Depth: x.Depth, Lead: x.Holders[x.plan.depth].Lead, Offset: f.From, End: t.to,
 		Line: c.Line, Declaration: c.Declaration, Parts: parts, Key: c.Key,
 	}, c.Amounts)
-	x.Inside, c.Key = false, c.Key[:0]
+	x.Inside = false
+	c.Key = c.Key[:0]
 	clear(c.Amounts)
 }
 
@@ -317,7 +328,8 @@ func (x *indexer) pause(ctx context.Context, offset int64, save func() (json.Raw
 	if err := ctx.Err(); err != nil || offset-x.Offset < checkpointBytes && !x.writer.Full() {
 		return err
 	}
-	if x.Format, err = save(); err != nil {
+	x.Format, err = save()
+	if err != nil {
 		return err
 	}
 	x.Offset = offset
@@ -337,7 +349,8 @@ func (x *indexer) finish(ctx context.Context, size int64) error {
 
 // TrimKey returns a key without the white space around it. One that is longer than MaxKey stays so, but is cut.
 func TrimKey(key []byte) []byte {
-	if key = bytes.TrimSpace(key); len(key) > MaxKey {
+	key = bytes.TrimSpace(key)
+	if len(key) > MaxKey {
 		return []byte(strings.ToValidUTF8(string(key[:MaxKey]), "") + "....")
 	}
 	return key

@@ -36,7 +36,8 @@ func (x *indexer) anchor(f *frame, t *tag) {
 	level := x.level()
 	for c := range x.plan.channels {
 		if x.plan.channels[c].level == level {
-			if x.Sizes[c] = 0; x.Inside {
+			x.Sizes[c] = 0
+			if x.Inside {
 				x.keep(f, t, c)
 			}
 		}
@@ -73,7 +74,8 @@ func (x *indexer) reach(f *frame, t *tag, pattern int) {
 	p := &x.plan.patterns[pattern]
 	switch {
 	case x.Depth-x.depthOf(p.level) < len(p.steps):
-		if f.Active = append(f.Active, match{Pattern: pattern}); p.action <= keepContent {
+		f.Active = append(f.Active, match{Pattern: pattern})
+		if p.action <= keepContent {
 			x.noteTag(f, t)
 		}
 		return
@@ -111,7 +113,8 @@ func (x *indexer) reachAttributes(f *frame, t *tag, pattern int) {
 			}
 			continue
 		}
-		if x.Done[pattern] = p.first; p.action <= keepContent {
+		x.Done[pattern] = p.first
+		if p.action <= keepContent {
 			x.keep(f, t, p.into)
 		} else {
 			x.take(p, a.Value)
@@ -146,7 +149,8 @@ func (x *indexer) keepWhole(f *frame, t *tag, channel int) {
 
 func (x *indexer) writeKept(channel int, key int64, row []byte, overhead int) {
 	c := &x.plan.channels[channel]
-	if x.Sizes[channel] += int64(len(row) + overhead); x.Sizes[channel] <= c.limit {
+	x.Sizes[channel] += int64(len(row) + overhead)
+	if x.Sizes[channel] <= c.limit {
 		x.writer.Append(x.plan.channelTable(channel), key, row)
 	} else if x.refusal == nil {
 		x.refuse("line %d: what the flow reads with %s is more than the limit of %d MiB for values outside a transaction; "+
@@ -168,7 +172,8 @@ func (x *indexer) keepText(t *tag) {
 		x.writeKept(channel, t.from-1, x.row, 0)
 	}
 	for i := range x.Captures {
-		c, text := &x.Captures[i], t.text
+		c := &x.Captures[i]
+		text := t.text
 		if len(c.Text) == 0 && text[0] <= ' ' {
 			text = bytes.TrimLeft(text, " \t\r\n")
 		}
@@ -216,7 +221,8 @@ func (x *indexer) take(p *pattern, text []byte) {
 
 func (x *indexer) addAmount(slot int, text []byte, notation decimal.Notation) {
 	a := &x.Current.Amounts[slot]
-	if text = bytes.TrimSpace(text); len(text) == 0 {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 {
 		return
 	}
 	if value, err := notation.Parse(text); err == nil {

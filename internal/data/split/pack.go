@@ -29,7 +29,8 @@ func (ix *Index) Packs(ctx context.Context, packed bool, from int64, limit int) 
 		last := e.Transaction
 		if packed {
 			var err error
-			if last, err = ix.lastWithin(ctx, e.Transaction, e.Offset+ix.packSize(), mostPackTransactions); err != nil {
+			last, err = ix.lastWithin(ctx, e.Transaction, e.Offset+ix.packSize(), mostPackTransactions)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -47,7 +48,8 @@ func (ix *Index) lastWithin(ctx context.Context, first Transaction, end, count i
 	last = first
 	sort.Search(int(min(count-1, ix.Transactions-first.Number)), func(i int) bool {
 		t, failure := ix.Transaction(ctx, first.Number+1+int64(i))
-		if err = cmp.Or(err, failure); err != nil || t.End > end {
+		err = cmp.Or(err, failure)
+		if err != nil || t.End > end {
 			return true
 		}
 		last = t

@@ -57,7 +57,8 @@ func (p *Plan) CaptureKey(key *path.Path) bool {
 // CaptureSum has the index hold the sum of a path's matches in each transaction, and returns its slot in
 // Transaction.Amount. It reports false for a path that needs a tree.
 func (p *Plan) CaptureSum(of *path.Path) (slot int, ok bool) {
-	if slot = p.amounts; p.capture(of, pattern{action: addAmount, into: slot}) {
+	slot = p.amounts
+	if p.capture(of, pattern{action: addAmount, into: slot}) {
 		p.amounts++
 		return slot, true
 	}

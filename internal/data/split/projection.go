@@ -117,12 +117,14 @@ func (p *Plan) add(at place, with pattern) {
 	if p.flat != nil {
 		at, with = p.wholeRecords(at, with)
 	}
-	with.level, with.steps = at.level, at.steps
+	with.level = at.level
+	with.steps = at.steps
 	if i := slices.IndexFunc(at.steps, func(s step) bool { return s.Attribute }); i >= 0 {
 		if i < len(at.steps)-1 {
 			return
 		}
-		with.steps, with.attribute = at.steps[:i], &at.steps[i]
+		with.attribute = &at.steps[i]
+		with.steps = at.steps[:i]
 	}
 	p.anchored[at.level], p.patterns = append(p.anchored[at.level], len(p.patterns)), append(p.patterns, with)
 }

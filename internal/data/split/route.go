@@ -32,15 +32,19 @@ type step struct {
 }
 
 func newStep(s path.Step) step {
-	out, rest := step{Step: s}, s.Predicates
+	out := step{Step: s}
+	rest := s.Predicates
 	for len(rest) > 0 && !s.Attribute && testsAttribute(rest[0]) {
-		out.filters, rest = append(out.filters, rest[0]), rest[1:]
+		out.filters = append(out.filters, rest[0])
+		rest = rest[1:]
 	}
 	out.counts = slices.ContainsFunc(rest, func(p path.Predicate) bool { return p.Path == nil })
 	if len(rest) > 0 && !s.Attribute && rest[0].Path == nil {
-		out.position, rest = rest[0].Position, rest[1:]
+		out.position = rest[0].Position
+		rest = rest[1:]
 	}
-	out.exact, out.plain = len(rest) == 0, out.filters == nil && s.Space == xmlscan.Symbol{}
+	out.exact = len(rest) == 0
+	out.plain = out.filters == nil && s.Space == xmlscan.Symbol{}
 	return out
 }
 

@@ -43,13 +43,15 @@ func (a *Amount) Add(value decimal.Decimal) {
 	if a.Found {
 		value = a.Sum.Add(value)
 	}
-	a.Sum, a.Found = value, true
+	a.Sum = value
+	a.Found = true
 }
 
 // Spoil notes a value that package decimal could not read.
 func (a *Amount) Spoil(text []byte, err error, line int64) {
 	if a.Fault == "" {
-		a.Fault, a.Line = fmt.Sprintf("%.40q %v", text, err), line
+		a.Fault = fmt.Sprintf("%.40q %v", text, err)
+		a.Line = line
 	}
 }
 
@@ -60,11 +62,14 @@ func (x *indexer) writeTransaction(t *Transaction, amounts []Amount) {
 	}
 	row = row.Int(t.Offset).Int(t.End - t.Offset).Int(t.Offset - t.Lead).Int(t.Line).Int(t.Declaration).Int(t.Parts).Bytes(t.Key)
 	for i := range amounts {
-		a, digits := &amounts[i], x.digits[:0]
+		a := &amounts[i]
+		digits := x.digits[:0]
 		if a.Found {
 			digits = a.Sum.Append(digits)
 		}
-		if row, x.digits = row.Bytes(digits).String(a.Fault), digits; a.Fault != "" {
+		row = row.Bytes(digits).String(a.Fault)
+		x.digits = digits
+		if a.Fault != "" {
 			row = row.Int(a.Line)
 		}
 	}
@@ -88,13 +93,16 @@ func (t *Transaction) read(number int64, f table.Fields, plan *Plan) {
 func (t *Transaction) Amount(slot int) (a Amount) {
 	var sum, fault []byte
 	for f := t.amounts; slot >= 0; slot-- {
-		if sum, fault = f.Bytes(), f.Bytes(); len(fault) > 0 {
+		sum, fault = f.Bytes(), f.Bytes()
+		if len(fault) > 0 {
 			a.Line = f.Int()
 		}
 	}
-	if a.Fault = string(fault); len(sum) > 0 {
+	a.Fault = string(fault)
+	if len(sum) > 0 {
 		var err error
-		if a.Sum, err = decimal.Parse(sum); err != nil {
+		a.Sum, err = decimal.Parse(sum)
+		if err != nil {
 			a.Spoil(sum, err, t.Line)
 		}
 		a.Found = true

@@ -45,7 +45,8 @@ func (x *indexer) appendName(row table.Row, name *xmlscan.Name) table.Row {
 		x.Spaces = append(x.Spaces, space)
 		number = len(x.Spaces)
 	}
-	if x.name = x.name[:0].Int(int64(number)); number == 0 {
+	x.name = x.name[:0].Int(int64(number))
+	if number == 0 {
 		x.name = x.name.String(space)
 	}
 	x.name = x.name.String(name.Prefix).String(name.Raw)
@@ -66,7 +67,8 @@ func (d *decoder) start(f table.Fields) *startTag {
 	t := &d.tag
 	f.Int()
 	t.line, t.size, t.name = f.Int(), f.Int(), d.name(f.Bytes())
-	t.attrs, t.bindings = t.attrs[:0], t.bindings[:0]
+	t.attrs = t.attrs[:0]
+	t.bindings = t.bindings[:0]
 	for range f.Int() {
 		t.attrs = append(t.attrs, xmlscan.Attr{Name: d.name(f.Bytes()), Value: f.Bytes()})
 	}
@@ -86,7 +88,8 @@ func (d *decoder) name(text []byte) *xmlscan.Name {
 	if d.names == nil || len(d.names) == maxNames {
 		d.names = map[string]*xmlscan.Name{}
 	}
-	f, name := table.Fields(text), &xmlscan.Name{}
+	f := table.Fields(text)
+	name := &xmlscan.Name{}
 	if number := f.Int(); number == 0 {
 		name.Space = xmlscan.Intern(string(f.Bytes()))
 	} else {

@@ -45,7 +45,8 @@ func (ix *Index) NewView(pr *Projection) *View {
 	}
 	v.Tree.KeyOf = ix.keysIn(v.Tree)
 	if ix.Layout != nil {
-		v.records, v.Tree.Notation = ix.plan.flat.NewParser(ix.Layout), ix.Layout.Notation
+		v.records = ix.plan.flat.NewParser(ix.Layout)
+		v.Tree.Notation = ix.Layout.Notation
 	}
 	return v
 }
@@ -72,7 +73,8 @@ func (v *View) Enter(ctx context.Context, t *Transaction) error {
 	}
 	if v.built < 0 || v.built > 0 && v.events[v.built-1].key >= t.Offset {
 		v.Tree.Reset()
-		v.built, v.mark = 0, v.Tree.Mark()
+		v.mark = v.Tree.Mark()
+		v.built = 0
 	}
 	v.Tree.Truncate(v.mark)
 	if before := v.find(v.built, t.Offset); before > v.built {
@@ -110,7 +112,8 @@ func (v *View) show(ctx context.Context, level int, offset int64, transaction *G
 	if level == 0 {
 		return record.Root, nil
 	}
-	nodes, where := v.Tree.Nodes[1:], v.Groups[level].Offset
+	nodes := v.Tree.Nodes[1:]
+	where := v.Groups[level].Offset
 	if i, found := slices.BinarySearchFunc(nodes, where, func(n record.Node, where int64) int { return cmp.Compare(n.Where, where) }); found {
 		return record.ID(i + 1), nil
 	}
@@ -135,7 +138,9 @@ func (v *View) move(ctx context.Context, level int, offset int64, transaction *G
 	if held == level+1 && held == len(v.Groups) {
 		return nil
 	}
-	v.Groups, v.built, v.open = v.Groups[:held], -1, v.open[:0]
+	v.Groups = v.Groups[:held]
+	v.built = -1
+	v.open = v.open[:0]
 	for l := held; l <= level; l++ {
 		var g Group
 		var err error
@@ -173,7 +178,8 @@ func (v *View) load(ctx context.Context, level, channel int, g Group) (err error
 		err = c.Err()
 	}
 	if len(events) == 0 && g.tag != nil {
-		if events = append(events, event{g.Offset, g.tag}); v.records == nil {
+		events = append(events, event{g.Offset, g.tag})
+		if v.records == nil {
 			events = append(events, event{g.End - 1, groupEnd})
 		}
 	}
@@ -186,11 +192,15 @@ func merge(out, a, b []event) []event {
 	out = slices.Grow(out, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {
 		if a[0].key == b[0].key {
-			out, a, b = append(out, a[0]), a[1:], b[1:]
+			out = append(out, a[0])
+			a = a[1:]
+			b = b[1:]
 		} else if a[0].key < b[0].key {
-			out, a = append(out, a[0]), a[1:]
+			out = append(out, a[0])
+			a = a[1:]
 		} else {
-			out, b = append(out, b[0]), b[1:]
+			out = append(out, b[0])
+			b = b[1:]
 		}
 	}
 	return append(append(out, a...), b...)
@@ -251,7 +261,9 @@ func (v *View) State(ctx context.Context, t *Transaction) (xmlscan.State, error)
 		tag := v.decoder.start(g.tag)
 		v.open = slices.Grow(v.open, 1)[:len(v.open)+1]
 		e := &v.open[len(v.open)-1]
-		e.Name, e.Line, e.Bindings = tag.name.Raw, tag.line, append(e.Bindings[:0], tag.bindings...)
+		e.Name = tag.name.Raw
+		e.Line = tag.line
+		e.Bindings = append(e.Bindings[:0], tag.bindings...)
 	}
 	return xmlscan.State{Offset: t.Offset, Line: t.Line, Open: v.open, DTD: v.index.DTD}, nil
 }

@@ -51,8 +51,10 @@ func (p *Plan) IndexXML(ctx context.Context, job Job, schema *xsd.Schema) (err e
 		return err
 	}
 	x := &xmlIndexer{}
-	x.plan, x.format = p, x
-	if x.writer, err = table.Resume(ctx, job.Store, job.Folder, &x.progress); err != nil {
+	x.format = x
+	x.plan = p
+	x.writer, err = table.Resume(ctx, job.Store, job.Folder, &x.progress)
+	if err != nil {
 		return err
 	}
 	defer func() { _ = x.writer.Close() }() // an error that matters has come from Finish
@@ -111,11 +113,14 @@ func (x *xmlIndexer) scanTo(offset int64) bool {
 		t.text, t.from, t.to = s.Text, s.TagStart(), s.TagEnd()
 		switch kind {
 		case xmlscan.StartElement:
-			t.name, t.attrs, t.bindings = s.Name, s.Attrs, s.Bindings
+			t.name = s.Name
+			t.attrs = s.Attrs
+			t.bindings = s.Bindings
 			if x.Placements != nil {
 				x.Placements.note(s)
 			}
-			if x.start(&t); x.outer != nil && x.Unchecked == 0 {
+			x.start(&t)
+			if x.outer != nil && x.Unchecked == 0 {
 				x.validateStart()
 			}
 		case xmlscan.EndElement:
@@ -146,7 +151,8 @@ func (x *xmlIndexer) validateStart() {
 	switch s := &x.scanner; {
 	case x.atTransaction():
 		declaration := x.outer.SkipTransaction(s)
-		if x.Current.Declaration = int64(declaration); x.plan.partSize == 0 {
+		x.Current.Declaration = int64(declaration)
+		if x.plan.partSize == 0 {
 			x.Unchecked = x.Depth
 			return
 		}
@@ -231,10 +237,12 @@ func (x *xmlIndexer) concludeCensus() {
 func (x *xmlIndexer) save() (saved json.RawMessage, err error) {
 	x.Scanner = x.scanner.State()
 	if x.outer != nil {
-		if x.Outer, err = x.outer.Snapshot(); err != nil {
+		x.Outer, err = x.outer.Snapshot()
+		if err != nil {
 			return nil, err
 		}
-		if x.Shell, err = x.shell.Snapshot(); err != nil {
+		x.Shell, err = x.shell.Snapshot()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -59,7 +59,8 @@ func readFooter(ctx context.Context, s store.Store, name string) (f footer, err 
 		return f, err
 	}
 	defer func() { _ = object.Close() }()
-	window, end := store.NewWindow(object), object.Size()-4
+	window := store.NewWindow(object)
+	end := object.Size() - 4
 	text, err := window.Bytes(end, 4)
 	if err == nil {
 		size := binary.BigEndian.Uint32(text)
@@ -150,17 +151,20 @@ func (c *Cursor) Next(ctx context.Context) bool {
 		if c.at == len(c.places) || c.err != nil {
 			return false
 		}
-		if c.err = ctx.Err(); c.err != nil {
+		c.err = ctx.Err()
+		if c.err != nil {
 			return false
 		}
-		if c.block, c.err = c.reader.block(ctx, &c.places[c.at]); c.err != nil {
+		c.block, c.err = c.reader.block(ctx, &c.places[c.at])
+		if c.err != nil {
 			return false
 		}
 		c.at++
 		c.next, _ = slices.BinarySearchFunc(c.block.rows, c.seek, func(r row, key int64) int { return cmp.Compare(r.key, key) })
 	}
 	r := c.block.rows[c.next]
-	c.Key, c.Data = r.key, c.block.data[r.from:r.to:r.to]
+	c.Key = r.key
+	c.Data = c.block.data[r.from:r.to:r.to]
 	c.next++
 	return true
 }

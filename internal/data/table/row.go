@@ -29,7 +29,8 @@ type Fields []byte
 func (f *Fields) Int() int64 {
 	var n uint64
 	for i, b := range *f {
-		if n |= uint64(b&0x7F) << (7 * uint(i) & 63); b < 0x80 {
+		n |= uint64(b&0x7F) << (7 * uint(i) & 63)
+		if b < 0x80 {
 			*f = (*f)[i+1:]
 			return int64(n)
 		}

@@ -24,7 +24,8 @@ func write(t *testing.T, s store.Store, stop int64) {
 			return
 		}
 		w.Append(0, key, table.Row{}.Int(-key).String(fmt.Sprint("row ", key)))
-		if w.Append(2, key/1000, nil); key%25_000 == 0 {
+		w.Append(2, key/1000, nil)
+		if key%25_000 == 0 {
 			require.NoError(t, w.Checkpoint(t.Context(), key+2))
 		}
 	}
@@ -45,7 +46,8 @@ func TestResumedIndexHasEveryRowOnce(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "done", state)
 	for _, c := range []struct{ table, from, want int64 }{{0, 0, rows}, {0, 25_001, rows - 12_501}, {0, 2 * rows, 0}, {1, 0, 0}, {2, 25, rows - 12_500}, {3, 0, 0}} {
-		cursor, count := r.Seek(int(c.table), c.from), int64(0)
+		cursor := r.Seek(int(c.table), c.from)
+		count := int64(0)
 		for ; cursor.Next(t.Context()); count++ {
 			if c.table == 0 && (cursor.Data.Int() != -cursor.Key || string(cursor.Data.Bytes()) != fmt.Sprint("row ", cursor.Key)) {
 				t.Fatalf("row %d has other data", cursor.Key)

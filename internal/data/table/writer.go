@@ -95,9 +95,11 @@ func Resume[State any](ctx context.Context, s store.Store, folder string, state 
 		if err != nil {
 			return nil, err
 		}
-		w.places, saved = append(w.places, f.Blocks...), f.State
+		w.places = append(w.places, f.Blocks...)
+		saved = f.State
 	}
-	if w.written = len(w.places); saved == nil {
+	w.written = len(w.places)
+	if saved == nil {
 		return w, nil
 	}
 	return w, json.Unmarshal(saved, state)
@@ -110,7 +112,9 @@ func (w *Writer) Append(table int, key int64, data []byte) {
 	}
 	b := &w.tables[table]
 	b.rows = append(Row(b.rows).Int(key-b.last).Int(int64(len(data))), data...)
-	if b.last, b.count = key, b.count+1; len(b.rows) >= blockSize {
+	b.last = key
+	b.count++
+	if len(b.rows) >= blockSize {
 		w.seal(table)
 	}
 }
@@ -122,7 +126,9 @@ func (w *Writer) seal(table int) {
 	}
 	w.places = append(w.places, place{table, b.last, w.object, int64(len(w.sealed)), len(b.rows), crc32.ChecksumIEEE(b.rows), b.count})
 	w.sealed = append(w.sealed, b.rows...)
-	b.rows, b.last, b.count = b.rows[:0], 0, 0
+	b.rows = b.rows[:0]
+	b.last = 0
+	b.count = 0
 }
 
 // Full reports that the rows in memory call for a checkpoint.
@@ -134,10 +140,14 @@ func (w *Writer) Checkpoint(ctx context.Context, state any) error {
 	if err != nil {
 		return err
 	}
-	name, saving := objectName(w.folder, w.object), make(chan error, 1)
+	name := objectName(w.folder, w.object)
+	saving := make(chan error, 1)
 	go func() { saving <- w.put(ctx, name, data) }()
-	w.object, w.written, w.saving = w.object+1, len(w.places), saving
-	w.sealed, w.spare = w.spare[:0], data
+	w.object++
+	w.written = len(w.places)
+	w.saving = saving
+	w.sealed = w.spare[:0]
+	w.spare = data
 	return nil
 }
 
@@ -153,7 +163,8 @@ func (w *Writer) Finish(ctx context.Context, state any) error {
 // Close waits for the latest checkpoint.
 func (w *Writer) Close() error {
 	saving := w.saving
-	if w.saving = nil; saving == nil {
+	w.saving = nil
+	if saving == nil {
 		return nil
 	}
 	return <-saving
@@ -171,7 +182,8 @@ func (w *Writer) finishObject(state any, last bool) ([]byte, error) {
 		f.Blocks = w.places
 	}
 	var err error
-	if f.State, err = json.Marshal(state); err != nil {
+	f.State, err = json.Marshal(state)
+	if err != nil {
 		return nil, err
 	}
 	text, err := json.Marshal(f)

@@ -33,15 +33,18 @@ func (a *Acknowledgement) Groups() ([]*Group, error) {
 				c.message = gist(p.Message)
 			}
 			if byCause[c] == nil && len(groups) >= maxGroups {
-				c, p = cause{}, problem.Problem{Code: "other", Message: "problems of further kinds"}
+				c = cause{}
+				p = problem.Problem{Code: "other", Message: "problems of further kinds"}
 			}
 			g := byCause[c]
 			if g == nil {
 				g = &Group{Example: p, First: entry.Number}
-				byCause[c], groups = g, append(groups, g)
+				byCause[c] = g
+				groups = append(groups, g)
 			}
 			if g.last != entry.Number {
-				g.Transactions, g.last = g.Transactions+1, entry.Number
+				g.Transactions++
+				g.last = entry.Number
 			}
 		}
 		return true, nil

@@ -15,7 +15,8 @@ import (
 
 func TestAPageOfAMillionErrorsIsSmall(t *testing.T) {
 	const count = 1_000_000
-	long, began := strings.Repeat("x", 10_000), time.Now()
+	long := strings.Repeat("x", 10_000)
+	began := time.Now()
 	progress := ack.NewProgress(began, began.Add(time.Hour), count)
 	mapped := progress.Stage("mapped")
 	a := &ack.Acknowledgement{Status: ack.Partial, Actual: count, Counts: ledger.Counts{Invalid: count}, Errors: func(yield func(ack.Entry, error) bool) {

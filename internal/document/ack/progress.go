@@ -77,7 +77,8 @@ func (p *Progress) chart() *chart {
 		var sum float64
 		_, _ = fmt.Fprintf(&path, "M0 %d", plotHeight)
 		for step, count := range stage.steps {
-			if sum += count; count > 0 {
+			sum += count
+			if count > 0 {
 				_, _ = fmt.Fprintf(&path, "H%.1f V%g", float64((step+1)*plotWidth)/progressSteps, y(sum))
 			}
 		}

@@ -66,7 +66,8 @@ func writeRow(out *bufio.Writer, label, value string) {
 // writeText lists at most limit transactions, or all if limit is negative.
 func (a *Acknowledgement) writeText(out *bufio.Writer, limit int) error {
 	row := func(label, value string) { writeRow(out, label, value) }
-	status, stated := a.Status, "none"
+	status := a.Status
+	stated := "none"
 	if a.Revision > 1 {
 		status += fmt.Sprintf(" (revision %d)", a.Revision)
 	}

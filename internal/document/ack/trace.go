@@ -90,7 +90,8 @@ func (t *Trace) Write(w io.Writer) error {
 		uneventful := map[string]int{}
 		for _, d := range t.Deliveries {
 			if d.Outcome != ledger.Failed.String() && len(d.Attempts) <= 1 {
-				if uneventful[d.Target]++; uneventful[d.Target] > briefDeliveries {
+				uneventful[d.Target]++
+				if uneventful[d.Target] > briefDeliveries {
 					continue
 				}
 			}

@@ -12,7 +12,8 @@ import (
 
 // Closest returns the candidate nearest to word, or "" if none is near enough to be a slip of the hand.
 func Closest(word string, candidates []string) string {
-	best, limit := "", min(len(word)/3+2, 5)
+	best := ""
+	limit := min(len(word)/3+2, 5)
 	for _, candidate := range candidates {
 		if gap := len(word) - len(candidate); gap >= limit || -gap >= limit {
 			continue
@@ -21,7 +22,8 @@ func Closest(word string, candidates []string) string {
 			continue
 		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < limit && d < len(word) {
-			best, limit = candidate, d
+			best = candidate
+			limit = d
 		}
 	}
 	return best
@@ -72,10 +74,12 @@ func difference(name, other string) (a, b []rune) {
 	a = []rune(strings.ToLower(name))
 	b = []rune(strings.ToLower(other))
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
+		a = a[1:]
+		b = b[1:]
 	}
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
+		a = a[:len(a)-1]
+		b = b[:len(b)-1]
 	}
 	return a, b
 }

@@ -240,10 +240,12 @@ func replayBesidePoll(e *erp) {
 
 func exactValues(e *erp) {
 	types := "DATETIME(6), f FLOAT, raw BLOB, flag BIT(1), own BIGINT UNSIGNED"
-	values, want := "x'00ff', 1, 18446744073709551615", `"flag":1,"own":18446744073709551615}`
+	values := "x'00ff', 1, 18446744073709551615"
+	want := `"flag":1,"own":18446744073709551615}`
 	if e.postgres() {
 		types = "TIMESTAMP, f REAL, raw BYTEA, flag BOOLEAN, own TIMESTAMPTZ"
-		values, want = `'\x00ff', true, '2027-01-02 12:00:00+02'`, `"flag":true,"own":"2027-01-02T10:00:00Z"}`
+		values = `'\x00ff', true, '2027-01-02 12:00:00+02'`
+		want = `"flag":true,"own":"2027-01-02T10:00:00Z"}`
 	}
 	e.install("CREATE TABLE things (id BIGINT, amount DECIMAL(38, 10), code VARCHAR(20), day DATE, moment "+types+")",
 		flowWith("track: {things: id}\nquery: {sql: 'SELECT * FROM things WHERE id IN (:ids);', id: id}"))
@@ -439,7 +441,8 @@ func queriesPerBatch(e *erp) {
 	const count = 12_000
 	e.orders("")
 	e.exec("INSERT INTO po_headers SELECT seq, 'Acme', 'APPROVED' FROM " + e.series(count))
-	counting, queries := *e.dialect, 0
+	counting := *e.dialect
+	queries := 0
 	in := counting.in
 	counting.in = func(arguments []any, ids []string) (string, []any) {
 		queries++

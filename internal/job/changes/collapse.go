@@ -24,10 +24,13 @@ func (h *history) add(row int64, change int8) {
 	if len(h.rows) == 0 {
 		h.first = change
 	}
-	if h.rows, h.last = append(h.rows, row), change; change == rowUpdate {
+	h.rows = append(h.rows, row)
+	h.last = change
+	if change == rowUpdate {
 		return
 	}
-	if h.lastOwn = change; h.firstOwn == rowUpdate {
+	h.lastOwn = change
+	if h.firstOwn == rowUpdate {
 		h.firstOwn = change
 	}
 }
@@ -35,7 +38,10 @@ func (h *history) add(row int64, change int8) {
 // stamp differs once an object has a further tracking row, even one with a lower id.
 type stamp struct{ Count, Sum int64 }
 
-func (s *stamp) add(row int64) { s.Count, s.Sum = s.Count+1, s.Sum+row }
+func (s *stamp) add(row int64) {
+	s.Count++
+	s.Sum += row
+}
 
 func stampOf(rows []int64) (s stamp) {
 	for _, row := range rows {

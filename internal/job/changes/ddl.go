@@ -33,7 +33,8 @@ func DDL(c *flow.Changes, dialectName string) (string, error) {
 	dialect := dialects[dialectName]
 	if dialectName == "" {
 		var err error
-		if _, dialect, err = parseURL(c); err != nil {
+		_, dialect, err = parseURL(c)
+		if err != nil {
 			return "", err
 		}
 	}

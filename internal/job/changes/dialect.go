@@ -78,9 +78,12 @@ var mysqlDialect = dialect{
 		if err != nil || u.Query().Has("password") {
 			return nil, errors.Join(err, errors.New("the password goes before the host"))
 		}
-		config.User, config.Logger = u.User.Username(), &mysql.NopLogger{}
+		config.User = u.User.Username()
+		config.Logger = &mysql.NopLogger{}
 		config.Passwd, _ = u.User.Password()
-		config.ParseTime, config.InterpolateParams, config.MultiStatements = false, false, false
+		config.ParseTime = false
+		config.InterpolateParams = false
+		config.MultiStatements = false
 		// The server gives a TIMESTAMP in the session's time zone, and does not say which that is.
 		if config.Params == nil {
 			config.Params = map[string]string{}

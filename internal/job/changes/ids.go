@@ -19,7 +19,9 @@ type idList struct {
 }
 
 func (l *idList) reset() {
-	if l.ids, l.collator = l.ids[:0], nil; l.places == nil {
+	l.ids = l.ids[:0]
+	l.collator = nil
+	if l.places == nil {
 		l.places = map[string]int32{}
 	}
 	clear(l.places)
@@ -29,7 +31,8 @@ func (l *idList) add(id string) int32 {
 	place, known := l.places[id]
 	if !known {
 		place = int32(len(l.ids))
-		l.ids, l.places[id] = append(l.ids, id), place
+		l.ids = append(l.ids, id)
+		l.places[id] = place
 	}
 	return place
 }
@@ -40,7 +43,9 @@ func (l *idList) find(id []byte) (int32, bool) {
 		return place, true
 	}
 	if l.collator == nil {
-		l.collator, l.caseless, l.unaccented = collate.New(language.Und, collate.Loose), map[string]int32{}, map[string]int32{}
+		l.collator = collate.New(language.Und, collate.Loose)
+		l.caseless = map[string]int32{}
+		l.unaccented = map[string]int32{}
 		for place, id := range l.ids {
 			l.caseless[caseless(id)], l.unaccented[l.loosest(id)] = int32(place), int32(place)
 		}

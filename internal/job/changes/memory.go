@@ -50,7 +50,9 @@ func (m *Memory) Known() document.Known {
 // under returns a copy for a revision of the flow. What an older revision could not send is due at once.
 func (m Memory) under(revision document.Revision) Memory {
 	old := m
-	m.Flow, m.Targets, m.Attempts = revision.Hash, nil, map[string]attempt{}
+	m.Flow = revision.Hash
+	m.Targets = nil
+	m.Attempts = map[string]attempt{}
 	for _, target := range revision.Plan.Targets {
 		m.Targets = append(m.Targets, target.Name)
 	}
@@ -121,8 +123,10 @@ type Result struct {
 
 // Settle removes the tracking rows of the objects that are finished, and returns what must be remembered of the others.
 func (db *Database) Settle(ctx context.Context, r *Receipt, result Result) (Memory, error) {
-	m, now := r.Memory, time.Now()
-	m.Attempts, m.Rounds = map[string]attempt{}, result.Rounds
+	m := r.Memory
+	now := time.Now()
+	m.Attempts = map[string]attempt{}
+	m.Rounds = result.Rounds
 	maps.Copy(m.Attempts, r.Memory.Attempts)
 	// A replay of the document before, between our reading its ledger and superseding it, may have sent anything.
 	replayed := result.RoundsBefore != r.Memory.Rounds
@@ -133,7 +137,9 @@ func (db *Database) Settle(ctx context.Context, r *Receipt, result Result) (Memo
 		}
 	}
 	finished := make([]int64, 0, len(r.Rows))
-	rows, lines, fates := r.Rows, r.Lines, result.Fates
+	rows := r.Rows
+	lines := r.Lines
+	fates := result.Fates
 	for _, object := range r.Objects {
 		a, remembered := m.Attempts[object.ID]
 		trouble := a.record(lines[:object.Lines], fates, m.all())
@@ -145,7 +151,9 @@ func (db *Database) Settle(ctx context.Context, r *Receipt, result Result) (Memo
 			finished = append(finished, rows[:object.Rows]...)
 			delete(m.Attempts, object.ID)
 		} else {
-			a.Stamp, a.Tries, a.running = stampOf(rows[:object.Rows]), a.Tries+1, result.Running
+			a.Stamp = stampOf(rows[:object.Rows])
+			a.Tries++
+			a.running = result.Running
 			a.Due = now.Add(rest(a.Tries, trouble))
 			m.Attempts[object.ID] = a
 			if trouble.Invalid && !result.Known.Invalid {
@@ -154,10 +162,13 @@ func (db *Database) Settle(ctx context.Context, r *Receipt, result Result) (Memo
 				m.ToldFailed = now
 			}
 		}
-		rows, lines, fates = rows[object.Rows:], lines[object.Lines:], fates[object.Lines:]
+		rows = rows[object.Rows:]
+		lines = lines[object.Lines:]
+		fates = fates[object.Lines:]
 	}
 	if len(m.Attempts) == 0 {
-		m.ToldInvalid, m.ToldFailed = time.Time{}, time.Time{}
+		m.ToldInvalid = time.Time{}
+		m.ToldFailed = time.Time{}
 	}
 	return m, db.Remove(ctx, finished)
 }
@@ -169,11 +180,14 @@ func (a *attempt) record(lines []line, fates []document.Fate, all uint64) (troub
 		fate := fates[i]
 		a.Done &^= l.Targets &^ (fate.Sent | fate.Skipped)
 		if l.Change == ledger.Delete {
-			a.Holds, a.Reached = a.Holds&^fate.Reached, a.Reached&^fate.Sent
+			a.Holds = a.Holds &^ fate.Reached
+			a.Reached = a.Reached &^ fate.Sent
 		} else {
-			a.Holds, a.Reached = a.Holds|fate.Sent, a.Reached|fate.Reached
+			a.Holds = a.Holds | fate.Sent
+			a.Reached = a.Reached | fate.Reached
 		}
-		trouble.Invalid, trouble.Refused = trouble.Invalid || fate.Invalid, trouble.Refused || fate.Refused
+		trouble.Invalid = trouble.Invalid || fate.Invalid
+		trouble.Refused = trouble.Refused || fate.Refused
 	}
 	return trouble
 }

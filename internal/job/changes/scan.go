@@ -57,7 +57,8 @@ func (s *scanner) pass(ctx context.Context, tx *sql.Tx, db *Database, attempts m
 		}
 		id := object.id()
 		if first {
-			if s.whole.add(int64(row)); object.null {
+			s.whole.add(int64(row))
+			if object.null {
 				s.unowned = append(s.unowned, int64(row))
 			} else if _, ok := attempts[string(id)]; ok {
 				remembered[string(id)] = true
@@ -75,14 +76,16 @@ func (s *scanner) pass(ctx context.Context, tx *sql.Tx, db *Database, attempts m
 				continue
 			}
 			h = &history{id: string(id)}
-			window, gathered[h.id] = append(window, h), h
+			window = append(window, h)
+			gathered[h.id] = h
 		}
 		if change != rowInsert && change != rowDelete {
 			change = rowUpdate
 		}
 		h.add(int64(row), int8(change))
 	}
-	if s.window *= 2; first {
+	s.window *= 2
+	if first {
 		s.seen = gathered
 		maps.DeleteFunc(attempts, func(id string, _ attempt) bool { return !remembered[id] })
 	} else {

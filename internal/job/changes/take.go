@@ -74,7 +74,8 @@ func (db *Database) Take(ctx context.Context, revision document.Revision, memory
 		root:    newLevel(&db.settings.Query, db.dialect), batchSize: firstBatch,
 	}
 	var err error
-	if t.tx, err = db.begin(ctx, db.dialect.snapshot, db.dialect.beginSnapshot); err != nil {
+	t.tx, err = db.begin(ctx, db.dialect.snapshot, db.dialect.beginSnapshot)
+	if err != nil {
 		return nil, err
 	}
 	if err := t.fill(); err != nil {
@@ -131,7 +132,8 @@ func (t *Take) fill() error {
 		for t.built = t.built[:0]; t.written < len(t.batch) && len(t.built) < builtBytes; t.written++ {
 			t.write(t.batch[t.written], t.root.firstOf[t.written])
 		}
-		t.unread, t.writtenBytes = t.built, t.writtenBytes+len(t.built)
+		t.unread = t.built
+		t.writtenBytes += len(t.built)
 	}
 	return nil
 }
@@ -154,7 +156,8 @@ func (t *Take) nextBatch() error {
 
 // shrink puts back a batch that is too large for memory, unless it is one object.
 func (t *Take) shrink() {
-	if t.batchSize = max(len(t.batch)/10, 1); len(t.batch) == 1 {
+	t.batchSize = max(len(t.batch)/10, 1)
+	if len(t.batch) == 1 {
 		t.setAside(t.batch[0], tooLarge)
 	} else {
 		t.putBack = slices.Concat(t.batch, t.putBack)
@@ -176,19 +179,25 @@ func (t *Take) choose() (err error) {
 		var h *history
 		switch {
 		case len(t.putBack) > 0:
-			h, t.putBack = t.putBack[0], t.putBack[1:]
+			h = t.putBack[0]
+			t.putBack = t.putBack[1:]
 		case len(t.queue) > 0:
-			if h, t.queue = t.queue[0], t.queue[1:]; !t.admit(h) {
+			h = t.queue[0]
+			t.queue = t.queue[1:]
+			if !t.admit(h) {
 				continue
 			}
 		case t.scanner.more:
-			if t.queue, err = t.scanner.pass(t.ctx, t.tx, t.db, t.receipt.Memory.Attempts); err != nil {
+			t.queue, err = t.scanner.pass(t.ctx, t.tx, t.db, t.receipt.Memory.Attempts)
+			if err != nil {
 				return fmt.Errorf("%s cannot be read (if it is not installed, starter ddl prints the SQL): %w", t.db.names.Tracking, err)
 			}
-			t.Spent, t.scanner.unowned = append(t.Spent, t.scanner.unowned...), nil
+			t.Spent = append(t.Spent, t.scanner.unowned...)
+			t.scanner.unowned = nil
 			continue
 		case len(t.deferred) > 0:
-			h, t.deferred = t.deferred[0], t.deferred[1:]
+			h = t.deferred[0]
+			t.deferred = t.deferred[1:]
 		default:
 			return nil
 		}
@@ -209,7 +218,8 @@ func (t *Take) admit(h *history) bool {
 	case a.Tries < 2:
 		return true
 	}
-	if t.retries++; t.retries > t.db.settings.Limit/2 {
+	t.retries++
+	if t.retries > t.db.settings.Limit/2 {
 		t.deferred = append(t.deferred, h)
 		return false
 	}
@@ -218,7 +228,8 @@ func (t *Take) admit(h *history) bool {
 
 // write adds an object's lines to the document, given its row of the root query or none.
 func (t *Take) write(h *history, place int32) {
-	r, gone := &t.receipt, h.gone(place != none)
+	r := &t.receipt
+	gone := h.gone(place != none)
 	if len(r.Objects) == t.db.settings.Limit {
 		return
 	}
@@ -228,7 +239,8 @@ func (t *Take) write(h *history, place int32) {
 	}
 	earlier, tried := r.Memory.Attempts[h.id]
 	if tried && earlier.Stamp != stampOf(h.rows) {
-		earlier.Done, earlier.Tries = 0, 0
+		earlier.Done = 0
+		earlier.Tries = 0
 	}
 	lines := h.collapse(r.Lines, gone, r.Memory.all()&^earlier.Done, earlier)
 	if len(lines) == len(r.Lines) {
@@ -255,7 +267,9 @@ func (t *Take) write(h *history, place int32) {
 	if tried {
 		r.Memory.Attempts[h.id] = earlier
 	}
-	r.Objects, r.Rows, r.Lines = append(r.Objects, taken{h.id, len(h.rows), count}), append(r.Rows, h.rows...), lines
+	r.Objects = append(r.Objects, taken{h.id, len(h.rows), count})
+	r.Rows = append(r.Rows, h.rows...)
+	r.Lines = lines
 }
 
 // appendObject appends an object's line, and returns why it is unfit, if it is.
@@ -266,7 +280,8 @@ func (t *Take) appendObject(h *history, gone bool, place int32) (reason string) 
 	} else if t.built = t.root.appendRow(t.built, t.root.rows[place], start+flatfile.MaxRow); t.root.rows[place].next != none {
 		return "the query gives several rows for it; move what repeats into a query under children"
 	}
-	if t.built = append(t.built, '\n'); len(t.built)-start > flatfile.MaxRow {
+	t.built = append(t.built, '\n')
+	if len(t.built)-start > flatfile.MaxRow {
 		return tooLarge
 	}
 	if !utf8.Valid(t.built[start:]) {

@@ -67,10 +67,14 @@ func memberKey(before byte, name string) []byte {
 
 // fetch runs the query for some ids, and the queries below it for the rows that it gives.
 func (l *level) fetch(ctx context.Context, tx *sql.Tx, asked *idList) error {
-	l.text, l.rows, l.firstOf, l.lastOf = l.text[:0], l.rows[:0], l.firstOf[:0], l.lastOf[:0]
+	l.text = l.text[:0]
+	l.rows = l.rows[:0]
+	l.firstOf = l.firstOf[:0]
+	l.lastOf = l.lastOf[:0]
 	l.ids.reset()
 	for range asked.ids {
-		l.firstOf, l.lastOf = append(l.firstOf, none), append(l.lastOf, none)
+		l.firstOf = append(l.firstOf, none)
+		l.lastOf = append(l.lastOf, none)
 	}
 	for some := range slices.Chunk(asked.ids, l.dialect.mostIDs/min(len(l.pieces)-1, l.dialect.mostIDs)) {
 		if err := l.run(ctx, tx, some, asked); err != nil {
@@ -86,7 +90,9 @@ func (l *level) fetch(ctx context.Context, tx *sql.Tx, asked *idList) error {
 }
 
 func (l *level) run(ctx context.Context, tx *sql.Tx, ids []string, asked *idList) error {
-	statement, list, arguments := l.pieces[0], "", []any(nil)
+	statement := l.pieces[0]
+	list := ""
+	arguments := []any(nil)
 	for _, piece := range l.pieces[1:] {
 		list, arguments = l.dialect.in(arguments, ids)
 		statement += list + piece
@@ -111,7 +117,8 @@ func (l *level) run(ctx context.Context, tx *sql.Tx, ids []string, asked *idList
 		if !ok {
 			return fmt.Errorf("it gives a row whose %s is none of :ids; that column must be the one that IN (:ids) tests", l.owner)
 		}
-		if l.add(owner); len(l.text) > mostLevelBytes {
+		l.add(owner)
+		if len(l.text) > mostLevelBytes {
 			return errOverfull
 		}
 	}
@@ -123,10 +130,13 @@ func (l *level) describe(rows *sql.Rows) error {
 	if err != nil {
 		return err
 	}
-	l.cells, l.ownerAt, l.idAt = l.cells[:0], none, none
+	l.cells = l.cells[:0]
+	l.ownerAt = none
+	l.idAt = none
 	var names []string
 	for i, column := range columns {
-		name, before := column.Name(), byte(',')
+		name := column.Name()
+		before := byte(',')
 		if l.dialect.foldsUp && name == strings.ToUpper(name) {
 			name = strings.ToLower(name)
 		}
@@ -134,20 +144,23 @@ func (l *level) describe(rows *sql.Rows) error {
 			l.ownerAt = i
 		}
 		if strings.EqualFold(name, l.query.ID) {
-			l.idAt, name = i, l.query.ID
+			l.idAt = i
+			name = l.query.ID
 			l.numbered = numberType.MatchString(column.DatabaseTypeName())
 		}
 		if slices.Contains(names, name) || slices.ContainsFunc(l.query.Children, func(q flow.Query) bool { return q.Name == name }) {
 			return fmt.Errorf("two columns or lists are named %s; rename one with AS", name)
 		}
-		if names = append(names, name); i == 0 {
+		names = append(names, name)
+		if i == 0 {
 			before = '{'
 		}
 		l.cells = append(l.cells, cell{kind: l.dialect.kinds[column.DatabaseTypeName()], key: memberKey(before, name)})
 	}
 	lacking := l.owner
 	if l.ownerAt != none {
-		if lacking = l.query.ID; lacking == "" || l.idAt != none {
+		lacking = l.query.ID
+		if lacking == "" || l.idAt != none {
 			return nil
 		}
 	}
@@ -156,7 +169,8 @@ func (l *level) describe(rows *sql.Rows) error {
 
 // add keeps the row that is in the cells.
 func (l *level) add(owner int32) {
-	r, place := row{start: len(l.text), next: none, id: none}, int32(len(l.rows))
+	r := row{start: len(l.text), next: none, id: none}
+	place := int32(len(l.rows))
 	if l.children != nil && !l.cells[l.idAt].null {
 		r.id = l.ids.add(string(l.dialect.bindable(&l.cells[l.idAt])))
 		l.cells[l.idAt].dropPadding()
@@ -165,12 +179,14 @@ func (l *level) add(owner int32) {
 	for i := range l.cells {
 		l.text = l.cells[i].appendMember(l.text)
 	}
-	if r.end = len(l.text); l.lastOf[owner] == none {
+	r.end = len(l.text)
+	if l.lastOf[owner] == none {
 		l.firstOf[owner] = place
 	} else {
 		l.rows[l.lastOf[owner]].next = place
 	}
-	l.rows, l.lastOf[owner] = append(l.rows, r), place
+	l.rows = append(l.rows, r)
+	l.lastOf[owner] = place
 }
 
 // appendRow appends a row as JSON, with all that belongs to it. It gives up once out is longer than most, since

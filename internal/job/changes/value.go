@@ -39,7 +39,9 @@ type cell struct {
 
 // Scan implements sql.Scanner.
 func (c *cell) Scan(value any) error {
-	c.text, c.null, c.quoted = c.text[:0], value == nil, false
+	c.text = c.text[:0]
+	c.null = value == nil
+	c.quoted = false
 	switch v := value.(type) {
 	case nil:
 	case int64:
@@ -69,7 +71,8 @@ func (c *cell) Scan(value any) error {
 			return errOverfull
 		}
 		if c.kind == binary {
-			c.text, c.quoted = base64.StdEncoding.AppendEncode(c.text, v), true
+			c.text = base64.StdEncoding.AppendEncode(c.text, v)
+			c.quoted = true
 			return nil
 		}
 		c.text = append(c.text, v...)
@@ -91,9 +94,11 @@ func (c *cell) time(v time.Time) {
 	case date:
 		layout = time.DateOnly
 	case instant:
-		v, layout = v.UTC(), time.RFC3339Nano
+		v = v.UTC()
+		layout = time.RFC3339Nano
 	}
-	c.text, c.quoted = v.AppendFormat(c.text, layout), true
+	c.text = v.AppendFormat(c.text, layout)
+	c.quoted = true
 }
 
 // interpret settles what a value that came as text is.
@@ -117,7 +122,8 @@ func (c *cell) interpret() {
 		for _, b := range c.text {
 			value = value<<8 | uint64(b)
 		}
-		c.text, c.quoted = strconv.AppendUint(c.text[:0], value, 10), false
+		c.text = strconv.AppendUint(c.text[:0], value, 10)
+		c.quoted = false
 	}
 }
 

@@ -46,12 +46,15 @@ func (s *state) mayClose() func(name []byte) bool {
 	if depth == 0 || !s.encoding.IsUTF8() || bytes.Contains(s.text, []byte("<!")) || bytes.Contains(s.text, []byte("<?")) {
 		return func([]byte) bool { return true }
 	}
-	open, inStart := s.inside[depth-1:], false
+	open := s.inside[depth-1:]
+	inStart := false
 	var begun []byte // of the name in a start tag that the cut lies in; right behind the < any name will do
 	if last := bytes.LastIndexByte(s.text, '<'); last >= 0 {
 		if _, whole := markupLength(s.text[last:]); !whole {
 			rest, isEnd := bytes.CutPrefix(s.text[last+1:], []byte("/"))
-			if begun, inStart = nameIn(rest), !isEnd; isEnd {
+			begun = nameIn(rest)
+			inStart = !isEnd
+			if isEnd {
 				open = s.inside[max(depth-2, 0) : depth-1]
 			}
 		}

@@ -19,8 +19,10 @@ func (s *search) explain() Hold {
 	}
 	switch {
 	case len(s.covers) > 1:
-		a, b := slices.Concat(s.covers[0]...), slices.Concat(s.covers[1]...)
-		h.Cause, h.Reason = Ambiguous, fmt.Sprintf("more than one order of the %d pieces fits", len(s.pieces))
+		a := slices.Concat(s.covers[0]...)
+		b := slices.Concat(s.covers[1]...)
+		h.Cause = Ambiguous
+		h.Reason = fmt.Sprintf("more than one order of the %d pieces fits", len(s.pieces))
 		for i := 1; i < len(a); i++ {
 			if a[i].ID != b[i].ID && a[i-1].ID == b[i-1].ID {
 				h.Reason += fmt.Sprintf(": after %s comes either %s or %s", a[i-1], a[i], b[i])
@@ -35,7 +37,8 @@ func (s *search) explain() Hold {
 			h.Reason += "; a piece may be missing, because in the first order tried " + s.refusal
 		}
 	case s.refusal != "":
-		h.Cause, h.Reason = Incomplete, "the pieces fit together, but "+s.refusal+": a piece seems to be missing, or the document is wrong"
+		h.Cause = Incomplete
+		h.Reason = "the pieces fit together, but " + s.refusal + ": a piece seems to be missing, or the document is wrong"
 	default:
 		h.Cause, h.Reason = Incomplete, s.whereMissing()
 	}
@@ -67,7 +70,8 @@ func (s *search) whereMissing() string {
 	}
 	if len(loose) == 0 && len(s.longest) > 0 {
 		if e := s.longest[len(s.longest)-1]; !s.closed && !e.to.complete {
-			loose, ends[e.piece] = []int{e.piece}, e.to
+			loose = []int{e.piece}
+			ends[e.piece] = e.to
 		}
 	}
 	var reason string

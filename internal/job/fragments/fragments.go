@@ -150,7 +150,8 @@ type Result struct {
 func Order(ctx context.Context, pieces []Piece, options Options) (Result, error) {
 	o := &ordering{ctx: ctx, Options: options, verdicts: map[string]verdict{}}
 	pieces = distinct(pieces)
-	groups, names := map[string][]Piece{}, []string(nil)
+	groups := map[string][]Piece{}
+	names := []string(nil)
 	for _, p := range pieces {
 		if p.Summary.Version != summaryVersion {
 			return Result{}, fmt.Errorf("the summary of piece %s has version %d, not %d", p, p.Summary.Version, summaryVersion)
@@ -198,7 +199,8 @@ func distinct(pieces []Piece) (list []Piece) {
 	seen := map[string]bool{}
 	for _, p := range pieces {
 		if !seen[p.ID] {
-			seen[p.ID], list = true, append(list, p)
+			seen[p.ID] = true
+			list = append(list, p)
 		}
 	}
 	return list
@@ -250,7 +252,8 @@ func (r *Result) hold(pieces []Piece, h Hold) {
 	if len(pieces) == 0 {
 		return
 	}
-	if r.Left = append(r.Left, pieces...); r.Hold == nil {
+	r.Left = append(r.Left, pieces...)
+	if r.Hold == nil {
 		r.Hold = &h
 	} else {
 		r.Hold.Reason += "; " + h.Reason

@@ -21,10 +21,13 @@ import (
 // pieces queues the parts of text between bars as p0, p1 and so on, and lets them arrive as given.
 func pieces(t *testing.T, text string, arrival ...int) *queue {
 	q := new(queue).add(t, "p", bytes.Split([]byte(text), []byte("|"))...)
-	all, content := q.pieces, q.content
-	q.pieces, q.content = nil, map[string][]byte{}
+	all := q.pieces
+	content := q.content
+	q.pieces = nil
+	q.content = map[string][]byte{}
 	for _, i := range arrival {
-		q.pieces, q.content[all[i].ID] = append(q.pieces, all[i]), content[all[i].ID]
+		q.pieces = append(q.pieces, all[i])
+		q.content[all[i].ID] = content[all[i].ID]
 	}
 	return q
 }
@@ -40,7 +43,8 @@ func (q *queue) only(t *testing.T, result fragments.Result, basis fragments.Basi
 const twoWays = `<r><t n="8"/>|<t n="9"/><t n="10"/>|<t n="11"/><t n="12"/>|</r>`
 
 func TestAmbiguous(t *testing.T) {
-	q, original := pieces(t, twoWays, 3, 2, 1, 0), strings.ReplaceAll(twoWays, "|", "")
+	q := pieces(t, twoWays, 3, 2, 1, 0)
+	original := strings.ReplaceAll(twoWays, "|", "")
 	options := fragments.Options{Transaction: parse(t, "/r/t")}
 	assert.Equal(t, &fragments.Hold{
 		Cause: fragments.Ambiguous, Reason: "more than one order of the 4 pieces fits: after p0 comes either p2 or p1",
@@ -120,7 +124,8 @@ func TestLeftoverNeedsACount(t *testing.T) {
 func TestSchemaCountsOnlyAtCuts(t *testing.T) {
 	doc := strings.Replace(string(batch(seeded(1), 40)), "<IssueDate>2026", "<IssueDate>spoilt", 2)
 	order := func(text string) fragments.Result {
-		q, options := pieces(t, text, 1, 0), statementOptions(t, false)
+		q := pieces(t, text, 1, 0)
+		options := statementOptions(t, false)
 		options.Open = q.open
 		options.Accept = func(context.Context, []fragments.Piece) (bool, string, error) { return true, "", nil }
 		result, err := fragments.Order(t.Context(), q.pieces, options)
@@ -155,7 +160,8 @@ func TestBounds(t *testing.T) {
 }
 
 func TestErrorsAreNoHolds(t *testing.T) {
-	q, broken := pieces(t, "<r>|</r>", 0, 1), errors.New("the store is down")
+	q := pieces(t, "<r>|</r>", 0, 1)
+	broken := errors.New("the store is down")
 	options := fragments.Options{Open: q.open}
 	options.Accept = func(context.Context, []fragments.Piece) (bool, string, error) { return false, "", broken }
 	_, err := fragments.Order(t.Context(), q.pieces, options)
@@ -189,7 +195,8 @@ func TestReadMark(t *testing.T) {
 		"b.xml.003": {Group: "b.xml.*", Number: 3}, "b.xml.020.last": {Group: "b.xml.*", Number: 20, Last: true},
 		"b7.part12.xml": {Group: "b7.part*.xml", Number: 12}, "b-12of20.xml": {Group: "b-*.xml", Number: 12, Count: 20},
 	} {
-		want.Numbered, want.FromName = true, true
+		want.Numbered = true
+		want.FromName = true
 		assert.Equal(t, want, fragments.ReadMark(name, nil), name)
 	}
 }
@@ -253,7 +260,8 @@ func BenchmarkOrder(b *testing.B) {
 		hint               bool
 	}{{"60MB", 65_000, 20, false}, {"1GB", 1_090_000, 350, false}, {"1GB ascending", 1_090_000, 350, true}} {
 		b.Run(c.name, func(b *testing.B) {
-			doc, options := batch(seeded(1), c.statements), statementOptions(b, c.hint)
+			doc := batch(seeded(1), c.statements)
+			options := statementOptions(b, c.hint)
 			b.SetBytes(int64(len(doc)))
 			for b.Loop() {
 				result := new(queue).add(b, "p", cut(seeded(1), doc, c.pieces)...).shuffle(seeded(1)).order(b, options)

@@ -24,7 +24,8 @@ func (o *ordering) newGraph(pieces []Piece) *graph {
 	for _, p := range pieces {
 		g.closes = append(g.closes, firstClosed(o.outline(p, false)[0]))
 	}
-	g.found, g.start.needs = []*state{g.start}, new(big.Int)
+	g.found = []*state{g.start}
+	g.start.needs = new(big.Int)
 	for queue := []*state{g.start}; len(queue) > 0; queue = queue[1:] {
 		// Several pieces that fit almost anywhere, such as ones without a tag, multiply the states.
 		// Then the search goes unpruned.
@@ -34,8 +35,10 @@ func (o *ordering) newGraph(pieces []Piece) *graph {
 		from := queue[0]
 		for _, e := range g.follow(from, func(piece int) bool { return from.needs.Bit(piece) == 0 }) {
 			needs := new(big.Int).SetBit(from.needs, e.piece, 1)
-			if g.spend(100); e.to.needs == nil || needs.And(needs, e.to.needs).Cmp(e.to.needs) != 0 {
-				e.to.needs, queue = needs, append(queue, e.to)
+			g.spend(100)
+			if e.to.needs == nil || needs.And(needs, e.to.needs).Cmp(e.to.needs) != 0 {
+				queue = append(queue, e.to)
+				e.to.needs = needs
 			}
 		}
 	}
@@ -45,12 +48,14 @@ func (o *ordering) newGraph(pieces []Piece) *graph {
 
 // follow returns the edges that leave a state, in the pieces' order of arrival: at least those of the wanted pieces.
 func (g *graph) follow(from *state, wanted func(piece int) bool) []edge {
-	edges, mayClose := from.edges, from.mayClose()
+	edges := from.edges
+	mayClose := from.mayClose()
 	for i, p := range g.pieces {
 		if from.tried.Bit(i) == 1 || !wanted(i) {
 			continue
 		}
-		if from.tried.SetBit(&from.tried, i, 1); !g.spend(30) || !mayClose(g.closes[i]) {
+		from.tried.SetBit(&from.tried, i, 1)
+		if !g.spend(30) || !mayClose(g.closes[i]) {
 			continue
 		}
 		if e, ok := g.step(g.rules, from, p); ok && g.keep(32) {
@@ -69,8 +74,10 @@ func (g *graph) intern(s *state) *state {
 		key = fmt.Appendf(key, "%s%q", el.Name, el.Bindings)
 	}
 	key = append(append(key, 0), s.text...)
-	if g.spend(2000 + len(key)); g.states[string(key)] == nil {
-		g.states[string(key)], g.found = s, append(g.found, s)
+	g.spend(2000 + len(key))
+	if g.states[string(key)] == nil {
+		g.found = append(g.found, s)
+		g.states[string(key)] = s
 		g.keep(500 + 2*len(key))
 	}
 	return g.states[string(key)]
@@ -125,14 +132,16 @@ func (g *graph) viable(l *links, used []bool, last int) bool {
 	var queue []int
 	for i := range used {
 		if i == last || !used[i] && l.first[i] {
-			reached[i], queue = true, append(queue, i)
+			reached[i] = true
+			queue = append(queue, i)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		g.spend(10 + 2*len(l.next[queue[0]]))
 		for _, next := range l.next[queue[0]] {
 			if !reached[next] {
-				reached[next], queue = true, append(queue, next)
+				reached[next] = true
+				queue = append(queue, next)
 			}
 		}
 	}
@@ -145,7 +154,8 @@ func (g *graph) viable(l *links, used []bool, last int) bool {
 
 // unmatched gives as many needy pieces as it can a free partner each, and returns those that get none.
 func (g *graph) unmatched(partners [][]int, needy, free func(int) bool) (left []int) {
-	takenBy, tried := slices.Repeat([]int{-1}, len(partners)), slices.Repeat([]int{-1}, len(partners))
+	takenBy := slices.Repeat([]int{-1}, len(partners))
+	tried := slices.Repeat([]int{-1}, len(partners))
 	var match func(i, round int) bool
 	match = func(i, round int) bool {
 		g.spend(20 + 8*len(partners[i]))
@@ -157,7 +167,8 @@ func (g *graph) unmatched(partners [][]int, needy, free func(int) bool) (left []
 		}
 		for _, j := range partners[i] {
 			if takenBy[j] >= 0 && tried[j] != round {
-				if tried[j] = round; match(takenBy[j], round) {
+				tried[j] = round
+				if match(takenBy[j], round) {
 					takenBy[j] = i
 					return true
 				}

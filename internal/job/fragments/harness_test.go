@@ -88,7 +88,8 @@ func (q *queue) add(t testing.TB, prefix string, parts ...[]byte) *queue {
 		summary, err := fragments.Summarise(bytes.NewReader(part))
 		require.NoError(t, err)
 		id := prefix + strconv.Itoa(i)
-		q.content[id], q.pieces = part, append(q.pieces, fragments.Piece{ID: id, Summary: summary})
+		q.pieces = append(q.pieces, fragments.Piece{ID: id, Summary: summary})
+		q.content[id] = part
 	}
 	return q
 }
@@ -134,7 +135,10 @@ func check(r io.Reader, options fragments.Options) string {
 	if options.Schema != nil {
 		v = xsd.NewValidator(options.Schema)
 	}
-	s, count, total, key := xmlscan.New(r), 0, 0, ""
+	s := xmlscan.New(r)
+	count := 0
+	total := 0
+	key := ""
 	s.SetBufferSize(16 << 10)
 	number := func() int { n, _ := strconv.Atoi(strings.Replace(string(s.Text), ".", "", 1)); return n }
 	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {

@@ -60,12 +60,14 @@ func (j *Joined) ReadAt(p []byte, offset int64) (n int, err error) {
 		if err := j.turnTo(i); err != nil {
 			return n, err
 		}
-		piece, rest := j.order[i], j.ends[i]-offset
+		piece := j.order[i]
+		rest := j.ends[i] - offset
 		part := p[n:][:min(int64(len(p)-n), rest)]
 		if err := readAt(j.content, piece, part, piece.Summary.Size-rest); err != nil {
 			return n, err
 		}
-		n, offset = n+len(part), offset+int64(len(part))
+		n += len(part)
+		offset += int64(len(part))
 	}
 	return n, nil
 }
@@ -79,7 +81,8 @@ func (j *Joined) turnTo(i int) error {
 	}
 	content, err := j.open(j.ctx, j.order[i].ID)
 	if err == nil {
-		j.content, j.current = content, i
+		j.content = content
+		j.current = i
 	}
 	return err
 }
@@ -87,7 +90,8 @@ func (j *Joined) turnTo(i int) error {
 // Close closes the piece that is open. No read may be under way.
 func (j *Joined) Close() error {
 	content := j.content
-	if j.content = nil; content == nil {
+	j.content = nil
+	if content == nil {
 		return nil
 	}
 	return content.Close()
@@ -118,11 +122,17 @@ func (o *ordering) sameBytes(a, b []Piece) bool {
 		return false
 	}
 	for len(a) > 0 && a[0].Summary.SHA256 == b[0].Summary.SHA256 {
-		a, b = a[1:], b[1:]
+		a = a[1:]
+		b = b[1:]
 	}
-	first, second := Join(o.ctx, o.Open, a), Join(o.ctx, o.Open, b)
-	defer func() { _, _ = first.Close(), second.Close() }()
-	x, y := first.buffered(64<<10), second.buffered(64<<10)
+	first := Join(o.ctx, o.Open, a)
+	second := Join(o.ctx, o.Open, b)
+	defer func() {
+		_ = first.Close()
+		_ = second.Close()
+	}()
+	x := first.buffered(64 << 10)
+	y := second.buffered(64 << 10)
 	o.spend(50_000)
 	for range sizeOf(a) {
 		p, errX := x.ReadByte()

@@ -57,7 +57,9 @@ func ReadMark(name string, headers map[string]string) Mark {
 	m.Last, _ = strconv.ParseBool(first(lastHeaders))
 	if number, err := strconv.Atoi(first(numberHeaders)); err == nil && number >= 0 {
 		// A correlation id alone is often new on every message, so it names a group only beside a count.
-		if m.Numbered, m.Number = true, number; m.Count > 0 {
+		m.Numbered = true
+		m.Number = number
+		if m.Count > 0 {
 			m.Group = cmp.Or(m.Group, values["correlationid"])
 		}
 	}
@@ -95,7 +97,8 @@ func CheckNames(paths []string) error {
 // byMarks delivers or holds a group by its numbers, and reports false if they do not settle the matter.
 func (o *ordering) byMarks(group []Piece) bool {
 	var order, spare []Piece
-	count, last := 0, -1
+	count := 0
+	last := -1
 	for _, p := range slices.SortedStableFunc(slices.Values(group), func(a, b Piece) int { return a.Mark.Number - b.Mark.Number }) {
 		switch {
 		case !p.Mark.Numbered:
@@ -107,15 +110,18 @@ func (o *ordering) byMarks(group []Piece) bool {
 		default:
 			return false // two documents share the group
 		}
-		if count = max(count, p.Mark.Count); p.Mark.Last {
+		count = max(count, p.Mark.Count)
+		if p.Mark.Last {
 			last = p.Mark.Number
 		}
 	}
-	lowest, highest := order[0].Mark.Number, order[len(order)-1].Mark.Number
+	lowest := order[0].Mark.Number
+	highest := order[len(order)-1].Mark.Number
 	if lowest > 1 && count == 0 && last < 0 || last >= 0 && last != highest || count > 0 && len(order) > count {
 		return false
 	}
-	missing, next := "", min(lowest, 1)
+	missing := ""
+	next := min(lowest, 1)
 	for _, p := range order {
 		if p.Mark.Number != next {
 			break
@@ -157,12 +163,14 @@ func (o *ordering) byMarks(group []Piece) bool {
 // closes reports whether numbered pieces reach from a document's start to its end. Accept decides where outlines
 // cannot, as in gzip.
 func (o *ordering) closes(order []Piece, r *rules) bool {
-	e, ok := edge{to: new(state)}, true
+	e := edge{to: new(state)}
+	ok := true
 	for i := 0; ok && i < len(order); i++ {
 		o.begin()
 		e, ok = o.step(r, e.to, order[i])
 	}
-	if o.begin(); ok {
+	o.begin()
+	if ok {
 		return e.to.complete
 	}
 	return o.accept(order).ok

@@ -41,9 +41,12 @@ type verdict struct {
 // begin starts on other pieces. A bound that the last ones reached does not count against these.
 func (o *ordering) begin() {
 	if errors.Is(o.err, errBound) {
-		o.err, o.work = nil, o.work/2
+		o.err = nil
+		o.work = o.work / 2
 	}
-	o.memory, o.outlines, o.decoders = 0, map[outlineKey][][]byte{}, map[textin.Encoding]transform.Transformer{}
+	o.memory = 0
+	o.outlines = map[outlineKey][][]byte{}
+	o.decoders = map[textin.Encoding]transform.Transformer{}
 }
 
 // fail records err, and reports whether work has stopped.
@@ -61,7 +64,8 @@ func (o *ordering) bound(format string, args ...any) {
 // spend counts work, and reports whether to go on.
 func (o *ordering) spend(units int) bool {
 	before := o.work
-	if o.work += int64(units); o.work > maxWork {
+	o.work += int64(units)
+	if o.work > maxWork {
 		o.bound("steps")
 	} else if before>>24 != o.work>>24 {
 		o.fail(o.ctx.Err())
@@ -71,7 +75,8 @@ func (o *ordering) spend(units int) bool {
 
 // keep counts memory, and reports whether to go on.
 func (o *ordering) keep(bytes int) bool {
-	if o.memory += bytes; o.memory > maxMemory {
+	o.memory += bytes
+	if o.memory > maxMemory {
 		o.bound("%d MiB of text around the cuts", maxMemory>>20)
 	}
 	return o.err == nil
@@ -93,7 +98,8 @@ func (o *ordering) accept(order []Piece) verdict {
 	if o.fail(o.ctx.Err()) {
 		return verdict{}
 	}
-	o.result.Checks, o.checked = o.result.Checks+1, o.checked+size
+	o.result.Checks++
+	o.checked += size
 	ok, reason, err := o.Accept(o.ctx, order)
 	if o.fail(err) {
 		return verdict{}

@@ -36,7 +36,8 @@ func (o *ordering) outline(p Piece, bigEndian bool) [][]byte {
 		}
 		stretch := make([]byte, g.From-from)
 		o.fail(readAt(content, p, stretch, from))
-		stretches, from = append(stretches, stretch), g.To
+		stretches = append(stretches, stretch)
+		from = g.To
 	}
 	o.outlines[key] = stretches
 	return stretches
@@ -68,7 +69,8 @@ func (o *ordering) decode(d decoding, p Piece) (_ decoding, ok bool) {
 		}
 		var err error
 		// An encoding with shift states cannot be read from the middle.
-		if d.encoding, err = textin.Detect(head, o.Encoding); err != nil || strings.HasPrefix(d.encoding.Name, "ISO-2022") {
+		d.encoding, err = textin.Detect(head, o.Encoding)
+		if err != nil || strings.HasPrefix(d.encoding.Name, "ISO-2022") {
 			return d, false
 		}
 	}
@@ -90,7 +92,8 @@ func (o *ordering) decode(d decoding, p Piece) (_ decoding, ok bool) {
 		if err != nil && err != transform.ErrShortSrc {
 			return d, false
 		}
-		o.text, d.carry = o.text[:len(o.text)+written], string(stretch[read:])
+		o.text = o.text[:len(o.text)+written]
+		d.carry = string(stretch[read:])
 	}
 	if d.encoding.IsUTF8() {
 		return d, o.spend((len(o.text) - from) / 8)

@@ -54,7 +54,8 @@ func TestRandomCuts(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			outcomes, allChecks := map[string]int{}, 0
+			outcomes := map[string]int{}
+			allChecks := 0
 			for seed := range c.seeds {
 				random := seeded(seed)
 				doc := batch(random, c.statements)
@@ -85,10 +86,13 @@ func TestMissingPieceIsHeld(t *testing.T) {
 }
 
 func TestTwoDocumentsInOneWindow(t *testing.T) {
-	options, separated := statementOptions(t, false), map[bool]int{}
+	options := statementOptions(t, false)
+	separated := map[bool]int{}
 	for seed := range 200 {
 		random := seeded(seed)
-		a, b, whole := batch(random, 100), batch(random, 120), seed%2 == 0
+		a := batch(random, 100)
+		b := batch(random, 120)
+		whole := seed%2 == 0
 		second := cut(random, b, 8)
 		if !whole {
 			second = slices.Delete(second, 3, 5)

@@ -17,7 +17,8 @@ type schemaCheck struct {
 
 func (c *schemaCheck) reset() {
 	if c != nil {
-		c.depth, c.skipped = 0, 0
+		c.depth = 0
+		c.skipped = 0
 	}
 }
 

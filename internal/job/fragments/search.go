@@ -12,7 +12,8 @@ func (o *ordering) byContent(pieces []Piece) {
 	})
 	pieces = o.takeWhole(pieces)
 	for len(pieces) > 0 {
-		if o.begin(); len(pieces) > MaxPieces {
+		o.begin()
+		if len(pieces) > MaxPieces {
 			o.bound("%d pieces", MaxPieces)
 		}
 		s := newSearch(o.newGraph(pieces))
@@ -27,7 +28,8 @@ func (o *ordering) byContent(pieces []Piece) {
 			}
 			return
 		}
-		hold, proved := s.explain(), s.separate()
+		hold := s.explain()
+		proved := s.separate()
 		if len(proved) == 0 {
 			o.result.hold(pieces, hold)
 			return
@@ -71,7 +73,8 @@ func (o *ordering) isWholeUndeclared(p Piece, others []Piece) bool {
 	e, read := o.step(r, new(state), p)
 	return read && e.to.complete && !o.isFollowed(e.to, p, others) && !slices.ContainsFunc(others, func(other Piece) bool {
 		before, begins := o.step(r, new(state), other)
-		if begins = begins && other.Summary.Size > 0; begins {
+		begins = begins && other.Summary.Size > 0
+		if begins {
 			_, begins = o.step(r, before.to, p)
 		}
 		return begins
@@ -108,9 +111,11 @@ func newSearch(g *graph) *search {
 	latest := map[string]int{}
 	for i, p := range g.pieces {
 		if j, ok := latest[p.Summary.SHA256]; ok {
-			s.twin, s.kind = append(s.twin, j), append(s.kind, s.kind[j])
+			s.twin = append(s.twin, j)
+			s.kind = append(s.kind, s.kind[j])
 		} else {
-			s.twin, s.kind = append(s.twin, -1), append(s.kind, i)
+			s.twin = append(s.twin, -1)
+			s.kind = append(s.kind, i)
 		}
 		latest[p.Summary.SHA256] = i
 	}
@@ -139,9 +144,11 @@ func (s *search) try(from *state, then func(edge)) {
 		if s.used[e.piece] || twin >= 0 && !s.used[twin] || e.ascends&s.collation == 0 {
 			continue
 		}
-		s.used[e.piece], s.path = true, append(s.path, e)
+		s.path = append(s.path, e)
+		s.used[e.piece] = true
 		then(e)
-		s.used[e.piece], s.path = false, s.path[:len(s.path)-1]
+		s.path = s.path[:len(s.path)-1]
+		s.used[e.piece] = false
 	}
 }
 
@@ -179,7 +186,8 @@ func (s *search) extend(e edge) {
 	if s.pruning != nil && !s.viable(s.pruning, s.used, e.piece) {
 		return
 	}
-	if s.try(e.to, s.extend); e.to.complete {
+	s.try(e.to, s.extend)
+	if e.to.complete {
 		s.beginDocument(s.kind[s.path[s.starts[len(s.starts)-1]].piece])
 	}
 }
@@ -196,7 +204,8 @@ func (s *search) judge() {
 	for _, order := range cover {
 		if v := s.accept(order); !v.ok {
 			if s.refusal == "" {
-				s.refused, s.refusal = order, v.reason
+				s.refused = order
+				s.refusal = v.reason
 			}
 			return
 		}

@@ -76,8 +76,10 @@ func newRules(o Options) *rules {
 	}
 	// A predicate would pick among the keys, and the others need not ascend.
 	if key := o.Transaction.Join(o.Ascending); key.String() == key.Bare().String() && len(key.Steps) > 0 {
-		if r.key = key.Steps; r.key[len(r.key)-1].Attribute {
-			r.key, r.keyAttr = r.key[:len(r.key)-1], &r.key[len(r.key)-1]
+		r.key = key.Steps
+		if r.key[len(r.key)-1].Attribute {
+			r.keyAttr = &r.key[len(r.key)-1]
+			r.key = r.key[:len(r.key)-1]
 		}
 	}
 	return r
@@ -130,26 +132,33 @@ func (o *ordering) step(r *rules, from *state, p Piece) (e edge, ok bool) {
 	if !ok || from.scan.Offset == 0 && runsOn(o.text) {
 		return e, false
 	}
-	s, cut, gaps := &o.scanner, len(from.text), o.gaps
+	s := &o.scanner
+	cut := len(from.text)
+	gaps := o.gaps
 	s.ResetBytes(o.text, from.scan)
 	defer func() { o.spend(1500 + 2*int(s.TagEnd())) }()
 	r.schema.reset()
 
 	names := append(make([]*xmlscan.Name, 0, 16), from.outer...)
 	open := append(make([]opened, 0, 16), make([]opened, len(names))...)
-	key, end, leaf := from.key, 0, false
+	key := from.key
+	end := 0
+	leaf := false
 	e.ascends = shorterFirst | asText
 	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
 		start := int(s.TagStart() - from.scan.Offset)
-		end, leaf = int(s.TagEnd()-from.scan.Offset), kind == xmlscan.StartElement
+		end = int(s.TagEnd() - from.scan.Offset)
+		leaf = kind == xmlscan.StartElement
 		for ; len(gaps) > 0 && gaps[0] < end; gaps = gaps[1:] {
 			// A gap within this event's own text lies in a comment or CDATA section, and changes that text.
-			if r.schema.gap(); len(open) > 0 {
+			r.schema.gap()
+			if len(open) > 0 {
 				open[len(open)-1].fresh = false
 			}
 		}
 		if kind == xmlscan.StartElement {
-			names, open = append(names, s.Name), append(open, opened{start, end > cut})
+			names = append(names, s.Name)
+			open = append(open, opened{start, end > cut})
 			if len(names) == 1 && len(r.transaction) > 0 && !r.transaction[0].Matches(s.Name.QName) {
 				return e, false
 			}
@@ -166,7 +175,8 @@ func (o *ordering) step(r *rules, from *state, p Piece) (e edge, ok bool) {
 			return e, false
 		}
 		if kind == xmlscan.EndElement {
-			names, open = names[:len(names)-1], open[:len(open)-1]
+			names = names[:len(names)-1]
+			open = open[:len(open)-1]
 		}
 	}
 	if fault, isSyntax := errors.AsType[*xmlscan.SyntaxError](s.Err()); isSyntax && !fault.CutOff || !r.schema.allows(names) {
@@ -185,7 +195,8 @@ func (o *ordering) step(r *rules, from *state, p Piece) (e edge, ok bool) {
 	for _, el := range open[depth:] {
 		to.spine = append(to.spine, el.start-end)
 	}
-	to.outer, to.text = to.inside[:depth], slices.Clone(o.text[end:])
+	to.outer = to.inside[:depth]
+	to.text = slices.Clone(o.text[end:])
 	if st := s.State(); len(st.Open) > 0 || st.Closed {
 		to.scan = xmlscan.State{Offset: 1, Open: st.Open[:depth], Closed: st.Closed, DTD: st.DTD}
 		o.spend(int(st.Expanded))

@@ -39,7 +39,8 @@ var blocks = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // Summarise reads a piece once. It needs to know nothing of the document.
 func Summarise(r io.Reader) (Summary, error) {
-	s, hash := Summary{Version: summaryVersion}, sha256.New()
+	s := Summary{Version: summaryVersion}
+	hash := sha256.New()
 	buffer := blocks.Get().(*bytes.Buffer)
 	defer blocks.Put(buffer)
 	for {
@@ -58,7 +59,8 @@ func Summarise(r io.Reader) (Summary, error) {
 			text, start = narrow(block, 1)
 			s.BigEndianGaps = appendGaps(s.BigEndianGaps, text, s.Size+start, 2)
 		}
-		if s.Size += int64(len(block)); len(block) < blockSize {
+		s.Size += int64(len(block))
+		if len(block) < blockSize {
 			s.SHA256 = hex.EncodeToString(hash.Sum(nil))
 			return s, nil
 		}
@@ -75,11 +77,13 @@ func narrow(block []byte, low int) (text []byte, start int64) {
 		}
 	}
 	if zeros[low] > zeros[1-low] {
-		block, start = block[1:], 1
+		block = block[1:]
+		start = 1
 	}
 	text = make([]byte, len(block)/2)
 	for i := range text {
-		if text[i] = block[2*i+low]; block[2*i+1-low] != 0 {
+		text[i] = block[2*i+low]
+		if block[2*i+1-low] != 0 {
 			text[i] = 0x80
 		}
 	}
@@ -181,13 +185,15 @@ type gapFinder struct {
 }
 
 func (f *gapFinder) tag(tag []byte, start int) {
-	end, top := start+len(tag), &f.levels[len(f.levels)-1]
+	end := start + len(tag)
+	top := &f.levels[len(f.levels)-1]
 	switch {
 	case tag[1] == '/' && len(f.levels) > 1 && bytes.HasPrefix(top.name, bytes.TrimRight(tag[2:len(tag)-1], " \t\r\n")):
 		f.levels = f.levels[:len(f.levels)-1]
 		f.child(top.start, end, top.firstGap)
 	case tag[1] == '/' || len(f.levels) > xmlscan.MaxDepth:
-		f.levels, f.barrier = f.levels[:1], end
+		f.levels = f.levels[:1]
+		f.barrier = end
 	case tag[len(tag)-2] == '/':
 		f.child(start, end, len(f.gaps))
 	default:
@@ -199,7 +205,8 @@ func (f *gapFinder) tag(tag []byte, start int) {
 func (f *gapFinder) child(start, end, firstGap int) {
 	parent := &f.levels[len(f.levels)-1]
 	if parent.run <= f.barrier {
-		parent.run, parent.gapsAtRun = end, len(f.gaps)
+		parent.run = end
+		parent.gapsAtRun = len(f.gaps)
 	} else if start-parent.run >= minGap {
 		f.gaps = slices.Replace(f.gaps, parent.gapsAtRun, firstGap, Gap{int64(parent.run), int64(start)})
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 func BenchmarkUnchanged(b *testing.B) {
-	rows, items := make([][2]string, 500_000), make([]string, 500_000)
+	rows := make([][2]string, 500_000)
+	items := make([]string, 500_000)
 	for i := range rows {
 		rows[i] = [2]string{"SKU-" + strconv.Itoa(100_000_000+i), strconv.Itoa(i%1000) + ".50"}
 		items[i] = fmt.Sprintf(`{"sku":%q,"name":"Pallet wrap 500 mm","v":%d.5}`, rows[i][0], i%1000)

@@ -98,7 +98,8 @@ func TestBothSidesSpillToDisk(t *testing.T) {
 		}
 		_ = out.Flush()
 	})
-	rows, want := make([][2]string, count), make([]ledger.Change, count)
+	rows := make([][2]string, count)
+	want := make([]ledger.Change, count)
 	for i := range rows {
 		rows[i], want[i] = [2]string{"product-" + strconv.Itoa(i), strconv.Itoa(max(i%100, 1))}, ledger.Unchanged
 		if i < 1000 {

@@ -62,7 +62,8 @@ func setParameter(u *url.URL, name, value string) {
 func (l *lister) fetch(ctx context.Context, at position, use func(*http.Response, *url.URL) error) error {
 	u, err := l.address(at)
 	for tries := 1; u != nil; tries++ {
-		if err = l.try(ctx, u, use); err == nil || ctx.Err() != nil {
+		err = l.try(ctx, u, use)
+		if err == nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
 		if final, ok := errors.AsType[finalError](err); ok {
@@ -150,12 +151,14 @@ func (l *lister) parse(reply *http.Response, from *url.URL, body io.Reader, p *p
 	} else if err != nil {
 		return err
 	}
-	link, pages := nextLink(reply.Header), l.spec.Pages
+	link := nextLink(reply.Header)
+	pages := l.spec.Pages
 	if link != "" {
 		p.clue = "the Link header"
 	}
 	if pages != nil && pages.Header != "" {
-		if p.next = reply.Header.Get(pages.Header); strings.EqualFold(pages.Header, "Link") {
+		p.next = reply.Header.Get(pages.Header)
+		if strings.EqualFold(pages.Header, "Link") {
 			p.next = link
 		}
 		p.nextNamed = len(reply.Header.Values(pages.Header)) > 0

@@ -60,8 +60,12 @@ func compareUnder(t testing.TB, f *flow.Flow, rows ...[2]string) (o outcome, err
 	require.NoError(t, err)
 	defer func() { require.NoError(t, c.Close()) }()
 
-	taker, run, tree := c.Rows(), program.NewRun(), record.New()
-	name, sku, v := record.Column("row"), record.Column("sku"), record.Column("v")
+	taker := c.Rows()
+	run := program.NewRun()
+	tree := record.New()
+	name := record.Column("row")
+	sku := record.Column("sku")
+	v := record.Column("v")
 	for i, cells := range rows {
 		tree.Reset()
 		id := tree.Open(name, record.Object, 0)
@@ -77,7 +81,8 @@ func compareUnder(t testing.TB, f *flow.Flow, rows ...[2]string) (o outcome, err
 		}
 	}
 	require.NoError(t, taker.Flush())
-	if o.Result, err = c.Compare(t.Context(), &flow.Variables{}, func(int64) error { return nil }); err != nil {
+	o.Result, err = c.Compare(t.Context(), &flow.Variables{}, func(int64) error { return nil })
+	if err != nil {
 		return o, err
 	}
 	var changes bytes.Buffer

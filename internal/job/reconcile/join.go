@@ -53,7 +53,8 @@ func (j *join) run(ctx context.Context) error {
 				}
 			}
 			clear(j.places)
-			j.keys, j.slots = j.keys[:0], j.slots[:0]
+			j.keys = j.keys[:0]
+			j.slots = j.slots[:0]
 			if err := errors.Join(ctx.Err(), j.file.each(partition, share(j.row))); err != nil {
 				return err
 			}
@@ -102,7 +103,8 @@ func (j *join) row(e entry) error {
 func (j *join) record(e entry) error {
 	place, known := j.places[string(e.key)]
 	if !known {
-		if j.keep(e.key, slot{listed: true}); !j.flow.Reconcile.Deletes {
+		j.keep(e.key, slot{listed: true})
+		if !j.flow.Reconcile.Deletes {
 			return nil
 		}
 		j.Delete++
@@ -136,7 +138,8 @@ func (j *join) unlisted() error {
 		if s.repeated {
 			continue
 		}
-		if j.absent(); s.trust == valid {
+		j.absent()
+		if s.trust == valid {
 			j.Insert++
 		}
 		if err := j.decide(s.number, ledger.Insert); err != nil {

@@ -55,7 +55,9 @@ func newLister(spec *flow.Reconcile, rows int64) (l *lister, err error) {
 	}
 	var next string
 	if pages := spec.Pages; pages != nil {
-		next, l.size, l.mostPages = pages.Next, int64(pages.Limit), cmp.Or(pages.Max, sparePages+rows)
+		next = pages.Next
+		l.size = int64(pages.Limit)
+		l.mostPages = cmp.Or(pages.Max, sparePages+rows)
 		if pages.First != nil {
 			l.first = int64(*pages.First)
 		}
@@ -168,7 +170,9 @@ func (l *lister) sound(ctx context.Context) error {
 		// A service that counts from 1 refuses page 0, has nothing there, or takes it for page 1.
 		one, oneErr := l.page(ctx, position{count: 1})
 		if refused || first.records == 0 || oneErr == nil && one.fingerprint == first.fingerprint {
-			l.first, first, err = 1, one, oneErr
+			l.first = 1
+			first = one
+			err = oneErr
 		} else if _, refused := errors.AsType[refusedError](oneErr); !refused {
 			err = oneErr
 		}
@@ -180,18 +184,24 @@ func (l *lister) sound(ctx context.Context) error {
 	l.size = first.records
 	again, err := l.page(ctx, position{count: l.first})
 	if _, refused := errors.AsType[refusedError](err); refused || err == nil && again.records != first.records {
-		l.size, err = int64(pages.Limit), nil
+		l.size = int64(pages.Limit)
+		err = nil
 	}
 	return err
 }
 
 // walk visits the pages in order, up to an empty one, one that names no next, or the last one again.
 func (l *lister) walk(ctx context.Context, get func(context.Context, position) (*notedPage, error), visit func(*notedPage) error) (*listing, error) {
-	pages, w := l.spec.Pages, &window{ctx: ctx, get: get}
+	pages := l.spec.Pages
+	w := &window{ctx: ctx, get: get}
 	defer w.drop()
 	counted := pages.Number != "" || pages.Offset != ""
-	seen, known := &listing{pages: map[int64]pageNote{}}, map[fingerprint]bool{}
-	at, stride, inFlight, empties := position{count: l.first}, int64(1), 1, 0
+	seen := &listing{pages: map[int64]pageNote{}}
+	known := map[fingerprint]bool{}
+	at := position{count: l.first}
+	stride := int64(1)
+	inFlight := 1
+	empties := 0
 	if !counted {
 		at.count = 1
 	}
@@ -211,10 +221,12 @@ func (l *lister) walk(ctx context.Context, get func(context.Context, position) (
 			return nil, unsteady(l.title(at) + " repeats an earlier page; check the names in reconcile.pages against the service's")
 		}
 		previous = p.fingerprint
-		if known[p.fingerprint] = true; counted {
+		known[p.fingerprint] = true
+		if counted {
 			seen.pages[at.count] = pageNote{p.fingerprint, p.body}
 		}
-		if empties++; p.records > 0 {
+		empties++
+		if p.records > 0 {
 			seen.records, seen.keyless, seen.keys, empties = seen.records+p.records, seen.keyless+p.keyless, mix(seen.keys, p.keys), 0
 		}
 		if err := cmp.Or(visit(p), l.count(seen.records)); err != nil {
@@ -236,10 +248,12 @@ func (l *lister) walk(ctx context.Context, get func(context.Context, position) (
 			step = p.records
 		}
 		// The window opens a page at a time, and shuts when the guess at the next offsets was wrong.
-		if inFlight = min(inFlight+1, l.spec.Concurrency); step != stride || !counted {
+		inFlight = min(inFlight+1, l.spec.Concurrency)
+		if step != stride || !counted {
 			inFlight = 1
 		}
-		at, stride = position{count: at.count + step, next: p.next}, step
+		at = position{count: at.count + step, next: p.next}
+		stride = step
 	}
 }
 

@@ -64,7 +64,8 @@ func TestAnUnpagedReplyThatBreaksOffIsReadAgain(t *testing.T) {
 	}
 	var tries atomic.Int32
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		if _, _ = io.WriteString(w, "["+strings.Join(items, ",")); tries.Add(1) > 1 {
+		_, _ = io.WriteString(w, "["+strings.Join(items, ","))
+		if tries.Add(1) > 1 {
 			_, _ = io.WriteString(w, "]")
 		}
 	})

@@ -82,7 +82,9 @@ func (c *Comparison) Compare(ctx context.Context, v *flow.Variables, progress fu
 	if err := c.shape.settle(c.flow.Reconcile.Compare, c.rows > c.keyless); err != nil {
 		return Result{}, err
 	}
-	c.lister.shape, c.lister.variables, c.lister.progress = c.shape, v, progress
+	c.lister.shape = c.shape
+	c.lister.variables = v
+	c.lister.progress = progress
 	for try := 1; ; try++ {
 		result, err := c.compareOnce(ctx)
 		if shifted, ok := errors.AsType[unsteady](err); !ok {
@@ -121,7 +123,8 @@ func (c *Comparison) compareOnce(ctx context.Context) (Result, error) {
 	}
 	if unknown := c.keyless + j.doubtful; unknown > 0 && result.Delete > 0 {
 		note("%d deletes were left out, because %d invalid transactions have no readable key and may be those records", result.Delete, unknown)
-		result.Delete, err = 0, c.deletes.reset()
+		err = c.deletes.reset()
+		result.Delete = 0
 	}
 	for _, path := range c.shape.neverListed("") {
 		if result.Update > 0 {

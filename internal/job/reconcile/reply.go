@@ -71,7 +71,9 @@ func (r *replyReader) read(body io.Reader, lines bool, p *page) (err error) {
 		return err
 	}
 	r.json.Reset(r, jsontext.AllowDuplicateNames(true))
-	r.page, r.hasItems, r.fed = p, lines, 0
+	r.page = p
+	r.hasItems = lines
+	r.fed = 0
 	switch {
 	case lines:
 		for err == nil && r.json.PeekKind() != 0 {
@@ -136,7 +138,8 @@ func (r *replyReader) envelope(at, items, next string) error {
 			return r.json.SkipValue()
 		}
 		value, kind, err := r.scalar()
-		if r.page.nextNamed = r.page.nextNamed || isNext; kind == 'f' || len(value) == 0 {
+		r.page.nextNamed = r.page.nextNamed || isNext
+		if kind == 'f' || len(value) == 0 {
 			return err
 		}
 		if isNext {
@@ -153,7 +156,8 @@ func (r *replyReader) members(visit func(name []byte) error) error {
 	_, err := r.json.ReadToken()
 	for err == nil && r.json.PeekKind() != '}' {
 		var name []byte
-		if name, _, err = r.scalar(); err == nil {
+		name, _, err = r.scalar()
+		if err == nil {
 			err = visit(name)
 		}
 	}
@@ -212,12 +216,15 @@ func (r *replyReader) record() error {
 	if r.json.PeekKind() != '{' {
 		return r.unexpected(errNoRecord)
 	}
-	r.key, r.digest = r.key[:0], 0
+	r.key = r.key[:0]
+	r.digest = 0
 	if err := r.object(r.shape, 0); err != nil {
 		return err
 	}
-	p, hash := r.page, xxhash.Sum64(r.key)
-	if p.records, p.keys = p.records+1, mix(p.keys, hash); len(r.key) == 0 {
+	p := r.page
+	hash := xxhash.Sum64(r.key)
+	p.records, p.keys = p.records+1, mix(p.keys, hash)
+	if len(r.key) == 0 {
 		p.keyless++
 	} else {
 		p.entries.add(uint8(hash), entry{key: r.key, digest: r.digest})
@@ -234,7 +241,8 @@ func (r *replyReader) object(s *shape, place uint64) error {
 		} else if field = s.byName[string(name)]; field == nil {
 			return r.json.SkipValue()
 		}
-		if guess++; !field.wanted {
+		guess++
+		if !field.wanted {
 			return r.json.SkipValue()
 		}
 		if !field.listed.Load() {
@@ -270,7 +278,8 @@ func (r *replyReader) item(s *shape, place uint64, kind jsontext.Kind) error {
 	value, kind, err := r.scalar()
 	as := s.types
 	if as&date == 0 && as&(as-1) != 0 { // where the file has several types, each value has its own
-		if as = text; kind == '0' {
+		as = text
+		if kind == '0' {
 			as = number
 		}
 	}

@@ -55,7 +55,10 @@ func (c *Comparison) Rows() *Rows {
 
 // Add takes a transaction.
 func (r *Rows) Add(row Row) error {
-	r.key, r.digest, r.keyFound, r.tree = r.key[:0], 0, false, row.Tree
+	r.key = r.key[:0]
+	r.digest = 0
+	r.keyFound = false
+	r.tree = row.Tree
 	if row.Tree != nil {
 		r.record(r.shape, 0, row.Record)
 	}
@@ -67,11 +70,13 @@ func (r *Rows) Add(row Row) error {
 		e.trust = invalid
 	}
 	if len(r.key) == 0 && (!r.keyFound || row.Invalid) {
-		if r.value(r.keyField, 0, r.keyField.types, row.Key); row.Tree == nil || r.keyFound {
+		r.value(r.keyField, 0, r.keyField.types, row.Key)
+		if row.Tree == nil || r.keyFound {
 			e.trust = doubtful
 		}
 	}
-	if e.key = r.key; len(e.key) == 0 || len(bytes.TrimSpace(row.Key)) == 0 {
+	e.key = r.key
+	if len(e.key) == 0 || len(bytes.TrimSpace(row.Key)) == 0 {
 		e.key = nil
 		r.keyless++
 	}
@@ -84,7 +89,8 @@ func (r *Rows) Flush() error {
 	c := r.comparison
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.fields += c.shape.merge(r.shape); c.fields > mostFields {
+	c.fields += c.shape.merge(r.shape)
+	if c.fields > mostFields {
 		return errManyFields
 	}
 	c.keyless, r.keyless = c.keyless+r.keyless, 0
@@ -94,7 +100,8 @@ func (r *Rows) Flush() error {
 // record reads the inside of a node under the names that JSON output gives it.
 func (r *Rows) record(s *shape, place uint64, id record.ID) {
 	r.visits++
-	visit, nodes := r.visits, r.tree.Nodes
+	visit := r.visits
+	nodes := r.tree.Nodes
 	for child, guess := nodes[id].First, 0; child != record.None; child, guess = nodes[child].Next, guess+1 {
 		n := &nodes[child]
 		name := record.Spelling(n.Name)
@@ -107,8 +114,10 @@ func (r *Rows) record(s *shape, place uint64, id record.ID) {
 		} else if field = r.find(s, name); field == nil {
 			continue
 		}
-		if field.seen = true; field.visit != visit {
-			field.visit, field.occurrences = visit, 0
+		field.seen = true
+		if field.visit != visit {
+			field.visit = visit
+			field.occurrences = 0
 		}
 		if n.Kind == record.EmptyList && n.Flags&record.Item == 0 || !field.wanted {
 			continue
@@ -121,7 +130,8 @@ func (r *Rows) record(s *shape, place uint64, id record.ID) {
 		}
 	}
 	if nodes[id].Kind == record.Text && s.compared {
-		if r.ownText = r.tree.AppendOwnText(r.ownText[:0], id); len(bytes.TrimSpace(r.ownText)) > 0 {
+		r.ownText = r.tree.AppendOwnText(r.ownText[:0], id)
+		if len(bytes.TrimSpace(r.ownText)) > 0 {
 			field := s.child(encode.TextField)
 			r.leaf(field, field.placeOf(place, 0), record.Text, r.ownText)
 		}
@@ -138,7 +148,8 @@ func (r *Rows) find(s *shape, name string) *shape {
 }
 
 func (r *Rows) leaf(s *shape, place uint64, kind record.Kind, value []byte) {
-	if r.keyFound = r.keyFound || s.key; kind < record.Null && len(value) > 0 {
+	r.keyFound = r.keyFound || s.key
+	if kind < record.Null && len(value) > 0 {
 		s.types |= typeOf(kind)
 		r.value(s, place, typeOf(kind)|s.types&date, value)
 	}

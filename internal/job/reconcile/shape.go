@@ -106,14 +106,16 @@ func (s *shape) child(name string) *shape {
 		if s.byName == nil {
 			s.byName = map[string]*shape{}
 		}
-		s.children, s.byName[name] = append(s.children, child), child
+		s.children = append(s.children, child)
+		s.byName[name] = child
 	}
 	return child
 }
 
 // merge adds what another reader of the file has learnt, and returns the number of new fields.
 func (s *shape) merge(other *shape) (added int) {
-	s.types, s.seen = s.types|other.types, s.seen || other.seen
+	s.types = s.types | other.types
+	s.seen = s.seen || other.seen
 	for _, child := range other.children {
 		if s.byName[child.name] == nil {
 			added++

@@ -68,9 +68,11 @@ func (s *spill) add(b *batch) error {
 			if err != nil {
 				return err
 			}
-			part.buffer, part.blocks = part.buffer[:0], append(part.blocks, written)
+			part.buffer = part.buffer[:0]
+			part.blocks = append(part.blocks, written)
 		}
-		part.buffer, data = append(part.buffer, data[1:1+size]...), data[1+size:]
+		part.buffer = append(part.buffer, data[1:1+size]...)
+		data = data[1+size:]
 	}
 	*b = (*b)[:0]
 	return nil
@@ -86,7 +88,8 @@ func (s *spill) addIfFull(b *batch) error {
 
 func (s *spill) write(data []byte) (written block, err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "tranche-reconcile-"); err != nil {
+		s.file, err = os.CreateTemp("", "tranche-reconcile-")
+		if err != nil {
 			return written, err
 		}
 		_ = os.Remove(s.file.Name()) // where an open file cannot be removed, reset does it
@@ -131,7 +134,8 @@ func (s *spill) reset() (err error) {
 		err = s.file.Close()
 		_ = os.Remove(s.file.Name()) // usually gone already
 	}
-	s.file, s.size = nil, 0
+	s.file = nil
+	s.size = 0
 	clear(s.parts[:])
 	return err
 }

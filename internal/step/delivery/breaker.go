@@ -118,15 +118,19 @@ func (b *breaker) pickCanaries(a *attempt, open []ledger.Message) (picked []ledg
 		id := messageID{a.Document, m.Address}
 		tries := int(a.unit.Delivery(a.Lane, m.Address).Tries) + b.denials[id].tries + 1
 		b.canaries[id] = now.Add(b.timeout + 2*b.pause(tries) + 5*time.Second)
-		b.canaryTries, picked = max(b.canaryTries, tries), append(picked, m.Address)
+		b.canaryTries = max(b.canaryTries, tries)
+		picked = append(picked, m.Address)
 	}
 	for _, m := range open {
 		if _, known := b.canaries[messageID{a.Document, m.Address}]; known {
 			pick(m)
 		}
 	}
-	if maps.DeleteFunc(b.canaries, func(_ messageID, until time.Time) bool { return now.After(until) }); len(b.canaries) == 0 {
-		b.canaries, b.spent, b.canaryTries = map[messageID]time.Time{}, 0, 0
+	maps.DeleteFunc(b.canaries, func(_ messageID, until time.Time) bool { return now.After(until) })
+	if len(b.canaries) == 0 {
+		b.canaries = map[messageID]time.Time{}
+		b.spent = 0
+		b.canaryTries = 0
 	}
 	for _, m := range []ledger.Message{open[0], open[len(open)/2], open[len(open)-1]} {
 		if len(b.canaries)+b.spent < mostCanaries && !slices.Contains(picked, m.Address) {
@@ -151,7 +155,11 @@ func (b *breaker) takeProbe() bool {
 func (b *breaker) answered(t try) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.streak, b.canaries, b.canaryTries, b.exhausted, b.lastLook = 0, nil, 0, nil, time.Time{}
+	b.streak = 0
+	b.canaries = nil
+	b.canaryTries = 0
+	b.exhausted = nil
+	b.lastLook = time.Time{}
 	b.failingSince = time.Time{}
 	b.away = false
 	b.lockedOut = false
@@ -214,7 +222,8 @@ func (b *breaker) failed(t try, cause string) {
 		return
 	}
 	delete(b.canaries, t.id)
-	if b.spent++; len(b.canaries) > 0 {
+	b.spent++
+	if len(b.canaries) > 0 {
 		return
 	}
 	if b.exhausted == nil {

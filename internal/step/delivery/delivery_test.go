@@ -82,7 +82,8 @@ func (u unanswered) Commit(ctx context.Context, m *connector.Message, token stri
 }
 
 func TestAFileThatAConsumerTookBeforeItWasRecordedIsNotWrittenAgain(t *testing.T) {
-	job, dir := oneFile(t, connector.Body{Bytes: []byte("x")}), t.TempDir()
+	job := oneFile(t, connector.Body{Bytes: []byte("x")})
+	dir := t.TempDir()
 	require.IsType(t, &Later{}, gateTo(t, dir, func(p connector.Publisher) connector.Sink { return unanswered{p, true} }).Send(t.Context(), job))
 	require.NoError(t, os.Remove(filepath.Join(dir, "file")))
 	require.NoError(t, gateTo(t, dir, nil).Send(t.Context(), job))
@@ -91,7 +92,8 @@ func TestAFileThatAConsumerTookBeforeItWasRecordedIsNotWrittenAgain(t *testing.T
 }
 
 func TestAFileThatWasPreparedElsewhereIsNotTakenForSent(t *testing.T) {
-	job, dir := oneFile(t, connector.Body{Bytes: []byte("x")}), t.TempDir()
+	job := oneFile(t, connector.Body{Bytes: []byte("x")})
+	dir := t.TempDir()
 	require.Error(t, gateTo(t, dir, func(p connector.Publisher) connector.Sink { return unanswered{p, false} }).Send(t.Context(), job))
 	other := t.TempDir()
 	require.NoError(t, gateTo(t, other, nil).Send(t.Context(), job))
@@ -137,7 +139,8 @@ func (counting) Close() error { return nil }
 func TestAnAttemptWaitsAMomentForWhatTheOneBeforeHasInFlight(t *testing.T) {
 	for answeredAfter, repeats := range map[time.Duration]int{handover / 2: 0, 2 * handover: 1} {
 		synctest.Test(t, func(t *testing.T) {
-			job, requests := oneFile(t, connector.Body{Bytes: []byte("x")}), 0
+			job := oneFile(t, connector.Body{Bytes: []byte("x")})
+			requests := 0
 			listing, err := job.Ledger.List(t.Context(), 1)
 			require.NoError(t, err)
 			cutOff, err := job.Ledger.Begin(t.Context(), listing, lane)

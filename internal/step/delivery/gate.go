@@ -82,9 +82,11 @@ func (g *Gate) Close() error { return g.sink.Close() }
 
 // enter returns the function that lets the next caller in, which may be called twice.
 func (g *Gate) enter(ctx context.Context, pack bool) (leave func(), err error) {
-	queue, room := &g.small, max(waitingSmall, 2*cap(g.slots))
+	queue := &g.small
+	room := max(waitingSmall, 2*cap(g.slots))
 	if pack {
-		queue, room = &g.packs, waitingPacks
+		queue = &g.packs
+		room = waitingPacks
 	}
 	if int(queue.Add(1)) > room {
 		queue.Add(-1)

@@ -72,7 +72,8 @@ func (a *attempt) clearToSend() error {
 }
 
 func (a *attempt) send(address ledger.Address, message *connector.Message) {
-	fault, began := a.watchSource(message), time.Now()
+	fault := a.watchSource(message)
+	began := time.Now()
 	receipt, err := a.hand(address, message)
 	if cause := fault.Load(); err != nil && cause != nil {
 		err = ownError{*cause}
@@ -188,7 +189,8 @@ func (a *attempt) count(last ledger.Record, tries int, logErr error) {
 	a.unrecorded = a.unrecorded || !isDurable(logErr)
 	switch last.Event {
 	case ledger.Missed:
-		a.mostTries, a.cause = max(a.mostTries, tries), last.Detail
+		a.mostTries = max(a.mostTries, tries)
+		a.cause = last.Detail
 	case ledger.Interrupted:
 	default:
 		a.settled++

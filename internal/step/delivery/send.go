@@ -93,7 +93,8 @@ func (g *Gate) attempt(ctx context.Context, job Job) error {
 	defer leave()
 	a := &attempt{Gate: g, Job: job, ctx: ctx}
 	halted := job.Halt(false)
-	if a.draining = errors.Is(halted, ErrEnded); halted != nil && !a.draining {
+	a.draining = errors.Is(halted, ErrEnded)
+	if halted != nil && !a.draining {
 		return halted
 	}
 	if err := a.read(); err != nil || len(a.open) == 0 && !a.unit.Unended(job.Lane) && !a.unit.Damaged(job.Lane) {
@@ -109,7 +110,8 @@ func (g *Gate) attempt(ctx context.Context, job Job) error {
 	logCtx, stopLogging := outlive(sendCtx, time.Second)
 	defer stopLogging()
 	a.sendCtx = sendCtx
-	if a.log, err = job.Ledger.Begin(logCtx, a.unit.Listing, job.Lane); err != nil {
+	a.log, err = job.Ledger.Begin(logCtx, a.unit.Listing, job.Lane)
+	if err != nil {
 		return err
 	}
 	a.log.Stalled = job.Stalled
@@ -128,7 +130,8 @@ func outlive(parent context.Context, by time.Duration) (context.Context, func())
 }
 
 func (a *attempt) read() (err error) {
-	if a.unit, err = a.Ledger.Read(a.ctx, a.Plan, a.First); err != nil {
+	a.unit, err = a.Ledger.Read(a.ctx, a.Plan, a.First)
+	if err != nil {
 		return err
 	}
 	if a.unit.Busy() && !a.draining && !a.Lane.IsLetter() {
@@ -198,7 +201,8 @@ func (a *attempt) dispatch(probes []ledger.Address) error {
 	}
 	for _, m := range a.open {
 		if a.Ordered {
-			if a.inFlight.Wait(); a.mostTries > 0 {
+			a.inFlight.Wait()
+			if a.mostTries > 0 {
 				return nil
 			}
 		}

@@ -88,7 +88,8 @@ func Open(s *flow.S3, timeout time.Duration, attempts int) (*Bucket, error) {
 		}
 		o.Region = cmp.Or(o.Region, "us-east-1")
 		o.UsePathStyle = o.BaseEndpoint != nil
-		o.Retryer, o.RetryMaxAttempts = retryer(attempts), 0
+		o.Retryer = retryer(attempts)
+		o.RetryMaxAttempts = 0
 		o.Logger = logging.Nop{}
 		// Content-MD5 guards each upload in a way that every server knows, so the SDK's own checksums would be a second pass.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
@@ -100,7 +101,9 @@ func Open(s *flow.S3, timeout time.Duration, attempts int) (*Bucket, error) {
 
 func retryer(attempts int) aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts, o.MaxBackoff, o.RateLimiter = attempts, time.Second, ratelimit.None
+		o.MaxAttempts = attempts
+		o.MaxBackoff = time.Second
+		o.RateLimiter = ratelimit.None
 	})
 }
 

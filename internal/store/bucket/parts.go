@@ -69,7 +69,8 @@ func wholeBuffer(size int) []byte {
 }
 
 func (w *PartWriter) send() {
-	data, weight := w.buffer, int64(min(len(w.buffer), maxInFlight))
+	data := w.buffer
+	weight := int64(min(len(w.buffer), maxInFlight))
 	if inFlight.Acquire(w.ctx, weight) != nil {
 		return
 	}

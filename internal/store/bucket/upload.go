@@ -131,7 +131,8 @@ func (u Upload) Abort(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTime)
 	defer cancel()
 	_, err := u.Bucket.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &u.Bucket.name, Key: &u.Key, UploadId: &u.ID})
-	if err = u.Bucket.explain(err, u.Key); errors.Is(err, fs.ErrNotExist) {
+	err = u.Bucket.explain(err, u.Key)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err

@@ -17,7 +17,8 @@ func passed(file *os.File, from, to int64) {
 }
 
 func leftBehind(from, to int64) (start, end int64) {
-	if end = to - to%writeBackEvery; end <= from {
+	end = to - to%writeBackEvery
+	if end <= from {
 		return 0, 0
 	}
 	return max(min(from, end-trail), cachedBytes), end

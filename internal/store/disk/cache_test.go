@@ -8,7 +8,8 @@ import (
 
 func TestAStreamLetsGoOfAllThatItPassesBeyondTheCachedBytes(t *testing.T) {
 	for _, step := range []int64{1<<20 + 7, 3 * trail} {
-		dropped, at := cachedBytes, int64(0)
+		dropped := cachedBytes
+		at := int64(0)
 		for ; at < cachedBytes+10*trail; at += step {
 			if start, end := leftBehind(at, at+step); start < end {
 				require.GreaterOrEqual(t, start, cachedBytes)

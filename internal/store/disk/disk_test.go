@@ -41,7 +41,8 @@ func TestOneRenameGetsAName(t *testing.T) {
 
 func TestAFolderThatWasRemovedIsMadeAgain(t *testing.T) {
 	root := filepath.Join(t.TempDir(), "a", "root")
-	folders, dir := Folders{Root: root, Mode: 0o700}, filepath.Join(root, "b")
+	folders := Folders{Root: root, Mode: 0o700}
+	dir := filepath.Join(root, "b")
 	for range 2 {
 		require.NoError(t, folders.Within(dir, func() error { return os.WriteFile(filepath.Join(dir, "x"), nil, 0o600) }))
 		require.NoError(t, os.RemoveAll(filepath.Dir(root)))

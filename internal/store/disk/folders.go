@@ -38,7 +38,8 @@ type round struct {
 // Within runs do once the folder exists durably, and again if the folder was removed meanwhile.
 func (f *Folders) Within(dir string, do func() error) (err error) {
 	for range 10 {
-		if err = f.make(dir); err == nil {
+		err = f.make(dir)
+		if err == nil {
 			err = do()
 		}
 		if !errors.Is(err, fs.ErrNotExist) {

@@ -42,7 +42,8 @@ func (s *Store) path(name string) (string, error) {
 }
 
 func (s *Store) folderPath(folder string) (path, prefix string, err error) {
-	if prefix, err = store.Prefix(folder); err != nil || prefix == "" {
+	prefix, err = store.Prefix(folder)
+	if err != nil || prefix == "" {
 		return s.root, "", err
 	}
 	path, err = s.path(strings.TrimSuffix(prefix, "/"))
@@ -69,7 +70,8 @@ func (s *Store) Open(_ context.Context, name string) (store.Object, error) {
 	file, err := os.Open(path)
 	if err == nil {
 		var info fs.FileInfo
-		if info, err = file.Stat(); err == nil && !info.IsDir() {
+		info, err = file.Stat()
+		if err == nil && !info.IsDir() {
 			return object{&disk.Reader{File: file}, info.Size()}, nil
 		}
 		_ = file.Close()
@@ -128,7 +130,8 @@ func collect(entries []store.Entry, path, prefix string) ([]store.Entry, error) 
 				entries = append(entries, store.Entry{Name: prefix + name})
 			}
 		} else if child.IsDir() {
-			if entries, err = collect(entries, filepath.Join(path, child.Name()), prefix+child.Name()+"/"); err != nil {
+			entries, err = collect(entries, filepath.Join(path, child.Name()), prefix+child.Name()+"/")
+			if err != nil {
 				return nil, err
 			}
 		} else if info, err := child.Info(); err == nil {

@@ -44,7 +44,8 @@ func TestFailedWritesLeaveNothingAndKeepTheirCause(t *testing.T) {
 
 func TestOnlyOldLitterIsRemoved(t *testing.T) {
 	dir := t.TempDir()
-	old, fresh := filepath.Join(dir, ".tranche-writing-1"), filepath.Join(dir, ".tranche-writing-2")
+	old := filepath.Join(dir, ".tranche-writing-1")
+	fresh := filepath.Join(dir, ".tranche-writing-2")
 	require.NoError(t, os.WriteFile(old, nil, 0o600))
 	require.NoError(t, os.WriteFile(fresh, nil, 0o600))
 	require.NoError(t, os.Chtimes(old, time.Time{}, time.Now().Add(-48*time.Hour)))

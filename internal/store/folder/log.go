@@ -90,7 +90,8 @@ func (l *log) Append(_ context.Context, data []byte) error {
 		_ = l.mend() // the next append tries again
 		return err
 	}
-	l.size, l.appends = end, l.appends+1
+	l.size = end
+	l.appends++
 	l.sum = crc32.Update(l.sum, crc32.IEEETable, data)
 	l.seal()
 	return nil
@@ -114,7 +115,8 @@ func (l *log) mend() error {
 		return nil
 	}
 	err := l.file.Truncate(l.size)
-	l.room, l.torn = l.size, err != nil
+	l.room = l.size
+	l.torn = err != nil
 	return err
 }
 

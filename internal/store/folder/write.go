@@ -51,12 +51,15 @@ func (s *Store) begin(name string, named bool) (*writer, error) {
 	if !named {
 		w.file, err = disk.CreateUnnamed(s.root)
 	}
-	if w.named = named || err != nil; w.named {
-		if w.file, err = os.CreateTemp(s.root, temporaryPrefix); err != nil {
+	w.named = named || err != nil
+	if w.named {
+		w.file, err = os.CreateTemp(s.root, temporaryPrefix)
+		if err != nil {
 			return nil, err
 		}
 	}
-	w.buffer, w.disk.File = buffers.Get().(*[64 << 10]byte), w.file
+	w.buffer = buffers.Get().(*[64 << 10]byte)
+	w.disk.File = w.file
 	return w, nil
 }
 

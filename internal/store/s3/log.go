@@ -73,7 +73,8 @@ func (l *log) Append(ctx context.Context, data []byte) error {
 	if _, err := l.store.bucket.Put(ctx, fmt.Sprintf("%s%010d", chunksOf(l.key), l.chunks), data, bucket.Attributes{}, bucket.Condition{}); err != nil {
 		return err
 	}
-	if l.size += len(data); l.size > maxJoined {
+	l.size += len(data)
+	if l.size > maxJoined {
 		l.joined = nil
 	} else {
 		l.joined = append(l.joined, data...)
@@ -86,7 +87,8 @@ func (l *log) Close() error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	joined := l.joined
-	l.closed, l.joined = true, nil
+	l.closed = true
+	l.joined = nil
 	if len(joined) == 0 {
 		return nil
 	}

@@ -41,7 +41,8 @@ func (w *writer) Write(p []byte) (int, error) {
 			w.start = append(w.start, p...)
 			return len(p), nil
 		}
-		if w.upload, w.err = w.store.bucket.Begin(w.ctx, w.key, bucket.Attributes{Writer: w.mark}); w.err != nil {
+		w.upload, w.err = w.store.bucket.Begin(w.ctx, w.key, bucket.Attributes{Writer: w.mark})
+		if w.err != nil {
 			return 0, w.err
 		}
 		w.parts = w.upload.Writer(w.ctx)
@@ -77,14 +78,17 @@ func (w *writer) Abort() {
 		w.parts.Stop()
 		_ = w.upload.Abort(w.ctx) // the bucket's lifecycle rule is the fallback
 	}
-	w.parts, w.start, w.err = nil, nil, fs.ErrClosed
+	w.parts = nil
+	w.start = nil
+	w.err = fs.ErrClosed
 }
 
 // putNew writes under a key that must be free, and returns the ETag.
 func (s *Store) putNew(ctx context.Context, key string, data []byte) (etag string, err error) {
 	mark := rand.Text()
 	for range attempts {
-		if etag, err = s.bucket.Put(ctx, key, data, bucket.Attributes{Writer: mark}, bucket.Condition{Free: true}); !errors.Is(err, bucket.ErrConflict) {
+		etag, err = s.bucket.Put(ctx, key, data, bucket.Attributes{Writer: mark}, bucket.Condition{Free: true})
+		if !errors.Is(err, bucket.ErrConflict) {
 			break
 		}
 	}

@@ -159,7 +159,8 @@ func (o *object) ReadAt(p []byte, offset int64) (n int, err error) {
 // readSpan fills the beginning of p from the kept block, or from as many blocks as one read of the store gives.
 func (o *object) readSpan(b *buffers, p []byte, offset int64) (n int, err error) {
 	first := sort.Search(len(o.blocks), func(i int) bool { return o.blocks[i].plain > offset }) - 1
-	if n = o.copyKept(p, first, offset); n > 0 {
+	n = o.copyKept(p, first, offset)
+	if n > 0 {
 		return n, nil
 	}
 	start := o.blocks[first].stored

@@ -128,7 +128,8 @@ func (f *fullDisk) Create(ctx context.Context, name string) (_ store.Writer, err
 }
 
 func (f *fullDisk) Write(p []byte) (int, error) {
-	if f.writes--; f.writes < 0 || f.writes%2 == 0 {
+	f.writes--
+	if f.writes < 0 || f.writes%2 == 0 {
 		return f.Writer.Write(p)
 	}
 	n, _ := f.Writer.Write(p[:len(p)/2])
@@ -138,11 +139,14 @@ func (f *fullDisk) Write(p []byte) (int, error) {
 func TestAWriteGoesOnOnceThereIsRoom(t *testing.T) {
 	plain, err := folder.Open(t.TempDir())
 	require.NoError(t, err)
-	s, data, stalls := sealed.New(&fullDisk{Store: plain, writes: 6}, sealed.Options{}), content(5<<20), 0
+	s := sealed.New(&fullDisk{Store: plain, writes: 6}, sealed.Options{})
+	data := content(5 << 20)
+	stalls := 0
 	require.NoError(t, store.Write(t.Context(), s, "a", func(w io.Writer) error {
 		for rest := data; len(rest) > 0; {
 			n, err := w.Write(rest)
-			if rest = rest[n:]; store.IsFull(err) {
+			rest = rest[n:]
+			if store.IsFull(err) {
 				stalls++
 			}
 		}

@@ -103,7 +103,8 @@ func putStamp(ctx context.Context, s store.Store) error {
 func stamp(ctx context.Context, s store.Store, location string) (bool, error) {
 	text, err := s.Read(ctx, StampName)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = stampEmpty(ctx, s, location); !errors.Is(err, fs.ErrExist) {
+		err = stampEmpty(ctx, s, location)
+		if !errors.Is(err, fs.ErrExist) {
 			return err == nil, err
 		}
 		text, err = s.Read(ctx, StampName)

@@ -54,7 +54,8 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	if settings.HostPort == "" {
 		return connectEmbedded(ctx, options.DataDir, logger, options.Metrics)
 	}
-	settings.Logger, settings.MetricsHandler = log.NewStructuredLogger(logger), options.Metrics
+	settings.Logger = log.NewStructuredLogger(logger)
+	settings.MetricsHandler = options.Metrics
 	return connectExternal(ctx, settings)
 }
 

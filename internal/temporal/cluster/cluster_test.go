@@ -62,7 +62,8 @@ type process struct {
 
 func spawn(t *testing.T, dataDir string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), os.Args[0])}
-	p.Env, p.Stderr = append(os.Environ(), hostVariable+"="+dataDir), &p.errors
+	p.Env = append(os.Environ(), hostVariable+"="+dataDir)
+	p.Stderr = &p.errors
 	var err error
 	p.input, err = p.StdinPipe()
 	require.NoError(t, err)
@@ -181,7 +182,8 @@ func TestOfCommandsThatStartTogetherOneHosts(t *testing.T) {
 
 func TestClosingHandsOverWithinOneProcess(t *testing.T) {
 	dataDir := t.TempDir()
-	first, second := connect(t, dataDir), connect(t, dataDir)
+	first := connect(t, dataDir)
+	second := connect(t, dataDir)
 	work(t, second)
 	begin(t, first)
 	first.Close()
@@ -280,7 +282,8 @@ func TestTheExportedSettingsStillMeanTheEmbeddedServer(t *testing.T) {
 }
 
 func TestAnExternalClusterGetsTheSearchAttributes(t *testing.T) {
-	serverDir, dataDir := t.TempDir(), filepath.Join(t.TempDir(), "unused")
+	serverDir := t.TempDir()
+	dataDir := filepath.Join(t.TempDir(), "unused")
 	_, err := connect(t, serverDir).Client.OperatorService().RemoveSearchAttributes(t.Context(),
 		&operatorservice.RemoveSearchAttributesRequest{Namespace: embedded.Namespace, SearchAttributes: []string{"BusinessKey", "Outcome"}})
 	require.NoError(t, err)

@@ -74,7 +74,8 @@ func newUI(frontend string, key Key) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if assets, err = fs.Sub(assets, "local"); err != nil {
+	assets, err = fs.Sub(assets, "local")
+	if err != nil {
 		return nil, err
 	}
 

@@ -54,7 +54,8 @@ func New(t testing.TB, options Options) *Catalog {
 func (c *Catalog) Set(key, record string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.records[key] = record; record == "" {
+	c.records[key] = record
+	if record == "" {
 		delete(c.records, key)
 	}
 }
@@ -132,7 +133,8 @@ func (c *Catalog) fail(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Catalog) list(w http.ResponseWriter, r *http.Request) {
-	query, keys := r.URL.Query(), slices.Sorted(maps.Keys(c.records))
+	query := r.URL.Query()
+	keys := slices.Sorted(maps.Keys(c.records))
 	number := func(name string) int {
 		value, _ := strconv.Atoi(query.Get(name)) // absent is 0
 		return value
@@ -152,9 +154,11 @@ func (c *Catalog) list(w http.ResponseWriter, r *http.Request) {
 	for _, key := range keys[min(from, len(keys)):min(from+size, len(keys))] {
 		items = append(items, c.records[key])
 	}
-	after, next := "null", "null"
+	after := "null"
+	next := "null"
 	if end := from + size; end < len(keys) {
-		after, next = strconv.Quote(keys[end-1]), fmt.Sprintf(`"/products?offset=%d&pageSize=%d"`, end, size)
+		after = strconv.Quote(keys[end-1])
+		next = fmt.Sprintf(`"/products?offset=%d&pageSize=%d"`, end, size)
 		w.Header().Set("Link", `</products>; rel="first", <`+strings.Trim(next, `"`)+`>; rel="next"`)
 	}
 	_, _ = fmt.Fprintf(w, `{"meta": {"after": %s}, "data": [%s], "links": {"next": %s}}`, after, strings.Join(items, ","), next)

@@ -28,7 +28,8 @@ var creditors = []struct{ xml, csv string }{
 // Write writes the file to xml, and to expected one CSV row for each transfer, under a header. Expected may be nil.
 func (p Payments) Write(xml, expected io.Writer) error {
 	random := rand.New(rand.NewPCG(uint64(p.Seed), 0))
-	document, rows := newText(xml), newText(cmp.Or(expected, io.Discard))
+	document := newText(xml)
+	rows := newText(cmp.Or(expected, io.Discard))
 	document.put(`<?xml version="1.0" encoding="UTF-8"?>
 <pain:Document xmlns:pain="urn:iso:std:iso:20022:tech:xsd:pain.001.001.03">
   <pain:CstmrCdtTrfInitn>
@@ -62,7 +63,9 @@ func (p Payments) Write(xml, expected io.Writer) error {
         </pain:FinInstnId>
       </pain:DbtrAgt>`)
 		for i := first; i < min(first+transfersPerDebtor, p.Count); i++ {
-			number, amount, creditor := padded(i+1, 9), money(1+random.Int64N(999_999)), creditors[random.IntN(len(creditors))]
+			number := padded(i+1, 9)
+			amount := money(1 + random.Int64N(999_999))
+			creditor := creditors[random.IntN(len(creditors))]
 			document.put(`
       <pain:CdtTrfTxInf>
         <pain:PmtId>

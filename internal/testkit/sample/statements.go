@@ -42,7 +42,9 @@ func StatementKey(number int) string { return padded(569489+number, 9) }
 // valid statements. Expected may be nil.
 func (s Statements) Write(xml, expected io.Writer) error {
 	random := rand.New(rand.NewPCG(uint64(s.Seed), 0))
-	document, records, nowhere := newText(xml), newText(cmp.Or(expected, io.Discard)), newText(io.Discard)
+	document := newText(xml)
+	records := newText(cmp.Or(expected, io.Discard))
+	nowhere := newText(io.Discard)
 	invalid := map[int]bool{}
 	for _, number := range s.Invalid {
 		invalid[number] = true
@@ -51,11 +53,16 @@ func (s Statements) Write(xml, expected io.Writer) error {
 	document.put(`<?xml version="1.0" encoding="UTF-8"?>`, "\n", `<StatementBatch xmlns="urn:example:statements">`, "\n<Sender>ST_999</Sender>\n")
 	var batchTotal int64
 	for number := 1; number <= s.Count; number++ {
-		kind, purpose, record := "StatementType", "PurposeCoded", records
+		kind := "StatementType"
+		purpose := "PurposeCoded"
+		record := records
 		if invalid[number] {
-			kind, purpose, record = "StatementtYpe", "PurposecOded", nowhere
+			kind = "StatementtYpe"
+			purpose = "PurposecOded"
+			record = nowhere
 		}
-		key, buyer := StatementKey(number), buyers[random.IntN(len(buyers))]
+		key := StatementKey(number)
+		buyer := buyers[random.IntN(len(buyers))]
 		date := "2026-" + padded(1+random.IntN(12), 2) + "-" + padded(1+random.IntN(28), 2)
 		document.put(`<Statement currency="EUR">`, "\n <StatementHeader><StatementID>", key, "</StatementID><", kind, ">Delivery</", kind, "><",
 			purpose, ">Original</", purpose, "><IssueDate>", date, "</IssueDate><Buyer>", buyer.xml, "</Buyer></StatementHeader>\n")
@@ -65,11 +72,14 @@ func (s Statements) Write(xml, expected io.Writer) error {
 		separator := ""
 		for i := range cmp.Or(s.Lines, 1+random.IntN(5)) {
 			cents := 1 + random.Int64N(999_999)
-			line, item, amount := strconv.Itoa(i+1), goods[random.IntN(len(goods))], money(cents)
+			line := strconv.Itoa(i + 1)
+			item := goods[random.IntN(len(goods))]
+			amount := money(cents)
 			document.put(" <StatementDetail><DeliveryIdentification><BuyerLineItemNumber>", line, "</BuyerLineItemNumber></DeliveryIdentification>",
 				"<Description>", item, "</Description><Amount>", amount, "</Amount></StatementDetail>\n")
 			record.put(separator, `{"number":`, line, `,"description":"`, item, `","amount":`, amount, "}")
-			total, separator = total+cents, ","
+			total += cents
+			separator = ","
 		}
 		document.put(" <StatementSummary><TotalAmount>", money(total), "</TotalAmount></StatementSummary>\n</Statement>\n")
 		record.put(`],"total":`, money(total), "}\n")

@@ -28,7 +28,8 @@ func Certificate(t testing.TB) *flow.TLS {
 		require.NoError(t, err)
 		return flow.LocalPath(writeFile(t, dir, name, string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}))))
 	}
-	from, until := time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	from := time.Now().Add(-time.Hour)
+	until := time.Now().Add(24 * time.Hour)
 	authority := &x509.Certificate{Subject: pkix.Name{CommonName: "Tranche test authority"}, NotBefore: from, NotAfter: until, IsCA: true, BasicConstraintsValid: true}
 	issue := func(name string, template *x509.Certificate) flow.LocalPath {
 		content, err := x509.CreateCertificate(rand.Reader, template, authority, key.Public(), key)

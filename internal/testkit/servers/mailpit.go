@@ -29,7 +29,9 @@ type Mailpit struct {
 // StartMailpit passes further options on. Without any it asks for neither TLS nor a login.
 func StartMailpit(t testing.TB, options ...string) *Mailpit {
 	t.Helper()
-	program, d, web := testkit.Program(t, "mailpit"), newDaemon(t), loopback(FreePort(t))
+	program := testkit.Program(t, "mailpit")
+	d := newDaemon(t)
+	web := loopback(FreePort(t))
 	m := &Mailpit{Server: d, Address: loopback(FreePort(t)), api: "http://" + web + "/api/v1/"}
 	d.command = func() *exec.Cmd {
 		return exec.Command(program, append([]string{"--smtp", m.Address, "--listen", web, "--database", "mail.db", "--max", "0",

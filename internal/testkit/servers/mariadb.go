@@ -19,7 +19,8 @@ import (
 // StartMariaDB starts MariaDB, which does not sync at each commit.
 func StartMariaDB(t testing.TB) *SQL {
 	t.Helper()
-	program, install := testkit.Program(t, "mariadbd"), testkit.Program(t, "mariadb-install-db")
+	program := testkit.Program(t, "mariadbd")
+	install := testkit.Program(t, "mariadb-install-db")
 	return startMySQLKind(t, program, install, "--skip-test-db", "--innodb-log-file-size=16M")
 }
 
@@ -36,7 +37,8 @@ func StartMySQL(t testing.TB) *SQL {
 
 func startMySQLKind(t testing.TB, program, install, installOption string, own ...string) *SQL {
 	t.Helper()
-	d, port := newDaemon(t), FreePort(t)
+	d := newDaemon(t)
+	port := FreePort(t)
 	options := append([]string{
 		"--no-defaults", "--datadir=" + filepath.Join(d.dir, "data"), "--tmpdir=" + d.dir,
 		"--innodb-flush-log-at-trx-commit=2", "--skip-name-resolve", "--character-set-server=utf8mb4",

@@ -55,7 +55,8 @@ func StartOpenSSH(t testing.TB) *OpenSSH {
 	_, host, _ := ed25519.GenerateKey(nil)
 	otherHost, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
-	clientKey, hostKey := writeKey(t, dir, "client", client), writeKey(t, dir, "host", host)
+	clientKey := writeKey(t, dir, "client", client)
+	hostKey := writeKey(t, dir, "host", host)
 	writeKey(t, dir, "other_host", otherHost)
 	writeFile(t, dir, "authorized", string(ssh.MarshalAuthorizedKey(clientKey)))
 	s.User, s.KeyFile = account.Username, filepath.Join(dir, "client")
@@ -96,7 +97,8 @@ func (s *OpenSSH) Settings(dir string) *flow.SFTP {
 func (s *OpenSSH) Start() {
 	listener, err := net.Listen("tcp", s.Address)
 	require.NoError(s.t, err)
-	s.listener, s.sessions = listener, make(chan []*process, 1)
+	s.listener = listener
+	s.sessions = make(chan []*process, 1)
 	go func() {
 		var sessions []*process
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -118,7 +120,8 @@ func (s *OpenSSH) serve(conn *net.TCPConn) (*process, error) {
 	}
 	defer func() { _ = socket.Close() }()
 	command := exec.Command(s.program, "-i", "-f", s.config, "-E", filepath.Join(filepath.Dir(s.config), "output.log"))
-	command.Stdin, command.Stdout = socket, socket
+	command.Stdin = socket
+	command.Stdout = socket
 	return spawn(command)
 }
 
@@ -128,7 +131,8 @@ func (s *OpenSSH) Freeze() {
 		return
 	}
 	_ = s.listener.Close()
-	s.listener, s.frozen = nil, <-s.sessions
+	s.listener = nil
+	s.frozen = <-s.sessions
 	for _, session := range s.frozen {
 		session.signal(syscall.SIGSTOP)
 	}

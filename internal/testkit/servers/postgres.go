@@ -65,7 +65,8 @@ func StartPostgres(t testing.TB, arguments ...string) *SQL {
 	t.Helper()
 	testkit.Program(t, "initdb")
 	testkit.Program(t, "postgres")
-	d, port := newDaemon(t), FreePort(t)
+	d := newDaemon(t)
+	port := FreePort(t)
 	cluster, err := NewPostgresCluster()
 	require.NoError(t, err)
 	s := &SQL{Server: d, Scheme: "postgres", Address: loopback(port)}
@@ -97,7 +98,8 @@ func NewPostgresCluster() (*PostgresCluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, password := &PostgresCluster{Dir: dir}, filepath.Join(dir, "password")
+	c := &PostgresCluster{Dir: dir}
+	password := filepath.Join(dir, "password")
 	if os.Getuid() == 0 {
 		const nobody = 65534
 		c.owner = &syscall.Credential{Uid: nobody, Gid: nobody}
@@ -124,7 +126,8 @@ func (c *PostgresCluster) command(program string, arguments ...string) *exec.Cmd
 	command := exec.Command(program, arguments...)
 	// A link may lie in a folder that the owner cannot enter.
 	if path, err := filepath.EvalSymlinks(command.Path); err == nil {
-		command.Path, command.Args[0] = path, path
+		command.Path = path
+		command.Args[0] = path
 	}
 	command.Dir, command.SysProcAttr = c.Dir, ownGroup()
 	command.SysProcAttr.Credential = c.owner

@@ -94,11 +94,14 @@ func (d *daemon) Start() {
 	require.NoError(d.t, err)
 	defer func() { _ = log.Close() }()
 	command := d.command()
-	command.Dir, command.Stdout, command.Stderr = d.dir, log, log
+	command.Dir = d.dir
+	command.Stdout = log
+	command.Stderr = log
 	d.process, err = spawn(command)
 	require.NoError(d.t, err)
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
-		if err = d.ready(); err == nil {
+		err = d.ready()
+		if err == nil {
 			return
 		}
 		if !d.process.running() || time.Now().After(deadline) {

@@ -39,14 +39,17 @@ func StartRabbitMQ(t testing.TB) *RabbitMQ {
 	require.NoError(t, err)
 	erlang := filepath.Dir(program)
 	epmd := filepath.Join(erlang, "epmd")
-	mapper, mapperPort := newDaemon(t), FreePort(t)
+	mapper := newDaemon(t)
+	mapperPort := FreePort(t)
 	mapper.command = func() *exec.Cmd {
 		return exec.Command(epmd, "-address", "127.0.0.1", "-port", strconv.Itoa(mapperPort))
 	}
 	mapper.ready = func() error { return listening(loopback(mapperPort)) }
 	mapper.Start()
 
-	d, address, secure := newDaemon(t), loopback(FreePort(t)), loopback(FreePort(t))
+	d := newDaemon(t)
+	address := loopback(FreePort(t))
+	secure := loopback(FreePort(t))
 	const account = "://tranche:rabbit-secret@"
 	r := &RabbitMQ{Server: d, URL: "amqp" + account + address + "/", SecureURL: "amqps" + account + secure + "/", TLS: Certificate(t)}
 	settings := fmt.Sprintf(`listeners.tcp.1 = %s

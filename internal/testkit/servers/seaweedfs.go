@@ -39,7 +39,9 @@ type SeaweedFS struct {
 // StartSeaweedFS returns once Bucket takes objects. The object "ready" at its top is the proof.
 func StartSeaweedFS(t testing.TB) *SeaweedFS {
 	t.Helper()
-	program, d, port := testkit.Program(t, "weed"), newDaemon(t), FreePort(t)
+	program := testkit.Program(t, "weed")
+	d := newDaemon(t)
+	port := FreePort(t)
 	s := &SeaweedFS{Server: d, Endpoint: "http://" + loopback(port)}
 	s.Client = s3.New(s3.Options{BaseEndpoint: &s.Endpoint, Region: "us-east-1", UsePathStyle: true, Retryer: aws.NopRetryer{},
 		Credentials: credentials.NewStaticCredentialsProvider(AccessKeyID, SecretAccessKey, "")})

@@ -41,7 +41,8 @@ func StartTemporal(t testing.TB, postgres *SQL) *Temporal {
 	out, err := build.CombinedOutput()
 	require.NoError(t, err, string(out))
 
-	d, port := newDaemon(t), FreePort(t)
+	d := newDaemon(t)
+	port := FreePort(t)
 	host, databasePort, _ := strings.Cut(postgres.Address, ":")
 	environment := []string{
 		"DB=postgres12", "POSTGRES_SEEDS=" + host, "DB_PORT=" + databasePort, "POSTGRES_USER=tranche", "POSTGRES_PWD=" + DatabasePassword,

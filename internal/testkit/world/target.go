@@ -46,7 +46,8 @@ func (w *World) Target(variable string) *Target {
 	target := &Target{answer: func(Request) Reply { return Reply{} }, tries: map[string]int{}}
 	server := httptest.NewServer(target)
 	w.T.Cleanup(server.Close)
-	target.URL, w.Env[variable] = server.URL, server.URL
+	w.Env[variable] = server.URL
+	target.URL = server.URL
 	return target
 }
 
@@ -71,7 +72,8 @@ func (t *Target) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request.Try = t.tries[request.Key]
 	reply := t.answer(request)
 	request.Taken = reply.Status < 300
-	t.requests, t.inFlight = append(t.requests, request), t.inFlight+1
+	t.requests = append(t.requests, request)
+	t.inFlight++
 	t.mostSeen = max(t.mostSeen, t.inFlight)
 	t.mutex.Unlock()
 

@@ -26,7 +26,8 @@ func Without(tree *record.Tree, dropped []record.ID) *record.Tree {
 	var fill func(parent record.ID)
 	fill = func(parent record.ID) {
 		var all int64
-		local, exact := map[xmlscan.Symbol]int64{}, map[xmlscan.QName]int64{}
+		local := map[xmlscan.Symbol]int64{}
+		exact := map[xmlscan.QName]int64{}
 		for content := tree.Content(parent); ; {
 			text, id := content.Next()
 			if id == record.None {

@@ -49,7 +49,8 @@ type Audit struct {
 // Attach readies a new or restored audit for the records of a scanner.
 func (a *Audit) Attach(s *Scanner, report Reporter) {
 	f := s.format
-	a.scanner, a.report = s, report
+	a.scanner = s
+	a.report = report
 	a.untyped = f.fallback == f.Detail
 	a.names.set(s.columns[f.Detail])
 	a.cells = make([][]byte, 0, watchedColumns)
@@ -149,7 +150,8 @@ func (a *Audit) cellsOf(p *Parser) [][]byte {
 	a.cells = a.cells[:0]
 	switch p.kind {
 	case delimited:
-		raw, fields := p.Raw, p.fields[:min(len(p.fields), watchedColumns)]
+		raw := p.Raw
+		fields := p.fields[:min(len(p.fields), watchedColumns)]
 		cells := a.cells[:len(fields)]
 		for i := range fields {
 			cells[i] = raw[fields[i].from:fields[i].to]

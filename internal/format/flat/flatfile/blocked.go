@@ -77,7 +77,8 @@ func (p *Parser) parseBlocked(data []byte, final bool) bool {
 	} else if len(trimEnd(text)) == 0 {
 		length = len(text) // the rest of a block
 	}
-	p.Raw, p.Lines = line, 1
+	p.Raw = line
+	p.Lines = 1
 	var whole bool
 	p.text, whole = cutCharacters(text, length)
 	if len(p.text) < len(text) {

@@ -64,7 +64,8 @@ func (d *dialect) set(settings *flow.ReadCSV, l *Layout) {
 func (p *Parser) splitSimple(data []byte) bool {
 	const wordSize = 8
 	fields := p.fields[:0]
-	p.Lines, p.hasQuoted = 0, false
+	p.Lines = 0
+	p.hasQuoted = false
 	for i := 0; i < len(data) && len(fields) < MaxColumns; i++ {
 		f := field{from: int32(i)}
 		if p.opens[data[i]] {
@@ -84,7 +85,8 @@ func (p *Parser) splitSimple(data []byte) bool {
 				return false
 			}
 			// A byte that is equal becomes zero, and the first zero byte is the first to borrow.
-			delimiters, ends := word^p.delimiterWord, word^p.endWord
+			delimiters := word ^ p.delimiterWord
+			ends := word ^ p.endWord
 			found := ((delimiters-lowBits)&^delimiters | (ends-lowBits)&^ends) & highBits
 			if found != 0 {
 				i += bits.TrailingZeros64(found) / 8
@@ -92,7 +94,8 @@ func (p *Parser) splitSimple(data []byte) bool {
 			}
 			i += wordSize
 		}
-		last, to := data[i] == p.end, i
+		last := data[i] == p.end
+		to := i
 		if last {
 			to = rest + len(trimLineEnd(data[rest:i]))
 		}
@@ -103,8 +106,11 @@ func (p *Parser) splitSimple(data []byte) bool {
 		}
 		fields = append(fields, f)
 		if last {
-			p.fields, p.count, p.Lines = fields, len(fields), 1
-			p.Raw, p.text = data[:i+1], data[:to]
+			p.fields = fields
+			p.count = len(fields)
+			p.Lines = 1
+			p.Raw = data[:i+1]
+			p.text = data[:to]
 			return true
 		}
 	}
@@ -113,9 +119,12 @@ func (p *Parser) splitSimple(data []byte) bool {
 
 // split finds the fields of the record that data starts with.
 func (p *Parser) split(data []byte, final bool) bool {
-	delimiter, end := p.layout.Delimiter, p.end
+	delimiter := p.layout.Delimiter
+	end := p.end
 	spaced := p.layout.Spaced
-	p.fields, p.count, p.Lines = p.fields[:0], 0, 0
+	p.fields = p.fields[:0]
+	p.count = 0
+	p.Lines = 0
 	p.hasQuoted = false
 	for i := 0; ; i += len(delimiter) {
 		for spaced && i < len(data) && data[i] == ' ' && delimiter[0] != ' ' {
@@ -126,7 +135,9 @@ func (p *Parser) split(data []byte, final bool) bool {
 			f, i = p.enclosed(data, i)
 			if i < 0 && final {
 				p.fail(Fault{Code: codeSyntax, Short: true, Runs: true}, "field %d opens a quote that is never closed", p.count+1)
-				p.Raw, p.text, p.fields = data, data, append(p.fields, field{})
+				p.Raw = data
+				p.text = data
+				p.fields = append(p.fields, field{})
 				return true
 			} else if i < 0 {
 				return false
@@ -146,7 +157,8 @@ func (p *Parser) split(data []byte, final bool) bool {
 				i = p.skipEscaped(data, i)
 			}
 		}
-		last, to := i == len(data) || data[i] == end, i
+		last := i == len(data) || data[i] == end
+		to := i
 		if last {
 			if i == len(data) && !final {
 				return false
@@ -170,7 +182,8 @@ func (p *Parser) split(data []byte, final bool) bool {
 				p.Lines++
 				i++
 			}
-			p.Raw, p.text = data[:i], data[:to]
+			p.Raw = data[:i]
+			p.text = data[:to]
 			return true
 		}
 	}

@@ -26,7 +26,8 @@ func (a *Audit) checkAbove() {
 
 // checkFooter finds a transaction among the lines that read.csv.footer passes over, as where a file comes without its footer.
 func (a *Audit) checkFooter() {
-	s, t := a.scanner, &a.Table
+	s := a.scanner
+	t := &a.Table
 	line := s.After.Line
 	gap := line != a.NextLine && a.Records > 0
 	first := true
@@ -60,7 +61,8 @@ type passedLine struct {
 
 // isTransaction reports whether the line that the scanner has parsed outside the table may be a transaction.
 func (a *Audit) isTransaction(mayBeRow func(*passedLine) bool) bool {
-	s, t := a.scanner, &a.Table
+	s := a.scanner
+	t := &a.Table
 	if s.Type < 0 || !s.format.Types[s.Type].Transaction || s.Fault.totals || !utf8.Valid(s.Raw) {
 		return false
 	}

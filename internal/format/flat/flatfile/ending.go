@@ -12,7 +12,8 @@ type ending struct {
 // checkEnding finds a file that is cut off inside its last amount.
 func (a *Audit) checkEnding(last []byte) {
 	const several = 3
-	e, s := &a.Ending, a.scanner
+	e := &a.Ending
+	s := a.scanner
 	if e.Rows < 0 {
 		return
 	}
@@ -41,7 +42,8 @@ func (a *Audit) checkEnding(last []byte) {
 
 // checkRaggedEnding finds a file that is cut off inside its last row, where a short row is no fault of itself.
 func (a *Audit) checkRaggedEnding() {
-	e, s := &a.Ending, a.scanner
+	e := &a.Ending
+	s := a.scanner
 	if s.count < e.Fewest && !s.Ended() {
 		a.report.Doubt("line %d has no line end, and fewer fields than every other row, so the file may be cut off; "+
 			"send it again, or if it is whole, end it with a line break", s.Line)

@@ -18,7 +18,8 @@ func faultOf(t *testing.T, read, file string) string {
 	if err != nil {
 		return err.Error()
 	}
-	tree, first := record.New(), ""
+	tree := record.New()
+	first := ""
 	for ; s.Next(); tree.Reset() {
 		s.Open(tree, s.Type, 0)
 		first = cmp.Or(first, s.Fault.Message)
@@ -58,7 +59,8 @@ func TestLimits(t *testing.T) {
 
 func TestFixedWidthColumnsThatHaveMoved(t *testing.T) {
 	const columns = "name: [1, 6], amount: {at: [7, 4], scale: 2}, code: [11, 2]"
-	read, others := "format: fixed, records: {detail: {columns: {"+columns+"}}}", strings.Repeat("Miller123456\n", 9)
+	read := "format: fixed, records: {detail: {columns: {" + columns + "}}}"
+	others := strings.Repeat("Miller123456\n", 9)
 	for line, want := range map[string]string{
 		"Müller123456":       "",
 		"Miller1234é":        "",

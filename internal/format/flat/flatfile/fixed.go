@@ -10,14 +10,17 @@ import (
 func (p *Parser) claimsFixed(t *flow.RecordType) bool { return hasPrefix(p.text, t.Starts) }
 
 func (p *Parser) parseFixed() {
-	if p.Type = p.typeOf((*Parser).claimsFixed); p.Type == Unknown {
+	p.Type = p.typeOf((*Parser).claimsFixed)
+	if p.Type == Unknown {
 		return
 	}
 	t := &p.format.Types[p.Type]
-	p.count, p.characters = utf8.RuneCount(p.text), p.characters[:0]
+	p.count = utf8.RuneCount(p.text)
+	p.characters = p.characters[:0]
 	for at := 0; p.count != len(p.text) && at < len(p.text) && len(p.characters) <= t.fields; {
 		_, size := utf8.DecodeRune(p.text[at:])
-		p.characters, at = append(p.characters, int32(at)), at+size
+		p.characters = append(p.characters, int32(at))
+		at += size
 	}
 	if length := t.spec.Length; length != 0 && p.count != length {
 		advice := ""

@@ -111,16 +111,21 @@ func New(read *flow.Read) (*Format, error) {
 	}
 	if read.GroupBy.Given() {
 		lines := f.Types[f.Detail]
-		lines.Name, lines.Parent, lines.Level = f.name(read.LineName()), f.Detail, lines.Level+1
+		lines.Name = f.name(read.LineName())
+		lines.Parent = f.Detail
+		lines.Level++
 		lines.Transaction = false
-		f.Lines, f.Types = len(f.Types), append(f.Types, lines)
-		if f.GroupBy, err = plainSteps(read, read.GroupBy, "read.group_by"); err == nil {
+		f.Lines = len(f.Types)
+		f.Types = append(f.Types, lines)
+		f.GroupBy, err = plainSteps(read, read.GroupBy, "read.group_by")
+		if err == nil {
 			if err := f.wantIn(f.Detail, f.GroupBy); err != nil {
 				return nil, read.GroupBy.At.Errorf("read.group_by: %v", err)
 			}
 		}
 	} else if read.Format == flow.JSONL && read.Parts != nil {
-		if f.Cut, err = plainSteps(read, read.Parts.Line, "read.parts.line"); err == nil && f.LineType(f.Cut) != None {
+		f.Cut, err = plainSteps(read, read.Parts.Line, "read.parts.line")
+		if err == nil && f.LineType(f.Cut) != None {
 			f.Cut = nil
 		}
 	}
@@ -188,8 +193,11 @@ func (f *Format) addType(spec *flow.RecordType) error {
 		if t.column(made.name.Local) != nil {
 			return c.At.Errorf("record type %s has the column %s twice", spec.Name, c.Name)
 		}
-		next, t.lastAt = made.at+made.width, max(t.lastAt, made.at)
-		t.columns, t.fields, t.listed = append(t.columns, made), max(t.fields, next), t.listed && c.Span == nil
+		next = made.at + made.width
+		t.lastAt = max(t.lastAt, made.at)
+		t.columns = append(t.columns, made)
+		t.fields = max(t.fields, next)
+		t.listed = t.listed && c.Span == nil
 	}
 	if spec.Length != 0 && spec.Length < t.fields {
 		return spec.At.Errorf("the columns of %s reach position %d, past its length of %d", spec.Name, t.fields, spec.Length)
@@ -208,7 +216,8 @@ func (f *Format) column(c flow.Column, next int) (column, error) {
 	case f.read.Format == flow.Fixed && (len(c.Span) != 2 || outside(MaxRow)):
 		return made, c.At.Errorf("column %s needs at: [first position, width], counted from 1, as in [10, 9]", c.Name)
 	case f.read.Format == flow.Fixed:
-		made.at, made.width = c.Span[0]-1, c.Span[1]
+		made.at = c.Span[0] - 1
+		made.width = c.Span[1]
 	case c.Span != nil && (len(c.Span) != 1 || outside(MaxColumns)):
 		return made, c.At.Errorf("in a delimited file, at is the number of %s's field, counted from 1; for positions set read.format to fixed", c.Name)
 	case c.Span != nil:
@@ -235,7 +244,8 @@ func (f *Format) child(parent int, s *path.Step) int {
 // Descend follows steps from a type as long as they name records, and returns the last of those types and the other steps.
 func (f *Format) Descend(from int, steps []path.Step) (int, []path.Step) {
 	for len(steps) > 0 && f.child(from, &steps[0]) != None {
-		from, steps = f.child(from, &steps[0]), steps[1:]
+		from = f.child(from, &steps[0])
+		steps = steps[1:]
 	}
 	return from, steps
 }

@@ -8,7 +8,8 @@ import (
 
 // observe notes what the first records show of a file's habits.
 func (p *Parser) observe(l *Layout, head []byte, final bool) {
-	rows, fields := 0, 0
+	rows := 0
+	fields := 0
 	var unnamed unnamedTally
 	widths := make([]widthTally, len(p.format.Types))
 	for ; p.Parse(head, final); head = head[len(p.Raw):] {
@@ -24,14 +25,16 @@ func (p *Parser) observe(l *Layout, head []byte, final bool) {
 		if p.kind != delimited || p.Type != p.format.Detail || fields < 0 {
 			continue
 		}
-		if rows++; rows > 1 && p.count != fields || p.reach() > max(len(l.Columns), t.fields) {
+		rows++
+		if rows > 1 && p.count != fields || p.reach() > max(len(l.Columns), t.fields) {
 			fields = -1
 		} else {
 			fields = p.count
 		}
 	}
 	for t := 0; t < len(widths) && p.kind == fixed; t++ {
-		if l.Lengths = append(l.Lengths, widths[t].usual()); widths[t].padding > 0 {
+		l.Lengths = append(l.Lengths, widths[t].usual())
+		if widths[t].padding > 0 {
 			l.Padded = append(l.Padded, t)
 		}
 	}

@@ -73,11 +73,13 @@ func (a *Audit) checkOwnHeader(line int64) bool {
 
 // checkHeader reports whether a row spells so many of the header's names that it is another header.
 func (a *Audit) checkHeader(cells [][]byte) bool {
-	s, names := a.scanner, &a.names
+	s := a.scanner
+	names := &a.names
 	if s.format.read.CSV.OneTable || !names.mayBeAmong(cells) {
 		return false
 	}
-	shared, inPlace := map[int]bool{}, 0
+	shared := map[int]bool{}
+	inPlace := 0
 	for i, cell := range cells {
 		place, found := names.places[loosely(string(cell))]
 		if found {

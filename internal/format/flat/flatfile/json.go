@@ -38,7 +38,10 @@ type jsonParser struct {
 }
 
 func (j *jsonParser) parse(line []byte) {
-	j.data, j.at, j.tokens, j.fault = line, 0, j.tokens[:0], ""
+	j.data = line
+	j.at = 0
+	j.tokens = j.tokens[:0]
+	j.fault = ""
 	j.joined = false
 	if hasPrefix(line, "\uFEFF") { // where files were joined
 		j.at = len("\uFEFF")
@@ -47,7 +50,8 @@ func (j *jsonParser) parse(line []byte) {
 		j.tokens = append(j.tokens, token{kind: record.Object, next: 1})
 		j.expected("an object, as in {\"id\": 1},")
 	} else if j.read(token{}, 0) {
-		if j.peek(); j.at < len(line) {
+		j.peek()
+		if j.at < len(line) {
 			j.joined = hasPrefix(bytes.TrimLeft(line[j.at:], ", \t"), "{")
 			j.expected("the end of the line")
 		}
@@ -82,13 +86,15 @@ func (j *jsonParser) read(t token, depth int) (ok bool) {
 	t.text.from = int32(j.at)
 	switch c {
 	case '{', '[':
-		if t.kind = record.Object; c == '[' {
+		t.kind = record.Object
+		if c == '[' {
 			t.kind = record.Array
 		}
 		i := len(j.tokens)
 		j.tokens = append(j.tokens, t)
 		ok = j.members(c+2, depth+1) // each closing bracket is two on from its opening one
-		j.tokens[i].text.to, j.tokens[i].next = int32(j.at), int32(len(j.tokens))
+		j.tokens[i].text.to = int32(j.at)
+		j.tokens[i].next = int32(len(j.tokens))
 		return ok
 	case '"':
 		t.text, t.escapes, ok = j.string()
@@ -101,7 +107,8 @@ func (j *jsonParser) read(t token, depth int) (ok bool) {
 	default:
 		t.kind, ok = record.Number, j.number()
 	}
-	if t.next = int32(len(j.tokens) + 1); c != '"' {
+	t.next = int32(len(j.tokens) + 1)
+	if c != '"' {
 		t.text.to = int32(j.at)
 	}
 	if ok {
@@ -111,7 +118,8 @@ func (j *jsonParser) read(t token, depth int) (ok bool) {
 }
 
 func (j *jsonParser) members(closing byte, depth int) bool {
-	if j.at++; j.peek() == closing {
+	j.at++
+	if j.peek() == closing {
 		j.at++
 		return true
 	}
@@ -121,7 +129,8 @@ func (j *jsonParser) members(closing byte, depth int) bool {
 			if j.peek() != '"' {
 				return j.expected("a key in double quotes")
 			}
-			if t.key, t.keyEscapes, ok = j.string(); !ok {
+			t.key, t.keyEscapes, ok = j.string()
+			if !ok {
 				return false
 			}
 			if j.peek() != ':' {
@@ -136,7 +145,8 @@ func (j *jsonParser) members(closing byte, depth int) bool {
 		if c != ',' && c != closing {
 			return j.expected("a comma or " + string(closing))
 		}
-		if j.at++; c == closing {
+		j.at++
+		if c == closing {
 			return true
 		}
 	}
@@ -167,7 +177,8 @@ func (j *jsonParser) digits() bool {
 }
 
 func (j *jsonParser) number() bool {
-	if j.take('-', '-'); !j.take('0', '0') && !j.digits() {
+	j.take('-', '-')
+	if !j.take('0', '0') && !j.digits() {
 		return j.expected("a value")
 	}
 	if j.take('.', '.') && !j.digits() {
@@ -181,19 +192,23 @@ func (j *jsonParser) number() bool {
 }
 
 func (j *jsonParser) string() (s span, escapes, ok bool) {
-	data, i := j.data, j.at+1
+	data := j.data
+	i := j.at + 1
 	s.from = int32(i)
 	for i < len(data) && data[i] >= ' ' {
 		switch data[i] {
 		case '"':
-			s.to, j.at = int32(i), i+1
+			s.to = int32(i)
+			j.at = i + 1
 			return s, escapes, true
 		case '\\':
 			_, size := unescape(data[i:])
-			if j.at = i; size == 0 {
+			j.at = i
+			if size == 0 {
 				return s, false, j.expected(`the escape of a whole character, such as \n or \u00e9,`)
 			}
-			i, escapes = i+size, true
+			i += size
+			escapes = true
 		default:
 			i++
 		}
@@ -215,7 +230,8 @@ func unescape(text []byte) (r rune, size int) {
 	case !utf16.IsSurrogate(r):
 		return r, 6
 	}
-	if r = utf16.DecodeRune(r, codeUnit(text[6:])); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, codeUnit(text[6:]))
+	if r == utf8.RuneError {
 		return 0, 0
 	}
 	return r, 12
@@ -241,11 +257,13 @@ func (j *jsonParser) decode(s span, escapes bool) []byte {
 	j.room = j.room[:0]
 	for len(text) > 0 {
 		if text[0] != '\\' {
-			j.room, text = append(j.room, text[0]), text[1:]
+			j.room = append(j.room, text[0])
+			text = text[1:]
 			continue
 		}
 		r, size := unescape(text)
-		j.room, text = utf8.AppendRune(j.room, r), text[size:]
+		j.room = utf8.AppendRune(j.room, r)
+		text = text[size:]
 	}
 	return j.room
 }

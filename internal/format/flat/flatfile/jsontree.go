@@ -56,7 +56,8 @@ func (p *Parser) EachItem(visit func(offset int, position int64)) {
 func (p *Parser) parseJSON() {
 	j := &p.json
 	j.part = Part{}
-	if j.parse(p.text); j.fault == pastLimit {
+	j.parse(p.text)
+	if j.fault == pastLimit {
 		p.fail(Fault{Code: codeLimit}, "the line is past the limit of %d values, nested %d deep; spread them over several lines", MaxValues, MaxDepth)
 	} else if j.joined {
 		// Under group_by, the second object may be a line that another transaction would be sent without.
@@ -91,7 +92,8 @@ func (j *jsonParser) walk(object int, steps []path.Step, visit func(token int, p
 		if string(j.key(m)) != steps[0].Name {
 			continue
 		}
-		item, position := m, int64(1)
+		item := m
+		position := int64(1)
 		if j.tokens[m].kind == record.Array {
 			item++
 		}
@@ -110,7 +112,8 @@ func (p *Parser) buildJSON(tree *record.Tree, where int64, hidden xmlscan.Symbol
 		return // so that this limit is the one reported
 	}
 	if j.names == nil || len(j.names) > maxNames || len(j.tokens) > MaxKeys {
-		j.names, j.recent = map[string]*knownName{}, [recentNames]*knownName{}
+		j.names = map[string]*knownName{}
+		j.recent = [recentNames]*knownName{}
 	}
 	var cut []path.Step
 	if detail && j.part.To > 0 {
@@ -118,8 +121,12 @@ func (p *Parser) buildJSON(tree *record.Tree, where int64, hidden xmlscan.Symbol
 	} else if len(j.tokens) > MaxKeys {
 		tree.ReserveNodes(len(j.tokens))
 	}
-	j.tree, j.where, j.twice, j.crowded = tree, where, "", false
-	if j.object(0, hidden, cut); j.crowded {
+	j.tree = tree
+	j.where = where
+	j.twice = ""
+	j.crowded = false
+	j.object(0, hidden, cut)
+	if j.crowded {
 		p.fail(Fault{Code: codeLimit}, "the line has more than the limit of %d different keys; make a list of what they name", MaxKeys)
 	} else if j.twice != "" {
 		p.fail(Fault{Code: codeSyntax, Column: j.twice}, "the key %.40q stands twice in one object; keep one, or make a list", j.twice)
@@ -127,9 +134,11 @@ func (p *Parser) buildJSON(tree *record.Tree, where int64, hidden xmlscan.Symbol
 }
 
 func (j *jsonParser) name(token int) *knownName {
-	key, recent := j.key(token), &j.recent[token%recentNames]
+	key := j.key(token)
+	recent := &j.recent[token%recentNames]
 	if *recent == nil || (*recent).Raw != string(key) {
-		if *recent = j.names[string(key)]; *recent == nil {
+		*recent = j.names[string(key)]
+		if *recent == nil {
 			*recent = &knownName{Name: record.Name(string(key))}
 			j.names[(*recent).Raw] = *recent
 			j.crowded = len(j.names) > MaxKeys && len(j.tokens) > MaxKeys
@@ -140,14 +149,16 @@ func (j *jsonParser) name(token int) *knownName {
 
 // object adds an object's members. cut is the rest of the way to the items of which only a part is wanted.
 func (j *jsonParser) object(object int, hidden xmlscan.Symbol, cut []path.Step) {
-	base, end := len(j.stack), int(j.tokens[object].next)
+	base := len(j.stack)
+	end := int(j.tokens[object].next)
 	j.objects++
 	for m := object + 1; m < end && !j.crowded; m = int(j.tokens[m].next) {
 		name := j.name(m)
 		if name.object == j.objects {
 			j.twice = cmp.Or(j.twice, name.Raw, `""`)
 		}
-		name.object, j.stack = j.objects, append(j.stack, name.Name)
+		name.object = j.objects
+		j.stack = append(j.stack, name.Name)
 	}
 	for i, m := base, object+1; m < end && !j.crowded; i, m = i+1, int(j.tokens[m].next) {
 		switch name := j.stack[i]; {
@@ -182,17 +193,23 @@ func (j *jsonParser) items(list int, name *xmlscan.Name, cut []path.Step) {
 
 // lines adds the part's share of a member's items. Their Where is their own, so that they can be told from the rest.
 func (j *jsonParser) lines(m int, name *xmlscan.Name) {
-	item, end, flags := m, int(j.tokens[m].next), record.Flags(0)
+	item := m
+	end := int(j.tokens[m].next)
+	flags := record.Flags(0)
 	if j.tokens[m].kind == record.Array {
-		if item, flags = m+1, record.Item; item == end {
+		item = m + 1
+		flags = record.Item
+		if item == end {
 			j.member(m, name, nil)
 		}
 	}
 	skipped, _ := slices.BinarySearchFunc(j.tokens[item:end], j.part.From, func(t token, from int) int { return int(t.text.from) - from })
 	where := j.where
 	for item += skipped; item < end && int(j.tokens[item].text.from) < j.part.To; item = int(j.tokens[item].next) {
-		from, position := int(j.tokens[item].text.from), int64(0)
-		if j.where = where + int64(from); from == j.part.From {
+		from := int(j.tokens[item].text.from)
+		position := int64(0)
+		j.where = where + int64(from)
+		if from == j.part.From {
 			position = j.part.Position
 		}
 		j.tree.Flag(j.node(item, name, nil, position), flags)

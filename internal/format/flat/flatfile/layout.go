@@ -76,7 +76,8 @@ func (l *Layout) nameUpTo(count int) {
 func (l *Layout) columns() []column {
 	columns := make([]column, len(l.Columns))
 	for i, name := range l.Columns {
-		if columns[i] = (column{name: record.Column(name), at: i}); l.Aliases[i] != "" {
+		columns[i] = (column{name: record.Column(name), at: i})
+		if l.Aliases[i] != "" {
 			columns[i].name.Local = record.Column(l.Aliases[i]).Local
 		}
 	}
@@ -171,27 +172,35 @@ type reading struct {
 }
 
 func (f *Format) tryDelimiter(l Layout, head []byte, final bool) (r reading) {
-	l.Spaced, r.delimiter = true, l.Delimiter
-	p, counts := f.NewParser(&l), map[int]int{}
+	l.Spaced = true
+	r.delimiter = l.Delimiter
+	p := f.NewParser(&l)
+	counts := map[int]int{}
 	for at := l.Start; len(r.rows) < headRows; {
-		if p.Fault = (Fault{}); at.Offset == int64(len(head)) || !p.split(head[at.Offset:], final) {
+		p.Fault = (Fault{})
+		if at.Offset == int64(len(head)) || !p.split(head[at.Offset:], final) {
 			break
 		}
 		found := row{Place: at, after: Place{at.Offset + int64(len(p.Raw)), at.Line + p.Lines}, end: at.Offset + int64(len(p.text)), count: p.count}
-		if at = found.after; p.reach() == 0 {
+		at = found.after
+		if p.reach() == 0 {
 			continue
 		}
 		for i := range min(p.reach(), MaxColumns) {
-			if found.cells = append(found.cells, strings.TrimSpace(string(p.field(i)))); found.cells[i] != "" {
+			found.cells = append(found.cells, strings.TrimSpace(string(p.field(i))))
+			if found.cells[i] != "" {
 				found.full++
 			}
 		}
 		found.spaced = p.count > 1 && bytes.Count(p.text, []byte(l.Delimiter+" ")) >= p.count-1 && bytes.Contains(head[at.Offset:], []byte(l.Delimiter+" "))
-		if r.rows = append(r.rows, found); p.Fault.Code != "" {
+		r.rows = append(r.rows, found)
+		if p.Fault.Code != "" {
 			continue
 		}
-		if counts[p.count]++; counts[p.count] > r.agreeing || counts[p.count] == r.agreeing && p.count > r.width {
-			r.width, r.agreeing = p.count, counts[p.count]
+		counts[p.count]++
+		if counts[p.count] > r.agreeing || counts[p.count] == r.agreeing && p.count > r.width {
+			r.width = p.count
+			r.agreeing = counts[p.count]
 		}
 	}
 	return r
@@ -203,7 +212,8 @@ var excelDelimiter = regexp.MustCompile(`^"?sep=([^"\r\n])"?[ ,;\t]*(\r?\n|\r)`)
 func (f *Format) readings(l *Layout, head []byte, final bool) (readings []reading) {
 	delimiters := []string{",", ";", "\t", "|"}
 	if stated := excelDelimiter.FindSubmatch(head); stated != nil && l.Start.Offset == 0 {
-		delimiters, l.Start = []string{string(stated[1])}, Place{int64(len(stated[0])), 2}
+		delimiters = []string{string(stated[1])}
+		l.Start = Place{int64(len(stated[0])), 2}
 	}
 	if f.read.CSV.Delimiter != "" {
 		delimiters = []string{f.read.CSV.Delimiter}
@@ -244,12 +254,15 @@ func (f *Format) readHeader(l *Layout, head []byte, final bool) error {
 	for _, other := range readings {
 		for i := range f.candidates(other) {
 			if found := f.matches(other.rows[i].cells); found > most {
-				r, header, most = other, &other.rows[i], found
+				r = other
+				header = &other.rows[i]
+				most = found
 			}
 		}
 	}
 	if header == nil {
-		if header = f.likelyHeader(r); header == nil && final {
+		header = f.likelyHeader(r)
+		if header == nil && final {
 			return problem.Refuse("the file is empty; one without records still needs its header")
 		} else if header == nil {
 			return problem.Refuse("the file's first %d MiB hold no whole header; a line end or a closing quote may be missing", headBytes>>20)
@@ -266,8 +279,12 @@ func (f *Format) readHeader(l *Layout, head []byte, final bool) error {
 		return problem.Refuse("line %d looks like part of another table, above the header on line %d: send each table as a file of its own, "+
 			"or set read.csv.skip to %d to pass over the first", line, header.Line, header.Line-1)
 	}
-	l.Delimiter, l.Start, l.Spaced = r.delimiter, header.after, header.spaced
-	l.Fields, l.HeaderFields, l.HeaderEnd = header.count, header.count, header.end
+	l.Delimiter = r.delimiter
+	l.Start = header.after
+	l.Spaced = header.spaced
+	l.Fields = header.count
+	l.HeaderFields = header.count
+	l.HeaderEnd = header.end
 	return f.nameColumns(l, header)
 }
 
@@ -280,7 +297,9 @@ func (r reading) dataAbove(header *row) (line int64) {
 		if above.Line >= header.Line || above.count != header.count || above.full*2 <= header.full {
 			continue
 		}
-		if line, alike = cmp.Or(line, above.Line), alike+1; alike == several || above.full >= max(header.full, several) {
+		line = cmp.Or(line, above.Line)
+		alike++
+		if alike == several || above.full >= max(header.full, several) {
 			return line
 		}
 	}
@@ -296,7 +315,8 @@ func (r reading) tableAbove(header *row) int64 {
 		names[loosely(name)] = name != ""
 	}
 	for i := 1; i < len(r.rows) && r.rows[i].Line < header.Line; i++ {
-		upper, lower := &r.rows[i-1], &r.rows[i]
+		upper := &r.rows[i-1]
+		lower := &r.rows[i]
 		if upper.count != lower.count || upper.full < 2 || lower.full < 2 {
 			continue
 		}
@@ -404,7 +424,8 @@ func (f *Format) nameColumns(l *Layout, header *row) error {
 			return problem.Refuse("line %d: columns %d and %d are both called %.40q; rename one, or name them all in read.csv.columns with header: true",
 				header.Line, earlier+1, i+1, name)
 		}
-		places[local.Value()], l.Columns = i, append(l.Columns, name)
+		places[local.Value()] = i
+		l.Columns = append(l.Columns, name)
 	}
 	for i := len(l.Columns); i < header.count; i++ {
 		if slices.ContainsFunc(f.wanted, func(name string) bool { return strings.EqualFold(name, placeName(i)) }) {

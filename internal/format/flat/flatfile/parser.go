@@ -90,7 +90,8 @@ func (f *Format) NewParser(l *Layout) *Parser {
 				built = append(built, c)
 			}
 		}
-		p.columns, p.built = append(p.columns, t.columns), append(p.built, built)
+		p.columns = append(p.columns, t.columns)
+		p.built = append(p.built, built)
 	}
 	return p
 }
@@ -118,9 +119,11 @@ func (p *Parser) Parse(data []byte, final bool) bool {
 	if p.layout.Blocked {
 		return p.parseBlocked(data, final)
 	}
-	p.Raw, p.Lines = data, 0
+	p.Raw = data
+	p.Lines = 0
 	if end := bytes.IndexByte(data, p.end); end >= 0 {
-		p.Raw, p.Lines = data[:end+1], 1
+		p.Raw = data[:end+1]
+		p.Lines = 1
 	} else if !final {
 		return false
 	}
@@ -164,10 +167,12 @@ func (p *Parser) fail(fault Fault, format string, args ...any) {
 // typeOf returns the type that claims the record with the longest starts.
 func (p *Parser) typeOf(claims func(*Parser, *flow.RecordType) bool) int {
 	f := p.format
-	best, longest := f.fallback, -1
+	best := f.fallback
+	longest := -1
 	for i := range f.read.Records {
 		if spec := &f.read.Records[i]; i != f.fallback && len(spec.Starts) > longest && claims(p, spec) {
-			best, longest = i, len(spec.Starts)
+			best = i
+			longest = len(spec.Starts)
 		}
 	}
 	if best == None {
@@ -276,11 +281,13 @@ func (p *Parser) checkScales() {
 
 // parseImplied reads digits with a sign before or after them.
 func parseImplied(text []byte, scale int) (d decimal.Decimal, ok bool) {
-	text, sign := trimSpaces(text), byte('+')
+	text = trimSpaces(text)
+	sign := byte('+')
 	if n := len(text) - 1; n > 0 && (text[0] == '-' || text[0] == '+') {
 		text, sign = trimSpaces(text[1:]), text[0]
 	} else if n > 0 && (text[n] == '-' || text[n] == '+') {
-		text, sign = text[:n], text[n]
+		sign = text[n]
+		text = text[:n]
 	}
 	for _, c := range text {
 		if c-'0' > 9 {

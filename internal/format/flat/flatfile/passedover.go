@@ -64,7 +64,8 @@ func (a *Audit) sameColumns(kind, other int) bool {
 	if s.kind == jsonLines {
 		return a.Firsts[kind].Keys != 0 && a.Firsts[kind].Keys == a.Firsts[other].Keys
 	}
-	own, others := s.columns[kind], s.columns[other]
+	own := s.columns[kind]
+	others := s.columns[other]
 	return len(own) > 0 && len(own) == len(others) &&
 		!slices.ContainsFunc(own, func(c column) bool { return findColumn(others, c.name.Local) == nil })
 }

@@ -53,10 +53,14 @@ func scan(s *Scanner) (records []scanned) {
 }
 
 func valueOf(tree *record.Tree, id record.ID) any {
-	text, members, items := string(tree.String(id)), map[string]any{}, []any{}
+	text := string(tree.String(id))
+	members := map[string]any{}
+	items := []any{}
 	for child := tree.Nodes[id].First; child != record.None; child = tree.Nodes[child].Next {
-		n, value := &tree.Nodes[child], valueOf(tree, child)
-		if items = append(items, value); n.Flags&record.Item != 0 {
+		n := &tree.Nodes[child]
+		value := valueOf(tree, child)
+		items = append(items, value)
+		if n.Flags&record.Item != 0 {
 			list, _ := members[n.Name.Raw].([]any)
 			value = append(list, value)
 		}
@@ -147,7 +151,9 @@ func TestFixedWidthCountsCharacters(t *testing.T) {
 		var file []byte
 		var want []any
 		for range rapid.IntRange(1, 8).Draw(t, "records") {
-			a, cents, b := words.Draw(t, "a"), rapid.IntRange(0, 99999).Draw(t, "cents"), words.Draw(t, "b")
+			a := words.Draw(t, "a")
+			cents := rapid.IntRange(0, 99999).Draw(t, "cents")
+			b := words.Draw(t, "b")
 			file = fmt.Appendf(file, "D%-4s%05d %4s\n", a, cents, b)
 			want = append(want, map[string]any{"a": a, "n": json.Number(fmt.Sprintf("%d.%02d", cents/100, cents%100)), "b": b})
 		}

@@ -54,7 +54,8 @@ func (p *Parser) Rewrite(steps []path.Step, text []byte) (e Edit, ok bool) {
 }
 
 func (p *Parser) rewriteField(f field, text string) (Edit, bool) {
-	quote, delimiter := string(p.quote), p.layout.Delimiter
+	quote := string(p.quote)
+	delimiter := p.layout.Delimiter
 	breaks := strings.ContainsAny(text, "\r\n")
 	switch {
 	case f.wrapped:

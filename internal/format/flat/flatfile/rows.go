@@ -33,7 +33,8 @@ func (p *Parser) classifyDelimited() {
 		p.Type = None
 		return
 	}
-	if p.Type = p.typeOf((*Parser).claimsDelimited); p.Type == Unknown {
+	p.Type = p.typeOf((*Parser).claimsDelimited)
+	if p.Type == Unknown {
 		return
 	}
 	t := &p.format.Types[p.Type]
@@ -49,12 +50,17 @@ func (p *Parser) classifyDelimited() {
 		}
 		p.fail(Fault{Code: codeValue, totals: true}, "the row looks like a spreadsheet's totals; set read.csv.totals to keep if such rows are transactions, or else to skip")
 	}
-	want, named, source := t.fields, t.fields, "the flow names"
+	want := t.fields
+	named := t.fields
+	source := "the flow names"
 	switch {
 	case t.columns == nil:
-		want, named, source = p.layout.Fields, len(p.layout.Columns), "the header has"
+		want = p.layout.Fields
+		named = len(p.layout.Columns)
+		source = "the header has"
 	case !t.listed && p.count >= want:
-		want, named = p.count, p.count
+		want = p.count
+		named = p.count
 	case p.Type == p.format.Detail:
 		want = max(want, p.layout.Fields)
 	case p.count >= want: // a spreadsheet pads short records to the widest
@@ -119,7 +125,8 @@ func (p *Parser) isHeader(columns []column) bool {
 	}
 	// The first may follow a byte order mark, and then is not even in quotes.
 	for i := len(columns) - 1; i >= 0; i-- {
-		text, name := p.field(columns[i].at), columns[i].name.Raw
+		text := p.field(columns[i].at)
+		name := columns[i].name.Raw
 		if len(text) > 0 && len(name) > 0 && text[0]-'0' <= 9 && text[0] != name[0] { // this spares most rows the rest
 			return false
 		}

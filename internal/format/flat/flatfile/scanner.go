@@ -59,7 +59,9 @@ func (f *Format) Begin(in io.Reader) (*Scanner, *Layout, error) {
 		above, _ = cutCharacters(above, aboveCharacters)
 		s.above = append(bytes.Clone(above), l.lineEnd())
 	}
-	s.Parser, s.After, s.unread = f.NewParser(l), l.Start, s.unread[l.Start.Offset:]
+	s.Parser = f.NewParser(l)
+	s.After = l.Start
+	s.unread = s.unread[l.Start.Offset:]
 	s.valid -= int(l.Start.Offset)
 	return s, l, nil
 }
@@ -117,8 +119,10 @@ func (s *Scanner) fill() {
 		n, s.err = s.in.Read(s.buffer[size:])
 		size += n
 	}
-	if s.unread = s.buffer[:size]; s.err == io.EOF {
-		s.final, s.err = true, nil
+	s.unread = s.buffer[:size]
+	if s.err == io.EOF {
+		s.final = true
+		s.err = nil
 	}
 	// One look at all whole lines is quicker than one at each.
 	s.valid = bytes.LastIndexByte(s.unread, '\n') + 1
@@ -133,7 +137,8 @@ func (s *Scanner) Next() bool {
 		s.Place = s.After
 		switch parsed := s.Parse(s.unread, s.final); {
 		case parsed && len(s.Raw) <= MaxRow:
-			s.unread, s.After = s.unread[len(s.Raw):], Place{s.Offset + int64(len(s.Raw)), s.Line + s.Lines}
+			s.unread = s.unread[len(s.Raw):]
+			s.After = Place{s.Offset + int64(len(s.Raw)), s.Line + s.Lines}
 			s.valid -= len(s.Raw)
 			if s.Type != None {
 				s.err = s.check()

@@ -115,7 +115,8 @@ func (t *table) add(row shape, cells [][]byte, line int64, gap, loose bool) {
 	t.EverDigits |= row.Digits
 	for numbers := row.Numbers; numbers != 0; numbers &= numbers - 1 {
 		column := firstOf(numbers)
-		sums, value := &t.Sums[column], t.values[column]
+		sums := &t.Sums[column]
+		value := t.values[column]
 		if value == sums.All.Sum && t.isTotal(column, firstGap) {
 			t.PreviousSum = true
 			if sums.All.provesAlone(value) {
@@ -128,7 +129,8 @@ func (t *table) add(row shape, cells [][]byte, line int64, gap, loose bool) {
 			sums.First = sums.All
 		}
 	}
-	t.Previous, t.PreviousLine = row, line
+	t.Previous = row
+	t.PreviousLine = line
 }
 
 // isNamed reports whether rows have a name and no id or date, so that a label looks like any other value.
@@ -137,7 +139,8 @@ func (t *table) isNamed() bool { return t.Usual.Digits&t.leadColumn() == 0 && t.
 // isTotal reports whether a value of an otherwise ordinary row is the sum of its column by more than chance. A row with
 // an id or a date of its own is a transaction, such as the payment that settles a card, unless a blank line sets it off.
 func (t *table) isTotal(column int, setOff bool) bool {
-	value, sums := t.values[column], &t.Sums[column]
+	value := t.values[column]
+	sums := &t.Sums[column]
 	found := sums.All.proves(value)
 	switch {
 	case column == firstOf(t.leadColumn()) || found < fewTerms:
@@ -194,7 +197,8 @@ func (t *table) seedAgain(row shape, cells [][]byte, line int64) {
 func (t *table) beginWith(row shape, cells [][]byte) {
 	t.Usual = row
 	t.Ordinary = 0
-	t.Tail, t.Suspects = nil, nil
+	t.Tail = nil
+	t.Suspects = nil
 	if lead := firstOf(row.Filled); lead < len(cells) {
 		t.Lead = clip(cells[lead])
 		t.Longest = len(cells[lead])

@@ -115,7 +115,8 @@ func (t *table) learnBalance(row shape) {
 		var amounts columnSet
 		for others := (row.Numbers | t.Previous.Numbers) &^ (1 << column); others != 0 && change != 0; others &= others - 1 {
 			other := firstOf(others)
-			own, earlier := t.values[other], t.Sums[other].Latest
+			own := t.values[other]
+			earlier := t.Sums[other].Latest
 			if row.Numbers>>other&1 != 0 && max(own, -own) == max(change, -change) ||
 				t.Previous.Numbers>>other&1 != 0 && max(earlier, -earlier) == max(change, -change) {
 				amounts |= 1 << other

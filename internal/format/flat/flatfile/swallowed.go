@@ -32,7 +32,8 @@ func (a *Audit) checkQuotes() {
 func (p *Parser) holdsRows(at int, value []byte) bool {
 	first, rest, _ := bytes.Cut(value, []byte{p.end})
 	cut := bytes.LastIndexByte(rest, p.end)
-	middle, last := rest[:max(cut, 0)], rest[cut+1:]
+	middle := rest[:max(cut, 0)]
+	last := rest[cut+1:]
 	ragged := p.format.read.CSV.Ragged
 	width := p.count
 	if p.Fault.Code == codeFields || ragged {
@@ -69,7 +70,8 @@ func (p *Parser) fieldsLike(line []byte, from, at int) (fields int, typed bool) 
 	if prose || fields > MaxColumns {
 		return 0, false
 	}
-	agree, differ := 0, 0
+	agree := 0
+	differ := 0
 	column := from
 	for cell := range bytes.SplitSeq(line, delimiter) {
 		own := p.field(column)

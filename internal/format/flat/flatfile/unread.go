@@ -34,8 +34,10 @@ type longLines struct {
 }
 
 func (a *Audit) checkUnread() {
-	s, u := a.scanner, &a.Unread
-	t, detail := &s.format.Types[s.Type], &s.format.Types[s.format.Detail]
+	s := a.scanner
+	u := &a.Unread
+	t := &s.format.Types[s.Type]
+	detail := &s.format.Types[s.format.Detail]
 	u.Transactions = u.Transactions || t.Transaction
 	if t.spec.Length != 0 || s.count <= t.fields+detail.lastAt {
 		return
@@ -45,7 +47,8 @@ func (a *Audit) checkUnread() {
 		return
 	}
 	if u.Lone == 0 && bytes.Contains(unread, []byte(detail.spec.Starts)) {
-		u.Lone, u.LoneType = s.Line, s.Type
+		u.Lone = s.Line
+		u.LoneType = s.Type
 	}
 	if u.Types == nil {
 		u.Types = make([]longLines, len(s.format.Types))
@@ -78,7 +81,9 @@ func (a *Audit) isBlock(line []byte, characters int, first *Type) bool {
 // well-formed and hold further transactions.
 func (a *Audit) splitsAt(line []byte, length int) bool {
 	p := a.probe
-	known, unknown, further := 0, 0, false
+	known := 0
+	unknown := 0
+	further := false
 	var usual columnSet
 	for ; len(line) > 0 && known+unknown < probedRecords; line = line[len(p.Raw):] {
 		size := length
@@ -108,14 +113,17 @@ func (a *Audit) splitsAt(line []byte, length int) bool {
 }
 
 func (a *Audit) reportUnread() {
-	u, f := &a.Unread, a.scanner.format
+	u := &a.Unread
+	f := a.scanner.format
 	if f.read.Format != flow.Fixed {
 		return
 	}
-	line, recordType := u.Lone, u.LoneType
+	line := u.Lone
+	recordType := u.LoneType
 	blocked := slices.IndexFunc(u.Types, func(long longLines) bool { return long.Blocks > ampleLines || 2*long.Blocks > long.All })
 	if blocked >= 0 {
-		line, recordType = u.Types[blocked].FirstLine, blocked
+		line = u.Types[blocked].FirstLine
+		recordType = blocked
 	} else if line == 0 || a.Records > 1 && u.Transactions {
 		return
 	}

@@ -92,7 +92,8 @@ func (t *table) judgeFirst(loose bool) Sign {
 }
 
 func (a *Audit) reportSummaries() {
-	t, loose := &a.Table, a.scanner.kind == jsonLines
+	t := &a.Table
+	loose := a.scanner.kind == jsonLines
 	if t.Rows < 2 {
 		return
 	}

@@ -28,7 +28,8 @@ func (l *Lifter) Lift(out io.Writer, input *store.Window, state xmlscan.State, r
 		l.sized = true
 	}
 	l.source = rangeReader{input: input, rest: ranges}
-	if s.Reset(&l.source, state); s.Next() == xmlscan.EOF {
+	s.Reset(&l.source, state)
+	if s.Next() == xmlscan.EOF {
 		return s.Err()
 	}
 	l.inherit(state.Open)
@@ -71,7 +72,8 @@ func (l *Lifter) rewrite(out io.Writer) error {
 		if kind == xmlscan.EOF {
 			return s.Err()
 		}
-		if l.text = appendEscaped(l.text, s.Text, false); kind == xmlscan.StartElement {
+		l.text = appendEscaped(l.text, s.Text, false)
+		if kind == xmlscan.StartElement {
 			l.text = l.appendStart(l.text, s.Bindings)
 		} else {
 			l.text = append(append(append(l.text, "</"...), s.Name.Raw...), '>')
@@ -92,7 +94,8 @@ func (l *Lifter) appendStart(out []byte, bindings []xmlscan.Binding) []byte {
 
 func appendBindings(out []byte, bindings []xmlscan.Binding) []byte {
 	for _, b := range bindings {
-		if out = append(out, " xmlns"...); b.Prefix != "" {
+		out = append(out, " xmlns"...)
+		if b.Prefix != "" {
 			out = append(append(out, ':'), b.Prefix...)
 		}
 		out = appendValue(out, []byte(b.URI))
@@ -121,7 +124,8 @@ func (r *rangeReader) Read(p []byte) (int, error) {
 		if len(r.rest) == 0 {
 			return 0, io.EOF
 		}
-		r.now, r.rest = r.rest[0], r.rest[1:]
+		r.now = r.rest[0]
+		r.rest = r.rest[1:]
 	}
 	data, err := r.input.Bytes(r.now.From, int(min(r.now.To-r.now.From, int64(len(p)))))
 	r.now.From += int64(len(data))

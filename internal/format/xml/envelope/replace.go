@@ -14,7 +14,8 @@ const space = " \t\r\n"
 // Replace has text written as the value of an element or attribute of a view, if its place is still to come.
 // Of two values for one place, the first counts.
 func (w *Writer) Replace(v *split.View, node record.ID, text []byte) error {
-	n, element := &v.Tree.Nodes[node], node
+	n := &v.Tree.Nodes[node]
+	element := node
 	attribute := n.Flags&record.Attribute != 0
 	if attribute {
 		element = n.Parent
@@ -49,7 +50,8 @@ func attributeEdit(tag []byte, name string, value []byte) edit {
 			return edit{split.Range{From: int64(at), To: int64(at)}, []byte(" " + name + `="` + string(value) + `"`)}
 		}
 		rest = bytes.TrimLeft(rest, space)
-		quote, from := rest[0], len(tag)-len(rest)+1
+		quote := rest[0]
+		from := len(tag) - len(rest) + 1
 		to := from + bytes.IndexByte(rest[1:], quote)
 		if string(bytes.Trim(written, space)) == name {
 			if quote == '\'' {

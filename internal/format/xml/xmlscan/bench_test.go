@@ -38,7 +38,8 @@ func payments(n int, lineEnd string) []byte {
 			"Cdtr Nm= PstlAdr Ctry= AdrLine= / / CdtrAcct Id Othr Id= / / / RmtInf Ustrd= / /") {
 			name, leaf := strings.CutSuffix(step, "=")
 			if step == "/" {
-				name, open = open[len(open)-1], open[:len(open)-1]
+				name = open[len(open)-1]
+				open = open[:len(open)-1]
 			}
 			out = append(out, lineEnd+strings.Repeat("    ", len(open)+1)...)
 			switch {
@@ -49,7 +50,8 @@ func payments(n int, lineEnd string) []byte {
 			case leaf:
 				out = fmt.Appendf(out, "<ns2:%s>%s-%d</ns2:%[1]s>", name, name, i*7919)
 			default:
-				out, open = fmt.Appendf(out, "<ns2:%s>", name), append(open, name)
+				out = fmt.Appendf(out, "<ns2:%s>", name)
+				open = append(open, name)
 			}
 		}
 	}

@@ -80,7 +80,9 @@ func (n *nameCache) trim() {
 		return
 	}
 	for _, e := range n.elements {
-		e.inside, e.after, e.attrs = guess{}, guess{}, nil
+		e.inside = guess{}
+		e.after = guess{}
+		e.attrs = nil
 	}
 	clear(n.elements)
 	clear(n.attributes)
@@ -102,7 +104,8 @@ func (n *nameCache) element(raw []byte) *spelling {
 func (n *nameCache) attribute(raw []byte) *spelling {
 	e := n.attributes[string(raw)]
 	if e == nil {
-		if e = n.add(n.attributes, raw); e != nil && e.prefixName == "" {
+		e = n.add(n.attributes, raw)
+		if e != nil && e.prefixName == "" {
 			e.prefix = n.unprefixed
 		}
 	}
@@ -116,7 +119,8 @@ func (n *nameCache) add(to map[string]*spelling, raw []byte) *spelling {
 		if prefix == "" || !startsName(local) || strings.Contains(local, ":") {
 			return nil
 		}
-		e.prefixName, e.local = prefix, local
+		e.prefixName = prefix
+		e.local = local
 	}
 	e.declares = e.raw == "xmlns" || e.prefixName == "xmlns"
 	e.prefix = n.prefix(bytesOf(e.prefixName))
@@ -140,7 +144,8 @@ func (n *nameCache) resolve(e *spelling) bool {
 		return true
 	}
 	key := resolution{e.raw, uri}
-	if e.name = n.resolved[key]; e.name == nil {
+	e.name = n.resolved[key]
+	if e.name == nil {
 		e.name = &Name{QName{uri, Intern(e.local)}, e.prefixName, e.raw}
 		n.resolved[key] = e.name
 		n.size += entryBytes

@@ -24,7 +24,11 @@ func (s *Scanner) errorAt(index int, message string) *SyntaxError {
 }
 
 func (s *Scanner) stop(err error) Kind {
-	s.err, s.todo, s.Text, s.Attrs, s.Bindings = err, s.todo|stopped, nil, s.Attrs[:0], s.Bindings[:0]
+	s.err = err
+	s.todo = s.todo | stopped
+	s.Text = nil
+	s.Attrs = s.Attrs[:0]
+	s.Bindings = s.Bindings[:0]
 	return EOF
 }
 
@@ -43,14 +47,18 @@ func (s *Scanner) careful() Kind {
 	if s.todo&stopped != 0 {
 		return EOF
 	}
-	s.Attrs, s.Bindings, s.text = s.Attrs[:0], s.Bindings[:0], s.text[:0]
+	s.Attrs = s.Attrs[:0]
+	s.Bindings = s.Bindings[:0]
+	s.text = s.text[:0]
 	if s.todo&leaveScope != 0 {
 		s.unbind(s.outerScope())
 		s.todo &^= leaveScope
 	}
 	if s.todo&closeEmpty != 0 {
 		s.todo &^= closeEmpty
-		s.Text, s.blank, s.tag = nil, blank, s.pos
+		s.Text = nil
+		s.blank = blank
+		s.tag = s.pos
 		s.pop()
 		return EndElement
 	}
@@ -64,21 +72,25 @@ func (s *Scanner) careful() Kind {
 			return s.stop(s.endOfInput())
 		}
 		c := cursor{b: s.buf[:min(len(s.buf), s.pos+MaxToken+1)], i: s.pos}
-		text, expanded := len(s.text), s.expanded
+		text := len(s.text)
+		expanded := s.expanded
 		found, name := s.token(&c)
 		switch {
 		case c.i-s.pos > MaxToken || len(s.text) > MaxToken || c.short && len(c.b)-s.pos > MaxToken:
 			return s.stop(s.errorAt(s.pos, fmt.Sprintf(
 				"a text, tag or comment is longer than the limit of %d MiB: look for a missing quote or end mark", MaxToken>>20)))
 		case c.short && s.readErr == nil:
-			s.text, s.expanded = s.text[:text], expanded
+			s.text = s.text[:text]
+			s.expanded = expanded
 			s.refill()
 			continue
 		case c.short && !c.ok():
 			return s.stop(s.endOfInput())
 		}
 		if c.ok() && found != noTag {
-			s.Text, s.blank, s.tag = s.text, maybeBlank, s.pos
+			s.Text = s.text
+			s.blank = maybeBlank
+			s.tag = s.pos
 			if found == endTag {
 				s.closeElement(&c, name)
 			} else {
@@ -136,7 +148,8 @@ const (
 
 // token reads text, a tag or other markup. It changes nothing that a second try would trip over.
 func (s *Scanner) token(c *cursor) (found token, name []byte) {
-	inRoot, start := len(s.open) > 0, c.i
+	inRoot := len(s.open) > 0
+	start := c.i
 	first := !s.rootSeen && s.TagEnd() == 0
 	switch {
 	case first && c.eat(byteOrderMark):
@@ -186,7 +199,8 @@ func (s *Scanner) strayText(c *cursor) {
 
 // comment reads what follows '<!--'.
 func (c *cursor) comment() {
-	if c.until("--"); !c.eat(">") {
+	c.until("--")
+	if !c.eat(">") {
 		c.failAt(c.i-2, "'--' is not allowed inside a comment")
 	}
 }
@@ -220,9 +234,11 @@ func (c *cursor) instruction(first, afterRoot bool) {
 func appendNormalised(out, text []byte) []byte {
 	for {
 		line, rest, found := bytes.Cut(text, []byte{'\r'})
-		if out = append(out, line...); !found {
+		out = append(out, line...)
+		if !found {
 			return out
 		}
-		out, text = append(out, '\n'), bytes.TrimPrefix(rest, []byte{'\n'})
+		out = append(out, '\n')
+		text = bytes.TrimPrefix(rest, []byte{'\n'})
 	}
 }

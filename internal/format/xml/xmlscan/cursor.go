@@ -24,7 +24,8 @@ func (c *cursor) fail(format string, args ...any) { c.failAt(c.i, format, args..
 
 func (c *cursor) failAt(i int, format string, args ...any) {
 	if c.ok() {
-		c.fault, c.faultAt = fmt.Sprintf(format, args...), i
+		c.fault = fmt.Sprintf(format, args...)
+		c.faultAt = i
 	}
 }
 
@@ -133,7 +134,8 @@ func (c *cursor) nameToken(wanted string) []byte {
 		for i < len(c.b) && class[c.b[i]]&namePart != 0 {
 			i++
 		}
-		if c.i = i; c.peek() < utf8.RuneSelf {
+		c.i = i
+		if c.peek() < utf8.RuneSelf {
 			break
 		}
 		r, size := c.char()
@@ -154,7 +156,8 @@ func (c *cursor) nameToken(wanted string) []byte {
 func (c *cursor) until(end string) []byte {
 	start := c.i
 	for c.ok() {
-		if c.i = plainEnd(c.b, c.i, end[0], true); c.eat(end) {
+		c.i = plainEnd(c.b, c.i, end[0], true)
+		if c.eat(end) {
 			return c.b[start : c.i-len(end)]
 		}
 		if !c.more() {

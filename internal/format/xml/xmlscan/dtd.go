@@ -34,7 +34,8 @@ func (d *DTD) entity(name []byte) (Entity, bool) {
 }
 
 func (s *Scanner) setDTD(d *DTD) {
-	if s.dtd = d; d != nil && len(d.Attributes) > 0 {
+	s.dtd = d
+	if d != nil && len(d.Attributes) > 0 {
 		s.todo |= applyAttlists
 	}
 }
@@ -67,7 +68,8 @@ func (s *Scanner) doctype(outer *cursor) {
 		c.space()
 	}
 	c.expect(">", "to close the DOCTYPE")
-	if s.dtd = nil; c.ok() && !c.short {
+	s.dtd = nil
+	if c.ok() && !c.short {
 		s.setDTD(p.dtd)
 	}
 	*outer = *c
@@ -130,9 +132,11 @@ func (p *subset) parameterReference(c *cursor) {
 	start := c.i
 	name := c.entityReference()
 	if entity, ok := p.parameters[string(name)]; !ok || entity.External {
-		p.dtd.Unread, p.overridden = "the external declarations %"+string(name)+";", true
+		p.dtd.Unread = "the external declarations %" + string(name) + ";"
+		p.overridden = true
 	} else if inner, ok := p.s.enterEntity(c, start, entity); ok {
-		if p.declarations(&inner); inner.more() {
+		p.declarations(&inner)
+		if inner.more() {
 			inner.unexpected("a declaration")
 		}
 		p.s.leaveEntity(c, start, &inner)
@@ -141,7 +145,8 @@ func (p *subset) parameterReference(c *cursor) {
 
 func (p *subset) entityDecl(c *cursor) {
 	c.needSpace("after ENTITY")
-	table, parameter := p.dtd.Entities, c.eat("%")
+	table := p.dtd.Entities
+	parameter := c.eat("%")
 	if parameter {
 		table = p.parameters
 		c.needSpace("after '%'")
@@ -212,7 +217,8 @@ func (p *subset) attlistDecl(c *cursor) {
 
 // attrType reads an attribute's type and returns its keyword, if it has one.
 func (c *cursor) attrType() string {
-	start, keyword := c.i, ""
+	start := c.i
+	keyword := ""
 	if c.peek() != '(' {
 		keyword = string(c.name("an attribute's type"))
 	}
@@ -227,7 +233,8 @@ func (c *cursor) attrType() string {
 	}
 	c.expect("(", "to open the list of values")
 	for more := true; more; more = c.eat("|") {
-		if c.space(); keyword == "" {
+		c.space()
+		if keyword == "" {
 			c.nameToken("a value")
 		} else {
 			c.name("a notation's name")
@@ -246,7 +253,8 @@ func (c *cursor) elementDecl() {
 		return
 	}
 	c.expect("(", "or EMPTY or ANY")
-	if c.space(); !c.eat("#PCDATA") {
+	c.space()
+	if !c.eat("#PCDATA") {
 		c.contentGroup(1)
 		return
 	}
@@ -268,14 +276,17 @@ func (c *cursor) contentGroup(depth int) {
 		c.fail("a content model is nested deeper than the limit of %d", MaxDepth)
 	}
 	for separator := ""; ; {
-		if c.space(); c.eat("(") {
+		c.space()
+		if c.eat("(") {
 			c.contentGroup(depth + 1)
 		} else {
 			c.name("an element's name")
 			c.occurrence()
 		}
-		if c.space(); separator == "" {
-			if separator = ","; c.peek() == '|' {
+		c.space()
+		if separator == "" {
+			separator = ","
+			if c.peek() == '|' {
 				separator = "|"
 			}
 		}

@@ -19,21 +19,26 @@ const (
 
 // Next reads up to the next tag.
 func (s *Scanner) Next() Kind {
-	b, start := s.buf, s.pos
+	b := s.buf
+	start := s.pos
 	if s.todo != 0 || start+2 >= len(b) {
 		return s.careful()
 	}
 
-	i, blankness := start, blank
+	i := start
+	blankness := blank
 	if c := b[i]; c != '<' {
 		if c == '\r' && b[i+1] == '\n' {
-			c, start, i = '\n', i+1, i+1
+			c = '\n'
+			start = i + 1
+			i++
 		}
 		if c == '\n' {
 			i = skipIndent(b, i+1)
 		}
 		if i >= len(b) || b[i] != '<' {
-			i, blankness = plainEnd(b, i, '<', true), maybeBlank
+			i = plainEnd(b, i, '<', true)
+			blankness = maybeBlank
 		}
 		if i+2 >= len(b) || b[i] != '<' || i-start > MaxToken {
 			return s.careful()
@@ -46,8 +51,12 @@ func (s *Scanner) Next() Kind {
 		if end >= len(b) || b[end] != '>' || !e.begins(b[i+2:]) {
 			return s.careful()
 		}
-		s.Text, s.blank, s.tag, s.pos = b[start:i:i], blankness, i, end+1
-		s.Attrs, s.Bindings = s.Attrs[:0], s.Bindings[:0]
+		s.Text = b[start:i:i]
+		s.blank = blankness
+		s.tag = i
+		s.pos = end + 1
+		s.Attrs = s.Attrs[:0]
+		s.Bindings = s.Bindings[:0]
 		s.pop()
 		return EndElement
 	}
@@ -55,21 +64,27 @@ func (s *Scanner) Next() Kind {
 	name := b[i+1:]
 	e := s.guess[0]
 	if e == nil || len(e.raw) >= len(name) || class[name[len(e.raw)]]&endsName == 0 || !e.begins(name) {
-		if e = s.secondGuess(name); e == nil {
+		e = s.secondGuess(name)
+		if e == nil {
 			return s.careful()
 		}
 	}
 	if e.name.Space != e.prefix.uri || len(s.open) >= MaxDepth {
 		return s.careful()
 	}
-	s.Attrs, s.Bindings = s.Attrs[:0], s.Bindings[:0]
+	s.Attrs = s.Attrs[:0]
+	s.Bindings = s.Bindings[:0]
 	end := i + 1 + len(e.raw)
 	if b[end] != '>' {
-		if end = s.knownAttrs(e, b[:min(len(b), i+MaxToken)], end); end < 0 {
+		end = s.knownAttrs(e, b[:min(len(b), i+MaxToken)], end)
+		if end < 0 {
 			return s.careful()
 		}
 	}
-	s.Text, s.blank, s.tag, s.pos = b[start:i:i], blankness, i, end+1
+	s.Text = b[start:i:i]
+	s.blank = blankness
+	s.tag = i
+	s.pos = end + 1
 	s.push(e, len(s.scope))
 	return StartElement
 }
@@ -92,7 +107,8 @@ func (s *Scanner) secondGuess(b []byte) *spelling {
 	}
 	for i, c := range b {
 		if class[c]&endsName != 0 {
-			if e = s.names.elements[string(b[:i])]; e == nil || e.name == nil {
+			e = s.names.elements[string(b[:i])]
+			if e == nil || e.name == nil {
 				return nil
 			}
 			s.guess.learn(e)

@@ -46,7 +46,8 @@ func (s *Scanner) Resolve(prefix string) (uri string, ok bool) {
 
 // declare applies one xmlns attribute of the tag being read.
 func (s *Scanner) declare(c *cursor, a *writtenAttr) {
-	name, uri := "", a.value
+	name := ""
+	uri := a.value
 	if a.spelling.prefixName != "" {
 		name = a.spelling.local
 	}

@@ -53,7 +53,8 @@ type located struct {
 
 func standardEvents(t require.TestingT, doc string) (list []located) {
 	name := func(n xml.Name) string { return strings.TrimPrefix("{"+n.Space+"}"+n.Local, "{}") }
-	d, text := xml.NewDecoder(strings.NewReader(doc)), ""
+	d := xml.NewDecoder(strings.NewReader(doc))
+	text := ""
 	for {
 		start := d.InputOffset()
 		token, err := d.Token()

@@ -138,14 +138,16 @@ func (s *Scanner) SkipElement() error {
 // push opens the element whose start tag is the current one.
 func (s *Scanner) push(e *spelling, scope int) {
 	s.open = append(s.open, frame{spelling: e, name: e.name, offset: s.TagStart(), scope: scope})
-	s.Name, s.guess = e.name, &e.inside
+	s.Name = e.name
+	s.guess = &e.inside
 }
 
 // pop closes the innermost element. Its bindings stay until the next event, for a QName in its text.
 func (s *Scanner) pop() {
 	f := &s.open[len(s.open)-1]
 	s.open = s.open[:len(s.open)-1]
-	s.Name, s.guess = f.name, &f.spelling.after
+	s.Name = f.name
+	s.guess = &f.spelling.after
 	if f.scope != len(s.scope) {
 		s.todo |= leaveScope
 	}

@@ -67,14 +67,23 @@ func (s *Scanner) ResetBytes(data []byte, st State) {
 }
 
 func (s *Scanner) restore(st State) {
-	s.base, s.counted = st.Offset, position{line: max(st.Line, 1), column: max(st.Column, 1)}
-	s.Name, s.Attrs, s.Bindings, s.Text = nil, s.Attrs[:0], s.Bindings[:0], nil
-	s.tag, s.blank, s.todo, s.err = 0, blank, 0, nil
-	s.rootSeen, s.expanded = st.Closed || len(st.Open) > 0, st.Expanded
+	s.base = st.Offset
+	s.counted = position{line: max(st.Line, 1), column: max(st.Column, 1)}
+	s.Name = nil
+	s.Attrs = s.Attrs[:0]
+	s.Bindings = s.Bindings[:0]
+	s.Text = nil
+	s.tag = 0
+	s.blank = blank
+	s.todo = 0
+	s.err = nil
+	s.rootSeen = st.Closed || len(st.Open) > 0
+	s.expanded = st.Expanded
 	s.setDTD(st.DTD)
 	s.names.init()
 	s.unbind(0)
-	s.open, s.guess = s.open[:0], &s.names.roots
+	s.open = s.open[:0]
+	s.guess = &s.names.roots
 	for _, el := range st.Open {
 		scope := len(s.scope)
 		for _, b := range el.Bindings {

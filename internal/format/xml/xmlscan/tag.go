@@ -15,7 +15,8 @@ type writtenAttr struct {
 // startTag reads what follows '<', leaving the attributes in s.written.
 func (s *Scanner) startTag(c *cursor) (token, []byte) {
 	name := c.name("an element's name after '<' (in text, write &lt;)")
-	s.written, s.values = s.written[:0], s.values[:0]
+	s.written = s.written[:0]
+	s.values = s.values[:0]
 	for c.ok() {
 		spaced := c.space()
 		switch {
@@ -57,7 +58,8 @@ func (s *Scanner) openElement(c *cursor, name []byte) {
 		if a.spelling.serial == s.serial {
 			c.failAt(a.at, "<%s> has the attribute %s twice", name, a.spelling.raw)
 		}
-		a.spelling.serial, a.spelling.index = s.serial, i
+		a.spelling.serial = s.serial
+		a.spelling.index = i
 	}
 	if s.todo&applyAttlists != 0 {
 		s.applyAttlist(c, s.dtd.Attributes[string(name)])
@@ -124,7 +126,8 @@ func (s *Scanner) checkQNamesDiffer(c *cursor) {
 		s.qnames = map[QName]struct{}{}
 	}
 	for i, a := range s.Attrs {
-		if s.qnames[a.Name.QName] = struct{}{}; len(s.qnames) <= i {
+		s.qnames[a.Name.QName] = struct{}{}
+		if len(s.qnames) <= i {
 			c.failAt(s.tag, "the attribute %s is there twice, under two prefixes of one namespace", a.Name.Raw)
 		}
 	}

@@ -49,7 +49,8 @@ func (s *Scanner) attrValue(c *cursor, out []byte, quote byte) []byte {
 		case next == '&':
 			out = s.reference(c, out, true)
 		default:
-			if out = c.literalChar(out); class[next]&space != 0 {
+			out = c.literalChar(out)
+			if class[next]&space != 0 {
 				out[len(out)-1] = ' '
 			}
 		}
@@ -119,11 +120,13 @@ func (c *cursor) entityReference() []byte {
 
 // charReference reads what follows '&#' and appends its character to out.
 func (c *cursor) charReference(out []byte) []byte {
-	start, base := c.i-len("&#"), 10
+	start := c.i - len("&#")
+	base := 10
 	if c.eat("x") {
 		base = 16
 	}
-	digits, code := c.i, 0
+	digits := c.i
+	code := 0
 	for ; ; c.i++ {
 		digit := strings.IndexByte("0123456789abcdefABCDEF", c.peek())
 		if digit >= 16 {
@@ -152,7 +155,8 @@ func (s *Scanner) enterEntity(c *cursor, start int, entity Entity) (cursor, bool
 	} else if len(s.entities) == MaxEntityDepth {
 		c.failAt(start, "entities are nested deeper than the limit of %d", MaxEntityDepth)
 	}
-	if s.charge(c, len(entity.Text)); !c.ok() {
+	s.charge(c, len(entity.Text))
+	if !c.ok() {
 		return cursor{}, false
 	}
 	s.entities = append(s.entities, reference)
@@ -174,7 +178,8 @@ func (s *Scanner) leaveEntity(c *cursor, start int, inner *cursor) {
 
 // charge counts bytes that the DTD adds to the document.
 func (s *Scanner) charge(c *cursor, n int) {
-	if s.expanded += int64(n); s.expanded > MaxExpansion+MaxExpansionRatio*s.TagEnd() {
+	s.expanded += int64(n)
+	if s.expanded > MaxExpansion+MaxExpansionRatio*s.TagEnd() {
 		c.fail("entities and attribute defaults expand past the limit of %d MiB plus %d times the text before them",
 			MaxExpansion>>20, MaxExpansionRatio)
 	}

@@ -42,14 +42,18 @@ func (s *Scanner) refill() {
 		var read int
 		read, s.readErr = s.r.Read(s.own[n:])
 		n += read
-		if idle++; read > 0 {
+		idle++
+		if read > 0 {
 			idle = 0
 		} else if idle == 100 && s.readErr == nil {
 			s.readErr = io.ErrNoProgress
 		}
 	}
 	s.base += int64(s.pos)
-	s.buf, s.pos, s.tag, s.counted.index = s.own[:n], 0, 0, 0
+	s.buf = s.own[:n]
+	s.pos = 0
+	s.tag = 0
+	s.counted.index = 0
 }
 
 // countTo counts lines up to buf[index], noting on the way where each open element started.
@@ -78,7 +82,8 @@ func (p *position) advance(buf []byte, index int) {
 		if i < 0 {
 			break
 		}
-		if rest = rest[i+1:]; len(rest) == 0 || rest[0] != '\n' {
+		rest = rest[i+1:]
+		if len(rest) == 0 || rest[0] != '\n' {
 			ends++
 		}
 	}

@@ -50,7 +50,8 @@ func (v *Validator) qualify(s *xmlscan.Scanner, f *frame) bool {
 
 func (v *Validator) retype(s *xmlscan.Scanner, f *frame, attr *xmlscan.Attr) bool {
 	space, local, ok := datatype.ParseQName(attr.Value, s)
-	name, fault := qname(space, string(local)), ""
+	name := qname(space, string(local))
+	fault := ""
 	switch t := v.schema.types[name]; {
 	case !ok:
 		fault = "is not a name, or its prefix is not declared"
@@ -89,7 +90,8 @@ func (v *Validator) checkAttributes(s *xmlscan.Scanner, f *frame) {
 		attr := &s.Attrs[i]
 		a := f.typ.attribute(attr.Name.QName)
 		if a == nil {
-			if a = v.unlistedAttribute(s, f, attr.Name); a == nil {
+			a = v.unlistedAttribute(s, f, attr.Name)
+			if a == nil {
 				continue
 			}
 		} else if a.required {

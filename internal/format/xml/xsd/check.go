@@ -15,7 +15,8 @@ func Check(schema *Schema, r io.Reader) ([]problem.Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, v := xmlscan.New(text), NewValidator(schema)
+	s := xmlscan.New(text)
+	v := NewValidator(schema)
 	if schema == nil {
 		v.Reset(Unvalidated)
 	}

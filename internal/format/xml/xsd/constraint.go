@@ -76,7 +76,8 @@ func (l *loader) constraint(n node) *constraint {
 	if l.constraints[name] != nil {
 		n.fail("another identity constraint has that name")
 	}
-	l.constraints[name], l.constraintsByID = c, append(l.constraintsByID, c)
+	l.constraintsByID = append(l.constraintsByID, c)
+	l.constraints[name] = c
 	if n.tag == "keyref" {
 		l.keyrefs[c] = n
 	}
@@ -119,7 +120,9 @@ func (n node) nameTest(step string) (test nameTest) {
 	if step == "*" {
 		return test
 	}
-	space, local, ok := "", step, true
+	space := ""
+	local := step
+	ok := true
 	if prefix, rest, prefixed := strings.Cut(step, ":"); prefixed {
 		space, ok = n.Resolve(prefix)
 		local = rest
@@ -127,7 +130,8 @@ func (n node) nameTest(step string) (test nameTest) {
 	if !ok || local != "*" && !datatype.IsNCName([]byte(local)) {
 		n.fail("the step %q of %q is not in the XPath that XSD allows, or its prefix is not declared", step, n.attr("xpath"))
 	}
-	if test.Space = xmlscan.Intern(space); local != "*" {
+	test.Space = xmlscan.Intern(space)
+	if local != "*" {
 		test.Local = xmlscan.Intern(local)
 	}
 	return test

@@ -109,7 +109,8 @@ func (l *loader) define(d *definition) {
 
 func (l *loader) redefine() {
 	for _, d := range l.redefinitions {
-		if d.redefines = l.definitions[d.symbol]; d.redefines == nil {
+		d.redefines = l.definitions[d.symbol]
+		if d.redefines == nil {
 			d.node.fail("the redefined file has nothing of that name%s", l.unreadNote(d.name))
 		}
 		l.definitions[d.symbol] = d
@@ -118,9 +119,11 @@ func (l *loader) redefine() {
 
 // follow gathers the file that an import, include or redefine names.
 func (l *loader) follow(n node) {
-	space, imported := n.file.space, n.tag == "import"
+	space := n.file.space
+	imported := n.tag == "import"
 	if imported {
-		if space = n.attr("namespace"); !n.has("schemaLocation") || space == schemaSpace {
+		space = n.attr("namespace")
+		if !n.has("schemaLocation") || space == schemaSpace {
 			return
 		}
 	}
@@ -145,7 +148,8 @@ func (l *loader) follow(n node) {
 	}
 	f := l.parse(name, data)
 	if f.space == "" && !imported {
-		f.space, f.chameleon = space, true
+		f.space = space
+		f.chameleon = true
 	}
 	if f.space != space {
 		n.fail("%s has the target namespace %q, not %q", name, f.space, space)
@@ -159,7 +163,8 @@ func locate(from, location string) (name string, remote bool) {
 	if unescaped, err := url.PathUnescape(location); err == nil {
 		location = unescaped
 	}
-	if remote = hasScheme.MatchString(location) || path.IsAbs(location); remote {
+	remote = hasScheme.MatchString(location) || path.IsAbs(location)
+	if remote {
 		location = path.Base(location)
 	}
 	return path.Join(path.Dir(from), location), remote

@@ -83,7 +83,8 @@ func (n node) vet(depth int) {
 	}
 	r, ok := grammar[n.tag]
 	if !ok {
-		if r, ok = grammar[n.parent.tag+"/"+n.tag]; !ok {
+		r, ok = grammar[n.parent.tag+"/"+n.tag]
+		if !ok {
 			r = rule{attributes: "value fixed"}
 		}
 	}

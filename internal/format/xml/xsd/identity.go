@@ -86,7 +86,8 @@ func (v *Validator) constraintOf(sc *scope) *constraint {
 // hold accounts for memory, and gives up on the element past the limit.
 func (v *Validator) hold(s *xmlscan.Scanner, t *table, keys int) {
 	t.Held += keys
-	if v.identity.Held += keys; v.identity.Held > MaxKeys && v.ignored == 0 {
+	v.identity.Held += keys
+	if v.identity.Held > MaxKeys && v.ignored == 0 {
 		v.report(s, Limit, v.path(), "checking keys and references here needs more than the limit of %d values in memory", MaxKeys)
 		v.ignored = stopped
 	}
@@ -140,10 +141,12 @@ func (v *Validator) skipIdentity(decl *Element) {
 		id.Held -= id.Scopes[i].Held
 	}
 	clear(id.Scopes)
-	id.Scopes, id.Targets = id.Scopes[:0], id.Targets[:0]
+	id.Scopes = id.Scopes[:0]
+	id.Targets = id.Targets[:0]
 	if decl.contents().ids {
 		giveUp(idsName)
-		id.Held, id.IDs = id.Held-id.IDs.Held, table{}
+		id.Held -= id.IDs.Held
+		id.IDs = table{}
 	}
 }
 
@@ -181,18 +184,23 @@ func (v *Validator) startIdentity(s *xmlscan.Scanner, f *frame) {
 func (id *identity) addTarget(scope, depth, fields int) {
 	id.Targets = slices.Grow(id.Targets, 1)[:len(id.Targets)+1]
 	t := &id.Targets[len(id.Targets)-1]
-	t.Scope, t.Depth, t.Fields = scope, depth, slices.Grow(t.Fields[:0], fields)[:fields]
+	t.Scope = scope
+	t.Depth = depth
+	t.Fields = slices.Grow(t.Fields[:0], fields)[:fields]
 	for i := range t.Fields {
-		t.Fields[i].Matches, t.Fields[i].Key = 0, t.Fields[i].Key[:0]
+		t.Fields[i].Matches = 0
+		t.Fields[i].Key = t.Fields[i].Key[:0]
 	}
 }
 
 // offer gives a value to the fields that select it. It is of the named attribute, or else of the open element.
 func (v *Validator) offer(s *xmlscan.Scanner, attr *xmlscan.QName, t *datatype.Type, text []byte, namespaces datatype.Resolver) {
 	for _, target := range v.identity.Targets {
-		c, below := v.constraintOf(&v.identity.Scopes[target.Scope]), v.frames[target.Depth:v.depth]
+		c := v.constraintOf(&v.identity.Scopes[target.Scope])
+		below := v.frames[target.Depth:v.depth]
 		for i := range c.fields {
-			path, field := &c.fields[i], &target.Fields[i]
+			path := &c.fields[i]
+			field := &target.Fields[i]
 			if attr == nil && !path.selectsElement(below) || attr != nil && !path.selectsAttribute(below, *attr) {
 				continue
 			}

@@ -76,7 +76,8 @@ func (s *Schema) children(types ...*typeDef) []Child {
 					continue
 				}
 				if _, listed := index[id]; !listed {
-					index[id], children = len(children), append(children, Child{Element: child})
+					index[id] = len(children)
+					children = append(children, Child{Element: child})
 				}
 				if repeats || seen[child.Name] {
 					children[index[id]].Repeats = true
@@ -140,10 +141,12 @@ func (e *Element) possibleTypes() []*typeDef {
 type contents struct{ ids, constraints bool }
 
 func (e *Element) survey() (found contents) {
-	queue, seen := []*Element{e}, map[*Element]bool{e: true}
+	queue := []*Element{e}
+	seen := map[*Element]bool{e: true}
 	visit := func(next *Element) {
 		if !seen[next] {
-			seen[next], queue = true, append(queue, next)
+			seen[next] = true
+			queue = append(queue, next)
 		}
 	}
 	for i := 0; i < len(queue); i++ {

@@ -50,7 +50,8 @@ func LoadAll(names []string, read func(name string) ([]byte, error)) (schema *Sc
 		switch failure := recover().(type) {
 		case nil:
 		case loadError:
-			schema, err = nil, failure.error
+			schema = nil
+			err = failure.error
 		default:
 			panic(failure)
 		}
@@ -114,7 +115,8 @@ func (l *loader) addType(t *typeDef) *typeDef {
 
 func (l *loader) addElement(e *Element, n node) *Element {
 	e.id, e.schema, e.contents = DeclID(len(l.elementsByID)), l.Schema, sync.OnceValue(e.survey)
-	l.elementsByID, l.declarations = append(l.elementsByID, e), append(l.declarations, n)
+	l.elementsByID = append(l.elementsByID, e)
+	l.declarations = append(l.declarations, n)
 	return e
 }
 
@@ -122,7 +124,8 @@ func (l *loader) compile() {
 	for _, s := range l.order {
 		switch d := l.build(l.definitions[s]); s.kind {
 		case "element":
-			if l.elements[s.name] = d.element; !d.element.abstract {
+			l.elements[s.name] = d.element
+			if !d.element.abstract {
 				l.globals = append(l.globals, d.element)
 			}
 		case "attribute":
@@ -160,7 +163,8 @@ func (l *loader) build(d *definition) *definition {
 	if d.busy {
 		d.node.fail("it is defined in terms of itself")
 	}
-	if l.depth++; l.depth > maxSchemaDepth {
+	l.depth++
+	if l.depth > maxSchemaDepth {
 		d.node.fail("definitions depend on each other more than %d deep", maxSchemaDepth)
 	}
 	d.busy = true
@@ -189,7 +193,8 @@ func (l *loader) lookup(n node, kind, reference string) *definition {
 	if d := l.definitions[s]; d != nil {
 		return l.build(d)
 	}
-	space, local := s.name.Space.Value(), s.name.Local.Value()
+	space := s.name.Space.Value()
+	local := s.name.Local.Value()
 	if space == schemaSpace && listed(laterTypes, local) {
 		n.refuseLater("the type xs:" + local)
 	}

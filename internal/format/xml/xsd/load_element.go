@@ -107,7 +107,8 @@ func (l *loader) particle(n node) *content.Particle {
 		l.terms = append(l.terms, p.Term)
 	default:
 		group := l.modelGroup(n)
-		p.Kind, p.Children = group.kind, group.children
+		p.Kind = group.kind
+		p.Children = group.children
 		if p.Kind == content.All && (p.Max > 1 || n.parent.tag == "sequence" || n.parent.tag == "choice") {
 			n.fail("an xs:all must be the whole content of a type")
 		}
@@ -145,9 +146,11 @@ func (n node) wildcard() *content.Wildcard {
 	words := n.attr("namespace")
 	switch {
 	case !n.has("namespace") || words == "##any":
-		w.Except, words = true, ""
+		w.Except = true
+		words = ""
 	case words == "##other":
-		w.Except, words = true, "##targetNamespace ##local"
+		w.Except = true
+		words = "##targetNamespace ##local"
 	}
 	for word := range strings.FieldsSeq(words) {
 		switch {

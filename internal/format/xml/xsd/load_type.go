@@ -93,14 +93,16 @@ func (l *loader) restrict(n node, base *datatype.Type) *datatype.Type {
 	}
 	t, err := base.Restrict(facets)
 	n.must(err)
-	if l.patternBytes += t.PatternBytes() - base.PatternBytes(); l.patternBytes > pattern.MaxBytes {
+	l.patternBytes += t.PatternBytes() - base.PatternBytes()
+	if l.patternBytes > pattern.MaxBytes {
 		n.must(pattern.ErrMemory)
 	}
 	return t
 }
 
 func (l *loader) complexType(t *typeDef, n node) {
-	t.complex, t.base = true, l.anyType
+	t.complex = true
+	t.base = l.anyType
 	t.abstract, t.mixed, t.block = n.flag("abstract"), n.flag("mixed"), n.blocked()&^bySubstitution
 	body := n
 	wrapper, derived := n.child("simpleContent", "complexContent")
@@ -126,7 +128,8 @@ func (l *loader) complexType(t *typeDef, n node) {
 }
 
 func (l *loader) simpleContent(t *typeDef, n node) {
-	t.value, t.mixed = t.base.value, false
+	t.value = t.base.value
+	t.mixed = false
 	if inline, ok := n.child("simpleType"); ok {
 		t.value = l.typeDefinition(inline).value
 	}
@@ -149,7 +152,9 @@ func (l *loader) complexContent(t *typeDef, n node) {
 	switch inherited := t.base.particle; {
 	case t.method != byExtension:
 	case t.particle == nil:
-		t.value, t.particle, t.mixed = t.base.value, inherited, t.base.mixed || t.mixed && inherited == nil && t.base.value == nil
+		t.mixed = t.base.mixed || t.mixed && inherited == nil && t.base.value == nil
+		t.value = t.base.value
+		t.particle = inherited
 	case t.base.value != nil:
 		n.fail("elements cannot be added to the simple content of %q", n.attr("base"))
 	case inherited == nil || inherited == noChildren:
@@ -166,7 +171,8 @@ func (l *loader) complexContent(t *typeDef, n node) {
 var noChildren = &content.Particle{Kind: content.Sequence, Min: 1, Max: 1}
 
 func (t *typeDef) inheritAttributes(own *attributeSet) {
-	t.attributes, t.anyAttribute = own.uses, own.wildcard
+	t.attributes = own.uses
+	t.anyAttribute = own.wildcard
 	if t.method == byExtension {
 		t.anyAttribute = own.wildcard.Union(t.base.anyAttribute)
 	}

@@ -47,7 +47,8 @@ func parseMarkup(data []byte) (root *markup, err error) {
 		}
 		m := &markup{name: s.Name, tag: s.Name.Local.Value(), line: s.Line(), parent: open, bindings: append([]xmlscan.Binding(nil), s.Bindings...)}
 		for _, a := range s.Attrs {
-			m.attrs, kept = append(m.attrs, markupAttr{a.Name, string(a.Value)}), kept+int64(len(a.Name.Raw)+len(a.Value))
+			m.attrs = append(m.attrs, markupAttr{a.Name, string(a.Value)})
+			kept += int64(len(a.Name.Raw) + len(a.Value))
 		}
 		if kept > s.TagEnd()+maxEntityBytes {
 			return nil, fmt.Errorf("line %d: entities add more than the limit of %d MiB; write them out", m.line, maxEntityBytes>>20)

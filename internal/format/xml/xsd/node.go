@@ -101,7 +101,8 @@ func (n node) child(tags ...string) (found node, ok bool) {
 			if ok {
 				c.fail("it cannot stand beside %s", found)
 			}
-			found, ok = c, true
+			found = c
+			ok = true
 		}
 	}
 	return found, ok

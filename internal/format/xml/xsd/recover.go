@@ -33,7 +33,8 @@ func (v *Validator) placeSlowly(s *xmlscan.Scanner, f *frame) *Element {
 			term = v.fallBack(f, name)
 		}
 		if term != nil {
-			r.Fallback, r.Early = nil, nil
+			r.Fallback = nil
+			r.Early = nil
 		}
 	}
 	if term == nil {
@@ -52,7 +53,8 @@ func (v *Validator) placeSlowly(s *xmlscan.Scanner, f *frame) *Element {
 }
 
 func (v *Validator) fallBack(f *frame, name xmlscan.QName) *content.Term {
-	r, here := f.recovery, f.cursor.Save()
+	r := f.recovery
+	here := f.cursor.Save()
 	f.cursor.Load(r.Fallback)
 	term := f.cursor.Step(name)
 	if term == nil {
@@ -69,7 +71,9 @@ func (v *Validator) recover(s *xmlscan.Scanner, f *frame) *content.Term {
 	if f.recovery == nil {
 		f.recovery = &recovery{}
 	}
-	r, name, expected := f.recovery, s.Name.QName, f.cursor.Expected()
+	r := f.recovery
+	name := s.Name.QName
+	expected := f.cursor.Expected()
 	term, after := f.typ.model.Find(name)
 	if term == nil {
 		v.reportUndefined(s, f, expected)
@@ -77,12 +81,14 @@ func (v *Validator) recover(s *xmlscan.Scanner, f *frame) *content.Term {
 	}
 	again := f.cursor.Last() == term
 	unexpected := problem.Problem{Code: Unexpected, Path: v.childPath(name, 1), Line: s.Line()}
-	if unexpected.Message = s.Name.Raw + " is out of place"; again || after == nil {
+	unexpected.Message = s.Name.Raw + " is out of place"
+	if again || after == nil {
 		unexpected.Message = s.Name.Raw + " occurs too often"
 	}
 	unexpected.Message += expectation(f, expected)
 
-	before, from := f.cursor.Save(), len(v.problems)
+	before := f.cursor.Save()
+	from := len(v.problems)
 	gaps, leapt := f.cursor.Leap(name, r.Meant)
 	if leapt && (!again || len(gaps) == 1) {
 		v.reportGaps(s, f, gaps, "before "+s.Name.Raw)

@@ -143,7 +143,8 @@ func (f *frame) count(name xmlscan.QName) {
 	}
 	i := f.other(name)
 	if i < 0 && len(f.others) < maxOtherNames {
-		i, f.others = len(f.others), append(f.others, otherTally{name: name})
+		i = len(f.others)
+		f.others = append(f.others, otherTally{name: name})
 	}
 	if i >= 0 {
 		f.others[i].n++

@@ -93,12 +93,19 @@ func (v *Validator) Restore(data json.RawMessage) error {
 		return errForeignSnapshot
 	}
 	v.Reset(saved.Begin)
-	v.ignored, v.problems, v.unchecked, v.identity = saved.Ignored, saved.Problems, saved.Unchecked, saved.Identity
+	v.ignored = saved.Ignored
+	v.problems = saved.Problems
+	v.unchecked = saved.Unchecked
+	v.identity = saved.Identity
 	for _, open := range saved.Open {
 		f := v.push(&xmlscan.Name{QName: qname(open.Name[0], open.Name[1]), Raw: open.Raw}, v.schema.elementsByID[open.Decl])
-		f.typ, f.nilled, f.textFault, f.recovery = v.schema.typesByID[open.Type], open.Nilled, open.TextFault, open.Recovery
+		f.typ = v.schema.typesByID[open.Type]
+		f.nilled = open.Nilled
+		f.textFault = open.TextFault
+		f.recovery = open.Recovery
 		if f.typ.model != nil {
-			if v.openContent(f); !f.cursor.Load(open.Cursor) {
+			v.openContent(f)
+			if !f.cursor.Load(open.Cursor) {
 				return errForeignSnapshot
 			}
 		}

@@ -29,7 +29,8 @@ func loadFile(t testing.TB, name string) *xsd.Schema {
 
 func generate(t testing.TB, args ...string) []byte {
 	t.Helper()
-	name, script := filepath.Join(t.TempDir(), "batch.xml"), filepath.Join(filepath.Dir(statementsSchema), "generate.py")
+	name := filepath.Join(t.TempDir(), "batch.xml")
+	script := filepath.Join(filepath.Dir(statementsSchema), "generate.py")
 	out, err := exec.Command(testkit.Program(t, "python3"), append([]string{script, name}, args...)...).CombinedOutput()
 	require.NoError(t, err, string(out))
 	data, err := os.ReadFile(name)
@@ -44,7 +45,8 @@ func feed(s *xmlscan.Scanner, v *xsd.Validator, depth int) {
 		case xmlscan.StartElement:
 			v.Start(s)
 		case xmlscan.EndElement:
-			if v.End(s); s.Depth() == depth {
+			v.End(s)
+			if s.Depth() == depth {
 				return
 			}
 		default:
@@ -56,7 +58,9 @@ func feed(s *xmlscan.Scanner, v *xsd.Validator, depth int) {
 // split validates each element of a name alone, and returns their problems and the validator of the rest.
 func split(t *testing.T, schema *xsd.Schema, document []byte, name string) (each [][]problem.Problem, outer *xsd.Validator) {
 	t.Helper()
-	s, outer, inner := xmlscan.New(bytes.NewReader(document)), xsd.NewValidator(schema), xsd.NewValidator(schema)
+	s := xmlscan.New(bytes.NewReader(document))
+	outer = xsd.NewValidator(schema)
+	inner := xsd.NewValidator(schema)
 	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
 		switch {
 		case kind == xmlscan.EndElement:
@@ -93,7 +97,8 @@ func TestMisspeltStatement(t *testing.T) {
 }
 
 func TestSchemaIsSharedByGoroutines(t *testing.T) {
-	schema, document := loadFile(t, statementsSchema), generate(t, "--invalid", "7")
+	schema := loadFile(t, statementsSchema)
+	document := generate(t, "--invalid", "7")
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {
@@ -115,7 +120,8 @@ func validateBytes(s *xmlscan.Scanner, v *xsd.Validator, document []byte) {
 
 func assertNoAllocation(t *testing.T, schema *xsd.Schema, document []byte) {
 	t.Helper()
-	s, v := new(xmlscan.Scanner), xsd.NewValidator(schema)
+	s := new(xmlscan.Scanner)
+	v := xsd.NewValidator(schema)
 	scanning := testing.AllocsPerRun(5, func() {
 		for s.ResetBytes(document, xmlscan.State{}); s.Next() != xmlscan.EOF; {
 		}
@@ -154,7 +160,8 @@ func BenchmarkPayments(b *testing.B) {
 }
 
 func benchmark(b *testing.B, schema *xsd.Schema, document []byte) {
-	s, v := new(xmlscan.Scanner), xsd.NewValidator(schema)
+	s := new(xmlscan.Scanner)
+	v := xsd.NewValidator(schema)
 	b.Run("scan", func(b *testing.B) {
 		b.SetBytes(int64(len(document)))
 		for b.Loop() {

@@ -63,7 +63,12 @@ func NewValidator(schema *Schema) *Validator { return &Validator{schema: schema}
 
 // Reset forgets everything, and takes the next element to start as one of the given declaration.
 func (v *Validator) Reset(id DeclID) {
-	v.begin, v.top, v.depth, v.ignored, v.problems, v.unchecked = id, nil, 0, 0, nil, nil
+	v.begin = id
+	v.top = nil
+	v.depth = 0
+	v.ignored = 0
+	v.problems = nil
+	v.unchecked = nil
 	v.identity.reset()
 	if id == Unvalidated {
 		v.ignored = stopped
@@ -166,15 +171,21 @@ func (v *Validator) push(name *xmlscan.Name, decl *Element) *frame {
 		v.frames = append(v.frames, frame{})
 	}
 	f := &v.frames[v.depth]
-	f.name, f.decl, f.typ = name, decl, decl.typ
-	f.nilled, f.textFault, f.recovery, f.others = false, false, nil, f.others[:0]
+	f.name = name
+	f.decl = decl
+	f.typ = decl.typ
+	f.nilled = false
+	f.textFault = false
+	f.recovery = nil
+	f.others = f.others[:0]
 	v.top = f
 	v.depth++
 	return f
 }
 
 func (v *Validator) pop() {
-	if v.depth--; v.depth > 0 {
+	v.depth--
+	if v.depth > 0 {
 		v.top = &v.frames[v.depth-1]
 	}
 }

@@ -53,7 +53,8 @@ func check(t *testing.T, schema *xsd.Schema, document string) []problem.Problem 
 	t.Helper()
 	problems, err := xsd.Check(schema, strings.NewReader(document))
 	require.NoError(t, err, document)
-	s, v := xmlscan.New(strings.NewReader(document)), xsd.NewValidator(schema)
+	s := xmlscan.New(strings.NewReader(document))
+	v := xsd.NewValidator(schema)
 	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
 		if kind == xmlscan.StartElement {
 			v.Start(s)

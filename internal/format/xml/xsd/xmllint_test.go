@@ -28,8 +28,10 @@ func mutate(random *rand.Rand, root *etree.Element) {
 	if len(all) == 0 {
 		return
 	}
-	e, other := all[random.IntN(len(all))], all[random.IntN(len(all))]
-	parent, value := e.Parent(), mutantValues[random.IntN(len(mutantValues))]
+	e := all[random.IntN(len(all))]
+	other := all[random.IntN(len(all))]
+	parent := e.Parent()
+	value := mutantValues[random.IntN(len(mutantValues))]
 	switch random.IntN(10) {
 	case 0:
 		parent.RemoveChild(e)
@@ -53,10 +55,14 @@ func mutate(random *rand.Rand, root *etree.Element) {
 
 func agreeWithXmllint(t *testing.T, schemaFile string, document []byte) {
 	const mutants = 600
-	xmllint, schema, dir, random := testkit.Program(t, "xmllint"), loadFile(t, schemaFile), t.TempDir(), rand.New(rand.NewPCG(1, 2))
+	xmllint := testkit.Program(t, "xmllint")
+	schema := loadFile(t, schemaFile)
+	dir := t.TempDir()
+	random := rand.New(rand.NewPCG(1, 2))
 	original := etree.NewDocument()
 	require.NoError(t, original.ReadFromBytes(document))
-	names, texts := make([]string, mutants), make([][]byte, mutants)
+	names := make([]string, mutants)
+	texts := make([][]byte, mutants)
 	for i := range mutants {
 		mutant := original.Copy()
 		for range 1 + i%2 {

@@ -44,7 +44,8 @@ func (p *Pool) AttemptIfDue(ctx context.Context, silence Silence) (wait time.Dur
 	if err != nil || len(records) == 0 {
 		return 0, err
 	}
-	newest, untried := records[len(records)-1], slices.DeleteFunc(slices.Clone(records), recordAmong(last.Tried))
+	newest := records[len(records)-1]
+	untried := slices.DeleteFunc(slices.Clone(records), recordAmong(last.Tried))
 	if len(untried) == 0 {
 		// A corrected flow may order the pieces, and spare copies grow old.
 		revision, err := p.Engine.KeepFlow(ctx, p.Flow)
@@ -58,7 +59,8 @@ func (p *Pool) AttemptIfDue(ctx context.Context, silence Silence) (wait time.Dur
 		return 0, err
 	}
 	heard, _ := parseRecord(newest)
-	if wait = silence.Quiet - max(time.Since(heard), 0); silence.Broken {
+	wait = silence.Quiet - max(time.Since(heard), 0)
+	if silence.Broken {
 		wait = silence.Quiet
 	}
 	if wait <= 0 && (!silence.Polled || string(drained) >= newest) {

@@ -75,7 +75,8 @@ func TestRedeliveryAndSharedPieces(t *testing.T) {
 	t.Parallel()
 	for _, read := range []string{counted, ""} {
 		docA, docB := twoBatches(t)
-		a, b := cutAfter(docA, unlike...), cutAfter(docB, unlike[0], "</StatementTy", "<Amo")
+		a := cutAfter(docA, unlike...)
+		b := cutAfter(docB, unlike[0], "</StatementTy", "<Amo")
 		require.Equal(t, a[0], b[0])
 		w := newWorker(t, "", read)
 		w.add(slices.Concat(a, a, a[2:3])...)
@@ -110,7 +111,8 @@ func TestRandomCuts(t *testing.T) {
 		joined := 0
 		for seed := range *seeds {
 			t.Run(strconv.Itoa(seed), func(t *testing.T) {
-				doc, random := batch(t, sample.Statements{Count: 200, Seed: int64(seed)}), rand.New(rand.NewPCG(uint64(seed), 0))
+				doc := batch(t, sample.Statements{Count: 200, Seed: int64(seed)})
+				random := rand.New(rand.NewPCG(uint64(seed), 0))
 				cuts := []int{0, len(doc)}
 				for range 19 {
 					cuts = append(cuts, random.IntN(len(doc)))
@@ -150,7 +152,8 @@ func TestAWrongHintIsAFlowError(t *testing.T) {
 func TestARedeliveredPieceFillsNoGapInItsOwnDocument(t *testing.T) {
 	t.Parallel()
 	doc, _ := twoBatches(t)
-	p, w := alike(doc), newWorker(t, "", "  expect: {count: /StatementBatch/Trailer/Count}\n")
+	p := alike(doc)
+	w := newWorker(t, "", "  expect: {count: /StatementBatch/Trailer/Count}\n")
 	w.add(p[0], p[1], p[1], p[3])
 	held := w.attempt()
 	require.Contains(t, held.Reason, "states a count of 6, but the document holds 5")
@@ -161,7 +164,9 @@ func TestARedeliveredPieceFillsNoGapInItsOwnDocument(t *testing.T) {
 func TestWithoutACountAnEchoThatFitsIsNotIgnored(t *testing.T) {
 	t.Parallel()
 	docA, docB := twoBatches(t)
-	a, b, w := cutAfter(docA, "</Statement>", "</Statement>"), cutAfter(docB, "</Statement>"), newWorker(t, "", "")
+	a := cutAfter(docA, "</Statement>", "</Statement>")
+	b := cutAfter(docB, "</Statement>")
+	w := newWorker(t, "", "")
 	w.add(a...)
 	require.Nil(t, w.attempt())
 	w.add(b[0], a[1], b[1])
@@ -195,7 +200,8 @@ func TestTwoDocumentsAndALeftover(t *testing.T) {
 func TestAmbiguousPieces(t *testing.T) {
 	t.Parallel()
 	doc, _ := twoBatches(t)
-	p, w := alike(doc), newWorker(t, "", counted)
+	p := alike(doc)
+	w := newWorker(t, "", counted)
 	ids := w.add(p...)
 	held := w.attempt()
 	require.Len(t, held.Pieces.Candidates, 2)
@@ -218,7 +224,8 @@ func TestAmbiguousPieces(t *testing.T) {
 func TestMarksSettleWhatContentCannot(t *testing.T) {
 	t.Parallel()
 	doc, _ := twoBatches(t)
-	headers, names := newWorker(t, "", counted), newWorker(t, "", counted)
+	headers := newWorker(t, "", counted)
+	names := newWorker(t, "", counted)
 	for i, piece := range slices.Backward(alike(doc)) {
 		headers.addNamed("", map[string]string{"JMSXGroupID": "g", "JMSXGroupSeq": strconv.Itoa(i + 1)}, piece)
 		names.addNamed(fmt.Sprintf("batch.xml.%03d", i), nil, piece)
@@ -232,7 +239,8 @@ func TestMarksSettleWhatContentCannot(t *testing.T) {
 func TestAGapInBareNumbersIsLeftToTheCount(t *testing.T) {
 	t.Parallel()
 	doc, _ := twoBatches(t)
-	p, w := cutAfter(doc, unlike...), newWorker(t, "", counted)
+	p := cutAfter(doc, unlike...)
+	w := newWorker(t, "", counted)
 	for arrival, i := range []int{3, 1, 3, 0, 4, 2} {
 		w.addNamed(fmt.Sprintf("piece-%d", arrival), nil, p[i])
 	}
@@ -300,7 +308,9 @@ func TestPiecesThatNeedDecoding(t *testing.T) {
 func TestWhenAnAttemptIsDue(t *testing.T) {
 	t.Parallel()
 	docA, docB := twoBatches(t)
-	a, b, w := cutAfter(docA, unlike[1:]...), cutAfter(docB, "</StatementTy", "<Amo"), newWorker(t, "", counted)
+	a := cutAfter(docA, unlike[1:]...)
+	b := cutAfter(docB, "</StatementTy", "<Amo")
+	w := newWorker(t, "", counted)
 	look := func(silence collect.Silence) (time.Duration, *collect.Set) {
 		wait, err := w.AttemptIfDue(t.Context(), silence)
 		require.NoError(t, err)
@@ -326,7 +336,8 @@ func TestWhenAnAttemptIsDue(t *testing.T) {
 }
 
 func TestGzipIsReadInFewRequests(t *testing.T) {
-	w, doc := newWorker(t, "", counted), batch(t, sample.Statements{Count: 5000})
+	w := newWorker(t, "", counted)
+	doc := batch(t, sample.Statements{Count: 5000})
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)
 	_, err := io.WriteString(zipper, doc)

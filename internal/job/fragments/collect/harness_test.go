@@ -45,7 +45,8 @@ func newWorker(t *testing.T, fragments, read string) *worker {
 // another is a further process on the same store. Each submission makes a document unless its origin is known, so a
 // repeat cannot hide as a duplicate.
 func (w *worker) another() *worker {
-	other, path := *w, filepath.Join(w.dir, "flow.yaml")
+	other := *w
+	path := filepath.Join(w.dir, "flow.yaml")
 	require.NoError(w.t, os.WriteFile(path, fmt.Appendf(nil, `name: test
 source: {dir: in, fragments: {%s}}
 targets: {out: {dir: out}}
@@ -123,7 +124,8 @@ func batch(t *testing.T, s sample.Statements) string {
 func cutAfter(doc string, texts ...string) (pieces []string) {
 	for _, text := range texts {
 		end := strings.Index(doc, text) + len(text)
-		pieces, doc = append(pieces, doc[:end]), doc[end:]
+		pieces = append(pieces, doc[:end])
+		doc = doc[end:]
 	}
 	return append(pieces, doc)
 }

@@ -44,7 +44,8 @@ func (j *judge) try(ctx context.Context, order []fragments.Piece) (*document.Tri
 	if err != nil {
 		return nil, err
 	}
-	if j.trials[name] = t; t.Refusal != "" || t.Doubt != "" {
+	j.trials[name] = t
+	if t.Refusal != "" || t.Doubt != "" {
 		return t, t.Drop(ctx)
 	}
 	j.kept[name] = true

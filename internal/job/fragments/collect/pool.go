@@ -161,7 +161,8 @@ func (p *Pool) AddMissing(ctx context.Context, staged []Piece) (ids []string, er
 	for _, piece := range staged {
 		k := key(piece.Piece)
 		if known[k] == "" {
-			known[k], missing = piece.ID, append(missing, piece)
+			known[k] = piece.ID
+			missing = append(missing, piece)
 		} else {
 			spare = append(spare, piece)
 		}
@@ -175,9 +176,11 @@ func (p *Pool) AddMissing(ctx context.Context, staged []Piece) (ids []string, er
 
 // PassWhole hands a staged piece that is a whole document to submit, and then forgets it.
 func (p *Pool) PassWhole(ctx context.Context, piece Piece, submit func(Joined) error) (whole bool, err error) {
-	s, j := p.shelf(), p.newJudge()
+	s := p.shelf()
+	j := p.newJudge()
 	defer j.close(ctx)
-	if whole, err = fragments.IsWhole(ctx, piece.Piece, nil, j.options); err != nil || !whole {
+	whole, err = fragments.IsWhole(ctx, piece.Piece, nil, j.options)
+	if err != nil || !whole {
 		return false, err
 	}
 	if !piece.Summary.Gzip {
@@ -208,7 +211,8 @@ func (s shelf) waiting(ctx context.Context) ([]Piece, error) {
 	}
 	pieces := make([]Piece, len(names))
 	err = each(names, func(i int, name string) (err error) {
-		if pieces[i], err = store.ReadJSON[Piece](ctx, s, s.name("waiting", name)); errors.Is(err, fs.ErrNotExist) {
+		pieces[i], err = store.ReadJSON[Piece](ctx, s, s.name("waiting", name))
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil // it has just been spent
 		}
 		return err

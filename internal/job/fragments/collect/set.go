@@ -39,9 +39,11 @@ type Set struct {
 
 // hold leaves pieces in the set that is held, or in a new one.
 func (t *turn) hold(set Set, left []fragments.Piece, h fragments.Hold, waiting []Piece) {
-	set.IDs, set.Reason = idsOf(left), h.Reason
+	set.IDs = idsOf(left)
+	set.Reason = h.Reason
 	set.Pieces = ack.Pieces{Cause: string(h.Cause), Candidates: h.Candidates, Closest: h.Closest}
-	isLeft, named := among(set.IDs), slices.Concat(h.Candidates...)
+	isLeft := among(set.IDs)
+	named := slices.Concat(h.Candidates...)
 	for _, p := range waiting {
 		if isLeft(p.Piece) || slices.Contains(named, p.String()) {
 			stored := shelf{flow: set.Flow}.name("content", p.ID)
@@ -52,11 +54,13 @@ func (t *turn) hold(set Set, left []fragments.Piece, h fragments.Hold, waiting [
 		set.Reason = "pieces are left over after a document was joined: " + set.Reason
 	}
 	set.ID = document.Slug(set.Flow+"-pieces") + "-" + strings.ToLower(rand.Text()[:12])
-	set.Began, set.Incident = set.Pieces.Pieces[0].Arrived, t.At
+	set.Began = set.Pieces.Pieces[0].Arrived
+	set.Incident = t.At
 	if old := t.Held; old != nil {
 		// Pieces that were incomplete needed only patience, and ones that have turned ambiguous need a person.
 		grown := len(set.IDs) > len(old.IDs)
-		if set.ID = old.ID; !grown || t.At.Sub(old.Incident) < newIncidentAfter && (h.Cause != fragments.Ambiguous || old.Pieces.Cause == set.Pieces.Cause) {
+		set.ID = old.ID
+		if !grown || t.At.Sub(old.Incident) < newIncidentAfter && (h.Cause != fragments.Ambiguous || old.Pieces.Cause == set.Pieces.Cause) {
 			set.Incident = old.Incident
 		}
 	}
@@ -73,7 +77,8 @@ func (s *Set) Acknowledgement() *ack.Acknowledgement {
 		a.Name = "1 piece"
 	}
 	if s.Cancelled != nil {
-		a.Status, a.Reason = ack.Cancelled, "the pieces were dropped, having been held because "+s.Reason
+		a.Status = ack.Cancelled
+		a.Reason = "the pieces were dropped, having been held because " + s.Reason
 	}
 	return a
 }
@@ -194,15 +199,20 @@ func (p *Pool) Cancel(ctx context.Context, id string) (*Set, error) {
 		if err := last.require(id); err != nil {
 			return err
 		}
-		isHeld, isTried, dropped := among(last.Held.IDs), among(last.Tried), map[string]bool{}
+		isHeld := among(last.Held.IDs)
+		isTried := among(last.Tried)
+		dropped := map[string]bool{}
 		for _, piece := range slices.DeleteFunc(plain(waiting), func(p fragments.Piece) bool { return !isTried(p) }) {
 			if isHeld(piece) || dropped[key(piece)] {
-				next.Spent, dropped[key(piece)] = append(next.Spent, piece.ID), true
+				next.Spent = append(next.Spent, piece.ID)
+				dropped[key(piece)] = true
 			} else {
 				next.Tried = append(next.Tried, piece.ID)
 			}
 		}
-		next.Flow, next.Held, next.Cancelled = last.Flow, nil, last.Held
+		next.Cancelled = last.Held
+		next.Flow = last.Flow
+		next.Held = nil
 		next.Cancelled.Cancelled = &next.At
 		return nil
 	})

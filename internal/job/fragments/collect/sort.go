@@ -46,7 +46,8 @@ func (s *sorting) classify(pieces []fragments.Piece) error {
 		return err
 	}
 	s.used = map[string]bool{}
-	seen, earlier := map[string]bool{}, map[string]bool{}
+	seen := map[string]bool{}
+	earlier := map[string]bool{}
 	for i, p := range pieces {
 		k := key(p)
 		if origins[i] != "" {
@@ -92,7 +93,8 @@ func (s *sorting) takeCopies(keys []string) (taken []fragments.Piece) {
 
 func (s *sorting) remove(pieces []fragments.Piece) {
 	gone := among(idsOf(pieces))
-	s.fresh, s.copies = slices.DeleteFunc(s.fresh, gone), slices.DeleteFunc(s.copies, gone)
+	s.fresh = slices.DeleteFunc(s.fresh, gone)
+	s.copies = slices.DeleteFunc(s.copies, gone)
 }
 
 func (s *sorting) spend(pieces []fragments.Piece) {
@@ -117,7 +119,8 @@ func (s *sorting) oneCopyEach(used bool) (copies []fragments.Piece) {
 	seen := map[string]bool{}
 	for _, p := range s.copies {
 		if k := key(p); s.used[k] == used && !seen[k] {
-			copies, seen[k] = append(copies, p), true
+			copies = append(copies, p)
+			seen[k] = true
 		}
 	}
 	return copies
@@ -158,7 +161,8 @@ func (s *sorting) orderAll() error {
 		if err != nil {
 			return err
 		}
-		if s.spend(result.Spare); len(s.doubted) == 0 {
+		s.spend(result.Spare)
+		if len(s.doubted) == 0 {
 			s.hold = result.Hold
 		}
 		for _, d := range result.Documents {

@@ -157,7 +157,8 @@ func (p *Pool) takeTurn(ctx context.Context, j *judge, decide decider) (*turn, e
 			}
 			return nil, err
 		}
-		if _, err = p.settleWith(ctx, j); err == nil && next.Number > turnsKept {
+		_, err = p.settleWith(ctx, j)
+		if err == nil && next.Number > turnsKept {
 			err = s.Delete(ctx, s.turnName(next.Number-turnsKept))
 		}
 		return next, err
@@ -168,7 +169,8 @@ func (p *Pool) takeTurn(ctx context.Context, j *judge, decide decider) (*turn, e
 func (t *turn) deliver(d fragments.Document) {
 	j := joining{Document: d, Name: documentName(d.Pieces), Origin: rand.Text()}
 	if t.Held != nil && slices.ContainsFunc(d.Pieces, among(t.Held.IDs)) {
-		j.Resolves, t.Held = t.Held.ID, nil
+		j.Resolves = t.Held.ID
+		t.Held = nil
 	}
 	t.Documents, t.Spent = append(t.Documents, j), append(t.Spent, idsOf(d.Pieces)...)
 }

@@ -24,7 +24,11 @@ type Cursor struct {
 var elsewhere = &state{}
 
 // Reset moves to the start of a model.
-func (c *Cursor) Reset(m *Model) { c.model, c.at, c.readings = m, m.states[0], c.readings[:0] }
+func (c *Cursor) Reset(m *Model) {
+	c.model = m
+	c.at = m.states[0]
+	c.readings = c.readings[:0]
+}
 
 // Direct takes a child that needs no counting, and otherwise returns nil and leaves it to Step.
 func (c *Cursor) Direct(name xmlscan.QName) *Edge {
@@ -50,7 +54,9 @@ func (c *Cursor) current() []int {
 }
 
 func (c *Cursor) moveTo(readings []int) {
-	c.readings, c.spare, c.at = readings, c.readings, elsewhere
+	c.spare = c.readings
+	c.readings = readings
+	c.at = elsewhere
 	if len(readings) == c.model.width+1 {
 		c.at = c.model.states[readings[0]]
 	}
@@ -59,7 +65,8 @@ func (c *Cursor) moveTo(readings []int) {
 // Step takes a child and returns the term that it matches. If it may not come here, Step returns nil and stays.
 func (c *Cursor) Step(name xmlscan.QName) *Term {
 	var matched *Term
-	m, next := c.model, c.spare[:0]
+	m := c.model
+	next := c.spare[:0]
 	for reading := range slices.Chunk(c.current(), m.width+1) {
 		from := m.states[reading[0]]
 		for i := range from.edges {
@@ -127,7 +134,8 @@ func (m *Model) exhausted(reading []int, e *Edge) bool {
 func (m *Model) follow(readings, reading []int, e *Edge) []int {
 	readings = append(readings, reading...)
 	next := readings[len(readings)-len(reading):]
-	if next[0] = e.to.id; m.all {
+	next[0] = e.to.id
+	if m.all {
 		next[e.to.id] = 1
 		return readings
 	}
@@ -145,7 +153,8 @@ func (m *Model) follow(readings, reading []int, e *Edge) []int {
 func (m *Model) prune(readings []int) []int {
 	size := m.width + 1
 	last := len(readings) - size
-	added, kept := readings[last:], 0
+	added := readings[last:]
+	kept := 0
 	for i := 0; i < last; i += size {
 		if m.covers(readings[i:i+size], added) {
 			return readings[:last]
@@ -168,7 +177,8 @@ func (m *Model) covers(a, b []int) bool {
 		return slices.Equal(a, b)
 	}
 	for i, k := range m.states[a[0]].counters {
-		x, y := a[1+i], b[1+i]
+		x := a[1+i]
+		y := b[1+i]
 		if x < y && x+1 < k.min || x > y && k.max != Unbounded {
 			return false
 		}

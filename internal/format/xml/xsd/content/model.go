@@ -88,10 +88,12 @@ func Compile(p *Particle, budget *Budget) (*Model, error) {
 }
 
 func (c *compiler) particle(p *Particle, counters []counter, repeats bool) fragment {
-	if *c.budget -= 4; p.Max == 0 || *c.budget < 0 {
+	*c.budget -= 4
+	if p.Max == 0 || *c.budget < 0 {
 		return fragment{optional: true}
 	}
-	outer, firstState := len(counters), len(c.states)
+	outer := len(counters)
+	firstState := len(c.states)
 	counted := p.Min > 1 || p.Max > 1 && p.Max != Unbounded
 	if counted {
 		counters = append(slices.Clip(counters), counter{min: p.Min, max: p.Max})
@@ -100,7 +102,8 @@ func (c *compiler) particle(p *Particle, counters []counter, repeats bool) fragm
 	f := c.body(p, counters, repeats || p.Max > 1)
 	if counted {
 		for _, s := range c.states[firstState:] {
-			if s.counters[outer].first = c.states[firstState]; f.optional {
+			s.counters[outer].first = c.states[firstState]
+			if f.optional {
 				s.counters[outer].min = 0 // empty rounds make up the number
 			}
 		}
@@ -135,7 +138,8 @@ func (c *compiler) body(p *Particle, counters []counter, repeats bool) fragment 
 				f.first = append(f.first, next.first...)
 			}
 			if !next.optional {
-				f.last, f.optional = nil, false
+				f.last = nil
+				f.optional = false
 			}
 			f.last = append(f.last, next.last...)
 		}
@@ -144,7 +148,8 @@ func (c *compiler) body(p *Particle, counters []counter, repeats bool) fragment 
 }
 
 func (c *compiler) link(from, to []*state, keep int, again bool) {
-	if *c.budget -= Budget(len(from) * len(to)); *c.budget < 0 {
+	*c.budget -= Budget(len(from) * len(to))
+	if *c.budget < 0 {
 		return
 	}
 	for _, s := range from {
@@ -172,7 +177,8 @@ func (c *compiler) finish(s *state) {
 	}
 	for i := range s.edges {
 		e := &s.edges[i]
-		term, rivals := e.to.term, 0
+		term := e.to.term
+		rivals := 0
 		if c.all || term.Wildcard != nil || e.again || int(e.keep) < len(s.counters) {
 			continue
 		}

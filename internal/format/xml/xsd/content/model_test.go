@@ -23,7 +23,8 @@ func randomParticle(random *rand.Rand, depth int) (*content.Particle, string) {
 	p.Max = max(1, p.Min+random.IntN(3))
 	repeat := fmt.Sprintf("{%d,%d}", p.Min, p.Max)
 	if random.IntN(5) == 0 {
-		p.Max, repeat = content.Unbounded, fmt.Sprintf("{%d,}", p.Min)
+		p.Max = content.Unbounded
+		repeat = fmt.Sprintf("{%d,}", p.Min)
 	}
 	if depth == 0 || random.IntN(4) == 0 {
 		letter := 'a' + random.Int32N(2)
@@ -33,11 +34,14 @@ func randomParticle(random *rand.Rand, depth int) (*content.Particle, string) {
 	var parts []string
 	for range 1 + random.IntN(3) {
 		child, source := randomParticle(random, depth-1)
-		p.Children, parts = append(p.Children, child), append(parts, source)
+		p.Children = append(p.Children, child)
+		parts = append(parts, source)
 	}
 	separator := ""
-	if p.Kind = content.Sequence; random.IntN(2) == 0 {
-		p.Kind, separator = content.Choice, "|"
+	p.Kind = content.Sequence
+	if random.IntN(2) == 0 {
+		p.Kind = content.Choice
+		separator = "|"
 	}
 	return p, "(?:" + strings.Join(parts, separator) + ")" + repeat
 }

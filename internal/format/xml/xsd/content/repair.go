@@ -71,7 +71,8 @@ func (c *Cursor) Lacking(prefer []string) (gaps []Gap) {
 	var way []*Edge
 	keep := 0
 	if !c.model.states[c.reading()[0]].final {
-		if way = c.search(func(s *state) bool { return s.final }, prefer); way != nil {
+		way = c.search(func(s *state) bool { return s.final }, prefer)
+		if way != nil {
 			keep = int(way[0].keep)
 		}
 	}
@@ -88,7 +89,8 @@ func (c *Cursor) search(goal func(*state) bool, prefer []string) []*Edge {
 	}
 	reading := c.reading()
 	start := c.model.states[reading[0]]
-	queue, seen := []step{{edge: &Edge{to: start}}}, make([]bool, len(c.model.states))
+	queue := []step{{edge: &Edge{to: start}}}
+	seen := make([]bool, len(c.model.states))
 	for i := 0; i < len(queue); i++ {
 		at := queue[i].edge.to
 		if i > 0 && goal(at) {
@@ -120,7 +122,8 @@ func (c *Cursor) gaps(way []*Edge, keep int, arrives func(*state) bool) (gaps []
 		gaps = append(gaps, Gap{Term: k.first.term, Least: k.min})
 	}
 	for i, e := range way {
-		gap, onward := Gap{Term: e.to.term}, arrives
+		gap := Gap{Term: e.to.term}
+		onward := arrives
 		if i+1 < len(way) {
 			onward = func(s *state) bool { return s == way[i+1].to }
 		}
@@ -131,7 +134,8 @@ func (c *Cursor) gaps(way []*Edge, keep int, arrives func(*state) bool) (gaps []
 				gap.Others = append(gap.Others, other.to.term)
 			}
 		}
-		gaps, from = append(gaps, gap), e.to
+		gaps = append(gaps, gap)
+		from = e.to
 	}
 	return gaps
 }

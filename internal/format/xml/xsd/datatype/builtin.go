@@ -27,7 +27,8 @@ type builder struct {
 }
 
 func (b *builder) add(name, base string, t *Type) *Type {
-	t.Builtin, b.byName[name] = name, t
+	b.byName[name] = t
+	t.Builtin = name
 	b.all = append(b.all, Builtin{t, base})
 	return t
 }
@@ -80,7 +81,8 @@ func (b *builder) strings() {
 		{"NCName", "Name", ncNameSource, "an XML name without a colon"},
 	} {
 		t := b.derive(s.name, s.base)
-		t.Free, t.patterns = false, []patternFacet{{mustCompile(s.source), errors.New("is not " + s.looks)}}
+		t.patterns = []patternFacet{{mustCompile(s.source), errors.New("is not " + s.looks)}}
+		t.Free = false
 	}
 	b.derive("ID", "NCName").HasIDs = true
 	b.derive("IDREF", "NCName").HasIDs = true
@@ -94,7 +96,8 @@ func (b *builder) strings() {
 
 func (b *builder) integers() {
 	integer := b.derive("integer", "decimal")
-	integer.integer, integer.malformed = true, errors.New("is not a whole number")
+	integer.integer = true
+	integer.malformed = errors.New("is not a whole number")
 	for _, i := range []struct{ name, base, low, high string }{
 		{"nonPositiveInteger", "integer", "", "0"},
 		{"negativeInteger", "nonPositiveInteger", "", "-1"},

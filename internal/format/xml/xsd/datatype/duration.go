@@ -40,7 +40,8 @@ func parseDuration(text []byte) (d duration, ok bool) {
 		point := skipDigits(*rest, 0)
 		end := point
 		if unit.letter == 'S' && end < len(*rest) && (*rest)[end] == '.' {
-			if end = skipDigits(*rest, point+1); end == point+1 {
+			end = skipDigits(*rest, point+1)
+			if end == point+1 {
 				return d, false
 			}
 			d.fraction = trimFraction((*rest)[point+1 : end])
@@ -52,10 +53,14 @@ func parseDuration(text []byte) (d duration, ok bool) {
 		if err != nil || unit.months > 0 && n > maxMonths/unit.months || unit.seconds > 0 && n > maxSeconds/unit.seconds {
 			return d, false
 		}
-		d.months, d.seconds, *rest = d.months+n*unit.months, d.seconds+n*unit.seconds, (*rest)[end+1:]
+		d.months += n * unit.months
+		d.seconds += n * unit.seconds
+		*rest = (*rest)[end+1:]
 	}
-	if d.negative = d.negative && (d.months > 0 || d.seconds > 0 || len(d.fraction) > 0); d.negative {
-		d.months, d.seconds = -d.months, -d.seconds
+	d.negative = d.negative && (d.months > 0 || d.seconds > 0 || len(d.fraction) > 0)
+	if d.negative {
+		d.months = -d.months
+		d.seconds = -d.seconds
 	}
 	return d, len(date)+len(clock) == 0
 }

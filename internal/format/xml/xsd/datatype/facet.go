@@ -37,7 +37,8 @@ var boundFacets = map[string]struct {
 func (t *Type) Restrict(facets []Facet) (*Type, error) {
 	r := *t
 	r.Free = t.Free && len(facets) == 0
-	r.bounds, r.patterns = slices.Clip(t.bounds), slices.Clip(t.patterns)
+	r.bounds = slices.Clip(t.bounds)
+	r.patterns = slices.Clip(t.patterns)
 	var sources, values, keys []string
 	for _, f := range facets {
 		var err error
@@ -46,7 +47,8 @@ func (t *Type) Restrict(facets []Facet) (*Type, error) {
 			sources = append(sources, f.Value)
 		case "enumeration":
 			if key, ok := t.enumerationKey(f); ok {
-				values, keys = append(values, f.Value), append(keys, key)
+				values = append(values, f.Value)
+				keys = append(keys, key)
 			} else {
 				err = fmt.Errorf("%q is not a value of the base type", f.Value)
 			}
@@ -86,7 +88,8 @@ func (t *Type) PatternBytes() (bytes int) {
 }
 
 func (t *Type) enumerationKey(f Facet) (key string, ok bool) {
-	c, text := &Context{Namespaces: f.Namespaces}, []byte(f.Value)
+	c := &Context{Namespaces: f.Namespaces}
+	text := []byte(f.Value)
 	if t.Check(text, c) != nil {
 		return "", false
 	}

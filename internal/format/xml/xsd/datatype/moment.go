@@ -39,17 +39,21 @@ func twoDigits(a, b byte) int {
 }
 
 func (m *moment) parse(k kind, text []byte) bool {
-	m.year, m.month, m.day = 1972, 1, 1
+	m.year = 1972
+	m.month = 1
+	m.day = 1
 	i := 0
 	switch k {
 	case kindTime:
 		m.timeOnly = true
 	case kindMonth, kindMonthDay, kindDay:
-		if i = 1; len(text) < 4 || text[0] != '-' || text[1] != '-' {
+		i = 1
+		if len(text) < 4 || text[0] != '-' || text[1] != '-' {
 			return false
 		}
 	default:
-		if i = m.parseYear(text); i < 0 {
+		i = m.parseYear(text)
+		if i < 0 {
 			return false
 		}
 	}
@@ -57,9 +61,11 @@ func (m *moment) parse(k kind, text []byte) bool {
 	case kindDate, kindDateTime, kindMonthDay:
 		m.month, m.day, i = pair(text, i, '-'), pair(text, i+3, '-'), i+6
 	case kindYearMonth, kindMonth:
-		m.month, i = pair(text, i, '-'), i+3
+		m.month = pair(text, i, '-')
+		i += 3
 	case kindDay:
-		m.day, i = pair(text, 2, '-'), 5
+		m.day = pair(text, 2, '-')
+		i = 5
 	}
 	if m.month < 1 || m.month > 12 || m.day < 1 || m.day > 28 && m.day > daysIn(m.year, m.month) {
 		return false
@@ -71,7 +77,8 @@ func (m *moment) parse(k kind, text []byte) bool {
 		i++
 	}
 	if k == kindDateTime || k == kindTime {
-		if i = m.parseClock(text, i); i < 0 {
+		i = m.parseClock(text, i)
+		if i < 0 {
 			return false
 		}
 	}
@@ -94,7 +101,8 @@ func (m *moment) parseYear(text []byte) int {
 	if len(text) > 0 && text[0] == '-' {
 		start = 1
 	}
-	end, year := skipDigits(text, start), 0
+	end := skipDigits(text, start)
+	year := 0
 	for _, digit := range text[start:end] {
 		year = year*10 + int(digit-'0')
 	}
@@ -110,13 +118,17 @@ func (m *moment) parseClock(text []byte, i int) int {
 	if i+8 > len(text) {
 		return -1
 	}
-	hour, minute, second := twoDigits(text[i], text[i+1]), pair(text, i+2, ':'), pair(text, i+5, ':')
-	if i += 8; i < len(text) && text[i] == '.' {
+	hour := twoDigits(text[i], text[i+1])
+	minute := pair(text, i+2, ':')
+	second := pair(text, i+5, ':')
+	i += 8
+	if i < len(text) && text[i] == '.' {
 		end := skipDigits(text, i+1)
 		if end == i+1 {
 			return -1
 		}
-		m.fraction, i = trimFraction(text[i+1:end]), end
+		m.fraction = trimFraction(text[i+1 : end])
+		i = end
 	}
 	m.clock = hour*3600 + minute*60 + second
 	if minute > 59 || second > 59 || m.clock > secondsPerDay || m.clock == secondsPerDay && len(m.fraction) > 0 {
@@ -135,7 +147,8 @@ func (m *moment) parseZone(text []byte) bool {
 	}
 	minutes := pair(text, 3, ':')
 	width := twoDigits(text[1], text[2])*3600 + minutes*60
-	if m.offset = width; text[0] == '-' {
+	m.offset = width
+	if text[0] == '-' {
 		m.offset = -width
 	}
 	return minutes <= 59 && width <= widestZone

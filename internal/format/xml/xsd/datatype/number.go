@@ -29,7 +29,8 @@ func trimFraction(digits []byte) []byte {
 
 func (d *decimal) parse(text []byte, integer bool) bool {
 	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
-		d.negative, text = text[0] == '-', text[1:]
+		d.negative = text[0] == '-'
+		text = text[1:]
 	}
 	point := skipDigits(text, 0)
 	if point < len(text) {
@@ -50,8 +51,10 @@ func (d *decimal) parse(text []byte, integer bool) bool {
 func (d *decimal) compare(e *decimal) order {
 	sign := 1
 	if d.negative == e.negative {
-		if sign = cmp.Compare(len(d.whole), len(e.whole)); sign == 0 {
-			if sign = bytes.Compare(d.whole, e.whole); sign == 0 {
+		sign = cmp.Compare(len(d.whole), len(e.whole))
+		if sign == 0 {
+			sign = bytes.Compare(d.whole, e.whole)
+			if sign == 0 {
 				sign = bytes.Compare(d.fraction, e.fraction)
 			}
 		}

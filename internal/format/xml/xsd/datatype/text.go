@@ -62,7 +62,8 @@ func (c *Context) respace(text []byte, space whitespace) []byte {
 	c.text = c.text[:0]
 	previous := byte(0)
 	for _, b := range text {
-		if b = max(b, ' '); b != ' ' || previous != ' ' || space == replace {
+		b = max(b, ' ')
+		if b != ' ' || previous != ' ' || space == replace {
 			c.text = append(c.text, b)
 		}
 		previous = b
@@ -120,11 +121,13 @@ func binaryLength(k kind, text []byte) (n int, ok bool) {
 		}
 		return len(text) / 2, len(text)%2 == 0
 	}
-	padding, last := 0, byte(0)
+	padding := 0
+	last := byte(0)
 	for _, b := range text {
 		switch {
 		case padding == 0 && ((b|0x20)-'a' < 26 || b-'0' <= 9 || b == '+' || b == '/'):
-			n, last = n+1, b
+			n++
+			last = b
 		case b == '=':
 			padding++
 		case b != ' ':

@@ -217,7 +217,8 @@ func items(text []byte) func(func([]byte) bool) {
 	return func(yield func([]byte) bool) {
 		for len(text) > 0 {
 			item, rest, _ := bytes.Cut(text, []byte(" "))
-			if text = rest; !yield(item) {
+			text = rest
+			if !yield(item) {
 				return
 			}
 		}

@@ -105,7 +105,8 @@ func FuzzCheck(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, b := range datatype.Builtins()[1:] {
-			plain, padded := []byte(text), []byte("\n "+text+"\t")
+			plain := []byte(text)
+			padded := []byte("\n " + text + "\t")
 			err := b.Check(plain, newContext())
 			if strings.HasSuffix(b.Builtin, "tring") {
 				continue

@@ -43,7 +43,8 @@ func (p *parser) parse(source string) (*syntax.Regexp, error) {
 	if len(p.rest) > 0 {
 		p.fail(errors.New(`")" has no "("`))
 	}
-	if p.size += size(re); p.size > maxSize {
+	p.size += size(re)
+	if p.size > maxSize {
 		p.fail(errTooLarge)
 	}
 	return re, p.err
@@ -82,7 +83,8 @@ func (p *parser) next() rune {
 func (p *parser) take(r rune) bool { return p.peek(0) == r && p.next() == r }
 
 func (p *parser) descend() {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(fmt.Errorf("it nests more than %d deep", maxDepth))
 	}
 }
@@ -127,7 +129,8 @@ func (p *parser) quantified(atom *syntax.Regexp) *syntax.Regexp {
 		if !ranged {
 			re.Max = re.Min
 		} else if high != "" {
-			if re.Max = p.count(high); re.Max < re.Min {
+			re.Max = p.count(high)
+			if re.Max < re.Min {
 				p.fail(fmt.Errorf("{%s,%s} runs backwards", low, high))
 			}
 		}
@@ -180,7 +183,8 @@ func (p *parser) class() set {
 	for r := p.peek(0); r != end && r != ']' && (r != '-' || p.peek(1) != '['); r = p.peek(0) {
 		chars = append(chars, p.classItem()...)
 	}
-	if chars = chars.union(nil); negated {
+	chars = chars.union(nil)
+	if negated {
 		chars = chars.complement()
 	}
 	if p.take('-') && p.take('[') {
@@ -248,7 +252,8 @@ func (p *parser) escape() set {
 		}
 		return set{r, r}
 	}
-	if p.bytes += 4 * cap(chars); p.bytes > MaxBytes {
+	p.bytes += 4 * cap(chars)
+	if p.bytes > MaxBytes {
 		p.fail(ErrMemory)
 	}
 	if unicode.IsUpper(r) {

@@ -40,7 +40,8 @@ func Compile(sources ...string) (*Pattern, error) {
 		}
 		either.Sub = append(either.Sub, re)
 	}
-	p, program := &Pattern{}, assemble(either)
+	p := &Pattern{}
+	program := assemble(either)
 	if !p.tabulate(program) {
 		return &Pattern{program: program, bytes: in.bytes + len(program.Inst)*int(unsafe.Sizeof(syntax.Inst{}))}, nil
 	}
@@ -72,7 +73,8 @@ func (p *Pattern) Match(text []byte) bool {
 
 func (p *Pattern) simulate(text []byte) bool {
 	m := newMachine(p.program)
-	now, spare := m.start(), []uint32(nil)
+	now := m.start()
+	spare := []uint32(nil)
 	for _, r := range string(text) {
 		now, spare = m.step(spare[:0], now, r), now
 	}
@@ -90,7 +92,8 @@ func (p *Pattern) column(r rune) int32 {
 // partition assigns columns and returns one character of each.
 func (p *Pattern) partition(program *syntax.Prog) []rune {
 	var classes []*syntax.Inst
-	seen, starts := map[*rune]bool{}, map[rune]bool{0: true}
+	seen := map[*rune]bool{}
+	starts := map[rune]bool{0: true}
 	for i := range program.Inst {
 		inst := &program.Inst[i]
 		if len(inst.Rune) == 0 || seen[&inst.Rune[0]] {
@@ -107,7 +110,8 @@ func (p *Pattern) partition(program *syntax.Prog) []rune {
 	}
 	p.starts = slices.Sorted(maps.Keys(starts))
 	var samples []rune
-	columns, membership := map[string]int32{}, make([]byte, len(classes))
+	columns := map[string]int32{}
+	membership := make([]byte, len(classes))
 	for _, r := range p.starts {
 		clear(membership)
 		for i, class := range classes {

@@ -39,12 +39,15 @@ func (a *assembler) before(re *syntax.Regexp, next uint32) uint32 {
 		}
 		return first
 	}
-	first, needed := next, re.Min
+	first := next
+	needed := re.Min
 	if re.Max < 0 { // the loop is also the last of the rounds that are needed
 		first = a.either(next, next)
 		round := a.before(re.Sub[0], first)
-		if a.Inst[first].Out = round; needed > 0 {
-			first, needed = round, needed-1
+		a.Inst[first].Out = round
+		if needed > 0 {
+			first = round
+			needed--
 		}
 	}
 	for range re.Max - re.Min {

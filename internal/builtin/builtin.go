@@ -1,0 +1,3 @@
+// Package builtin brings in the connectors, formats, codecs, lookups and jobs that come with Tranche. Each registers
+// itself when it is imported, so a program that runs flows imports this package for that effect alone.
+package builtin

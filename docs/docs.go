@@ -3,8 +3,8 @@ package docs
 
 import _ "embed"
 
-// FlowSchema is the JSON Schema of flow files. It is generated from the types of package flow.
+// FlowSchema is the JSON Schema of flow files. It is generated from the types of package flow and of the built-in plug-ins.
 //
-//go:generate go test ../internal/flow -run TestTheJSONSchemaIsCurrent -update
+//go:generate go test . -run TestTheJSONSchemaIsCurrent -update
 //go:embed flow.schema.json
 var FlowSchema []byte

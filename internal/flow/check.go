@@ -11,55 +11,29 @@ import (
 	"unicode/utf8"
 )
 
-var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
-
-type choice struct {
-	name  string
-	given bool
-}
-
-func given(choices []choice) []string {
-	var names []string
-	for _, c := range choices {
-		if c.given {
-			names = append(names, c.name)
-		}
-	}
-	return names
-}
-
-func exactlyOne(at Position, what string, choices ...choice) error {
-	found := given(choices)
-	if len(found) > 1 {
-		return at.Errorf("%s has both %s and %s; keep one", what, found[0], found[1])
-	}
-	if len(found) == 0 {
-		for _, c := range choices {
-			found = append(found, c.name)
-		}
-		return at.Errorf("%s needs one of %s", what, strings.Join(found, ", "))
-	}
-	return nil
-}
+// PlainName matches the names that a flow may give to itself, its targets and the like.
+var PlainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
 
 // check finds keys that do not fit together, and fills in defaults that depend on other keys.
 func (f *Flow) check() error {
-	if !plainName.MatchString(f.Name) {
+	if !PlainName.MatchString(f.Name) {
 		return f.At.Errorf("name must be up to 64 letters, digits, dots, dashes and underscores")
 	}
 	if len(f.Targets) == 0 {
 		return f.At.Errorf("the flow needs at least one target")
 	}
-	faults := []error{f.checkSource(), f.checkFragments(), f.Read.check(), checkFields(f.Map), f.checkReconcile()}
-	for _, l := range f.Lookups {
-		faults = append(faults, exactlyOne(l.At, "lookup "+l.Name, choice{"file", l.File.Given()}, choice{"each", l.Each.Given()}))
+	faults := []error{f.checkSource(), f.checkFragments(), f.Read.check(f), checkFields(f.Map), f.checkReconcile(), CheckPlugins(f, f)}
+	for i := range f.Lookups {
+		l := &f.Lookups[i]
+		faults = append(faults, CheckPlugins(f, l))
+		faults = append(faults, ExactlyOne(l.At, "lookup "+l.Name, Alt("file", l.File.Given()), Alt("each", l.Each.Given())))
 	}
 	for i := range f.Targets {
 		faults = append(faults, f.Targets[i].check(f))
 	}
-	faults = append(faults, f.Rejects.check("rejects"), f.Notify.check("notify"), f.Alert.check("alert"))
+	faults = append(faults, f.Rejects.check(f, "rejects"), f.Notify.check(f, "notify"), f.Alert.check(f, "alert"))
 	if f.Acknowledge != nil {
-		faults = append(faults, f.Acknowledge.check("acknowledge"))
+		faults = append(faults, f.Acknowledge.check(f, "acknowledge"))
 	}
 	return errors.Join(faults...)
 }
@@ -74,6 +48,9 @@ func (f *Flow) checkSource() error {
 			return err
 		}
 	}
+	if err := CheckPlugins(f, s); err != nil {
+		return err
+	}
 	if _, err := path.Match(s.Match, ""); err != nil {
 		return s.At.Errorf("source.match %q is not a pattern such as *.xml", s.Match)
 	}
@@ -86,15 +63,15 @@ func (f *Flow) checkSource() error {
 	if s.Email != nil {
 		return s.At.Errorf("email cannot be a source")
 	}
-	return exactlyOne(s.At, "source", choice{"dir", s.Dir != nil}, choice{"sftp", s.SFTP != nil}, choice{"s3", s.S3 != nil},
-		choice{"amqp", s.AMQP != nil}, choice{"http", s.HTTP != nil}, choice{"changes", s.Changes != nil})
+	return ExactlyOne(s.At, "source", Alt("dir", s.Dir != nil), Alt("sftp", s.SFTP != nil), Alt("s3", s.S3 != nil),
+		Alt("amqp", s.AMQP != nil), Alt("http", s.HTTP != nil), Alt("changes", s.Changes != nil))
 }
 
-func (r *Read) check() error {
+func (r *Read) check(f *Flow) error {
 	if len(r.Schemas) > 0 && r.Format != XML {
 		return r.Schemas[0].At.Errorf("read.schema is for XML; use read.rules with format %s", r.Format)
 	}
-	faults := []error{r.checkFlat(), r.Expect.Count.check("count")}
+	faults := []error{r.checkFlat(), CheckPlugins(f, r), r.Expect.Count.check("count")}
 	for _, total := range r.Expect.Totals {
 		faults = append(faults, total.Of.check("of"), total.Equals.check("equals"))
 	}
@@ -105,7 +82,7 @@ func (o *Operand) check(what string) error {
 	if o == nil {
 		return nil
 	}
-	return exactlyOne(o.At, what, choice{"path", o.Path.Given()}, choice{"expr", o.Expr.Given()})
+	return ExactlyOne(o.At, what, Alt("path", o.Path.Given()), Alt("expr", o.Expr.Given()))
 }
 
 func checkFields(fields []Field) error {
@@ -117,14 +94,14 @@ func checkFields(fields []Field) error {
 		if f.Join != nil && !f.Path.Given() {
 			return f.At.Errorf(`field %s has join, so it needs path; in an expression write join(values("Path"), ", ")`, f.Name)
 		}
-		faults = append(faults, checkFields(f.Fields), exactlyOne(f.At, "field "+f.Name,
-			choice{"path", f.Path.Given()}, choice{"expr", f.Expr.Given()}, choice{"const", f.Const != nil},
-			choice{"copy", f.Copy.Given()}, choice{"fields", f.Fields != nil}, choice{"go", f.Go.Given()}))
+		faults = append(faults, checkFields(f.Fields), ExactlyOne(f.At, "field "+f.Name,
+			Alt("path", f.Path.Given()), Alt("expr", f.Expr.Given()), Alt("const", f.Const != nil),
+			Alt("copy", f.Copy.Given()), Alt("fields", f.Fields != nil), Alt("go", f.Go.Given())))
 	}
 	return errors.Join(faults...)
 }
 
-func (o *Outlet) check(what string) error {
+func (o *Outlet) check(f *Flow, what string) error {
 	switch {
 	case o == nil:
 		return nil
@@ -133,14 +110,14 @@ func (o *Outlet) check(what string) error {
 	case o.HTTP != nil && !o.HTTP.URL.Given():
 		return o.HTTP.At.Errorf("%s needs http.url", what)
 	}
-	return nil
+	return CheckPlugins(f, o)
 }
 
 func (t *Target) check(f *Flow) error {
 	what := "target " + t.Key
 	t.Format, t.CSV.Delimiter = cmp.Or(t.Format, f.Read.Format), delimiter(t.CSV.Delimiter)
 	switch {
-	case !plainName.MatchString(t.Key):
+	case !PlainName.MatchString(t.Key):
 		return t.At.Errorf("a target's name must be up to 64 letters, digits, dots, dashes and underscores")
 	case utf8.RuneCountInString(t.CSV.Delimiter) != 1 || strings.ContainsAny(t.CSV.Delimiter, "\"\r\n"):
 		return t.At.Errorf("csv.delimiter must be one character, and not a quote or a line break")
@@ -155,6 +132,9 @@ func (t *Target) check(f *Flow) error {
 	case (t.Header != nil || t.Trailer != nil || t.Rows.Given()) && (t.Format == XML || t.Format == JSON):
 		return t.At.Errorf("%s has header, trailer or rows, which are for csv, fixed and jsonl", what)
 	}
-	return errors.Join(t.Outlet.check(what), t.Archive.check(what+"'s archive"),
+	if err := CheckPlugins(f, t); err != nil {
+		return err
+	}
+	return errors.Join(t.Outlet.check(f, what), t.Archive.check(f, what+"'s archive"),
 		checkFields(t.Map), checkFields(t.Set), checkFields(t.Header), checkFields(t.Trailer))
 }

@@ -18,7 +18,7 @@ type Connector struct {
 
 // Kinds lists the keys that are given.
 func (c Connector) Kinds() []string {
-	return given([]choice{
+	return given([]Alternative{
 		{"dir", c.Dir != nil}, {"http", c.HTTP != nil}, {"s3", c.S3 != nil},
 		{"sftp", c.SFTP != nil}, {"amqp", c.AMQP != nil}, {"email", c.Email != nil},
 	})

@@ -89,6 +89,7 @@ func (d *decoder) decode(node ast.Node, into reflect.Value, tag reflect.StructTa
 		into.Set(reflect.MakeMap(into.Type()))
 		return d.entries(node, func(key string, _, value ast.Node) error {
 			item := reflect.New(into.Type().Elem()).Elem()
+			setDefaults(item)
 			err := d.decode(value, item, "")
 			into.SetMapIndex(reflect.ValueOf(key), item)
 			return err
@@ -109,8 +110,9 @@ func (d *decoder) list(node ast.Node, into reflect.Value) error {
 	}
 	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
 	if name, named := withOption(into.Type().Elem(), "key"); named {
-		if sequence, ok := node.(*ast.SequenceNode); ok && into.Type().Elem() == reflect.TypeFor[Column]() {
-			return d.columnNames(sequence, into.Addr().Interface().(*[]Column))
+		sequence, isSequence := node.(*ast.SequenceNode)
+		if isSequence && name.has("listed") {
+			return d.names(sequence, into, name)
 		}
 		return d.entries(node, func(key string, keyNode, value ast.Node) error {
 			item, err := add(value)
@@ -131,6 +133,20 @@ func (d *decoder) list(node ast.Node, into reflect.Value) error {
 	return nil
 }
 
+// names reads a sequence of bare names into items that have nothing but their key.
+func (d *decoder) names(sequence *ast.SequenceNode, into reflect.Value, name key) error {
+	for _, node := range sequence.Values {
+		item := reflect.New(into.Type().Elem()).Elem()
+		setDefaults(item)
+		setPosition(item, d.at(node))
+		if err := d.decode(node, name.in(item), ""); err != nil {
+			return err
+		}
+		into.Set(reflect.Append(into, item))
+	}
+	return nil
+}
+
 func (d *decoder) object(node ast.Node, into reflect.Value) error {
 	setPosition(into, d.at(node))
 	keys := keysOf(into.Type())
@@ -139,10 +155,8 @@ func (d *decoder) object(node ast.Node, into reflect.Value) error {
 			return d.decode(node, into.FieldByIndex(short.Index), short.Tag)
 		}
 	}
-	var names, seen []string
-	for _, key := range keys {
-		names = append(names, key.name)
-	}
+	names := namesOf(keys)
+	var seen []string
 	err := d.entries(node, func(name string, keyNode, value ast.Node) error {
 		i := slices.Index(names, name)
 		if i < 0 {
@@ -153,7 +167,7 @@ func (d *decoder) object(node ast.Node, into reflect.Value) error {
 			return d.errorf(keyNode, "is an unknown key%s", hint)
 		}
 		seen = append(seen, name)
-		field := into.FieldByIndex(keys[i].Index)
+		field := keys[i].in(into)
 		err := d.decode(value, field, keys[i].Tag)
 		setPosition(reflect.Indirect(field), d.at(keyNode))
 		return err

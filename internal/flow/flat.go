@@ -3,11 +3,8 @@ package flow
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml/ast"
 
 	"example.com/tranche/internal/flow/suggest"
 )
@@ -99,22 +96,11 @@ type RecordType struct {
 // Column is a field of a record type.
 type Column struct {
 	At   Position
-	Name string `yaml:",key"`
+	Name string `yaml:",key,listed"`
 	// Span is the first position, from 1, and the width, in characters. In a delimited file it is the field's number.
 	Span []int `yaml:"at,short"`
 	// Scale is the number of implied decimals.
 	Scale int `yaml:"scale" min:"0"`
-}
-
-func (d *decoder) columnNames(names *ast.SequenceNode, into *[]Column) error {
-	for _, node := range names.Values {
-		c := Column{At: d.at(node)}
-		if err := d.decode(node, reflect.ValueOf(&c.Name).Elem(), ""); err != nil {
-			return err
-		}
-		*into = append(*into, c)
-	}
-	return nil
 }
 
 // LineName is what paths call the rows of a transaction that GroupBy forms.
@@ -319,7 +305,7 @@ func (r *Read) findLines(detail int) error {
 		return r.chain(append([]string{r.Records[detail].Name}, steps...), line.At)
 	case r.Format == JSONL && t < 0 && !r.GroupBy.Given():
 		return nil
-	case len(steps) > 1 || !plainName.MatchString(steps[0]) || t >= 0 && t != detail:
+	case len(steps) > 1 || !PlainName.MatchString(steps[0]) || t >= 0 && t != detail:
 		return line.At.Errorf("read.parts.line must be a record type, or a name such as lines for the rows that read.group_by joins")
 	case !r.Key.Given():
 		return line.At.Errorf("read.parts needs transactions with lines; name the column that consecutive rows share in read.group_by")
@@ -334,7 +320,7 @@ func (r *Read) nest(kinds []int) error {
 	trailer := -1
 	for i := range r.Records {
 		t := &r.Records[i]
-		if !plainName.MatchString(t.Name) {
+		if !PlainName.MatchString(t.Name) {
 			return t.At.Errorf("a record type's name must be up to 64 letters, digits, dots, dashes and underscores")
 		}
 		whole := "/" + t.Name

@@ -1,6 +1,3 @@
-// Package flow is the flow file: its keys, defaults and environment references. It promises that every mistake in
-// the file's shape is reported with file and line, and that a stored flow holds no secret. Paths and expressions
-// are kept as text here, and compiled by the pipeline.
 package flow
 
 import "time"
@@ -23,6 +20,7 @@ const (
 
 // Flow says how documents are read, mapped and delivered.
 type Flow struct {
+	Plugins
 	At Position
 	// Name identifies the flow. It is part of each document's identity.
 	Name string `yaml:"name,required"`

@@ -7,12 +7,31 @@ import (
 	"strings"
 )
 
-// key is a struct field that the flow file can set. Its yaml tag has these options: required; short, for the field
-// that a bare value sets; key, for the field that takes the name of a mapping's entry; and inline.
+// key is a struct field that the flow file can set. The package comment explains its tags.
 type key struct {
 	reflect.StructField
 	name    string
 	options []string
+	// owner is the struct that declares the field.
+	owner reflect.Type
+	// extension is set if a plug-in added the key. Index then leads through the plug-in's struct.
+	extension *extension
+}
+
+// in returns the key's field in a mapping whose defaults are set.
+func (k key) in(mapping reflect.Value) reflect.Value {
+	if k.extension != nil {
+		mapping = mapping.Addr().Interface().(extensible).plugins().settings[k.extension].Elem()
+	}
+	return mapping.FieldByIndex(k.Index)
+}
+
+func namesOf(keys []key) []string {
+	names := make([]string, len(keys))
+	for i, k := range keys {
+		names[i] = k.name
+	}
+	return names
 }
 
 func (k key) has(option string) bool { return slices.Contains(k.options, option) }
@@ -25,14 +44,23 @@ func taggedFields(t reflect.Type) []key {
 	for _, field := range reflect.VisibleFields(t) {
 		if tag, ok := field.Tag.Lookup("yaml"); ok {
 			words := strings.Split(tag, ",")
-			keys = append(keys, key{StructField: field, name: words[0], options: words[1:]})
+			owner := t
+			if len(field.Index) > 1 {
+				owner = t.FieldByIndex(field.Index[:len(field.Index)-1]).Type
+			}
+			keys = append(keys, key{StructField: field, name: words[0], options: words[1:], owner: owner})
 		}
 	}
 	return keys
 }
 
+// keysOf lists the keys of a mapping in order, with all that plug-ins have added.
 func keysOf(t reflect.Type) []key {
-	return slices.DeleteFunc(taggedFields(t), func(k key) bool { return k.name == "" })
+	keys := withAddedKeys(t, slices.DeleteFunc(taggedFields(t), func(k key) bool { return k.name == "" }))
+	for i, k := range keys {
+		keys[i].Tag = withAddedChoices(t, k)
+	}
+	return keys
 }
 
 func withOption(t reflect.Type, option string) (key, bool) {
@@ -70,10 +98,17 @@ func isScalar(t reflect.Type) bool {
 
 func setDefaults(v reflect.Value) {
 	for _, k := range keysOf(v.Type()) {
-		field := v.FieldByIndex(k.Index)
-		if text, ok := k.Tag.Lookup("default"); !ok {
-			setDefaults(field)
-		} else if err := setText(field, text, k.Tag); err != nil {
+		if k.extension != nil {
+			v.Addr().Interface().(extensible).plugins().add(k.extension)
+			continue
+		}
+		text, hasDefault := k.Tag.Lookup("default")
+		if !hasDefault {
+			setDefaults(k.in(v))
+			continue
+		}
+		// The enum is not consulted, because the plug-in that adds the default to it may not be in this program.
+		if err := setText(k.in(v), text, ""); err != nil {
 			panic("flow: the default of " + k.name + " must be " + err.Error())
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 // Read says how a document is cut into transactions and checked.
 type Read struct {
+	Plugins
 	At Position
 	// Format is the document's format.
 	Format string `yaml:"format" default:"xml" enum:"xml,csv,tsv,fixed,jsonl"`
@@ -115,6 +116,7 @@ type Operand struct {
 
 // Lookup is a table from a CSV file or from the document itself.
 type Lookup struct {
+	Plugins
 	At   Position
 	Name string `yaml:",key"`
 	// File is a CSV file with a header, relative to the flow.

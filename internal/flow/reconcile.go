@@ -123,6 +123,6 @@ func (p *Pages) check() error {
 	case p.Cursor != "" && p.Next == "" && p.Header == "":
 		return p.At.Errorf("pages.cursor is the query parameter; add next, the path of the next cursor in a reply")
 	}
-	return exactlyOne(p.At, "pages", choice{"number", p.Number != ""}, choice{"offset", p.Offset != ""},
-		choice{"next", p.Next != ""}, choice{"header", p.Header != ""})
+	return ExactlyOne(p.At, "pages", Alt("number", p.Number != ""), Alt("offset", p.Offset != ""),
+		Alt("next", p.Next != ""), Alt("header", p.Header != ""))
 }

@@ -4,6 +4,7 @@ import "time"
 
 // Source is where a worker finds documents.
 type Source struct {
+	Plugins
 	At        Position
 	Connector `yaml:",inline"`
 	// Changes polls a database's tracking table, in place of a connector.

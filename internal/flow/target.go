@@ -15,6 +15,7 @@ const (
 
 // Outlet is a connector with the settings that every delivery has.
 type Outlet struct {
+	Plugins
 	At        Position
 	Connector `yaml:",inline"`
 	// Name is the file or object name.

@@ -198,7 +198,7 @@ func (c *jsonCensus) ownKey(line jsonLine) string {
 		return ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(line)) {
-		if c.having[key] == 1 && !strings.Contains(key, "=") && canSpellName(flow.JSONL, key, record.Name(key).Local) {
+		if c.having[key] == 1 && !strings.Contains(key, "=") && canSpellName(flow.JSONL, key, record.NewName(key).Local) {
 			return key
 		}
 	}

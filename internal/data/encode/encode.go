@@ -13,7 +13,6 @@ import (
 
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // TextField names the text of an XML element that also has attributes or children.
@@ -30,7 +29,7 @@ type Format struct {
 	// Bare XML has no declaration and no root around it, as it goes into an envelope.
 	Bare bool
 	// Namespaces are declared on each XML record.
-	Namespaces []xmlscan.Binding
+	Namespaces []record.Binding
 	// Columns are the names for a CSV header. Without them the records' own names are used.
 	Columns []string
 	CSV     flow.WriteCSV
@@ -46,7 +45,7 @@ func (f *Format) Flat() bool { return f.Name == flow.CSV || f.Name == flow.Fixed
 // Field is a name in the output, prepared for every format.
 type Field struct {
 	// Name has no @ if the field is an Attribute.
-	Name      *xmlscan.Name
+	Name      *record.Name
 	Attribute bool
 	// Item is the field for the members of a list of this name. An item's own Item is itself.
 	Item *Field
@@ -64,7 +63,7 @@ func NewField(name string, scalar bool) *Field {
 	if scalar {
 		local, attribute = strings.CutPrefix(name, "@")
 	}
-	f := &Field{Name: record.Name(local), Attribute: attribute, xmlName: local}
+	f := &Field{Name: record.NewName(local), Attribute: attribute, xmlName: local}
 	item := *f
 	f.Item, item.Item = &item, &item
 	f.jsonKey = string(append(AppendJSONString(nil, []byte(name)), ':'))

@@ -14,8 +14,8 @@ import (
 
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/data/record/recordtest"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/testkit/recordtest"
 )
 
 var commas = flow.WriteCSV{Delimiter: ",", Decimal: ".", Header: true, Guard: true}

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 var (
@@ -15,7 +14,7 @@ var (
 // member is a child of the object being written. Children of one name are chained, and make one array.
 type member struct {
 	id      record.ID
-	name    xmlscan.Symbol
+	name    record.Symbol
 	next    int // 0 for none
 	follows bool
 	// key is set where the local name is not enough to tell it from a sibling.
@@ -139,7 +138,7 @@ func (e *jsonEncoder) chain(t *record.Tree, id record.ID) (base int, clash bool)
 	base = len(e.members)
 	var (
 		seen   [4]uint64 // a filter that spares most names the search
-		latest map[xmlscan.Symbol]int
+		latest map[record.Symbol]int
 	)
 	for child := t.Nodes[id].First; child != record.None; child = t.Nodes[child].Next {
 		m := member{id: child}
@@ -165,7 +164,7 @@ func (e *jsonEncoder) chain(t *record.Tree, id record.ID) (base int, clash bool)
 		e.members = append(e.members, m)
 		if old := at - searchable; old >= base {
 			if latest == nil {
-				latest = map[xmlscan.Symbol]int{}
+				latest = map[record.Symbol]int{}
 			}
 			latest[e.members[old].name] = old + 1
 		}

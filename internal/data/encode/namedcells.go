@@ -8,7 +8,6 @@ import (
 
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // MaxColumns bounds the columns of CSV that has no map.
@@ -86,7 +85,7 @@ func (e *csvEncoder) flatten(t *record.Tree, id record.ID, stands standing) erro
 	if stands == inProse {
 		repeats = repeatedNames(t, id)
 	}
-	var elements, attributes map[xmlscan.QName]string
+	var elements, attributes map[record.QName]string
 	if e.format.FromXML && (hasSeveralNamespaces(t, id) || hasHomonym(t, id)) {
 		elements, attributes = distinctNames(t, id, false), distinctNames(t, id, true)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // Output has fewer names than input: JSON and CSV have no namespaces, and XML has no spaces in a name. This file keeps
@@ -14,9 +13,9 @@ import (
 // there or in any such element of the document.
 // That is the name with its prefix, or {namespace}name where the prefixes do not tell them apart. With attributes it
 // is for those, and else for elements.
-func distinctNames(t *record.Tree, parent record.ID, attributes bool) map[xmlscan.QName]string {
-	spelt := map[xmlscan.QName]string{}
-	namespaces := map[xmlscan.Symbol]int{}
+func distinctNames(t *record.Tree, parent record.ID, attributes bool) map[record.QName]string {
+	spelt := map[record.QName]string{}
+	namespaces := map[record.Symbol]int{}
 	spellings := map[string]int{}
 	for id := t.Nodes[parent].First; id != record.None; id = t.Nodes[id].Next {
 		n := &t.Nodes[id]

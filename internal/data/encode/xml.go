@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 const maxCachedNames = 4096
@@ -17,8 +16,8 @@ type xmlEncoder struct {
 	format *Format
 	// defaulted is set once the output may have a default namespace, which a copy must not fall into.
 	defaulted bool
-	bindings  []xmlscan.Binding
-	names     map[*xmlscan.Name]string
+	bindings  []record.Binding
+	names     map[*record.Name]string
 	// meanings has what each of names was spelt from. Until two have met in it, no record needs a look for such a pair.
 	meanings map[string]string
 	mayClash bool
@@ -72,7 +71,7 @@ func (e *xmlEncoder) attribute(name string, value []byte) (err error) {
 	return err
 }
 
-func (e *xmlEncoder) declare(bindings []xmlscan.Binding) {
+func (e *xmlEncoder) declare(bindings []record.Binding) {
 	for _, b := range bindings {
 		e.out = append(e.out[:len(e.out)-1], " xmlns"...)
 		if b.Prefix != "" {
@@ -142,7 +141,7 @@ func (e *xmlEncoder) element(name string, t *record.Tree, id record.ID, top, pre
 	return err
 }
 
-func (e *xmlEncoder) declarations(t *record.Tree, id record.ID, top bool) []xmlscan.Binding {
+func (e *xmlEncoder) declarations(t *record.Tree, id record.ID, top bool) []record.Binding {
 	if !top {
 		e.bindings = t.AppendDeclared(e.bindings[:0], id)
 		return e.bindings
@@ -154,7 +153,7 @@ func (e *xmlEncoder) declarations(t *record.Tree, id record.ID, top bool) []xmls
 		}
 	}
 	if e.defaulted && e.format.FromXML && t.Nodes[id].Kind == record.Text {
-		e.bindings = append(e.bindings, xmlscan.Binding{})
+		e.bindings = append(e.bindings, record.Binding{})
 	}
 	return e.bindings
 }
@@ -205,7 +204,7 @@ func (e *xmlEncoder) child(t *record.Tree, id record.ID, preserve bool) (err err
 }
 
 // name spells a node's name, which may be a column's or a JSON key.
-func (e *xmlEncoder) name(name *xmlscan.Name) string {
+func (e *xmlEncoder) name(name *record.Name) string {
 	if name.Prefix != "" {
 		return name.Raw
 	}
@@ -213,7 +212,7 @@ func (e *xmlEncoder) name(name *xmlscan.Name) string {
 	if !known {
 		if e.names == nil || len(e.names) == maxCachedNames {
 			e.mayClash = e.names != nil
-			e.names = map[*xmlscan.Name]string{}
+			e.names = map[*record.Name]string{}
 			e.meanings = map[string]string{}
 		}
 		spelt = toXMLName(name.Raw)

@@ -9,14 +9,13 @@ import (
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // The canonical is built as a tree only for code that reads it. A target without a map of its own runs the flow's map
 // straight into its encoder.
 
 var (
-	canonicalName = record.Name("record")
+	canonicalName = record.NewName("record")
 	treeFormat    = &encode.Format{}
 )
 
@@ -208,7 +207,7 @@ func (b *builder) flag(id record.ID, f *encode.Field) {
 func (b *builder) Value(f *encode.Field, kind record.Kind, text []byte) error {
 	if f.Declares() && len(text) > 0 {
 		_, prefix, _ := strings.Cut(f.Name.Raw, ":")
-		b.tree.Declare([]xmlscan.Binding{{Prefix: prefix, URI: string(text)}})
+		b.tree.Declare([]record.Binding{{Prefix: prefix, URI: string(text)}})
 	}
 	if f.Attribute {
 		b.tree.Attribute(f.Name, kind, text)

@@ -5,7 +5,6 @@ import (
 
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 var defaultNamespace = encode.NewField("@xmlns", true)
@@ -40,6 +39,6 @@ func (t *Target) hasField(name string) bool {
 	return slices.ContainsFunc(t.fields, func(f *field) bool { return f.Name == name })
 }
 
-func hasPrefix(bindings []xmlscan.Binding, prefix string) bool {
-	return slices.ContainsFunc(bindings, func(b xmlscan.Binding) bool { return b.Prefix == prefix })
+func hasPrefix(bindings []record.Binding, prefix string) bool {
+	return slices.ContainsFunc(bindings, func(b record.Binding) bool { return b.Prefix == prefix })
 }

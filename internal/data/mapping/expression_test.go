@@ -9,8 +9,8 @@ import (
 
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/data/record/recordtest"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/testkit/recordtest"
 )
 
 const expressionInput = "<a>0.10</a><b>3</b><c> DE </c><l>9</l><l>10.5</l><d>2026-02-28</d><empty/>"

@@ -12,7 +12,6 @@ import (
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 const maxWidth = 65536
@@ -274,7 +273,7 @@ func (s scope) settings(f *field) (err error) {
 }
 
 // qualify puts a name into the namespace that read.namespaces gives its prefix.
-func (s scope) qualify(name *xmlscan.Name) {
+func (s scope) qualify(name *record.Name) {
 	prefix, local, _ := strings.Cut(name.Raw, ":")
 	uri, declared := s.prefixes[prefix]
 	if prefix == "xml" {
@@ -286,8 +285,8 @@ func (s scope) qualify(name *xmlscan.Name) {
 	if uri == "" || !encode.IsXMLName(prefix) || !encode.IsXMLName(local) {
 		return
 	}
-	name.Prefix, name.Space, name.Local = prefix, xmlscan.Intern(uri), xmlscan.Intern(local)
-	if binding := (xmlscan.Binding{Prefix: prefix, URI: uri}); !declared {
+	name.Prefix, name.Space, name.Local = prefix, record.Intern(uri), record.Intern(local)
+	if binding := (record.Binding{Prefix: prefix, URI: uri}); !declared {
 		used := &s.namespaces
 		if s.target != nil {
 			used = &s.target.Format.Namespaces

@@ -83,7 +83,7 @@ func detach(e *etree.Element) *etree.Element {
 func (b *bridge) read(text []byte) (record.ID, error) {
 	b.scanner.ResetBytes(text, xmlscan.State{})
 	b.tree.Reset()
-	if err := b.tree.Read(&b.scanner); err != nil {
+	if err := b.scanner.ReadTree(b.tree); err != nil {
 		return record.None, fmt.Errorf("its result is not well-formed XML: %w", err)
 	}
 	return b.tree.Nodes[record.Root].First, nil

@@ -17,8 +17,8 @@ import (
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/data/record/recordtest"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/testkit/recordtest"
 )
 
 var mappers = map[string]mapping.GoMapper{

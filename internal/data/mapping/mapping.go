@@ -24,8 +24,8 @@ import (
 	"github.com/beevik/etree"
 
 	"example.com/tranche/internal/data/path"
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // GoMapper maps in Go. It gets its own copy of the element that the field's relative paths would start from. What it
@@ -56,7 +56,7 @@ type Program struct {
 	canonical      []*field
 	keyField       *field // the canonical's field that is named as reconcile.key, or nil
 	canonicalLines [][]path.Step
-	namespaces     []xmlscan.Binding // those that field names use
+	namespaces     []record.Binding // those that field names use
 	usesPart       bool
 
 	// kinds has the path of each kind of transaction, and transaction stands for them all.

@@ -15,9 +15,9 @@ import (
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/data/record/recordtest"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit"
+	"example.com/tranche/internal/testkit/recordtest"
 )
 
 func TestValues(t *testing.T) {
@@ -228,13 +228,13 @@ func TestFlatRecords(t *testing.T) {
 
 func TestJSONKeepsItsTypesAndLists(t *testing.T) {
 	tree := record.New()
-	tree.Open(record.Name("record"), record.Object, 1)
-	tree.Value(record.Name("n"), record.Number, []byte("1e5"), 1)
-	tree.Value(record.Name("gone"), record.Null, nil, 1)
-	tree.Value(record.Name("none"), record.EmptyList, nil, 1)
-	tree.Flag(tree.Value(record.Name("one"), record.Boolean, []byte("true"), 1), record.Item)
-	tree.Flag(tree.Open(record.Name("grid"), record.Array, 1), record.Item)
-	tree.Flag(tree.Value(record.Name("grid"), record.Text, []byte("\n"), 1), record.Item)
+	tree.Open(record.NewName("record"), record.Object, 1)
+	tree.Value(record.NewName("n"), record.Number, []byte("1e5"), 1)
+	tree.Value(record.NewName("gone"), record.Null, nil, 1)
+	tree.Value(record.NewName("none"), record.EmptyList, nil, 1)
+	tree.Flag(tree.Value(record.NewName("one"), record.Boolean, []byte("true"), 1), record.Item)
+	tree.Flag(tree.Open(record.NewName("grid"), record.Array, 1), record.Item)
+	tree.Flag(tree.Value(record.NewName("grid"), record.Text, []byte("\n"), 1), record.Item)
 	tree.Close()
 	tree.Close()
 	const want = `{"n":1e5,"gone":null,"none":[],"one":[true],"grid":[["\n"]]}` + "\n"

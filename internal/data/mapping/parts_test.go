@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/data/record/recordtest"
+	"example.com/tranche/internal/testkit/recordtest"
 )
 
 // randomBatch has lines directly in each transaction and in groups, with other elements among them.

@@ -10,7 +10,6 @@ import (
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // Variables are those of expressions. Part, Parts and Batch are 1 where they are left 0.
@@ -80,8 +79,8 @@ type Run struct {
 	generation   uint64
 	text         []byte // a converted value
 	computedText []byte // an expression's result
-	bindings     []xmlscan.Binding
-	names        map[xmlscan.Name]*xmlscan.Name
+	bindings     []record.Binding
+	names        map[record.Name]*record.Name
 	dataFields   map[string]*encode.Field
 	bridge       bridge
 	trial        *trial // while Solve runs
@@ -98,7 +97,7 @@ func (p *Program) NewRun() *Run {
 	r := &Run{
 		Groups:  make([]Group, len(p.transaction)),
 		program: p, memos: make([]memo, p.memos+1), builder: builder{tree: record.New()},
-		names: map[xmlscan.Name]*xmlscan.Name{}, dataFields: map[string]*encode.Field{},
+		names: map[record.Name]*record.Name{}, dataFields: map[string]*encode.Field{},
 	}
 	r.environment = environment{run: r, orders: recordOrders{}}
 	for _, t := range p.Targets {
@@ -235,7 +234,7 @@ func (r *Run) End() []problem.Problem {
 // maxCached bounds the caches of names that come from data.
 const maxCached = 4096
 
-func (r *Run) intern(name xmlscan.Name) *xmlscan.Name {
+func (r *Run) intern(name record.Name) *record.Name {
 	known := r.names[name]
 	if known == nil {
 		if len(r.names) == maxCached {

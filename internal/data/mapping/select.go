@@ -6,7 +6,6 @@ import (
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // memo holds a reader's latest results, for the node that its steps went down from.
@@ -98,8 +97,8 @@ func (r *Run) all(p *reader, context node) (*record.Tree, []record.ID) {
 func (r *Run) pop(matches []record.ID) { r.matches = r.matches[:len(r.matches)-len(matches)] }
 
 var (
-	instanceSpace = xmlscan.Intern("http://www.w3.org/2001/XMLSchema-instance")
-	nilName       = xmlscan.Intern("nil")
+	instanceSpace = record.Intern("http://www.w3.org/2001/XMLSchema-instance")
+	nilName       = record.Intern("nil")
 )
 
 // scalar returns a node's value. It is Null for no node, and for xsi:nil.

@@ -10,7 +10,6 @@ import (
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // Target is a target's compiled condition, map and format.
@@ -132,7 +131,7 @@ func (t *Target) compileMap(s scope) (err error) {
 		return t.checkUnmapped(s)
 	}
 	for _, f := range t.fields {
-		if prefix, declares := strings.CutPrefix(f.Name, "@xmlns:"); declares && slices.ContainsFunc(t.Format.Namespaces, func(b xmlscan.Binding) bool { return b.Prefix == prefix }) {
+		if prefix, declares := strings.CutPrefix(f.Name, "@xmlns:"); declares && slices.ContainsFunc(t.Format.Namespaces, func(b record.Binding) bool { return b.Prefix == prefix }) {
 			return f.At.Errorf("the prefix %s is already declared by read.namespaces", prefix)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 const (
@@ -41,7 +40,7 @@ func (t *trail) left() int { return len(t.steps) - t.reached }
 func (t *trail) endsInNothing() bool { return !t.inCanonical && t.names == nil && !t.hasText }
 
 // meet takes a child of a node that matches the steps before level, and reports whether it matches the next.
-func (t *trail) meet(level int, name *xmlscan.Name, attribute bool) bool {
+func (t *trail) meet(level int, name *record.Name, attribute bool) bool {
 	if t.complete() {
 		return false
 	}
@@ -91,7 +90,7 @@ func (t *trail) walk(tree *record.Tree, id record.ID, level int) {
 func (t *trail) wanted() string {
 	step := t.steps[t.reached]
 	wanted := step.Name
-	if step.Space != (xmlscan.Symbol{}) {
+	if step.Space != (record.Symbol{}) {
 		_, wanted, _ = strings.Cut(wanted, ":")
 	}
 	if step.Attribute {
@@ -110,7 +109,7 @@ func (t *trail) slip(named [][]path.Step) string {
 				return false
 			}
 			s := &steps[t.reached]
-			return s.Name == name || s.Attribute == attribute && s.Local == xmlscan.Intern(local)
+			return s.Name == name || s.Attribute == attribute && s.Local == record.Intern(local)
 		}
 		if suggest.IsSlip(t.wanted(), name) && !slices.ContainsFunc(named, isRead) {
 			return name
@@ -128,7 +127,7 @@ func (t *trail) isMisspelt(named [][]path.Step) bool {
 		return t.slip(named) != ""
 	}
 	// The name is there in another namespace, which is no slip if the flow reads that one too.
-	there := xmlscan.QName{Space: xmlscan.Intern(*t.space), Local: t.steps[t.reached].Local}
+	there := record.QName{Space: record.Intern(*t.space), Local: t.steps[t.reached].Local}
 	return !slices.ContainsFunc(named, func(steps []path.Step) bool {
 		return len(steps) > t.reached && path.MayCoincide(steps, t.steps[:t.reached]) && steps[t.reached].Local == there.Local && steps[t.reached].Matches(there)
 	})

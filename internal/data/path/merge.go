@@ -3,8 +3,8 @@ package path
 import (
 	"slices"
 
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // TransactionPaths compiles read.transaction, which has a path for each kind of transaction. Without it, the root
@@ -46,10 +46,10 @@ func Merge(paths []*Path) []Step {
 
 func mergeSteps(steps []Step) Step {
 	merged := steps[0]
-	var names []xmlscan.Symbol
+	var names []record.Symbol
 	for _, step := range steps {
 		if step.Space != merged.Space {
-			merged.Space = xmlscan.Symbol{}
+			merged.Space = record.Symbol{}
 		}
 		if spell(step.Predicates) != spell(merged.Predicates) {
 			merged.Predicates = nil
@@ -62,8 +62,8 @@ func mergeSteps(steps []Step) Step {
 		return merged
 	}
 	merged.Name = "*"
-	merged.Local = xmlscan.Symbol{}
-	if !slices.Contains(names, xmlscan.Symbol{}) {
+	merged.Local = record.Symbol{}
+	if !slices.Contains(names, record.Symbol{}) {
 		merged.Among = names
 	}
 	return merged

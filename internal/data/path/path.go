@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/tranche/internal/format/xml/xmlscan"
+	"example.com/tranche/internal/data/record"
 )
 
 // Path is a compiled path. It never changes, and is safe for concurrent use.
@@ -29,11 +29,11 @@ type Step struct {
 	// Name is the step as the flow spells it, without @ and predicates.
 	Name string
 	// Local is zero for *. Space is zero for any namespace.
-	Local, Space xmlscan.Symbol
+	Local, Space record.Symbol
 	Attribute    bool
 	Predicates   []Predicate
 	// Among narrows a * to some names. Only Merge makes such a step, to reason with; First and All do not heed it.
-	Among []xmlscan.Symbol
+	Among []record.Symbol
 }
 
 // Predicate is [n], [path] or [path='text'].
@@ -47,14 +47,14 @@ type Predicate struct {
 }
 
 // Matches reports whether an element or attribute name passes the step's name test.
-func (s *Step) Matches(name xmlscan.QName) bool {
-	var anything xmlscan.Symbol
+func (s *Step) Matches(name record.QName) bool {
+	var anything record.Symbol
 	return s.allows(name.Local) && (s.Space == anything || s.Space == name.Space)
 }
 
 // allows reports whether a local name passes the step's name test.
-func (s *Step) allows(local xmlscan.Symbol) bool {
-	if s.Local != (xmlscan.Symbol{}) {
+func (s *Step) allows(local record.Symbol) bool {
+	if s.Local != (record.Symbol{}) {
 		return s.Local == local
 	}
 	return s.Among == nil || slices.Contains(s.Among, local)
@@ -62,7 +62,7 @@ func (s *Step) allows(local xmlscan.Symbol) bool {
 
 // sharesName reports whether some local name passes the name tests of both steps.
 func (s *Step) sharesName(other *Step) bool {
-	if s.Local != (xmlscan.Symbol{}) {
+	if s.Local != (record.Symbol{}) {
 		return other.allows(s.Local)
 	}
 	return s.Among == nil || slices.ContainsFunc(s.Among, other.allows)
@@ -159,7 +159,7 @@ func spell(predicates []Predicate) string {
 
 // MayCoincide reports whether two lists of steps may select the same nodes, as far as the shorter goes.
 func MayCoincide(a, b []Step) bool {
-	differ := func(x, y xmlscan.Symbol) bool { return x != y && x != xmlscan.Symbol{} && y != xmlscan.Symbol{} }
+	differ := func(x, y record.Symbol) bool { return x != y && x != record.Symbol{} && y != record.Symbol{} }
 	for i := range min(len(a), len(b)) {
 		if a[i].Attribute != b[i].Attribute || !a[i].sharesName(&b[i]) || differ(a[i].Space, b[i].Space) {
 			return false

@@ -14,7 +14,7 @@ import (
 
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/data/record/recordtest"
+	"example.com/tranche/internal/testkit/recordtest"
 )
 
 type generator struct {

@@ -1,9 +1,6 @@
 package path
 
-import (
-	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/format/xml/xmlscan"
-)
+import "example.com/tranche/internal/data/record"
 
 // First returns the first match in document order, or record.None.
 func (p *Path) First(t *record.Tree, context record.ID) record.ID {
@@ -18,7 +15,7 @@ func (p *Path) First(t *record.Tree, context record.ID) record.ID {
 	id := context
 	for i := range p.Steps {
 		s := &p.Steps[i]
-		if s.Predicates != nil || s.Space != (xmlscan.Symbol{}) || s.Local == (xmlscan.Symbol{}) {
+		if s.Predicates != nil || s.Space != (record.Symbol{}) || s.Local == (record.Symbol{}) {
 			return search(t, context, p.Steps, nil, nil)
 		}
 		id = nodes[id].First
@@ -46,7 +43,7 @@ func (p *Path) Only(t *record.Tree, context record.ID) (id record.ID, sure bool)
 	for i := 0; i < len(p.Steps) && id != record.None; i++ {
 		s := &p.Steps[i]
 		local := s.Local
-		if s.Predicates != nil || s.Space != (xmlscan.Symbol{}) || local == (xmlscan.Symbol{}) {
+		if s.Predicates != nil || s.Space != (record.Symbol{}) || local == (record.Symbol{}) {
 			return record.None, false
 		}
 		child := nodes[id].First
@@ -107,7 +104,7 @@ func search(t *record.Tree, id record.ID, steps []Step, test *Predicate, all *[]
 		return id
 	}
 	var (
-		none  xmlscan.Symbol
+		none  record.Symbol
 		count positions
 	)
 	s := &steps[0]
@@ -165,9 +162,9 @@ func (c *positions) accept(t *record.Tree, id record.ID, s *Step) bool {
 
 func (s *Step) among(p record.Position) int64 {
 	switch {
-	case s.Local == xmlscan.Symbol{}:
+	case s.Local == record.Symbol{}:
 		return p.Any
-	case s.Space == xmlscan.Symbol{}:
+	case s.Space == record.Symbol{}:
 		return p.Local
 	}
 	return p.Exact

@@ -12,7 +12,6 @@ import (
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // MaxLength bounds the text of a path.
@@ -173,7 +172,7 @@ func (in *parser) step(name string) (Step, error) {
 				declared = true
 			}
 			if declared {
-				step.Space = xmlscan.Intern(space)
+				step.Space = record.Intern(space)
 				name = local
 			} else if in.Names == Elements {
 				return step, fmt.Errorf("the prefix %s is not in read.namespaces; add it, or leave it out to match any namespace%s",
@@ -186,7 +185,7 @@ func (in *parser) step(name string) (Step, error) {
 	case in.Names == Columns:
 		step.Local = record.Column(name).Local
 	default:
-		step.Local = xmlscan.Intern(name)
+		step.Local = record.Intern(name)
 	}
 	return step, nil
 }

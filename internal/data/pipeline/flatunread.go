@@ -10,7 +10,6 @@ import (
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow/suggest"
 	"example.com/tranche/internal/format/flat/flatfile"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // noteUnreadColumns names the columns of a header that the flow does not read, if it reads nearly all. Such a flow is
@@ -39,8 +38,8 @@ func (d *Document) noteUnreadColumns(summary *Summary) {
 }
 
 // namedColumns returns the last names of all the flow's paths.
-func (p *Pipeline) namedColumns() map[xmlscan.Symbol]bool {
-	named := map[xmlscan.Symbol]bool{}
+func (p *Pipeline) namedColumns() map[record.Symbol]bool {
+	named := map[record.Symbol]bool{}
 	for _, steps := range append(slices.Clone(p.named), p.flat.GroupBy) {
 		if len(steps) > 0 {
 			named[steps[len(steps)-1].Local] = true

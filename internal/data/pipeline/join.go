@@ -76,4 +76,4 @@ func (s *session) batch(ctx context.Context, number int64, at Piece) (b mapping.
 }
 
 // standIn names the element that takes a transaction's place in a batch's tree.
-var standIn = record.Name("transaction")
+var standIn = record.NewName("transaction")

@@ -6,9 +6,9 @@ import (
 
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/path"
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // compileReads arranges that a transaction's tree has all that mapping reads, and little else.
@@ -81,7 +81,7 @@ func needOf(r mapping.Read) (need split.Need) {
 
 // shape is the elements below some element that paths can reach.
 type shape struct {
-	local    xmlscan.Symbol
+	local    record.Symbol
 	whole    bool // all that is in it, with the text
 	children []*shape
 }
@@ -103,7 +103,7 @@ func (s *shape) add(steps []path.Step, content bool) {
 	}
 }
 
-func (s *shape) child(local xmlscan.Symbol) *shape {
+func (s *shape) child(local record.Symbol) *shape {
 	for _, c := range s.children {
 		if c.local == local {
 			return c
@@ -113,4 +113,4 @@ func (s *shape) child(local xmlscan.Symbol) *shape {
 }
 
 // anyName is the name test of * and of a step without a prefix.
-var anyName xmlscan.Symbol
+var anyName record.Symbol

@@ -7,14 +7,13 @@ import (
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 	"example.com/tranche/internal/format/xml/xsd"
 )
 
 // xmlFormat reads XML, with or without a schema.
 type xmlFormat struct {
 	schema   *xsd.Schema
-	children sync.Map // of a *xsd.Element, or of nil for the document, as a map[xmlscan.QName]xsd.Child
+	children sync.Map // of a *xsd.Element, or of nil for the document, as a map[record.QName]xsd.Child
 }
 
 func newXMLFormat(f *flow.Flow) (x *xmlFormat, err error) {
@@ -54,11 +53,11 @@ func (x *xmlFormat) declared(holder *xsd.Element) (children []xsd.Child) {
 }
 
 // childrenOf is declared by name, and quick.
-func (x *xmlFormat) childrenOf(holder *xsd.Element) map[xmlscan.QName]xsd.Child {
+func (x *xmlFormat) childrenOf(holder *xsd.Element) map[record.QName]xsd.Child {
 	if known, ok := x.children.Load(holder); ok {
-		return known.(map[xmlscan.QName]xsd.Child)
+		return known.(map[record.QName]xsd.Child)
 	}
-	byName := map[xmlscan.QName]xsd.Child{}
+	byName := map[record.QName]xsd.Child{}
 	for _, child := range x.declared(holder) {
 		child.Repeats = child.Repeats || byName[child.Name].Repeats
 		byName[child.Name] = child
@@ -98,7 +97,7 @@ func (x *xmlFormat) accepts(v *split.View, id record.ID, value []byte) bool {
 		return true
 	}
 	tree := v.Tree
-	var attribute *xmlscan.Name
+	var attribute *record.Name
 	if n := &tree.Nodes[id]; n.Flags&record.Attribute != 0 {
 		attribute = n.Name
 		id = n.Parent

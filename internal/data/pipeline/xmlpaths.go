@@ -5,16 +5,16 @@ import (
 	"strings"
 
 	"example.com/tranche/internal/data/path"
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/xml/xmlscan"
 	"example.com/tranche/internal/format/xml/xsd"
 )
 
 const listedNames = 12
 
 var (
-	instanceSpace      = xmlscan.Intern("http://www.w3.org/2001/XMLSchema-instance")
+	instanceSpace      = record.Intern("http://www.w3.org/2001/XMLSchema-instance")
 	instanceAttributes = []string{"type", "nil", "schemaLocation", "noNamespaceSchemaLocation"}
 )
 
@@ -47,7 +47,7 @@ type declarations struct {
 func (x *xmlFormat) follow(steps []path.Step) declarations {
 	found := declarations{elements: []*xsd.Element{nil}}
 	for i, step := range steps {
-		var names []xmlscan.QName
+		var names []record.QName
 		var matches []*xsd.Element
 		for _, holder := range found.elements {
 			if step.Attribute {
@@ -92,7 +92,7 @@ func (x *xmlFormat) namesIn(steps []path.Step) (names []string) {
 	return names
 }
 
-func attributesOf(e *xsd.Element) (names []xmlscan.QName) {
+func attributesOf(e *xsd.Element) (names []record.QName) {
 	if e == nil {
 		return nil
 	}
@@ -100,13 +100,13 @@ func attributesOf(e *xsd.Element) (names []xmlscan.QName) {
 		names = append(names, a.Name)
 	}
 	for _, local := range instanceAttributes {
-		names = append(names, xmlscan.QName{Space: instanceSpace, Local: xmlscan.Intern(local)})
+		names = append(names, record.QName{Space: instanceSpace, Local: record.Intern(local)})
 	}
 	return names
 }
 
 // lack says that the schema has none of a step's name where the steps before it lead, and what it has instead.
-func lack(before []path.Step, step path.Step, names []xmlscan.QName) string {
+func lack(before []path.Step, step path.Step, names []record.QName) string {
 	kind := "element"
 	place := "as a root"
 	if step.Attribute {

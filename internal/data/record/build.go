@@ -1,13 +1,9 @@
 package record
 
-import (
-	"slices"
-
-	"example.com/tranche/internal/format/xml/xmlscan"
-)
+import "slices"
 
 // Open begins an element or a record, at the place where building stands.
-func (t *Tree) Open(name *xmlscan.Name, kind Kind, where int64) ID {
+func (t *Tree) Open(name *Name, kind Kind, where int64) ID {
 	id := t.add(name, kind, where)
 	t.open = id
 	t.previous = None
@@ -15,7 +11,7 @@ func (t *Tree) Open(name *xmlscan.Name, kind Kind, where int64) ID {
 }
 
 // Start begins an XML element with its attributes.
-func (t *Tree) Start(name *xmlscan.Name, attributes []xmlscan.Attr, where int64) ID {
+func (t *Tree) Start(name *Name, attributes []Attr, where int64) ID {
 	id := t.Open(name, Text, where)
 	for i := range attributes {
 		t.Attribute(attributes[i].Name, Text, attributes[i].Value)
@@ -23,24 +19,8 @@ func (t *Tree) Start(name *xmlscan.Name, attributes []xmlscan.Attr, where int64)
 	return id
 }
 
-// Read adds all that a scanner has left to read. Each node's Where is its line.
-func (t *Tree) Read(s *xmlscan.Scanner) error {
-	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
-		if t.open != Root {
-			t.Text(s.Text)
-		}
-		if kind == xmlscan.EndElement {
-			t.Close()
-			continue
-		}
-		t.Start(s.Name, s.Attrs, s.Line())
-		t.Declare(s.Bindings)
-	}
-	return s.Err()
-}
-
 // Attribute adds an attribute to the open element.
-func (t *Tree) Attribute(name *xmlscan.Name, kind Kind, value []byte) ID {
+func (t *Tree) Attribute(name *Name, kind Kind, value []byte) ID {
 	id := t.add(name, kind, t.Nodes[t.open].Where)
 	n := &t.Nodes[id]
 	n.Flags = Attribute
@@ -63,21 +43,21 @@ func (t *Tree) Close() {
 }
 
 // Value adds a whole node with no children: a column, a JSON scalar, a Null or an EmptyList.
-func (t *Tree) Value(name *xmlscan.Name, kind Kind, text []byte, where int64) ID {
+func (t *Tree) Value(name *Name, kind Kind, text []byte, where int64) ID {
 	id := t.add(name, kind, where)
 	t.text = append(t.text, text...)
 	n := &t.Nodes[id]
 	n.end = uint32(len(t.text))
 	t.previous = id
 	if kind == EmptyList {
-		n.Local = xmlscan.Symbol{}
+		n.Local = Symbol{}
 	}
 	return id
 }
 
 // Detached adds an empty node that has a parent but is not among its children, so that a path can start at it and none
 // can lead to it. It lasts until the next Truncate or Reset.
-func (t *Tree) Detached(parent ID, name *xmlscan.Name, kind Kind) ID {
+func (t *Tree) Detached(parent ID, name *Name, kind Kind) ID {
 	t.Nodes = append(t.Nodes, Node{Name: name, Where: t.Nodes[parent].Where, Parent: parent, First: None, Next: None, Kind: kind})
 	return ID(len(t.Nodes) - 1)
 }
@@ -97,7 +77,7 @@ func (t *Tree) Flag(id ID, flags Flags) { t.Nodes[id].Flags |= flags }
 // Current is the open element, or Root.
 func (t *Tree) Current() ID { return t.open }
 
-func (t *Tree) add(name *xmlscan.Name, kind Kind, where int64) ID {
+func (t *Tree) add(name *Name, kind Kind, where int64) ID {
 	id := ID(len(t.Nodes))
 	if len(t.Nodes) == cap(t.Nodes) {
 		t.Nodes = append(t.Nodes, Node{})

@@ -5,29 +5,60 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"example.com/tranche/internal/format/xml/xmlscan"
+	"unique"
 )
+
+// Symbol is an interned string: two are compared in one instruction.
+type Symbol = unique.Handle[string]
+
+// Intern returns the symbol of a string.
+func Intern(s string) Symbol { return unique.Make(s) }
+
+// QName is a namespace and a local name. No namespace is Intern("").
+type QName struct{ Space, Local Symbol }
+
+// Name is a name as a document spells it. It never changes, so it may be kept.
+type Name struct {
+	QName
+	Prefix string
+	Raw    string // prefix:local
+}
+
+// Attr is an attribute that is not a namespace declaration, with its value normalised.
+type Attr struct {
+	Name  *Name
+	Value []byte
+}
+
+// Binding is a namespace declaration. The default namespace has an empty prefix.
+type Binding struct{ Prefix, URI string }
+
+// Ancestor is an element that is open at some place in a document. Checkpoints store it as JSON.
+type Ancestor struct {
+	Name     string    `json:"name"` // as spelt
+	Line     int64     `json:"line"`
+	Bindings []Binding `json:"bindings,omitempty"` // declared on it
+}
 
 var (
-	noSpace  = xmlscan.Intern("")
-	rootName = Name("")
+	noSpace  = Intern("")
+	rootName = NewName("")
 )
 
-// Name returns a name in no namespace, such as a JSON key. It allocates, so keep the result.
-func Name(text string) *xmlscan.Name {
-	return &xmlscan.Name{QName: xmlscan.QName{Space: noSpace, Local: xmlscan.Intern(text)}, Raw: text}
+// NewName returns a name in no namespace, such as a JSON key. It allocates, so keep the result.
+func NewName(text string) *Name {
+	return &Name{QName: QName{Space: noSpace, Local: Intern(text)}, Raw: text}
 }
 
 // Column returns the name of a column or record type, which paths match in any letter case and without the space around it.
-func Column(text string) *xmlscan.Name {
-	name := Name(strings.TrimSpace(text))
-	name.Local = xmlscan.Intern(strings.ToLower(name.Raw))
+func Column(text string) *Name {
+	name := NewName(strings.TrimSpace(text))
+	name.Local = Intern(strings.ToLower(name.Raw))
 	return name
 }
 
 // Spelling is a name as its source spells it, without a prefix.
-func Spelling(name *xmlscan.Name) string {
+func Spelling(name *Name) string {
 	if name.Prefix == "" {
 		return name.Raw
 	}
@@ -113,11 +144,11 @@ func (t *Tree) place(id ID) (place int64, repeats bool) {
 
 type declaration struct {
 	node ID
-	xmlscan.Binding
+	Binding
 }
 
 // Declare records the namespace declarations of the open element. Call it before adding the element's child elements.
-func (t *Tree) Declare(bindings []xmlscan.Binding) {
+func (t *Tree) Declare(bindings []Binding) {
 	for _, b := range bindings {
 		t.Flag(t.open, declares)
 		t.declarations = append(t.declarations, declaration{t.open, b})
@@ -125,7 +156,7 @@ func (t *Tree) Declare(bindings []xmlscan.Binding) {
 }
 
 // AppendDeclared appends the declarations on an element whose prefixes are not yet in out.
-func (t *Tree) AppendDeclared(out []xmlscan.Binding, id ID) []xmlscan.Binding {
+func (t *Tree) AppendDeclared(out []Binding, id ID) []Binding {
 	if t.Nodes[id].Flags&declares == 0 {
 		return out
 	}
@@ -133,7 +164,7 @@ func (t *Tree) AppendDeclared(out []xmlscan.Binding, id ID) []xmlscan.Binding {
 	i, _ := slices.BinarySearchFunc(t.declarations, id, func(d declaration, id ID) int { return cmp.Compare(d.node, id) })
 	for ; i < len(t.declarations) && t.declarations[i].node == id; i++ {
 		b := t.declarations[i].Binding
-		if !slices.ContainsFunc(inner, func(o xmlscan.Binding) bool { return o.Prefix == b.Prefix }) {
+		if !slices.ContainsFunc(inner, func(o Binding) bool { return o.Prefix == b.Prefix }) {
 			out = append(out, b)
 		}
 	}
@@ -142,7 +173,7 @@ func (t *Tree) AppendDeclared(out []xmlscan.Binding, id ID) []xmlscan.Binding {
 
 // AppendInScope appends every binding in force at an element, each prefix once. A copy that declares them all is
 // well-formed, and keeps the meaning of prefixes inside values such as xsi:type.
-func (t *Tree) AppendInScope(out []xmlscan.Binding, id ID) []xmlscan.Binding {
+func (t *Tree) AppendInScope(out []Binding, id ID) []Binding {
 	for ; id > Root; id = t.Nodes[id].Parent {
 		out = t.AppendDeclared(out, id)
 	}

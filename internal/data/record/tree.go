@@ -14,7 +14,6 @@ import (
 	"unsafe"
 
 	"example.com/tranche/internal/data/decimal"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // ID names a node of a tree.
@@ -71,9 +70,9 @@ const (
 
 // Node is an element, attribute, column or JSON value. Its fields are for reading only.
 type Node struct {
-	Name *xmlscan.Name
+	Name *Name
 	// Local is Name.Local, kept here for the loops that match names. It is zero where no path may match.
-	Local xmlscan.Symbol
+	Local Symbol
 	// Where is what the builder gave as the node's place in the source. See Tree.Line.
 	Where               int64
 	Parent, First, Next ID

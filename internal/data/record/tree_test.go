@@ -6,8 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/data/record/recordtest"
-	"example.com/tranche/internal/format/xml/xmlscan"
+	"example.com/tranche/internal/testkit/recordtest"
 )
 
 func children(tree *record.Tree, id record.ID) (spelt string) {
@@ -34,9 +33,9 @@ func TestMixedContent(t *testing.T) {
 func TestTransactionsReplaceEachOtherInASkeleton(t *testing.T) {
 	tree := recordtest.Parse(t, `<all xmlns:p="outer" xmlns:q="q"><head>h</head><tail>t</tail></all>`)
 	const all, head = 1, 2
-	name := record.Name("tx")
+	name := record.NewName("tx")
 	text := []byte("1")
-	bindings := []xmlscan.Binding{{Prefix: "p", URI: "inner"}}
+	bindings := []record.Binding{{Prefix: "p", URI: "inner"}}
 	tree.Seek(all, head)
 	mark := tree.Mark()
 	size := tree.Size()
@@ -53,7 +52,7 @@ func TestTransactionsReplaceEachOtherInASkeleton(t *testing.T) {
 	assert.Equal(t, "<head><tx><tail>", children(tree, all))
 	assert.Equal(t, "/all/tx[7]", tree.Path(tx, record.None))
 	assert.EqualValues(t, 4, tree.Line(tx))
-	assert.Equal(t, []xmlscan.Binding{bindings[0], {Prefix: "q", URI: "q"}}, tree.AppendInScope(nil, tx))
+	assert.Equal(t, []record.Binding{bindings[0], {Prefix: "q", URI: "q"}}, tree.AppendInScope(nil, tx))
 
 	tree.Truncate(mark)
 	assert.Equal(t, "<head><tail>", children(tree, all))

@@ -6,7 +6,6 @@ import (
 
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 const (
@@ -66,7 +65,7 @@ type kind struct {
 	NearMiss sighting `json:"nearMiss"`
 
 	// The rest follows from the plan, so a checkpoint leaves it out.
-	name xmlscan.QName
+	name record.QName
 	role role
 	// read says that a path of the flow names it.
 	read bool
@@ -124,7 +123,7 @@ func (c *census) ready(p *Plan) {
 // classify works out what the plan says of a kind whose parent has been classified.
 func (c *census) classify(at int) {
 	k := &c.Kinds[at]
-	k.name = xmlscan.QName{Space: xmlscan.Intern(k.Space), Local: xmlscan.Intern(k.Local)}
+	k.name = record.QName{Space: record.Intern(k.Space), Local: record.Intern(k.Local)}
 	k.role = c.roleOf(k)
 	if k.role >= taken {
 		c.inside++
@@ -249,7 +248,7 @@ func (c *census) noteOrder(parent *kind, child int) {
 }
 
 // count counts an element or attribute, and returns its kind, or -1 past the limits.
-func (c *census) count(parent int, name *xmlscan.Name, attribute bool, source format) int {
+func (c *census) count(parent int, name *record.Name, attribute bool, source format) int {
 	at := c.find(parent, name.QName, attribute)
 	if at < 0 {
 		at = c.add(Name{Parent: parent, Local: name.Local.Value(), Space: name.Space.Value(), Attribute: attribute}, source.line())
@@ -273,7 +272,7 @@ func (c *census) count(parent int, name *xmlscan.Name, attribute bool, source fo
 	return at
 }
 
-func (c *census) find(parent int, name xmlscan.QName, attribute bool) int {
+func (c *census) find(parent int, name record.QName, attribute bool) int {
 	if parent < 0 {
 		return -1
 	}
@@ -294,7 +293,7 @@ func (c *census) find(parent int, name xmlscan.QName, attribute bool) int {
 // add makes a kind and returns it, or -1 past the limits. Names on the way of a sought path have room of their own.
 func (c *census) add(name Name, line int64) int {
 	k := kind{Name: name, Depth: len(c.Open) + 1, Line: line}
-	k.name = xmlscan.QName{Space: xmlscan.Intern(name.Space), Local: xmlscan.Intern(name.Local)}
+	k.name = record.QName{Space: record.Intern(name.Space), Local: record.Intern(name.Local)}
 	if c.roleOf(&k) < taken {
 		if c.outside >= maxOutsideKinds {
 			if c.Overflow == 0 {
@@ -359,8 +358,8 @@ func (ix *Index) NameTree() *record.Tree {
 	var add func(at int)
 	add = func(at int) {
 		n := &ix.Names[at]
-		name := record.Name(n.Local)
-		name.Space = xmlscan.Intern(n.Space)
+		name := record.NewName(n.Local)
+		name.Space = record.Intern(n.Space)
 		if n.Attribute {
 			tree.Attribute(name, record.Text, nil)
 			return

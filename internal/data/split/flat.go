@@ -10,14 +10,13 @@ import (
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/table"
 	"example.com/tranche/internal/format/flat/flatfile"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // To the indexer, a record of a flat file is a start tag whose one attribute is the record's bytes. Its end tag is empty,
 // and follows the records that are in it. So a projection keeps records whole, and a view parses them. It keeps no end
 // tags, which would share their offsets: a record's type tells what it is in.
 
-var rawName = record.Name("raw")
+var rawName = record.NewName("raw")
 
 // flatState is what a checkpoint holds for a flat file.
 type flatState struct {
@@ -41,7 +40,7 @@ type flatIndexer struct {
 	scanner *flatfile.Scanner
 	tagLine int64
 	tag     tag
-	raw     [1]xmlscan.Attr
+	raw     [1]record.Attr
 }
 
 // IndexFlat writes the index of a flat file, or goes on from its last checkpoint. A document that cannot be read is a

@@ -49,7 +49,7 @@ type recentChild struct {
 }
 
 type child struct {
-	name *xmlscan.Name
+	name *record.Name
 	// under is twice the parent's index, and one more for an attribute.
 	under int
 }
@@ -68,7 +68,7 @@ func (p *placements) note(s *xmlscan.Scanner) {
 	}
 }
 
-func (p *placements) find(parent int, name *xmlscan.Name, attribute bool) int {
+func (p *placements) find(parent int, name *record.Name, attribute bool) int {
 	c := child{name, 2 * parent}
 	if attribute {
 		c.under++
@@ -92,7 +92,7 @@ func (p *placements) find(parent int, name *xmlscan.Name, attribute bool) int {
 	return p.latest.at
 }
 
-func (p *placements) homonymOf(parent int, name *xmlscan.Name, attribute bool) Homonym {
+func (p *placements) homonymOf(parent int, name *record.Name, attribute bool) Homonym {
 	place := Placement{Space: name.Space.Value(), Local: name.Local.Value(), Attribute: attribute}
 	if parent >= 0 {
 		place.ParentSpace = p.Seen[parent].Space
@@ -149,11 +149,11 @@ func (ix *Index) keysIn(t *record.Tree) func(record.ID) string {
 		return nil
 	}
 	type place struct {
-		parent, name xmlscan.QName
+		parent, name record.QName
 		attribute    bool
 	}
-	qualified := func(space, local string) xmlscan.QName {
-		return xmlscan.QName{Space: xmlscan.Intern(space), Local: xmlscan.Intern(local)}
+	qualified := func(space, local string) record.QName {
+		return record.QName{Space: record.Intern(space), Local: record.Intern(local)}
 	}
 	keys := map[place]string{}
 	for _, h := range ix.Homonyms {

@@ -10,6 +10,7 @@ import (
 
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/table"
 	"example.com/tranche/internal/format/flat/flatfile"
 	"example.com/tranche/internal/format/xml/xmlscan"
@@ -26,9 +27,9 @@ const (
 
 // tag is a start or end tag, in any format.
 type tag struct {
-	name     *xmlscan.Name
-	attrs    []xmlscan.Attr
-	bindings []xmlscan.Binding
+	name     *record.Name
+	attrs    []record.Attr
+	bindings []record.Binding
 	text     []byte // since the previous tag
 	from, to int64
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"example.com/tranche/internal/data/decimal"
-	"example.com/tranche/internal/format/xml/xmlscan"
+	"example.com/tranche/internal/data/record"
 )
 
 // Two kinds of element on a transaction path may be left out by mistake: a group that has an amount of its own and no
@@ -101,7 +101,7 @@ func (c *census) missesByCase(k *kind, t *tag) bool {
 		}
 		s := &r.steps[k.Depth-1]
 		for _, f := range s.filters {
-			nearly := func(a xmlscan.Attr) bool {
+			nearly := func(a record.Attr) bool {
 				return f.Path.Steps[0].Matches(a.Name.QName) && (!f.Compares || bytes.EqualFold(bytes.TrimSpace(a.Value), []byte(f.Text)))
 			}
 			if !slices.ContainsFunc(t.attrs, nearly) {

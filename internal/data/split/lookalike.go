@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"example.com/tranche/internal/data/path"
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // A lookalike is an element outside the transactions that is plainly one more of them. Headers and master data share
@@ -131,7 +131,7 @@ func (c *census) models() (models []model) {
 	seen := len(models) > 0
 	for _, r := range c.plan.routes {
 		var name string
-		if last := r.steps[len(r.steps)-1].Local; last != (xmlscan.Symbol{}) {
+		if last := r.steps[len(r.steps)-1].Local; last != (record.Symbol{}) {
 			name = last.Value()
 		}
 		if seen && (name == "" || slices.ContainsFunc(models, func(m model) bool { return m.name == name })) {
@@ -147,7 +147,7 @@ func (c *census) models() (models []model) {
 // readInside returns the names of the children and attributes that the flow reads of a route's transactions.
 func (p *Plan) readInside(r route) (names []string) {
 	for _, steps := range p.sought {
-		if len(steps) > len(r.steps) && path.MayCoincide(steps, r.path.Steps) && steps[len(r.steps)].Local != (xmlscan.Symbol{}) {
+		if len(steps) > len(r.steps) && path.MayCoincide(steps, r.path.Steps) && steps[len(r.steps)].Local != (record.Symbol{}) {
 			names = append(names, steps[len(r.steps)].Local.Value())
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/tranche/internal/data/path"
-	"example.com/tranche/internal/format/xml/xmlscan"
+	"example.com/tranche/internal/data/record"
 )
 
 // MaxKinds is the most paths in read.transaction.
@@ -44,7 +44,7 @@ func newStep(s path.Step) step {
 		rest = rest[1:]
 	}
 	out.exact = len(rest) == 0
-	out.plain = out.filters == nil && s.Space == xmlscan.Symbol{}
+	out.plain = out.filters == nil && s.Space == record.Symbol{}
 	return out
 }
 
@@ -55,12 +55,12 @@ func testsAttribute(p path.Predicate) bool {
 
 // passes applies the name test and the filters.
 func (s *step) passes(t *tag) bool {
-	return (s.Local == t.name.Local || s.Local == xmlscan.Symbol{}) && (s.plain || s.filter(t))
+	return (s.Local == t.name.Local || s.Local == record.Symbol{}) && (s.plain || s.filter(t))
 }
 
 func (s *step) filter(t *tag) bool {
 	for _, f := range s.filters {
-		if !slices.ContainsFunc(t.attrs, func(a xmlscan.Attr) bool {
+		if !slices.ContainsFunc(t.attrs, func(a record.Attr) bool {
 			return f.Path.Steps[0].Matches(a.Name.QName) && (!f.Compares || string(a.Value) == f.Text)
 		}) {
 			return false

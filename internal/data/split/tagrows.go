@@ -6,7 +6,6 @@ import (
 
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/table"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // The rows of a channel begin with their kind.
@@ -21,9 +20,9 @@ const maxSpaces = 100
 // startTag is a decoded startRow.
 type startTag struct {
 	line, size int64
-	name       *xmlscan.Name
-	attrs      []xmlscan.Attr
-	bindings   []xmlscan.Binding
+	name       *record.Name
+	attrs      []record.Attr
+	bindings   []record.Binding
 }
 
 func (x *indexer) appendStart(row table.Row, t *tag) table.Row {
@@ -38,7 +37,7 @@ func (x *indexer) appendStart(row table.Row, t *tag) table.Row {
 }
 
 // appendName writes a name as one text: its namespace's number from 1, or 0 and the namespace; then its spelling.
-func (x *indexer) appendName(row table.Row, name *xmlscan.Name) table.Row {
+func (x *indexer) appendName(row table.Row, name *record.Name) table.Row {
 	space := name.Space.Value()
 	number := slices.Index(x.Spaces, space) + 1
 	if number == 0 && len(x.Spaces) < maxSpaces {
@@ -56,7 +55,7 @@ func (x *indexer) appendName(row table.Row, name *xmlscan.Name) table.Row {
 // decoder reads start tags, and makes each name once.
 type decoder struct {
 	spaces []string
-	names  map[string]*xmlscan.Name
+	names  map[string]*record.Name
 	tag    startTag
 }
 
@@ -70,10 +69,10 @@ func (d *decoder) start(f table.Fields) *startTag {
 	t.attrs = t.attrs[:0]
 	t.bindings = t.bindings[:0]
 	for range f.Int() {
-		t.attrs = append(t.attrs, xmlscan.Attr{Name: d.name(f.Bytes()), Value: f.Bytes()})
+		t.attrs = append(t.attrs, record.Attr{Name: d.name(f.Bytes()), Value: f.Bytes()})
 	}
 	for len(f) > 0 {
-		t.bindings = append(t.bindings, xmlscan.Binding{Prefix: view(f.Bytes()), URI: view(f.Bytes())})
+		t.bindings = append(t.bindings, record.Binding{Prefix: view(f.Bytes()), URI: view(f.Bytes())})
 	}
 	return t
 }
@@ -81,22 +80,22 @@ func (d *decoder) start(f table.Fields) *startTag {
 // view makes a string of a row's bytes, which never change.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-func (d *decoder) name(text []byte) *xmlscan.Name {
+func (d *decoder) name(text []byte) *record.Name {
 	if name := d.names[string(text)]; name != nil {
 		return name
 	}
 	if d.names == nil || len(d.names) == maxNames {
-		d.names = map[string]*xmlscan.Name{}
+		d.names = map[string]*record.Name{}
 	}
 	f := table.Fields(text)
-	name := &xmlscan.Name{}
+	name := &record.Name{}
 	if number := f.Int(); number == 0 {
-		name.Space = xmlscan.Intern(string(f.Bytes()))
+		name.Space = record.Intern(string(f.Bytes()))
 	} else {
-		name.Space = xmlscan.Intern(d.spaces[number-1])
+		name.Space = record.Intern(d.spaces[number-1])
 	}
 	name.Prefix, name.Raw = string(f.Bytes()), string(f.Bytes())
-	name.Local = xmlscan.Intern(record.Spelling(name))
+	name.Local = record.Intern(record.Spelling(name))
 	d.names[string(text)] = name
 	return name
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 const (
@@ -93,9 +93,9 @@ func (c *census) meant(k *kind, r route) string {
 	if k.Beside && k.Depth == c.Reached+1 && k.Depth <= len(r.steps) {
 		failed := &r.steps[c.Reached]
 		switch {
-		case failed.Local == k.name.Local && failed.Space != xmlscan.Symbol{}:
+		case failed.Local == k.name.Local && failed.Space != record.Symbol{}:
 			return fmt.Sprintf("; %s is in the namespace %q, not %q", c.path(k), k.Space, failed.Space.Value())
-		case failed.Local != xmlscan.Symbol{} && suggest.Closest(failed.Local.Value(), []string{k.Local}) != "":
+		case failed.Local != record.Symbol{} && suggest.Closest(failed.Local.Value(), []string{k.Local}) != "":
 			return "; did you mean " + c.path(k) + "?"
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // Limits on one record.
@@ -57,7 +56,7 @@ type Format struct {
 	fallback int      // the type of lines that no other claims, or None
 	wanted   []string // columns that the flow reads of the types that the header describes
 	whole    bool     // the flow reads records whole
-	used     map[xmlscan.Symbol]bool
+	used     map[record.Symbol]bool
 	// summaries are the rows that the flow declares to be no transactions.
 	summaries []summary
 	// longest is the greatest length of a type, or 0 unless every type has one.
@@ -66,7 +65,7 @@ type Format struct {
 
 // Type is a record type.
 type Type struct {
-	Name *xmlscan.Name
+	Name *record.Name
 	// Parent is the type that it is in, and Level is 1 where that is None.
 	Parent, Level int
 	// Wanted says that the flow reads such records, and Single that somewhere it reads only the first.
@@ -82,14 +81,14 @@ type Type struct {
 }
 
 type column struct {
-	name *xmlscan.Name
+	name *record.Name
 	// at counts fields or characters from 0.
 	at, width, scale int
 }
 
 // New compiles the flat-file keys of a loaded flow. A mistake is a *flow.Error.
 func New(read *flow.Read) (*Format, error) {
-	f := &Format{read: read, Trailer: None, Lines: None, Repeats: read.GroupsRepeat, fallback: None, used: map[xmlscan.Symbol]bool{}}
+	f := &Format{read: read, Trailer: None, Lines: None, Repeats: read.GroupsRepeat, fallback: None, used: map[record.Symbol]bool{}}
 	for i := range read.Records {
 		if err := f.addType(&read.Records[i]); err != nil {
 			return nil, err
@@ -149,9 +148,9 @@ func IsPlain(p *path.Path) bool {
 		!slices.ContainsFunc(p.Steps, func(s path.Step) bool { return s.Name == "*" || s.Predicates != nil })
 }
 
-func (f *Format) name(text string) *xmlscan.Name {
+func (f *Format) name(text string) *record.Name {
 	if f.read.Format == flow.JSONL {
-		return record.Name(text)
+		return record.NewName(text)
 	}
 	return record.Column(text)
 }
@@ -226,9 +225,9 @@ func (f *Format) column(c flow.Column, next int) (column, error) {
 	return made, nil
 }
 
-func (t *Type) column(name xmlscan.Symbol) *column { return findColumn(t.columns, name) }
+func (t *Type) column(name record.Symbol) *column { return findColumn(t.columns, name) }
 
-func findColumn(columns []column, name xmlscan.Symbol) *column {
+func findColumn(columns []column, name record.Symbol) *column {
 	for i := range columns {
 		if columns[i].name.Local == name {
 			return &columns[i]

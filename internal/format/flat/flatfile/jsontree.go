@@ -8,7 +8,6 @@ import (
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 const (
@@ -24,14 +23,14 @@ type builder struct {
 
 	names   map[string]*knownName
 	recent  [recentNames]*knownName // by token, since lines mostly have the same keys
-	stack   []*xmlscan.Name
+	stack   []*record.Name
 	objects int64
 	twice   string // a key that one object has twice
 	crowded bool   // the line has more than MaxKeys
 }
 
 type knownName struct {
-	*xmlscan.Name
+	*record.Name
 	object int64 // the latest that has it
 }
 
@@ -106,7 +105,7 @@ func (j *jsonParser) walk(object int, steps []path.Step, visit func(token int, p
 	return true
 }
 
-func (p *Parser) buildJSON(tree *record.Tree, where int64, hidden xmlscan.Symbol, detail bool) {
+func (p *Parser) buildJSON(tree *record.Tree, where int64, hidden record.Symbol, detail bool) {
 	j := &p.json
 	if j.fault == pastLimit {
 		return // so that this limit is the one reported
@@ -139,7 +138,7 @@ func (j *jsonParser) name(token int) *knownName {
 	if *recent == nil || (*recent).Raw != string(key) {
 		*recent = j.names[string(key)]
 		if *recent == nil {
-			*recent = &knownName{Name: record.Name(string(key))}
+			*recent = &knownName{Name: record.NewName(string(key))}
 			j.names[(*recent).Raw] = *recent
 			j.crowded = len(j.names) > MaxKeys && len(j.tokens) > MaxKeys
 		}
@@ -148,7 +147,7 @@ func (j *jsonParser) name(token int) *knownName {
 }
 
 // object adds an object's members. cut is the rest of the way to the items of which only a part is wanted.
-func (j *jsonParser) object(object int, hidden xmlscan.Symbol, cut []path.Step) {
+func (j *jsonParser) object(object int, hidden record.Symbol, cut []path.Step) {
 	base := len(j.stack)
 	end := int(j.tokens[object].next)
 	j.objects++
@@ -174,7 +173,7 @@ func (j *jsonParser) object(object int, hidden xmlscan.Symbol, cut []path.Step) 
 	j.stack = j.stack[:base]
 }
 
-func (j *jsonParser) member(m int, name *xmlscan.Name, cut []path.Step) {
+func (j *jsonParser) member(m int, name *record.Name, cut []path.Step) {
 	switch t := &j.tokens[m]; {
 	case t.kind != record.Array:
 		j.node(m, name, cut, 0)
@@ -185,14 +184,14 @@ func (j *jsonParser) member(m int, name *xmlscan.Name, cut []path.Step) {
 	}
 }
 
-func (j *jsonParser) items(list int, name *xmlscan.Name, cut []path.Step) {
+func (j *jsonParser) items(list int, name *record.Name, cut []path.Step) {
 	for item := list + 1; item < int(j.tokens[list].next); item = int(j.tokens[item].next) {
 		j.tree.Flag(j.node(item, name, cut, 0), record.Item)
 	}
 }
 
 // lines adds the part's share of a member's items. Their Where is their own, so that they can be told from the rest.
-func (j *jsonParser) lines(m int, name *xmlscan.Name) {
+func (j *jsonParser) lines(m int, name *record.Name) {
 	item := m
 	end := int(j.tokens[m].next)
 	flags := record.Flags(0)
@@ -217,7 +216,7 @@ func (j *jsonParser) lines(m int, name *xmlscan.Name) {
 	j.where = where
 }
 
-func (j *jsonParser) node(i int, name *xmlscan.Name, cut []path.Step, position int64) record.ID {
+func (j *jsonParser) node(i int, name *record.Name, cut []path.Step, position int64) record.ID {
 	kind := j.tokens[i].kind
 	if kind < record.Object && position == 0 {
 		return j.tree.Value(name, kind, j.value(i), j.where)
@@ -228,7 +227,7 @@ func (j *jsonParser) node(i int, name *xmlscan.Name, cut []path.Step, position i
 	}
 	switch kind {
 	case record.Object:
-		j.object(i, xmlscan.Symbol{}, cut)
+		j.object(i, record.Symbol{}, cut)
 	case record.Array:
 		j.items(i, name, nil)
 	default:

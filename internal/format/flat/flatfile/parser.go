@@ -9,7 +9,6 @@ import (
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // Unknown is the type of a record that none of the flow's types claims.
@@ -199,7 +198,7 @@ func (p *Parser) DescribeUnknown() string {
 func (p *Parser) Open(tree *record.Tree, as int, where int64) record.ID {
 	f := p.format
 	id := tree.Open(f.Types[as].Name, record.Object, where)
-	var hidden xmlscan.Symbol // a column that the lines would be mistaken for
+	var hidden record.Symbol // a column that the lines would be mistaken for
 	if as == f.Detail && f.Lines != None {
 		hidden = f.Types[f.Lines].Name.Local
 	}

@@ -1,28 +1,38 @@
 package xmlscan
 
-import "unique"
+import "example.com/tranche/internal/data/record"
 
-// Symbol is an interned string: two are compared in one instruction.
-type Symbol = unique.Handle[string]
+// The scanner yields the types of package record, so that a tree takes them without a conversion.
+type (
+	// Symbol is an interned string.
+	Symbol = record.Symbol
+	// QName is a namespace and a local name.
+	QName = record.QName
+	// Name is a name as a document spells it.
+	Name = record.Name
+	// Attr is an attribute that is not a namespace declaration.
+	Attr = record.Attr
+	// Binding is a namespace declaration.
+	Binding = record.Binding
+	// Element is an open element.
+	Element = record.Ancestor
+)
 
-// Intern returns the symbol of s.
-func Intern(s string) Symbol { return unique.Make(s) }
+// Intern returns the symbol of a string.
+func Intern(s string) Symbol { return record.Intern(s) }
 
-// QName is a namespace and a local name. No namespace is Intern("").
-type QName struct{ Space, Local Symbol }
-
-// Name is a name as a document spells it. It never changes, so it may be kept.
-type Name struct {
-	QName
-	Prefix string
-	Raw    string // prefix:local
+// ReadTree adds all that is left to read to a tree. Each node's Where is its line.
+func (s *Scanner) ReadTree(t *record.Tree) error {
+	for kind := s.Next(); kind != EOF; kind = s.Next() {
+		if t.Current() != record.Root {
+			t.Text(s.Text)
+		}
+		if kind == EndElement {
+			t.Close()
+			continue
+		}
+		t.Start(s.Name, s.Attrs, s.Line())
+		t.Declare(s.Bindings)
+	}
+	return s.Err()
 }
-
-// Attr is an attribute that is not a namespace declaration, with its value normalised.
-type Attr struct {
-	Name  *Name
-	Value []byte
-}
-
-// Binding is a namespace declaration. The default namespace has an empty prefix.
-type Binding struct{ Prefix, URI string }

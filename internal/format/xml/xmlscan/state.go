@@ -20,13 +20,6 @@ type State struct {
 	Expanded int64     `json:"expanded,omitempty"` // bytes that entities and defaults have added
 }
 
-// Element is an open element.
-type Element struct {
-	Name     string    `json:"name"` // as spelt
-	Line     int64     `json:"line"`
-	Bindings []Binding `json:"bindings,omitempty"` // declared on it
-}
-
 // State returns the state at TagEnd. It stays valid as the scanner goes on.
 func (s *Scanner) State() State {
 	s.countTo(s.tag)

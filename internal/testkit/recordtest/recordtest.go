@@ -16,7 +16,7 @@ import (
 func Parse(t testing.TB, document string) *record.Tree {
 	t.Helper()
 	tree := record.New()
-	require.NoError(t, tree.Read(xmlscan.New(strings.NewReader(document))))
+	require.NoError(t, xmlscan.New(strings.NewReader(document)).ReadTree(tree))
 	return tree
 }
 
@@ -26,8 +26,8 @@ func Without(tree *record.Tree, dropped []record.ID) *record.Tree {
 	var fill func(parent record.ID)
 	fill = func(parent record.ID) {
 		var all int64
-		local := map[xmlscan.Symbol]int64{}
-		exact := map[xmlscan.QName]int64{}
+		local := map[record.Symbol]int64{}
+		exact := map[record.QName]int64{}
 		for content := tree.Content(parent); ; {
 			text, id := content.Next()
 			if id == record.None {

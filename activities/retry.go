@@ -29,7 +29,7 @@ func onRoute(route Route, err error) error {
 	}
 	titled := *later
 	titled.Reason = route.Title + ": " + later.Reason
-	if route.Lane.IsLetter() {
+	if route.Output.IsNotification() {
 		return letterWait{&titled}
 	}
 	return &titled

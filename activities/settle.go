@@ -57,7 +57,7 @@ func (a *Activities) SendWhole(ctx context.Context, in SendWholeInput) error {
 	if err != nil {
 		return err
 	}
-	return onRoute(in.Route, d.SendSettled(ctx, in.Route.Lane))
+	return onRoute(in.Route, d.SendSettled(ctx, in.Route.Output))
 }
 
 // AcknowledgeResult is the latest revision's counts, and the routes that take it.

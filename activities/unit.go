@@ -63,13 +63,13 @@ type SendInput struct {
 func (a *Activities) Send(ctx context.Context, in SendInput) error {
 	d, round, err := a.enter(ctx, in.Ref, in.Unit.First)
 	// After a reset to a later event than Publish, the round has yet to be mapped.
-	if err == nil && round.Busy() {
+	if err == nil && round.Unmapped() {
 		err = a.publish(ctx, in.UnitInput, d, round)
 	}
 	if err != nil {
 		return err
 	}
-	return onRoute(in.Route, d.Send(ctx, in.Unit, in.Route.Lane))
+	return onRoute(in.Route, d.Send(ctx, in.Unit, in.Route.Output))
 }
 
 // Report is Publish at the end of a unit's work, where there is nothing left to commit unless the workflow has been

@@ -139,7 +139,7 @@ func TestFilesAtHand(t *testing.T) {
 	}
 
 	held := run(3, names[1:]...)
-	require.Equal(t, []any{ack.Held, "incomplete", 5}, []any{held.Status, held.Pieces.Cause, len(held.Pieces.Pieces)})
+	require.Equal(t, []any{ack.Held, "incomplete", 5}, []any{held.Status, held.Fragments.Cause, len(held.Fragments.Fragments)})
 	require.Equal(t, held.Document, run(3, names[2:]...).Document)
 	require.Equal(t, held.Document, awaitHeld(w, 1).Document)
 	require.Contains(t, w.Only("alerts"), "missing")
@@ -170,7 +170,7 @@ func TestAPersonDecides(t *testing.T) {
 	writeFlow(w, "{dir: inbox}")
 	names := writePieces(w, "x", append(alike(doc), "stray</Nothing>"))
 	held := w.Ack(3, append([]string{"run", "flow.yaml", "--fragments"}, names[:4]...)...)
-	require.ElementsMatch(t, [][]string{{"xa", "xb", "xc", "xd"}, {"xa", "xc", "xb", "xd"}}, held.Pieces.Candidates)
+	require.ElementsMatch(t, [][]string{{"xa", "xb", "xc", "xd"}, {"xa", "xc", "xb", "xd"}}, held.Fragments.Candidates)
 	require.Contains(t, w.Only("alerts"), "xa,xc,xb,xd")
 	w.Ack(3, "run", "flow.yaml", "--fragments", names[4])
 
@@ -202,7 +202,7 @@ func TestFolderWithTwoWorkers(t *testing.T) {
 	w.Worker("flow.yaml")
 	w.Worker("flow.yaml")
 	held := awaitHeld(w, 1)
-	require.Len(t, held.Pieces.Pieces, 5)
+	require.Len(t, held.Fragments.Fragments, 5)
 	drop("late", pieces[:1])
 	awaitDelivered(w, first)
 
@@ -212,7 +212,7 @@ func TestFolderWithTwoWorkers(t *testing.T) {
 		if len(acks) == 1 {
 			held = acks[0]
 		}
-		return held.Pieces.Cause == "ambiguous"
+		return held.Fragments.Cause == "ambiguous"
 	})
 	operator := w.With("UNRELATED", "1")
 	delete(operator.Env, "PARTNER")
@@ -243,7 +243,7 @@ func TestRemoteSourcesOnAnS3Store(t *testing.T) {
 		writePieces(w, "inbox/x", alike(doc))
 		w.Worker("flow.yaml")
 		held := awaitHeld(w, 1)
-		require.Equal(t, "ambiguous", held.Pieces.Cause)
+		require.Equal(t, "ambiguous", held.Fragments.Cause)
 		require.Equal(t, ack.Complete, w.Ack(0, "release", held.Document, "--order", "xa,xb,xc,xd").Status)
 		awaitDelivered(w, doc)
 	})
@@ -260,7 +260,7 @@ func TestRemoteSourcesOnAnS3Store(t *testing.T) {
 		}
 		pieces := shred(doc, 6)
 		put(1, pieces[1:])
-		require.Len(t, w.Ack(3, "run", "flow.yaml").Pieces.Pieces, 5)
+		require.Len(t, w.Ack(3, "run", "flow.yaml").Fragments.Fragments, 5)
 		put(0, pieces[:1])
 		require.Equal(t, ack.Complete, w.Ack(0, "run", "flow.yaml").Status)
 		awaitDelivered(w, doc)

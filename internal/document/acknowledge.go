@@ -62,8 +62,8 @@ func (d *Document) draftAcknowledgement(ctx context.Context, s *Standing) (draft
 			a.Notes = append(a.Notes, "released although "+mismatch)
 		}
 	}
-	for _, lane := range s.Plan.Lanes() {
-		if unsent := s.Lanes[lane]; lane.Kind != ledger.Target && unsent.Failed > 0 && s.Ending == ledger.NotEnded {
+	for _, lane := range s.Plan.Outputs() {
+		if unsent := s.Outputs[lane]; lane.Kind != ledger.Target && unsent.Failed > 0 && s.Ending == ledger.NotEnded {
 			a.Notes = append(a.Notes, fmt.Sprintf("%d messages did not reach %s: %s", unsent.Failed, s.Plan.Title(lane), unsent.Detail))
 		}
 	}
@@ -87,7 +87,7 @@ func (d *Document) Acknowledge(ctx context.Context) (Acknowledged, error) {
 	if result.Status == ack.Running {
 		return result, nil
 	}
-	for _, lane := range s.Plan.Letters() {
+	for _, lane := range s.Plan.Notifications() {
 		result.Routes = append(result.Routes, Route{lane, s.Plan.Title(lane)})
 	}
 	last, err := d.issuedAt(ctx, s.Ack)

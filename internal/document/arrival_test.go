@@ -76,7 +76,7 @@ func TestAPasswordThatChangesInTheFlowFileIsUsed(t *testing.T) {
 
 	flowWith(t, e, path, fmt.Sprintf(target, receiver.URL, "new-secret"))
 	require.NoError(t, d.EachUnit(t.Context(), func(unit pipeline.Unit) error {
-		return errors.Join(d.Publish(t.Context(), unit, "run"), d.Send(t.Context(), unit, ledger.Lane{Kind: ledger.Target}))
+		return errors.Join(d.Publish(t.Context(), unit, "run"), d.Send(t.Context(), unit, ledger.Output{Kind: ledger.Target}))
 	}))
 	require.Equal(t, "new-secret", <-passwords)
 

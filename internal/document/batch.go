@@ -23,7 +23,7 @@ func (d *Document) recordBatches(ctx context.Context, s *Standing) error {
 		for target, byFlow := range byTarget {
 			var series *ledger.Series
 			for i := range unit.Transactions {
-				pieces := unit.PiecesFor(i, target)
+				pieces := unit.ChunksFor(i, target)
 				for number, end := unit.Run(i); number < end && len(pieces) > 0; number++ {
 					if whole.BatchOf(target, number) != 0 {
 						continue
@@ -90,7 +90,7 @@ func (c *composer) batch(series *ledger.Series, batch int64) (content, error) {
 						return
 					}
 				}
-				if !pieces.yield(c.ctx, staged, number, staged.PiecesFor(int(number-staged.Transactions[0].Number), series.Target), yield) {
+				if !pieces.yield(c.ctx, staged, number, staged.ChunksFor(int(number-staged.Transactions[0].Number), series.Target), yield) {
 					return
 				}
 			}

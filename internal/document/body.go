@@ -55,7 +55,7 @@ func (c *composer) transaction(staged *ledger.Staged, m ledger.Message, staging 
 	reader, err := c.document.reader(c.ctx, staging)
 	return func(w io.Writer, pieces *pieceReader) error {
 		return reader.Join(c.ctx, w, c.lane.Target, 0, func(yield func(pipeline.Piece, error) bool) {
-			pieces.yield(c.ctx, staged, m.Number, m.Pieces, yield)
+			pieces.yield(c.ctx, staged, m.Number, m.Chunks, yield)
 		})
 	}, err
 }

@@ -18,14 +18,14 @@ type composer struct {
 	document *Document
 	// flow is the latest, which says where messages go. Their bytes are those of the flow that staged them.
 	flow    *Flow
-	lane    ledger.Lane
+	lane    ledger.Output
 	pieces  pieceReader
 	members *memberCursor
 	letters map[int64]letter
 	scratch limitedBuffer
 }
 
-func (d *Document) composer(ctx context.Context, f *Flow, lane ledger.Lane) *composer {
+func (d *Document) composer(ctx context.Context, f *Flow, lane ledger.Output) *composer {
 	return &composer{ctx: ctx, document: d, flow: f, lane: lane, pieces: pieceReader{store: d.engine.Store}}
 }
 
@@ -44,7 +44,7 @@ func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connec
 	}
 	var body content
 	switch {
-	case c.lane.IsLetter():
+	case c.lane.IsNotification():
 		l := c.letters[m.Number]
 		v.Number, format, what, body, message.Subject = m.Number, l.Format, l.Status, c.letter(l), l.Subject
 	case c.lane.Kind == ledger.Notify:
@@ -61,7 +61,7 @@ func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connec
 		what = "batch"
 		body, err = c.batch(series, m.Number)
 	default:
-		staging = unit.Files[m.Pieces[0].File].Flow
+		staging = unit.Files[m.Chunks[0].File].Flow
 		body, err = c.transaction(unit.Staged, m, staging)
 	}
 	if err != nil {
@@ -97,7 +97,7 @@ var formats = map[string]struct{ contentType, extension string }{
 }
 
 // messageID is the idempotency key. It has the shape of a UUID, which many services insist on.
-func (d *Document) messageID(lane ledger.Lane, address ledger.Address, staging int) string {
+func (d *Document) messageID(lane ledger.Output, address ledger.Address, staging int) string {
 	seed := fmt.Appendf(make([]byte, 0, 128), "%s/%d/%s/%d/%d/%d", d.Identity, d.Occurrence, lane.String(), address.Number, address.Part, staging)
 	sum := sha256.Sum256(seed)
 	sum[6], sum[8] = sum[6]&0x0f|0x80, sum[8]&0x3f|0x80

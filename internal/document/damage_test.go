@@ -95,13 +95,13 @@ func (s *site) work(steps int) {
 		func() error { return s.d.EachUnit(ctx, func(u pipeline.Unit) error { unit = u; return nil }) },
 		func() error { return s.d.Map(ctx, unit, 0) },
 		func() error { return s.d.Publish(ctx, unit, "run") },
-		func() error { return s.d.Send(ctx, unit, ledger.Lane{Kind: ledger.Target}) },
+		func() error { return s.d.Send(ctx, unit, ledger.Output{Kind: ledger.Target}) },
 		func() error {
 			whole, err := s.d.Ledger.List(ctx, ledger.Whole)
 			return errors.Join(err, s.d.Ledger.Close(ctx, whole, "run"))
 		},
 		func() error { _, err := s.d.Survey(ctx); return err },
-		func() error { return s.d.SendSettled(ctx, ledger.Lane{Kind: ledger.Target, Target: 1}) },
+		func() error { return s.d.SendSettled(ctx, ledger.Output{Kind: ledger.Target, Target: 1}) },
 	}
 	for _, do := range all[:min(steps, len(all))] {
 		if !s.step(do) {
@@ -114,7 +114,7 @@ func (s *site) finish() *ack.Acknowledgement {
 	ctx := s.Context()
 	s.work(99)
 	require.True(s, s.step(func() error { _, err := s.d.Acknowledge(ctx); return err }))
-	s.step(func() error { return s.d.SendSettled(ctx, ledger.Lane{Kind: ledger.Alert}) })
+	s.step(func() error { return s.d.SendSettled(ctx, ledger.Output{Kind: ledger.Alert}) })
 	require.True(s, s.step(func() error { _, err := s.d.Acknowledge(ctx); return err }))
 	require.True(s, s.step(func() error { _, err := s.d.Finish(ctx); return err }))
 	a, err := s.d.Acknowledgement(ctx)

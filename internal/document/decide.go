@@ -47,7 +47,7 @@ func (c Decision) covers(doubt Doubt) bool {
 
 // EachDoubt visits the messages in doubt that a decision would cover.
 func (d *Document) EachDoubt(ctx context.Context, decision Decision, visit func(Doubt)) error {
-	return d.eachDoubtfulLane(ctx, func(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Lane) error {
+	return d.eachDoubtfulLane(ctx, func(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Output) error {
 		eachDoubtIn(plan, unit, lane, decision, func(_ ledger.Address, doubt Doubt) { visit(doubt) })
 		return nil
 	})
@@ -55,7 +55,7 @@ func (d *Document) EachDoubt(ctx context.Context, decision Decision, visit func(
 
 // Decide records a decision, and returns the number of messages that it settled.
 func (d *Document) Decide(ctx context.Context, decision Decision) (settled int, err error) {
-	err = d.eachDoubtfulLane(ctx, func(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Lane) error {
+	err = d.eachDoubtfulLane(ctx, func(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Output) error {
 		if decision.records(plan, unit, lane) == nil {
 			return nil
 		}
@@ -74,7 +74,7 @@ func (d *Document) Decide(ctx context.Context, decision Decision) (settled int, 
 }
 
 // decideLane writes as an attempt does, so it shuts older attempts out and then reads what they did.
-func (d *Document) decideLane(ctx context.Context, plan *ledger.Plan, listing ledger.Listing, lane ledger.Lane, decision Decision) (int, error) {
+func (d *Document) decideLane(ctx context.Context, plan *ledger.Plan, listing ledger.Listing, lane ledger.Output, decision Decision) (int, error) {
 	log, err := d.Ledger.Begin(ctx, listing, lane)
 	if errors.Is(err, ledger.ErrOvertaken) {
 		return 0, errors.New("the document is sending just now; decide again in a moment")
@@ -94,7 +94,7 @@ func (d *Document) decideLane(ctx context.Context, plan *ledger.Plan, listing le
 	return len(records), errors.Join(err, log.End(err == nil))
 }
 
-func (c Decision) records(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Lane) (records []ledger.Record) {
+func (c Decision) records(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Output) (records []ledger.Record) {
 	record := ledger.Record{Event: ledger.Cleared, Detail: "a person found that it was not sent"}
 	if c.Sent {
 		record = ledger.Record{Event: ledger.Delivered, Detail: "a person found that it was sent"}
@@ -106,14 +106,14 @@ func (c Decision) records(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Lane
 	return records
 }
 
-func (d *Document) eachDoubtfulLane(ctx context.Context, visit func(*ledger.Plan, *ledger.Unit, ledger.Lane) error) error {
+func (d *Document) eachDoubtfulLane(ctx context.Context, visit func(*ledger.Plan, *ledger.Unit, ledger.Output) error) error {
 	s, err := d.Stand(ctx)
 	if err != nil {
 		return err
 	}
 	visitLanes := func(unit *ledger.Unit) error {
-		for _, lane := range s.Plan.Lanes() {
-			if s.Lanes[lane].InDoubt == 0 {
+		for _, lane := range s.Plan.Outputs() {
+			if s.Outputs[lane].InDoubt == 0 {
 				continue
 			}
 			if err := visit(s.Plan, unit, lane); err != nil {
@@ -128,7 +128,7 @@ func (d *Document) eachDoubtfulLane(ctx context.Context, visit func(*ledger.Plan
 	return d.eachUnit(ctx, s, func(t ledger.Tally) bool { return t.Unsent().InDoubt > 0 }, visitLanes)
 }
 
-func eachDoubtIn(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Lane, decision Decision, visit func(ledger.Address, Doubt)) {
+func eachDoubtIn(plan *ledger.Plan, unit *ledger.Unit, lane ledger.Output, decision Decision, visit func(ledger.Address, Doubt)) {
 	title := plan.Title(lane)
 	for m := range unit.Messages(lane) {
 		delivery := unit.Delivery(lane, m.Address)
@@ -158,8 +158,8 @@ func batchRange(whole *ledger.Unit, batch ledger.BatchID) (first, last int64) {
 // doubtReason says why a document whose other work is done is held.
 func (s *Standing) doubtReason() string {
 	var places []string
-	for _, lane := range s.Plan.Lanes() {
-		if unsent := s.Lanes[lane]; unsent.InDoubt > 0 {
+	for _, lane := range s.Plan.Outputs() {
+		if unsent := s.Outputs[lane]; unsent.InDoubt > 0 {
 			places = append(places, fmt.Sprintf("%d for %s, as %s", unsent.InDoubt, s.Plan.Title(lane), unsent.Doubt))
 		}
 	}

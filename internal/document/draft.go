@@ -47,8 +47,8 @@ func (d *draft) Transaction(number int64, key []byte, line int64, parts int) err
 
 func (d *draft) Piece(target, section, part int, data []byte) error {
 	lane := &d.lanes[target-ledger.Problems]
-	lane.pieces = append(lane.pieces, int32(len(d.staged.AllPieces())))
-	d.staged.AddPiece(ledger.Piece{
+	lane.pieces = append(lane.pieces, int32(len(d.staged.AllChunks())))
+	d.staged.AddChunk(ledger.Chunk{
 		Offset: int64(len(lane.buffer)), Length: int32(len(data)), Target: int32(target), Section: int32(section), Part: int32(part),
 	})
 	if len(lane.buffer)+len(data) < flushBytes {
@@ -66,7 +66,7 @@ func (d *draft) Invalid(problems []problem.Problem) error {
 // flush writes a lane's buffer, and after it a last piece that did not fit.
 func (d *draft) flush(lane *draftLane, last []byte) error {
 	for _, i := range lane.pieces {
-		d.staged.AllPieces()[i].Offset += d.written
+		d.staged.AllChunks()[i].Offset += d.written
 	}
 	for _, data := range [][]byte{lane.buffer, last} {
 		if len(data) == 0 {

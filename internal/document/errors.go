@@ -84,7 +84,7 @@ func (d *Document) errors(ctx context.Context, s *Standing) iter.Seq2[ack.Entry,
 
 // problemsOf says why a transaction is invalid, or which targets it failed at.
 func problemsOf(ctx context.Context, s *Standing, pieces *pieceReader, unit *ledger.Unit, i int) (problems []problem.Problem, err error) {
-	for _, piece := range unit.PiecesFor(i, ledger.Problems) {
+	for _, piece := range unit.ChunksFor(i, ledger.Problems) {
 		data, err := pieces.read(ctx, unit.Staged, piece)
 		if err != nil {
 			pieces.close() // It may be mended, and must then be opened anew.

@@ -23,7 +23,7 @@ type Flow struct {
 
 	revision Revision
 	stored   *flow.Bundle
-	gates    map[ledger.Lane]*delivery.Gate
+	gates    map[ledger.Output]*delivery.Limiter
 	used     time.Time // when a flow from the store was last asked for; zero in one that was opened from a file
 }
 
@@ -87,7 +87,7 @@ func (e *Engine) OpenFlow(path string, use Use) (*Flow, error) {
 func (e *Engine) compile(parsed *flow.Flow, use Use) (f *Flow, err error) {
 	// The ledger knows targets by their place, which must survive a corrected flow that lists them differently.
 	slices.SortFunc(parsed.Targets, func(a, b flow.Target) int { return strings.Compare(a.Key, b.Key) })
-	f = &Flow{Flow: parsed, gates: map[ledger.Lane]*delivery.Gate{}}
+	f = &Flow{Flow: parsed, gates: map[ledger.Output]*delivery.Limiter{}}
 	f.Pipeline, err = pipeline.Compile(parsed, e.withStandIns(parsed))
 	if err != nil {
 		return nil, err
@@ -113,17 +113,17 @@ func (e *Engine) compile(parsed *flow.Flow, use Use) (f *Flow, err error) {
 		return f, err
 	}
 	plan := ledger.PlanOf(parsed)
-	for _, lane := range append(plan.Lanes(), plan.Letters()...) {
+	for _, lane := range append(plan.Outputs(), plan.Notifications()...) {
 		sink, err := connectors.Sink(f.outlet(lane))
 		if err != nil {
 			return nil, err
 		}
-		f.gates[lane] = delivery.NewGate(f.outlet(lane), sink, plan.Ordered(lane))
+		f.gates[lane] = delivery.NewLimiter(f.outlet(lane), sink, plan.Ordered(lane))
 	}
 	return f, nil
 }
 
-func (f *Flow) outlet(lane ledger.Lane) *flow.Outlet {
+func (f *Flow) outlet(lane ledger.Output) *flow.Outlet {
 	switch lane.Kind {
 	case ledger.Target:
 		return &f.Targets[lane.Target].Outlet

@@ -25,7 +25,7 @@ func (d *Document) listKeys(ctx context.Context, first int64, each func(add func
 	return store.FirstWins(store.Write(ctx, d.engine.Store, keysFolder(d.ID)+"/"+strconv.FormatInt(first, 10), func(w io.Writer) error {
 		list := ledger.NewKeyWriter(w)
 		if err := each(func(number, line int64, key []byte) error {
-			return list.Add(ledger.Place{Number: number, Line: line}, key)
+			return list.Add(ledger.Position{Number: number, Line: line}, key)
 		}); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (d *Document) listDeletedKeys(ctx context.Context, deletes int64) error {
 // sighting is a transaction that has the key that was looked for.
 type sighting struct {
 	document *Document
-	ledger.Place
+	ledger.Position
 }
 
 // findKey returns up to limit transactions with a key, newest document first, and counts them all.
@@ -108,7 +108,7 @@ func (e *Engine) findKey(ctx context.Context, key string, limit int) (found []si
 	return found, total, err
 }
 
-func (e *Engine) findKeyIn(ctx context.Context, id string, finder *ledger.KeyFinder, limit int) (places []ledger.Place, count int64, err error) {
+func (e *Engine) findKeyIn(ctx context.Context, id string, finder *ledger.KeyFinder, limit int) (places []ledger.Position, count int64, err error) {
 	lists, err := e.Store.Children(ctx, keysFolder(id))
 	if err != nil {
 		return nil, 0, err
@@ -119,7 +119,7 @@ func (e *Engine) findKeyIn(ctx context.Context, id string, finder *ledger.KeyFin
 		if err != nil {
 			return nil, 0, err
 		}
-		err = finder.Find(list, list.Size(), func(place ledger.Place) {
+		err = finder.Find(list, list.Size(), func(place ledger.Position) {
 			count++
 			if len(places) < limit {
 				places = append(places, place)

@@ -19,7 +19,7 @@ type letter struct {
 }
 
 func (d *Document) writeLetters(ctx context.Context, s *Standing, next *issued) error {
-	if len(s.Plan.Letters()) == 0 {
+	if len(s.Plan.Notifications()) == 0 {
 		return nil
 	}
 	f, err := d.flowAt(ctx, s.Flow)
@@ -57,7 +57,7 @@ func (d *Document) writeLetters(ctx context.Context, s *Standing, next *issued) 
 }
 
 // letters returns a lane's letters by revision.
-func (d *Document) letters(ctx context.Context, lane ledger.Lane) (map[int64]letter, error) {
+func (d *Document) letters(ctx context.Context, lane ledger.Output) (map[int64]letter, error) {
 	control, err := d.Control(ctx)
 	letters := map[int64]letter{}
 	for revision := 1; revision <= control.Ack && err == nil; revision++ {
@@ -93,7 +93,7 @@ func (c *composer) letter(l letter) content {
 
 // undelivered describes the latest revision's letters that failed.
 func (d *Document) undelivered(ctx context.Context, s *Standing, whole ledger.Listing) ([]string, error) {
-	if len(s.Plan.Letters()) == 0 {
+	if len(s.Plan.Notifications()) == 0 {
 		return nil, nil
 	}
 	unit, err := d.Ledger.Load(ctx, s.Plan, whole)
@@ -101,7 +101,7 @@ func (d *Document) undelivered(ctx context.Context, s *Standing, whole ledger.Li
 		return nil, s.tolerate(err)
 	}
 	var notes []string
-	for _, lane := range s.Plan.Letters() {
+	for _, lane := range s.Plan.Notifications() {
 		if delivery := unit.Delivery(lane, ledger.Address{Number: int64(s.Ack)}); delivery.Outcome() == ledger.Failed {
 			notes = append(notes, fmt.Sprintf("%s was not delivered (starter replay tries again): %s", lane.Kind, delivery.Detail))
 		}

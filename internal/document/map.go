@@ -40,7 +40,7 @@ func (d *Document) mapJob(ctx context.Context, control Control, unit pipeline.Un
 	if listing.Published() {
 		job.again = map[int64]bool{}
 	}
-	if err != nil || listing.PublishedThisRound() || !listing.Busy() {
+	if err != nil || listing.PublishedThisRound() || !listing.Unmapped() {
 		return job, err
 	}
 	job.folded, err = d.Ledger.Load(ctx, job.plan, listing)
@@ -52,7 +52,7 @@ func (d *Document) mapJob(ctx context.Context, control Control, unit pipeline.Un
 		return job, err
 	}
 	for i, t := range job.folded.Transactions {
-		for _, piece := range job.folded.Pieces(i) {
+		for _, piece := range job.folded.Chunks(i) {
 			// Invalid transactions are always tried again, since a Go mapper can be mended under the same flow.
 			outdated := piece.Target == ledger.Problems || job.folded.Files[piece.File].Flow < job.flow && !fixed(t.Number, piece)
 			if outdated && job.folded.Reopened(t.Number) {
@@ -64,16 +64,16 @@ func (d *Document) mapJob(ctx context.Context, control Control, unit pipeline.Un
 }
 
 // fixedIn returns the test for whether the message that a piece belongs in must keep its bytes.
-func (d *Document) fixedIn(ctx context.Context, job mapJob) (func(number int64, piece ledger.Piece) bool, error) {
+func (d *Document) fixedIn(ctx context.Context, job mapJob) (func(number int64, piece ledger.Chunk) bool, error) {
 	whole, err := d.Ledger.Read(ctx, job.plan, ledger.Whole)
-	return func(number int64, piece ledger.Piece) bool {
+	return func(number int64, piece ledger.Chunk) bool {
 		switch target := int(piece.Target); {
 		case target == ledger.Problems:
 			return false
 		case job.plan.Targets[target].Batched():
 			return whole.BatchOf(target, number) != 0
 		default:
-			return job.folded.Fixed(ledger.Lane{Kind: ledger.Target, Target: target}, ledger.Address{Number: number, Part: job.plan.MessagePart(piece)})
+			return job.folded.MayHaveArrived(ledger.Output{Kind: ledger.Target, Target: target}, ledger.Address{Number: number, Part: job.plan.MessagePart(piece)})
 		}
 	}, err
 }

@@ -8,7 +8,7 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-func (f *Flow) nameOf(lane ledger.Lane) flow.Template {
+func (f *Flow) nameOf(lane ledger.Output) flow.Template {
 	if name := f.outlet(lane).Name; name.Given() || lane.Kind != ledger.Archive {
 		return name
 	}
@@ -52,7 +52,7 @@ func (c *composer) shared(template flow.Template, v *flow.Variables, address led
 		return true, nil
 	case template.Uses("number"):
 		return false, nil
-	case template.Uses("key") && !c.lane.IsLetter():
+	case template.Uses("key") && !c.lane.IsNotification():
 		return c.document.repeated(c.ctx, address.Number)
 	default:
 		return address.Number > 1 && !template.Uses("key"), nil

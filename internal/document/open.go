@@ -49,8 +49,8 @@ func (d *Document) Finish(ctx context.Context) (undelivered int64, err error) {
 		return 0, errors.Join(err, d.markOpen(ctx))
 	}
 	letters, err := d.undelivered(ctx, s, s.fold.Whole.Listing)
-	for lane, unsent := range s.Lanes {
-		if s.Plan.Settled(lane) && !s.Ended() {
+	for lane, unsent := range s.Outputs {
+		if s.Plan.NeedsWholeDocument(lane) && !s.Ended() {
 			undelivered += unsent.Failed
 		}
 	}

@@ -75,7 +75,7 @@ func (d *Document) progress(ctx context.Context, a *ack.Acknowledgement) (*ack.P
 			mapped.Add(listing.PublishedAt(), float64(len(unit.Transactions)))
 		}
 		for target, stage := range sent {
-			if err := d.addDeliveries(ctx, stage, unit, ledger.Lane{Kind: ledger.Target, Target: target}); err != nil {
+			if err := d.addDeliveries(ctx, stage, unit, ledger.Output{Kind: ledger.Target, Target: target}); err != nil {
 				return nil, err
 			}
 		}
@@ -84,7 +84,7 @@ func (d *Document) progress(ctx context.Context, a *ack.Acknowledgement) (*ack.P
 }
 
 // addDeliveries counts a batch as its members, and a part as its share of a transaction.
-func (d *Document) addDeliveries(ctx context.Context, stage *ack.Stage, unit *ledger.Unit, lane ledger.Lane) error {
+func (d *Document) addDeliveries(ctx context.Context, stage *ack.Stage, unit *ledger.Unit, lane ledger.Output) error {
 	if !unit.Attempted(lane) {
 		return nil
 	}

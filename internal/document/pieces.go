@@ -25,7 +25,7 @@ type openFile struct {
 const mostOpenFiles = 2
 
 // read returns bytes that are valid until the next call.
-func (r *pieceReader) read(ctx context.Context, staged *ledger.Staged, piece ledger.Piece) ([]byte, error) {
+func (r *pieceReader) read(ctx context.Context, staged *ledger.Staged, piece ledger.Chunk) ([]byte, error) {
 	name := staged.Files[piece.File].Name
 	for i := len(r.open) - 1; i >= 0; i-- {
 		if r.open[i].name == name {
@@ -63,7 +63,7 @@ func (r *pieceReader) close() {
 	r.open = nil
 }
 
-func (r *pieceReader) yield(ctx context.Context, staged *ledger.Staged, number int64, pieces []ledger.Piece, yield func(pipeline.Piece, error) bool) bool {
+func (r *pieceReader) yield(ctx context.Context, staged *ledger.Staged, number int64, pieces []ledger.Chunk, yield func(pipeline.Piece, error) bool) bool {
 	for _, piece := range pieces {
 		data, err := r.read(ctx, staged, piece)
 		if !yield(pipeline.Piece{Number: number, Section: int(piece.Section), Part: int(piece.Part), Data: data}, err) || err != nil {

@@ -38,8 +38,8 @@ type Poll struct {
 // Found describes a poll's transactions, in order.
 type Found struct {
 	Changes []ledger.Change
-	// Spared has a bit for each target that must not get the transaction.
-	Spared []uint64
+	// SkippedTargets has a bit for each target that must not get the transaction.
+	SkippedTargets []uint64
 	// Receipt is kept as the document's note "receipt".
 	Receipt []byte
 }
@@ -148,10 +148,10 @@ func (e *Engine) storeFound(ctx context.Context, p *Poll, manifest Manifest) err
 		return err
 	}
 	changes := make([]byte, len(found.Changes))
-	spared := make([]byte, 0, 8*len(found.Spared))
+	spared := make([]byte, 0, 8*len(found.SkippedTargets))
 	for i, change := range found.Changes {
-		changes[i], spared = byte(change), binary.LittleEndian.AppendUint64(spared, found.Spared[i])
-		manifest.Polled.Spares = manifest.Polled.Spares || found.Spared[i] != 0
+		changes[i], spared = byte(change), binary.LittleEndian.AppendUint64(spared, found.SkippedTargets[i])
+		manifest.Polled.Spares = manifest.Polled.Spares || found.SkippedTargets[i] != 0
 	}
 	if manifest.Polled.Spares {
 		err = store.Put(ctx, e.Store, manifest.Payloads+"/spared", spared)
@@ -217,7 +217,7 @@ func (s *sparing) Piece(target, section, part int, data []byte) error {
 	return s.Stage.Piece(target, section, part, data)
 }
 
-// sparedOf returns what makes a stage obey Found.Spared.
+// sparedOf returns what makes a stage obey Found.SkippedTargets.
 func (d *Document) sparedOf(ctx context.Context, unit pipeline.Unit) (func(pipeline.Stage) pipeline.Stage, error) {
 	if d.Polled == nil || !d.Polled.Spares {
 		return func(stage pipeline.Stage) pipeline.Stage { return stage }, nil
@@ -233,17 +233,17 @@ func (d *Document) sparedOf(ctx context.Context, unit pipeline.Unit) (func(pipel
 	}, err
 }
 
-// Fate is what became of one transaction, whatever has ended its document since. Each mask has a bit for each target.
-type Fate struct {
+// Outcomes is what became of one transaction, whatever has ended its document since. Each mask has a bit for each target.
+type Outcomes struct {
 	// Sent and Skipped are as the ledger has them. Reached are the targets that have the transaction, or may have.
 	Sent, Skipped, Reached uint64
 	// Invalid and Refused are troubles that waiting does not mend.
 	Invalid, Refused bool
 }
 
-// Fates returns the fate of each of a number of transactions. One that was never mapped has the zero Fate.
-func (d *Document) Fates(ctx context.Context, s *Standing, count int) ([]Fate, error) {
-	fates := make([]Fate, count)
+// Outcomes returns the fate of each of a number of transactions. One that was never mapped has the zero Outcomes.
+func (d *Document) Outcomes(ctx context.Context, s *Standing, count int) ([]Outcomes, error) {
+	fates := make([]Outcomes, count)
 	fold := ledger.Fold{Whole: s.fold.Whole}
 	for i := range fates {
 		fates[i].Refused = s.Refused

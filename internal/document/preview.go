@@ -54,7 +54,7 @@ func (d *Document) Rehearse(ctx context.Context, messages int) (*ack.Acknowledge
 		a.Status = ack.Complete
 	}
 	for target := 0; target < len(s.Plan.Targets) && err == nil; target++ {
-		err = d.preview(ctx, s, ledger.Lane{Kind: ledger.Target, Target: target}, messages, a)
+		err = d.preview(ctx, s, ledger.Output{Kind: ledger.Target, Target: target}, messages, a)
 	}
 	return a, err
 }
@@ -80,7 +80,7 @@ func (d *Document) pastHolds(ctx context.Context, step func() error, holds *[]st
 	}
 }
 
-func (d *Document) preview(ctx context.Context, s *Standing, lane ledger.Lane, count int, a *ack.Acknowledgement) error {
+func (d *Document) preview(ctx context.Context, s *Standing, lane ledger.Output, count int, a *ack.Acknowledgement) error {
 	f, err := d.flowAt(ctx, 1)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (d *Document) preview(ctx context.Context, s *Standing, lane ledger.Lane, c
 	if s.Plan.Batched(lane) {
 		err = show(s.fold.Whole)
 	} else {
-		err = d.eachUnit(ctx, s, func(t ledger.Tally) bool { return t.Lanes[lane].Open > 0 }, show)
+		err = d.eachUnit(ctx, s, func(t ledger.Tally) bool { return t.Outputs[lane].Open > 0 }, show)
 	}
 	if errors.Is(err, errEnough) {
 		return nil

@@ -63,38 +63,38 @@ func (d *Document) gather(ctx context.Context, job mapJob) (*ledger.Staged, erro
 			joined = draft
 		}
 		joined.Files = append(joined.Files, ledger.File{Name: name, Flow: job.flow})
-		for i := 0; slice > 0 && i < len(draft.AllPieces()); i++ {
-			piece := draft.AllPieces()[i]
+		for i := 0; slice > 0 && i < len(draft.AllChunks()); i++ {
+			piece := draft.AllChunks()[i]
 			piece.File = int32(slice)
-			joined.AddPiece(piece)
+			joined.AddChunk(piece)
 		}
 	}
 	if job.again == nil && int64(len(joined.Transactions)) != job.unit.Count {
 		return nil, fmt.Errorf("%d transactions from number %d were staged as %d", job.unit.Count, job.unit.First, len(joined.Transactions))
 	}
 	for i := range joined.Transactions {
-		job.plan.Sort(joined.Pieces(i))
+		job.plan.Sort(joined.Chunks(i))
 	}
-	if !slices.ContainsFunc(joined.AllPieces(), isProblem) {
+	if !slices.ContainsFunc(joined.AllChunks(), isProblem) {
 		return joined, nil
 	}
 	clean := &ledger.Staged{Files: joined.Files}
 	for i, t := range joined.Transactions {
 		clean.Add(t, joined.Key(i))
-		for _, piece := range joined.Pieces(i) {
+		for _, piece := range joined.Chunks(i) {
 			if isProblem(piece) || !joined.Invalid(i) {
-				clean.AddPiece(piece)
+				clean.AddChunk(piece)
 			}
 		}
 	}
 	return clean, nil
 }
 
-func isProblem(piece ledger.Piece) bool { return piece.Target == ledger.Problems }
+func isProblem(piece ledger.Chunk) bool { return piece.Target == ledger.Problems }
 
 // keepProblems moves problems from the drafts to the ledger, where they outlive a purge.
 func (d *Document) keepProblems(ctx context.Context, first int64, staged *ledger.Staged) error {
-	pieces := staged.AllPieces()
+	pieces := staged.AllChunks()
 	if !slices.ContainsFunc(pieces, isProblem) {
 		return nil
 	}
@@ -123,16 +123,16 @@ func (d *Document) keepProblems(ctx context.Context, first int64, staged *ledger
 
 // amend lays what a replay mapped over what was published before. Messages that are fixed keep their bytes, and a
 // transaction that has one stays valid.
-func amend(job mapJob, fresh *ledger.Staged, fixed func(int64, ledger.Piece) bool) *ledger.Staged {
+func amend(job mapJob, fresh *ledger.Staged, fixed func(int64, ledger.Chunk) bool) *ledger.Staged {
 	old := job.folded.Staged
 	amended := &ledger.Staged{Files: slices.Concat(old.Files, fresh.Files)}
-	message := func(p ledger.Piece) [2]int { return [2]int{int(p.Target), job.plan.MessagePart(p)} }
+	message := func(p ledger.Chunk) [2]int { return [2]int{int(p.Target), job.plan.MessagePart(p)} }
 	next := 0
 	stays := map[[2]int]bool{}
 	for i, t := range old.Transactions {
-		pieces := old.Pieces(i)
+		pieces := old.Chunks(i)
 		if next < len(fresh.Transactions) && fresh.Transactions[next].Number == t.Number {
-			kept := slices.DeleteFunc(slices.Clone(pieces), func(p ledger.Piece) bool { return !fixed(t.Number, p) })
+			kept := slices.DeleteFunc(slices.Clone(pieces), func(p ledger.Chunk) bool { return !fixed(t.Number, p) })
 			if len(kept) == 0 || !fresh.Invalid(next) {
 				t = fresh.Transactions[next]
 				pieces = kept
@@ -140,7 +140,7 @@ func amend(job mapJob, fresh *ledger.Staged, fixed func(int64, ledger.Piece) boo
 				for _, piece := range kept {
 					stays[message(piece)] = true
 				}
-				for _, piece := range fresh.Pieces(next) {
+				for _, piece := range fresh.Chunks(next) {
 					piece.File += int32(len(old.Files))
 					if !stays[message(piece)] {
 						pieces = append(pieces, piece)
@@ -152,7 +152,7 @@ func amend(job mapJob, fresh *ledger.Staged, fixed func(int64, ledger.Piece) boo
 		}
 		amended.Add(t, old.Key(i))
 		for _, piece := range pieces {
-			amended.AddPiece(piece)
+			amended.AddChunk(piece)
 		}
 	}
 	return amended

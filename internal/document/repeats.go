@@ -20,7 +20,7 @@ func namedByKey(name flow.Template) bool { return name.Uses("key") && !name.Uses
 // up front gives the same names in every run, and keeps two equal transactions from passing for one file.
 func (d *Document) findRepeats(ctx context.Context, f *Flow) error {
 	name := d.Payloads + "/repeats"
-	needed := slices.ContainsFunc(f.revision.Plan.Lanes(), func(lane ledger.Lane) bool { return namedByKey(f.nameOf(lane)) })
+	needed := slices.ContainsFunc(f.revision.Plan.Outputs(), func(lane ledger.Output) bool { return namedByKey(f.nameOf(lane)) })
 	if there, err := d.engine.Store.Exists(ctx, name); there || err != nil || !needed {
 		return err
 	}

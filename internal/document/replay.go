@@ -27,7 +27,7 @@ func (d *Document) Reopen(ctx context.Context, key *string) (units []pipeline.Un
 	outdated := s.outdatedBatches()
 	// A failed batch is the settler's to send again, unless its members must be mapped again or one is looked for.
 	concerned := func(t ledger.Tally) bool {
-		return t.Invalid > 0 || len(t.Lanes) > 0 || t.Failed > 0 && (outdated != nil || key != nil)
+		return t.Invalid > 0 || len(t.Outputs) > 0 || t.Failed > 0 && (outdated != nil || key != nil)
 	}
 	err = d.eachUnit(ctx, s, concerned, func(unit *ledger.Unit) error {
 		if key == nil {
@@ -84,10 +84,10 @@ func (s *Standing) outdatedBatches() []ledger.BatchID {
 	var outdated []ledger.BatchID
 	whole := s.fold.Whole
 	for target := range s.Plan.Targets {
-		lane := ledger.Lane{Kind: ledger.Target, Target: target}
+		lane := ledger.Output{Kind: ledger.Target, Target: target}
 		for m := range whole.Messages(lane) {
 			id := ledger.BatchID{Target: target, Batch: m.Number}
-			if whole.Delivery(lane, m.Address).Outcome() == ledger.Failed && !whole.Fixed(lane, m.Address) && whole.SeriesOf(id).Flow < s.Flow {
+			if whole.Delivery(lane, m.Address).Outcome() == ledger.Failed && !whole.MayHaveArrived(lane, m.Address) && whole.SeriesOf(id).Flow < s.Flow {
 				outdated = append(outdated, id)
 			}
 		}
@@ -100,10 +100,10 @@ func (d *Document) reopenWhole(ctx context.Context, s *Standing, reopening ledge
 	whole := s.fold.Whole
 	letters, err := d.undelivered(ctx, s, whole.Listing)
 	tally := s.fold.Tally(whole)
-	if err != nil || whole.Busy() || tally.Unsent().Failed == 0 && len(letters) == 0 {
+	if err != nil || whole.Unmapped() || tally.Unsent().Failed == 0 && len(letters) == 0 {
 		return false, err
 	}
-	return true, errors.Join(d.markOpen(ctx), d.Ledger.Renew(ctx, whole.Listing, reopening))
+	return true, errors.Join(d.markOpen(ctx), d.Ledger.ReopenAndClose(ctx, whole.Listing, reopening))
 }
 
 // ReopenSettled reopens what the settler failed to send, once for each run of it that comes of a reset.
@@ -113,20 +113,20 @@ func (d *Document) ReopenSettled(ctx context.Context, run string) error {
 		return err
 	}
 	err = d.eachUnit(ctx, s, func(t ledger.Tally) bool {
-		return !t.Busy && slices.ContainsFunc(s.Plan.Lanes(), func(lane ledger.Lane) bool { return s.Plan.Settled(lane) && t.Lanes[lane].Failed > 0 })
+		return !t.Unmapped && slices.ContainsFunc(s.Plan.Outputs(), func(lane ledger.Output) bool { return s.Plan.NeedsWholeDocument(lane) && t.Outputs[lane].Failed > 0 })
 	}, func(unit *ledger.Unit) error {
 		var reopening ledger.Reopening
-		for _, lane := range s.Plan.Lanes() {
-			if s.Plan.Settled(lane) {
-				reopening.Lanes = append(reopening.Lanes, lane)
+		for _, lane := range s.Plan.Outputs() {
+			if s.Plan.NeedsWholeDocument(lane) {
+				reopening.Outputs = append(reopening.Outputs, lane)
 			}
 		}
-		return d.Ledger.Renew(ctx, unit.Listing, reopening)
+		return d.Ledger.ReopenAndClose(ctx, unit.Listing, reopening)
 	})
 	if err != nil {
 		return err
 	}
-	if err := d.Ledger.Renew(ctx, s.fold.Whole.Listing, ledger.Reopening{}); err != nil {
+	if err := d.Ledger.ReopenAndClose(ctx, s.fold.Whole.Listing, ledger.Reopening{}); err != nil {
 		return err
 	}
 	return putMark(ctx, d, true, markReset, run)
@@ -148,7 +148,7 @@ func (d *Document) Owed(ctx context.Context) ([]pipeline.Unit, error) {
 			return nil
 		}
 		tally, err := d.tally(ctx, s, s.units[place])
-		if tally.Busy || len(routes(s.Plan, tally, false)) > 0 {
+		if tally.Unmapped || len(routes(s.Plan, tally, false)) > 0 {
 			owed = append(owed, unit)
 		}
 		return err

@@ -165,7 +165,7 @@ func (d *Document) dropUnreadableDrafts(ctx context.Context, job mapJob) error {
 // refill is a stage that writes pieces to the places that a published record gives them.
 type refill struct {
 	file    []byte
-	places  map[pieceID][]ledger.Piece // in the order in which they were staged
+	places  map[pieceID][]ledger.Chunk // in the order in which they were staged
 	numbers map[int64]bool
 	missing int
 	number  int64 // of the transaction in hand
@@ -177,10 +177,10 @@ type pieceID struct {
 }
 
 func newRefill(staged *ledger.Staged, file int32) *refill {
-	r := &refill{places: map[pieceID][]ledger.Piece{}, numbers: map[int64]bool{}}
+	r := &refill{places: map[pieceID][]ledger.Chunk{}, numbers: map[int64]bool{}}
 	var size int64
 	for i, t := range staged.Transactions {
-		for _, piece := range staged.Pieces(i) {
+		for _, piece := range staged.Chunks(i) {
 			if piece.File != file {
 				continue
 			}

@@ -17,7 +17,7 @@ type Run struct {
 // anywhere reopens what failed. The whole is reopened by any run that finds it closed and free to go on.
 func (d *Document) Enter(ctx context.Context, first int64, run Run) (ledger.Listing, error) {
 	listing, err := d.Ledger.List(ctx, first)
-	if err != nil || listing.Busy() {
+	if err != nil || listing.Unmapped() {
 		return listing, err
 	}
 	if replays, err := d.replays(ctx, listing, run); err != nil || !replays {
@@ -61,5 +61,5 @@ func (d *Document) Leave(ctx context.Context, round ledger.Listing, run string) 
 		return false, err
 	}
 	whole, err := d.Ledger.List(ctx, ledger.Whole)
-	return !whole.Busy(), err
+	return !whole.Unmapped(), err
 }

@@ -9,15 +9,15 @@ import (
 
 // Route is a lane that has messages to send.
 type Route struct {
-	Lane  ledger.Lane
-	Title string
+	Output ledger.Output `json:"Lane"`
+	Title  string
 }
 
 // routes lists the open lanes that the settler sends, or that each unit does. An archive goes with its target.
 func routes(plan *ledger.Plan, tally ledger.Tally, settled bool) []Route {
 	var open []Route
-	for _, lane := range plan.Lanes() {
-		if tally.Lanes[lane].Open == 0 || plan.Settled(lane) != settled {
+	for _, lane := range plan.Outputs() {
+		if tally.Outputs[lane].Open == 0 || plan.NeedsWholeDocument(lane) != settled {
 			continue
 		}
 		if lane.Kind == ledger.Archive {
@@ -50,9 +50,9 @@ func (d *Document) StandUnit(ctx context.Context, first int64) (standing UnitSta
 		return standing, err
 	}
 	tally, err := d.tally(ctx, s, listing)
-	standing = UnitStanding{Counts: tally.Counts, Routes: routes(s.Plan, tally, false), Busy: tally.Busy}
-	for lane, unsent := range tally.Lanes {
-		if !s.Plan.Settled(lane) {
+	standing = UnitStanding{Counts: tally.Counts, Routes: routes(s.Plan, tally, false), Busy: tally.Unmapped}
+	for lane, unsent := range tally.Outputs {
+		if !s.Plan.NeedsWholeDocument(lane) {
 			standing.Undelivered += unsent.Failed
 		}
 	}

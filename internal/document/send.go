@@ -21,20 +21,20 @@ const manyMessages = 64
 
 // Send tries each open message of one of a unit's lanes once, and copies what a target has taken to its archive.
 // It returns a *delivery.Later while messages stay open.
-func (d *Document) Send(ctx context.Context, unit pipeline.Unit, lane ledger.Lane) error {
-	return d.withArchive(ctx, lane, func(lane ledger.Lane) error { return d.sendLane(ctx, unit.First, lane, unit.Count >= manyMessages) })
+func (d *Document) Send(ctx context.Context, unit pipeline.Unit, lane ledger.Output) error {
+	return d.withArchive(ctx, lane, func(lane ledger.Output) error { return d.sendLane(ctx, unit.First, lane, unit.Count >= manyMessages) })
 }
 
 // SendSettled does the same for a lane that needs the whole document: its batches, or all its messages in order.
-func (d *Document) SendSettled(ctx context.Context, lane ledger.Lane) error {
-	if lane.IsLetter() {
+func (d *Document) SendSettled(ctx context.Context, lane ledger.Output) error {
+	if lane.IsNotification() {
 		return d.sendLane(ctx, ledger.Whole, lane, false)
 	}
 	s, err := d.Stand(ctx)
 	if err != nil {
 		return err
 	}
-	if s.Busy && !s.Ended() {
+	if s.Unmapped && !s.Ended() {
 		return &delivery.Later{Reason: "waiting for a replay to be mapped"}
 	}
 	if s.Plan.Ordered(lane) && !s.Ended() {
@@ -42,13 +42,13 @@ func (d *Document) SendSettled(ctx context.Context, lane ledger.Lane) error {
 			return err
 		}
 	}
-	return d.withArchive(ctx, lane, func(lane ledger.Lane) error {
+	return d.withArchive(ctx, lane, func(lane ledger.Output) error {
 		if s.Plan.Batched(lane) {
 			return d.sendLane(ctx, ledger.Whole, lane, false)
 		}
 		for _, listing := range s.units {
 			tally, err := d.tally(ctx, s, listing)
-			if err == nil && (tally.Lanes[lane].Open > 0 || tally.Sending || lane.Kind == ledger.Archive) {
+			if err == nil && (tally.Outputs[lane].Open > 0 || tally.Sending || lane.Kind == ledger.Archive) {
 				err = d.sendLane(ctx, listing.First, lane, false)
 			}
 			if err != nil {
@@ -59,7 +59,7 @@ func (d *Document) SendSettled(ctx context.Context, lane ledger.Lane) error {
 	})
 }
 
-func (d *Document) withArchive(ctx context.Context, lane ledger.Lane, send func(ledger.Lane) error) error {
+func (d *Document) withArchive(ctx context.Context, lane ledger.Output, send func(ledger.Output) error) error {
 	control, err := d.recentControl(ctx, controlLag)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (d *Document) withArchive(ctx context.Context, lane ledger.Lane, send func(
 		return err
 	}
 	// The archive must not hurry the target's retries, so the target's pause stands where there is one.
-	if err := send(ledger.Lane{Kind: ledger.Archive, Target: lane.Target}); !waiting {
+	if err := send(ledger.Output{Kind: ledger.Archive, Target: lane.Target}); !waiting {
 		return err
 	}
 	return later
@@ -91,7 +91,7 @@ func (d *Document) awaitTurn(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		ahead := other.Busy
+		ahead := other.Unmapped
 		for i, target := range other.Plan.Targets {
 			ahead = ahead || target.Ordered && other.Targets[i].Pending > 0
 		}
@@ -103,7 +103,7 @@ func (d *Document) awaitTurn(ctx context.Context) error {
 	return nil
 }
 
-func (d *Document) sendLane(ctx context.Context, first int64, lane ledger.Lane, pack bool) error {
+func (d *Document) sendLane(ctx context.Context, first int64, lane ledger.Output, pack bool) error {
 	control, err := d.recentControl(ctx, controlLag)
 	if err != nil {
 		return err
@@ -113,20 +113,20 @@ func (d *Document) sendLane(ctx context.Context, first int64, lane ledger.Lane, 
 		return err
 	}
 	gate := f.gates[lane]
-	if gate == nil || control.Purged() && !lane.IsLetter() {
+	if gate == nil || control.Purged() && !lane.IsNotification() {
 		return nil // a corrected flow has dropped the lane, or there is nothing left to send it
 	}
 	c := d.composer(ctx, f, lane)
 	defer c.pieces.close()
 	job := delivery.Job{
-		Document: d.ID, Ledger: d.Ledger, Plan: &f.revision.Plan, Lane: lane, First: first, Pack: pack,
-		Ordered: f.revision.Plan.Ordered(lane) || lane.IsLetter(), Build: c.compose, Stalled: d.engine.ReportStall,
+		Document: d.ID, Ledger: d.Ledger, Plan: &f.revision.Plan, Output: lane, First: first, Pack: pack,
+		Ordered: f.revision.Plan.Ordered(lane) || lane.IsNotification(), Build: c.compose, Stalled: d.engine.ReportStall,
 		Messages: func(unit *ledger.Unit) iter.Seq[ledger.Message] { return unit.Messages(lane) },
 		Sites:    d.sites(),
 		Halt:     func(fresh bool) error { return d.haltSending(ctx, fresh) },
 		Tried:    measureSends(d.Flow, f.revision.Plan.Title(lane)),
 	}
-	if lane.IsLetter() {
+	if lane.IsNotification() {
 		c.letters, err = d.letters(ctx, lane)
 		if err != nil {
 			return err
@@ -153,9 +153,9 @@ func (d *Document) haltSending(ctx context.Context, fresh bool) error {
 
 // Receiver is a target, or another way out of a flow, as this process has found it.
 type Receiver struct {
-	Flow  *Flow
-	Lane  ledger.Lane
-	Title string
+	Flow   *Flow
+	Output ledger.Output
+	Title  string
 	delivery.Health
 }
 
@@ -165,7 +165,7 @@ func (e *Engine) Receivers() (receivers []Receiver) {
 	defer e.mutex.Unlock()
 	for _, f := range e.flows {
 		for lane, gate := range f.gates {
-			receivers = append(receivers, Receiver{Flow: f, Lane: lane, Title: f.revision.Plan.Title(lane), Health: gate.Health()})
+			receivers = append(receivers, Receiver{Flow: f, Output: lane, Title: f.revision.Plan.Title(lane), Health: gate.Health()})
 		}
 	}
 	return receivers
@@ -174,7 +174,7 @@ func (e *Engine) Receivers() (receivers []Receiver) {
 // orderedOutage is how long an ordered target of the flow has been failing. No document gets its turn meanwhile.
 func (d *Document) orderedOutage() (longest time.Duration) {
 	for _, receiver := range d.engine.Receivers() {
-		if receiver.Flow.Name == d.Flow && receiver.Flow.revision.Plan.Ordered(receiver.Lane) && !receiver.FailingSince.IsZero() {
+		if receiver.Flow.Name == d.Flow && receiver.Flow.revision.Plan.Ordered(receiver.Output) && !receiver.FailingSince.IsZero() {
 			longest = max(longest, time.Since(receiver.FailingSince))
 		}
 	}

@@ -145,11 +145,11 @@ func (d *Document) foldAll(ctx context.Context, s *Standing, whole ledger.Listin
 
 // BarrierOpen reports whether every transaction is staged, skipped or invalid, and nothing bars sending.
 func (s *Standing) BarrierOpen() bool {
-	return s.Cleared() && !s.Busy && s.Mapped == s.Actual && s.Hold == "" && !s.Ended()
+	return s.Cleared() && !s.Unmapped && s.Mapped == s.Actual && s.Hold == "" && !s.Ended()
 }
 
 // Dispatching reports whether the parent workflow still owes its round.
-func (s *Standing) Dispatching() bool { return s.fold.Whole.Busy() }
+func (s *Standing) Dispatching() bool { return s.fold.Whole.Unmapped() }
 
 // Status is what an acknowledgement would say now.
 func (s *Standing) Status() string {
@@ -201,8 +201,8 @@ func (d *Document) reason(ctx context.Context, s *Standing) (string, error) {
 		return "paused", nil
 	}
 	var waits []string
-	for _, lane := range s.Plan.Lanes() {
-		if unsent := s.Lanes[lane]; unsent.Open > 0 && unsent.Detail != "" {
+	for _, lane := range s.Plan.Outputs() {
+		if unsent := s.Outputs[lane]; unsent.Open > 0 && unsent.Detail != "" {
 			waits = append(waits, "retrying "+s.Plan.Title(lane)+": "+unsent.Detail)
 		}
 	}
@@ -225,7 +225,7 @@ func (s *Standing) signature(whole ledger.Listing) string {
 // Tried reports whether any target has been sent anything, or may have been.
 func (s *Standing) Tried() bool {
 	for target := range s.Plan.Targets {
-		lane := ledger.Lane{Kind: ledger.Target, Target: target}
+		lane := ledger.Output{Kind: ledger.Target, Target: target}
 		for _, listing := range append(s.units[:len(s.units):len(s.units)], s.fold.Whole.Listing) {
 			if listing.Attempted(lane) {
 				return true

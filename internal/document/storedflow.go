@@ -74,7 +74,7 @@ const idleFlow = 2 * time.Hour
 // forgetIdleFlows frees the memory and connections of old flows, since each edit of a lookup file makes a new one.
 func (e *Engine) forgetIdleFlows() {
 	for hash, f := range e.flows {
-		if !f.used.IsZero() && time.Since(f.used) > idleFlow && !slices.ContainsFunc(slices.Collect(maps.Values(f.gates)), (*delivery.Gate).Busy) {
+		if !f.used.IsZero() && time.Since(f.used) > idleFlow && !slices.ContainsFunc(slices.Collect(maps.Values(f.gates)), (*delivery.Limiter).InUse) {
 			_ = f.close() // nothing is in flight
 			delete(e.flows, hash)
 		}

@@ -69,7 +69,7 @@ func (e *Engine) Submit(ctx context.Context, s Submission) (d *Document, fresh b
 	}
 	// From here the document may exist, so an interruption must not leave it half registered.
 	ctx = context.WithoutCancel(ctx)
-	if plan := s.Flow.revision.Plan; slices.ContainsFunc(plan.Lanes(), plan.Ordered) && !s.Flow.Exclusive() {
+	if plan := s.Flow.revision.Plan; slices.ContainsFunc(plan.Outputs(), plan.Ordered) && !s.Flow.Exclusive() {
 		// A long upload must not get ahead of one that began later and is already sending.
 		e.arrivals.Lock()
 		defer e.arrivals.Unlock()

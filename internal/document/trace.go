@@ -32,7 +32,7 @@ func (e *Engine) Trace(ctx context.Context, key string, limit int, visit func(*a
 			}
 		}
 		var trace *ack.Trace
-		trace, err = t.trace(ctx, key, found[i].Place)
+		trace, err = t.trace(ctx, key, found[i].Position)
 		if err == nil {
 			err = visit(trace)
 		}
@@ -56,7 +56,7 @@ func (e *Engine) findName(ctx context.Context, name string) ([]sighting, error) 
 	if err != nil || number < 1 || number > a.Actual {
 		return nil, err
 	}
-	return []sighting{{d, ledger.Place{Number: number}}}, nil
+	return []sighting{{d, ledger.Position{Number: number}}}, nil
 }
 
 // tracer follows the transactions of one document, and folds only the units that hold them.
@@ -75,7 +75,7 @@ func newTracer(ctx context.Context, d *Document) (t *tracer, err error) {
 	return t, err
 }
 
-func (t *tracer) trace(ctx context.Context, key string, at ledger.Place) (trace *ack.Trace, err error) {
+func (t *tracer) trace(ctx context.Context, key string, at ledger.Position) (trace *ack.Trace, err error) {
 	s := t.standing
 	trace = &ack.Trace{
 		Key: key, Document: t.ID, Name: t.Name, Flow: t.Flow, Started: t.Submitted, Number: at.Number, Line: at.Line,
@@ -103,7 +103,7 @@ func (t *tracer) trace(ctx context.Context, key string, at ledger.Place) (trace 
 	if err != nil {
 		return nil, err
 	}
-	for _, lane := range s.Plan.Lanes() {
+	for _, lane := range s.Plan.Outputs() {
 		deliveries, err := t.deliveries(ctx, i, lane)
 		if err != nil {
 			return nil, err
@@ -143,7 +143,7 @@ func (t *tracer) loadUnitOf(ctx context.Context, number int64) error {
 }
 
 // deliveries follows the messages in which a lane carries the unit's transaction at index i.
-func (t *tracer) deliveries(ctx context.Context, i int, lane ledger.Lane) (deliveries []ack.Delivery, err error) {
+func (t *tracer) deliveries(ctx context.Context, i int, lane ledger.Output) (deliveries []ack.Delivery, err error) {
 	s := t.standing
 	messages, in := s.fold.MessagesOf(t.unit, i, lane)
 	if len(messages) == 0 && lane.Kind == ledger.Target && !t.unit.Invalid(i) {
@@ -171,13 +171,13 @@ func (t *tracer) deliveries(ctx context.Context, i int, lane ledger.Lane) (deliv
 
 // describe adds a message's id and address and, if asked, the beginning of its body. The ledger's account must not
 // depend on them, so what cannot be had, such as a body after a purge, is left out.
-func (t *tracer) describe(ctx context.Context, traced *ack.Delivery, lane ledger.Lane, in *ledger.Unit, m ledger.Message, withBody bool) {
+func (t *tracer) describe(ctx context.Context, traced *ack.Delivery, lane ledger.Output, in *ledger.Unit, m ledger.Message, withBody bool) {
 	staging := 0
 	v := flow.Variables{Flow: t.Flow, Document: t.ID, Name: t.Name, Time: t.Submitted}
 	if in.Staged == nil {
 		staging, v.Batch, traced.Batch = in.SeriesOf(ledger.BatchID{Target: lane.Target, Batch: m.Number}).Flow, m.Number, m.Number
-	} else if setVariables(&v, in, m); len(m.Pieces) > 0 {
-		staging = in.Files[m.Pieces[0].File].Flow
+	} else if setVariables(&v, in, m); len(m.Chunks) > 0 {
+		staging = in.Files[m.Chunks[0].File].Flow
 	}
 	traced.ID = t.messageID(lane, m.Address, staging)
 	f, err := t.flowAt(ctx, t.standing.Flow)

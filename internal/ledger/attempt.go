@@ -11,10 +11,10 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// ErrOvertaken tells an attempt that a newer one has the lane, so that it must send no more.
+// ErrOvertaken tells an attempt that a newer one has the output, so that it must send no more.
 var ErrOvertaken = errors.New("a newer attempt has taken over")
 
-// Attempt is the log of one attempt at one lane of one unit. Its epoch fences off older attempts: each looks for a
+// Attempt is the log of one attempt at one output of one unit. Its epoch fences off older attempts: each looks for a
 // newer epoch after every write, and the newer one reads their logs only after it has begun its own. So whatever an
 // older attempt goes on to do, the newer one has seen, apart from the messages in flight.
 type Attempt struct {
@@ -42,9 +42,9 @@ type group struct {
 
 // Begin starts the attempt that follows those listed. It can write until ctx ends. The caller must read the unit
 // again before it sends.
-func (l *Ledger) Begin(ctx context.Context, listing Listing, lane Lane) (*Attempt, error) {
-	epoch := max(listing.last(lane.logKind()), 0) + 1
-	log, err := l.store.CreateLog(ctx, l.name(listing.First, lane.logKind(), epoch))
+func (l *Ledger) Begin(ctx context.Context, listing Listing, output Output) (*Attempt, error) {
+	epoch := max(listing.last(output.logKind()), 0) + 1
+	log, err := l.store.CreateLog(ctx, l.name(listing.First, output.logKind(), epoch))
 	if errors.Is(err, fs.ErrExist) {
 		return nil, ErrOvertaken
 	}
@@ -53,7 +53,7 @@ func (l *Ledger) Begin(ctx context.Context, listing Listing, lane Lane) (*Attemp
 	}
 	return &Attempt{
 		Epoch: epoch, ctx: ctx, store: l.store, log: log,
-		successor: l.name(listing.First, lane.logKind(), epoch+1), round: listing.Round(),
+		successor: l.name(listing.First, output.logKind(), epoch+1), round: listing.Round(),
 	}, nil
 }
 

@@ -146,8 +146,8 @@ func (l *Ledger) requireAllSeries(u *Unit) error {
 				}
 			}
 		}
-		lane := Lane{Target, target}
-		tried := u.First == Whole && u.plan.Batched(lane) && u.lanes[lane] != nil && int64(len(u.lanes[lane].places)) > next
+		output := Output{Target, target}
+		tried := u.First == Whole && u.plan.Batched(output) && u.outputs[output] != nil && int64(len(u.outputs[output].places)) > next
 		if gap || tried {
 			return &store.Damage{Name: l.name(Whole, "series."+strconv.Itoa(target), int(next)), Cause: "is missing"}
 		}

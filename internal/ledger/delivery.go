@@ -54,9 +54,9 @@ func (d Delivery) Outcome() Outcome {
 }
 
 // reopen forgets failures from before a reopening that covers the message.
-func (d *Delivery) reopen(lane Lane, number int64, reopenings []Reopening, round int) {
+func (d *Delivery) reopen(output Output, number int64, reopenings []Reopening, round int) {
 	for ; int(d.round) < min(round, len(reopenings)); d.round++ {
-		if r := reopenings[d.round]; r.covers(number) && (r.Lanes == nil || slices.Contains(r.Lanes, lane)) {
+		if r := reopenings[d.round]; r.covers(number) && (r.Outputs == nil || slices.Contains(r.Outputs, output)) {
 			d.failed = false
 			d.Tries = 0
 		}
@@ -64,11 +64,11 @@ func (d *Delivery) reopen(lane Lane, number int64, reopenings []Reopening, round
 }
 
 // apply takes records in order of epoch, so the newest attempt's token is the one that stands.
-func (d *Delivery) apply(lane Lane, epoch int, r Record, reopenings []Reopening) {
+func (d *Delivery) apply(output Output, epoch int, r Record, reopenings []Reopening) {
 	if d.sent {
 		return
 	}
-	d.reopen(lane, r.Number, reopenings, r.Round)
+	d.reopen(output, r.Number, reopenings, r.Round)
 	d.lastIn = int32(epoch)
 	switch r.Event {
 	case Intended:
@@ -108,7 +108,7 @@ func (d *Delivery) doubt(why string) {
 	d.Detail = why
 }
 
-// deliveries is the fold of one lane of one unit.
+// deliveries is the fold of one output of one unit.
 type deliveries struct {
 	// places has, by number from the unit's first, a place in wholes from 1. A pack may have few messages, far apart.
 	places []int32

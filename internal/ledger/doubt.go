@@ -7,7 +7,7 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// A log that has lost records may have lost deliveries. So every message of its lane is in doubt, unless it is known
+// A log that has lost records may have lost deliveries. So every message of its output is in doubt, unless it is known
 // to be sent, or has a record in that log or a later one: an attempt tries a message once, and never one that is sent.
 
 // damagedLog is a log that may have lost records.
@@ -39,24 +39,24 @@ func (d *deliveries) mayHide(delivery Delivery) *damagedLog {
 	return newest
 }
 
-// Damaged reports whether a lane has a damaged log that awaits Review.
-func (u *Unit) Damaged(lane Lane) bool {
-	return u.lanes[lane] != nil && len(u.lanes[lane].unreviewed) > 0
+// Damaged reports whether an output has a damaged log that awaits Review.
+func (u *Unit) Damaged(output Output) bool {
+	return u.outputs[output] != nil && len(u.outputs[output].unreviewed) > 0
 }
 
-// Review returns the records that write down which messages a lane's damaged logs put in doubt. Once they are recorded,
+// Review returns the records that write down which messages an output's damaged logs put in doubt. Once they are recorded,
 // every process sees the doubts, and the messages that a later replay adds are free of them.
-func (u *Unit) Review(lane Lane) []Record {
-	if !u.Damaged(lane) {
+func (u *Unit) Review(output Output) []Record {
+	if !u.Damaged(output) {
 		return nil
 	}
 	var records []Record
-	for m := range u.Messages(lane) {
-		if d := u.Delivery(lane, m.Address); d.InDoubt {
+	for m := range u.Messages(output) {
+		if d := u.Delivery(output, m.Address); d.InDoubt {
 			records = append(records, Record{Address: m.Address, Event: Doubted, Detail: d.Detail})
 		}
 	}
-	for _, log := range u.lanes[lane].unreviewed {
+	for _, log := range u.outputs[output].unreviewed {
 		records = append(records, Record{Event: reviewed, Detail: log.state()})
 	}
 	return records

@@ -77,15 +77,15 @@ func (f Fold) at(u *Unit, i int, number int64, target int) (Outcome, Delivery) {
 	if u.Invalid(i) {
 		return Invalid, Delivery{}
 	}
-	lane := Lane{Target, target}
+	output := Output{Target, target}
 	outcome := Skipped
 	deciding := Delivery{}
-	u.messagesOf(i, lane, func(m Message) bool {
+	u.messagesOf(i, output, func(m Message) bool {
 		var d Delivery
 		if !u.plan.Targets[target].Batched() {
-			d = u.Delivery(lane, m.Address)
+			d = u.Delivery(output, m.Address)
 		} else if batch := f.Whole.BatchOf(target, number); batch != 0 {
-			d = f.Whole.Delivery(lane, Address{Number: batch})
+			d = f.Whole.Delivery(output, Address{Number: batch})
 		}
 		if d.Outcome() > outcome || d.InDoubt && outcome == Failed {
 			outcome = d.Outcome()
@@ -106,18 +106,18 @@ func (f Fold) Outcome(u *Unit, i int) Outcome {
 	return outcome
 }
 
-// MessagesOf returns the messages in which a lane carries the transaction at index i, and the unit that records them.
-func (f Fold) MessagesOf(u *Unit, i int, lane Lane) (messages []Message, in *Unit) {
+// MessagesOf returns the messages in which an output carries the transaction at index i, and the unit that records them.
+func (f Fold) MessagesOf(u *Unit, i int, output Output) (messages []Message, in *Unit) {
 	in = u
-	batched := u.plan.Batched(lane)
+	batched := u.plan.Batched(output)
 	if batched {
 		in = f.Whole
 	}
-	u.messagesOf(i, lane, func(m Message) bool {
+	u.messagesOf(i, output, func(m Message) bool {
 		if batched {
-			m = Message{Address: Address{Number: f.Whole.BatchOf(lane.Target, m.Number)}}
+			m = Message{Address: Address{Number: f.Whole.BatchOf(output.Target, m.Number)}}
 		}
-		if m.Number != 0 && (lane.Kind != Archive || in.Delivery(Lane{Target, lane.Target}, m.Address).sent) {
+		if m.Number != 0 && (output.Kind != Archive || in.Delivery(Output{Target, output.Target}, m.Address).sent) {
 			messages = append(messages, m)
 		}
 		return true
@@ -127,7 +127,7 @@ func (f Fold) MessagesOf(u *Unit, i int, lane Lane) (messages []Message, in *Uni
 
 // Reached reports whether a target has, or may have, anything of a unit's transaction.
 func (f Fold) Reached(u *Unit, i, target int) bool {
-	lane := Lane{Target, target}
-	messages, in := f.MessagesOf(u, i, lane)
-	return slices.ContainsFunc(messages, func(m Message) bool { return in.Fixed(lane, m.Address) })
+	output := Output{Target, target}
+	messages, in := f.MessagesOf(u, i, output)
+	return slices.ContainsFunc(messages, func(m Message) bool { return in.MayHaveArrived(output, m.Address) })
 }

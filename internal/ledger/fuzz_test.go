@@ -13,7 +13,7 @@ import (
 func FuzzRecords(f *testing.F) {
 	staged := &Staged{Run: "run", Files: []File{{"file", 1}}}
 	staged.Add(Transaction{Number: 1, Line: 3, Parts: 1}, []byte("key"))
-	staged.AddPiece(Piece{Length: 9, Part: 1})
+	staged.AddChunk(Chunk{Length: 9, Part: 1})
 	f.Add(staged.Encode()[frameHeader:])
 	f.Add(appendRecord([]byte{0, 2}, record(1, 2, Delivered)))
 	f.Add(AppendProblems(nil, []problem.Problem{{Code: "missing", Path: "/a", Line: 7, Message: "m"}}))
@@ -38,6 +38,6 @@ func FuzzRecords(f *testing.F) {
 		require.LessOrEqual(t, len(problems), problem.Max)
 
 		finder := KeyFinder{Key: []byte("key")}
-		_ = finder.Find(bytes.NewReader(frame), int64(len(frame)), func(Place) { require.Contains(t, string(body), "key") })
+		_ = finder.Find(bytes.NewReader(frame), int64(len(frame)), func(Position) { require.Contains(t, string(body), "key") })
 	})
 }

@@ -17,9 +17,9 @@ func (l Listing) PublishedAt() (at time.Time) {
 	return at
 }
 
-// History visits what happened to a lane's messages, oldest attempt first.
-func (l *Ledger) History(ctx context.Context, listing Listing, lane Lane, visit func(Record)) error {
-	_, err := l.records(ctx, listing, lane, func(_ int, r Record) {
+// History visits what happened to an output's messages, oldest attempt first.
+func (l *Ledger) History(ctx context.Context, listing Listing, output Output, visit func(Record)) error {
+	_, err := l.records(ctx, listing, output, func(_ int, r Record) {
 		if r.Event.ofMessage() {
 			visit(r)
 		}
@@ -27,12 +27,12 @@ func (l *Ledger) History(ctx context.Context, listing Listing, lane Lane, visit 
 	return err
 }
 
-// records visits everything recorded of a lane, oldest attempt first, and returns the logs that may have lost records.
-func (l *Ledger) records(ctx context.Context, listing Listing, lane Lane, visit func(epoch int, r Record)) ([]damagedLog, error) {
+// records visits everything recorded of an output, oldest attempt first, and returns the logs that may have lost records.
+func (l *Ledger) records(ctx context.Context, listing Listing, output Output, visit func(epoch int, r Record)) ([]damagedLog, error) {
 	var damaged []damagedLog
-	last := listing.last(lane.logKind())
+	last := listing.last(output.logKind())
 	for epoch := 1; epoch <= last; epoch++ {
-		name := l.name(listing.First, lane.logKind(), epoch)
+		name := l.name(listing.First, output.logKind(), epoch)
 		data, err := l.store.ReadLog(ctx, name)
 		damage := store.DamageIn(store.MustExist(name, err))
 		if err != nil && damage == nil {

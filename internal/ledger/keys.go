@@ -10,8 +10,8 @@ import (
 // keyFrameBytes is about the size of a frame of a key list.
 const keyFrameBytes = 512 << 10
 
-// Place is where a transaction stands in its document.
-type Place struct{ Number, Line int64 }
+// Position is where a transaction stands in its document.
+type Position struct{ Number, Line int64 }
 
 // KeyWriter writes a key list: the key and line of consecutive transactions. A document's list is one object however
 // many units it has, is there before any of them, and outlives the payloads.
@@ -25,7 +25,7 @@ type KeyWriter struct {
 func NewKeyWriter(to io.Writer) *KeyWriter { return &KeyWriter{to: to} }
 
 // Add adds the next transaction.
-func (w *KeyWriter) Add(at Place, key []byte) error {
+func (w *KeyWriter) Add(at Position, key []byte) error {
 	if len(w.frame) == 0 {
 		w.frame = appendNumber(beginFrame(w.frame), at.Number)
 		w.line = 0
@@ -55,7 +55,7 @@ type KeyFinder struct {
 }
 
 // Find visits the transactions of a list that have the key.
-func (f *KeyFinder) Find(list io.ReaderAt, size int64, visit func(Place)) error {
+func (f *KeyFinder) Find(list io.ReaderAt, size int64, visit func(Position)) error {
 	var header [frameHeader]byte
 	for offset := int64(0); offset < size; offset += int64(len(f.frame)) {
 		if n, err := list.ReadAt(header[:], offset); n < len(header) {
@@ -76,13 +76,13 @@ func (f *KeyFinder) Find(list io.ReaderAt, size int64, visit func(Place)) error 
 	return nil
 }
 
-func (f *KeyFinder) findInFrame(visit func(Place)) error {
+func (f *KeyFinder) findInFrame(visit func(Position)) error {
 	body, _, err := cutFrame(f.frame)
 	if err != nil {
 		return err
 	}
 	c := cursor{data: body}
-	for at := (Place{Number: c.number()}); c.more(); at.Number++ {
+	for at := (Position{Number: c.number()}); c.more(); at.Number++ {
 		at.Line += c.number()
 		if bytes.Equal(c.text(), f.Key) {
 			visit(at)

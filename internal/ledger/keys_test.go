@@ -10,9 +10,9 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-func findKey(list []byte, key string) (found []ledger.Place, err error) {
+func findKey(list []byte, key string) (found []ledger.Position, err error) {
 	finder := ledger.KeyFinder{Key: []byte(key)}
-	err = finder.Find(bytes.NewReader(list), int64(len(list)), func(p ledger.Place) { found = append(found, p) })
+	err = finder.Find(bytes.NewReader(list), int64(len(list)), func(p ledger.Position) { found = append(found, p) })
 	return found, err
 }
 
@@ -20,7 +20,7 @@ func keyList(t testing.TB, count int64) []byte {
 	var list bytes.Buffer
 	w := ledger.NewKeyWriter(&list)
 	for n := int64(1); n <= count; n++ {
-		require.NoError(t, w.Add(ledger.Place{Number: n, Line: 3 * n}, strconv.AppendInt(nil, n%100_000, 10)))
+		require.NoError(t, w.Add(ledger.Position{Number: n, Line: 3 * n}, strconv.AppendInt(nil, n%100_000, 10)))
 	}
 	require.NoError(t, w.Flush())
 	return list.Bytes()
@@ -30,7 +30,7 @@ func TestAKeyListFindsWholeKeysInEveryFrame(t *testing.T) {
 	list := keyList(t, 250_000)
 	found, err := findKey(list, "4711")
 	require.NoError(t, err)
-	require.Equal(t, []ledger.Place{{Number: 4711, Line: 14_133}, {Number: 104_711, Line: 314_133}, {Number: 204_711, Line: 614_133}}, found)
+	require.Equal(t, []ledger.Position{{Number: 4711, Line: 14_133}, {Number: 104_711, Line: 314_133}, {Number: 204_711, Line: 614_133}}, found)
 
 	list[len(list)/2]++
 	_, err = findKey(list, "4711")

@@ -6,7 +6,7 @@
 //
 //	staged.ROUND        the unit's transactions, and where their staged bytes are
 //	problems.ID         why the invalid ones are invalid
-//	send.LANE.EPOCH     what one attempt did at one lane
+//	send.OUTPUT.EPOCH     what one attempt did at one output
 //	reopen.ROUND        a replay began
 //	close.ROUND         and ended
 //	series.TARGET.BATCH in unit 0, the members of some batches
@@ -119,7 +119,7 @@ func Signature(listings ...Listing) string {
 	var line []byte
 	for _, listing := range listings {
 		for _, entry := range listing.entries {
-			if kind, _ := kindOf(entry); kind != (Lane{Kind: Acknowledge}).logKind() && kind != (Lane{Kind: Alert}).logKind() {
+			if kind, _ := kindOf(entry); kind != (Output{Kind: Acknowledge}).logKind() && kind != (Output{Kind: Alert}).logKind() {
 				line = strconv.AppendInt(append(append(line[:0], entry.Name...), ' '), entry.Size, 10)
 				hash.Write(append(line, '\n'))
 			}

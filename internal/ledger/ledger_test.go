@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var web = Lane{Target, 0}
+var web = Output{Target, 0}
 
 type fixture struct {
 	*Ledger
@@ -39,10 +39,10 @@ func published(t *testing.T) fixture {
 	require.NoError(t, err)
 	f := fixture{New(s, "ledger"), t, dir, &Plan{Targets: []TargetPlan{{Name: "web", Per: flow.PerPart}}}}
 	var staged Staged
-	for i, pieces := range [][]Piece{{{Part: 1}, {Part: 2}}, {{Part: 1}}, {{Target: Problems}}, nil} {
+	for i, chunks := range [][]Chunk{{{Part: 1}, {Part: 2}}, {{Part: 1}}, {{Target: Problems}}, nil} {
 		staged.Add(Transaction{Number: int64(i + 1)}, nil)
-		for _, piece := range pieces {
-			staged.AddPiece(piece)
+		for _, chunk := range chunks {
+			staged.AddChunk(chunk)
 		}
 	}
 	require.NoError(t, f.Publish(t.Context(), 1, 0, &staged))
@@ -92,15 +92,15 @@ func TestAReopeningGivesFreshAttemptsToWhatItCovers(t *testing.T) {
 	f := published(t)
 	attempt := f.begin()
 	require.NoError(t, attempt.Record(record(1, 1, Missed), record(1, 1, Abandoned), record(1, 2, Abandoned), record(2, 1, Refused)))
-	require.True(t, f.unit().Fixed(web, Address{1, 2}), "an attempt that has not ended may have it in flight")
+	require.True(t, f.unit().MayHaveArrived(web, Address{1, 2}), "an attempt that has not ended may have it in flight")
 	require.NoError(t, attempt.End(true))
 	require.NoError(t, f.Reopen(t.Context(), f.unit().Listing, Reopening{Only: []int64{1}}))
 
 	unit := f.unit()
-	require.True(t, unit.Busy())
+	require.True(t, unit.Unmapped())
 	require.Equal(t, Counts{Pending: 1, Failed: 1, Invalid: 1, Skipped: 1}, f.counts(NotEnded))
 	require.Zero(t, unit.Delivery(web, Address{1, 1}).Tries)
-	require.Equal(t, []bool{true, false, false}, []bool{unit.Fixed(web, Address{1, 1}), unit.Fixed(web, Address{1, 2}), unit.Fixed(web, Address{2, 1})})
+	require.Equal(t, []bool{true, false, false}, []bool{unit.MayHaveArrived(web, Address{1, 1}), unit.MayHaveArrived(web, Address{1, 2}), unit.MayHaveArrived(web, Address{2, 1})})
 }
 
 func TestARefusalDoesNotUndoADoubt(t *testing.T) {
@@ -111,7 +111,7 @@ func TestARefusalDoesNotUndoADoubt(t *testing.T) {
 	require.NoError(t, retry.Record(record(1, 2, Refused), record(2, 1, Missed), record(2, 1, Refused)))
 	require.NoError(t, retry.End(true))
 	unit := f.unit()
-	require.Equal(t, []bool{false, true, true}, []bool{unit.Fixed(web, Address{1, 1}), unit.Fixed(web, Address{1, 2}), unit.Fixed(web, Address{2, 1})})
+	require.Equal(t, []bool{false, true, true}, []bool{unit.MayHaveArrived(web, Address{1, 1}), unit.MayHaveArrived(web, Address{1, 2}), unit.MayHaveArrived(web, Address{2, 1})})
 }
 
 func TestTheNewestAttemptsTokenStands(t *testing.T) {
@@ -162,11 +162,11 @@ func TestOnlyAPersonEndsADoubt(t *testing.T) {
 	attempt := f.begin()
 	require.NoError(t, attempt.Record(record(1, 1, Doubted), record(1, 2, Doubted), record(2, 1, Doubted)))
 	require.NoError(t, f.Reopen(t.Context(), f.unit().Listing, Reopening{}))
-	require.Equal(t, int64(3), Fold{}.Tally(f.unit()).Lanes[web].InDoubt)
+	require.Equal(t, int64(3), Fold{}.Tally(f.unit()).Outputs[web].InDoubt)
 
 	require.NoError(t, f.begin().Record(record(1, 1, Delivered), record(1, 2, Delivered), record(2, 1, Cleared)))
 	require.Equal(t, Counts{Sent: 1, Pending: 1, Invalid: 1, Skipped: 1}, f.counts(NotEnded))
-	require.True(t, f.unit().Fixed(web, Address{2, 1}))
+	require.True(t, f.unit().MayHaveArrived(web, Address{2, 1}))
 }
 
 func TestALogThatLosesMoreAfterItsReviewRaisesNewDoubts(t *testing.T) {
@@ -205,8 +205,8 @@ func TestStagedAndProblemsSurviveEncoding(t *testing.T) {
 		for range rapid.IntRange(1, 9).Draw(t, "transactions") {
 			staged.Add(Transaction{Number: rapid.Int64().Draw(t, "number"), Line: rapid.Int64().Draw(t, "line"), Parts: rapid.Int32().Draw(t, "parts"), Change: Delete},
 				rapid.SliceOfN(rapid.Byte(), 1, 9).Draw(t, "key"))
-			for _, piece := range rapid.SliceOfN(rapid.Make[Piece](), 1, 3).Draw(t, "pieces") {
-				staged.AddPiece(piece)
+			for _, chunk := range rapid.SliceOfN(rapid.Make[Chunk](), 1, 3).Draw(t, "chunks") {
+				staged.AddChunk(chunk)
 			}
 		}
 		decoded, err := DecodeStaged(staged.Encode())

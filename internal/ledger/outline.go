@@ -7,25 +7,25 @@ const mostRuns = 64
 
 // Outline returns the unit with one transaction for each run of like ones, or nil if there are many runs or transactions
 // have messages of their own. It has the same tally under any whole, and is small enough to keep, so that a change in
-// the batches does not call for reading every unit again. It has no keys, and its pieces are not to be read.
+// the batches does not call for reading every unit again. It has no keys, and its chunks are not to be read.
 func (u *Unit) Outline() *Unit {
-	if u.Staged == nil || len(u.lanes) > 0 || slices.ContainsFunc(u.plan.Lanes(), func(lane Lane) bool { return lane.Kind != Rejects && !u.plan.Batched(lane) }) {
+	if u.Staged == nil || len(u.outputs) > 0 || slices.ContainsFunc(u.plan.Outputs(), func(output Output) bool { return output.Kind != Rejects && !u.plan.Batched(output) }) {
 		return nil
 	}
 	outline := *u
 	outline.Staged = &Staged{Files: u.Files}
 	outline.runs = nil
 	for i, t := range u.Transactions {
-		pieces := u.Pieces(i)
-		if i > 0 && !u.Invalid(i) && slices.EqualFunc(pieces, u.Pieces(i-1), func(a, b Piece) bool { return a.Target == b.Target && a.File == b.File }) {
+		chunks := u.Chunks(i)
+		if i > 0 && !u.Invalid(i) && slices.EqualFunc(chunks, u.Chunks(i-1), func(a, b Chunk) bool { return a.Target == b.Target && a.File == b.File }) {
 			outline.runs[len(outline.runs)-1]++
 			continue
 		}
 		outline.Add(t, nil)
 		outline.runs = append(outline.runs, 1)
-		for j, piece := range pieces {
-			if j == 0 || piece.Target != pieces[j-1].Target {
-				outline.AddPiece(piece)
+		for j, chunk := range chunks {
+			if j == 0 || chunk.Target != chunks[j-1].Target {
+				outline.AddChunk(chunk)
 			}
 		}
 		if len(outline.runs) > mostRuns {

@@ -11,26 +11,26 @@ import (
 
 func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 	plan := &Plan{Rejects: true, Targets: []TargetPlan{{Name: "a", Per: flow.PerDocument}, {Name: "b", Per: flow.PerDocument}}}
-	kinds := [][]Piece{nil, {{Target: Problems}}, {{}}, {{}, {Section: 1}}, {{Target: 1}}, {{}, {Target: 1}}}
+	kinds := [][]Chunk{nil, {{Target: Problems}}, {{}}, {{}, {Section: 1}}, {{Target: 1}}, {{}, {Target: 1}}}
 	rapid.Check(t, func(t *rapid.T) {
 		unit := &Unit{Staged: &Staged{}, plan: plan}
 		number := rapid.Int64Range(1, 20).Draw(t, "first")
-		for _, pieces := range rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 8).Draw(t, "runs") {
+		for _, chunks := range rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 8).Draw(t, "runs") {
 			length := 1
-			if len(pieces) == 0 || pieces[0].Target != Problems {
+			if len(chunks) == 0 || chunks[0].Target != Problems {
 				length = rapid.IntRange(1, 90).Draw(t, "length")
 			}
 			for range length {
 				unit.Add(Transaction{Number: number}, nil)
-				for _, piece := range pieces {
-					unit.AddPiece(piece)
+				for _, chunk := range chunks {
+					unit.AddChunk(chunk)
 				}
 				number++
 			}
 		}
-		whole := &Unit{plan: plan, lanes: map[Lane]*deliveries{}}
+		whole := &Unit{plan: plan, outputs: map[Output]*deliveries{}}
 		for target := range plan.Targets {
-			lane := Lane{Target, target}
+			output := Output{Target, target}
 			sent := &deliveries{parts: map[Address]*Delivery{}}
 			s := &Series{Target: target, FirstBatch: 1, Max: rapid.Int64Range(0, 40).Draw(t, "max")}
 			from := rapid.Int64Range(1, number).Draw(t, "from")
@@ -42,7 +42,7 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 				sent.at(Whole, Address{Number: batch}).sent = batch%2 == 1
 			}
 			whole.series = append(whole.series, s)
-			whole.lanes[lane] = sent
+			whole.outputs[output] = sent
 		}
 		fold := Fold{Whole: whole}
 		outline := unit.Outline()

@@ -38,63 +38,65 @@ func PlanOf(f *flow.Flow) Plan {
 	return plan
 }
 
-// Lanes lists the lanes that carry transactions.
-func (p *Plan) Lanes() []Lane {
-	var lanes []Lane
+// Outputs lists the outputs that carry transactions.
+func (p *Plan) Outputs() []Output {
+	var outputs []Output
 	for i, t := range p.Targets {
-		lanes = append(lanes, Lane{Target, i})
+		outputs = append(outputs, Output{Target, i})
 		if t.Archive {
-			lanes = append(lanes, Lane{Archive, i})
+			outputs = append(outputs, Output{Archive, i})
 		}
 	}
 	if p.Rejects {
-		lanes = append(lanes, Lane{Kind: Rejects})
+		outputs = append(outputs, Output{Kind: Rejects})
 	}
 	if p.Notify {
-		lanes = append(lanes, Lane{Kind: Notify})
+		outputs = append(outputs, Output{Kind: Notify})
 	}
-	return lanes
+	return outputs
 }
 
-// Letters lists the lanes that carry word about the document as a whole.
-func (p *Plan) Letters() []Lane {
-	var lanes []Lane
+// Notifications lists the outputs that carry word about the document as a whole.
+func (p *Plan) Notifications() []Output {
+	var outputs []Output
 	if p.Acknowledge {
-		lanes = append(lanes, Lane{Kind: Acknowledge})
+		outputs = append(outputs, Output{Kind: Acknowledge})
 	}
 	if p.Alert {
-		lanes = append(lanes, Lane{Kind: Alert})
+		outputs = append(outputs, Output{Kind: Alert})
 	}
-	return lanes
+	return outputs
 }
 
-// Ordered reports whether a lane sends one message at a time, in source order.
-func (p *Plan) Ordered(lane Lane) bool { return lane.Kind == Target && p.targetOf(lane).Ordered }
+// Ordered reports whether an output sends one message at a time, in source order.
+func (p *Plan) Ordered(output Output) bool {
+	return output.Kind == Target && p.targetOf(output).Ordered
+}
 
-func (p *Plan) targetOf(lane Lane) TargetPlan {
-	if lane.Kind == Target || lane.Kind == Archive {
-		return p.Targets[lane.Target]
+func (p *Plan) targetOf(output Output) TargetPlan {
+	if output.Kind == Target || output.Kind == Archive {
+		return p.Targets[output.Target]
 	}
 	return TargetPlan{}
 }
 
-// Batched reports whether a lane's messages are batches.
-func (p *Plan) Batched(lane Lane) bool { return p.targetOf(lane).Batched() }
+// Batched reports whether an output's messages are batches.
+func (p *Plan) Batched(output Output) bool { return p.targetOf(output).Batched() }
 
-// Settled reports whether a lane needs the whole document, and so is sent by the settler instead of by each unit.
-func (p *Plan) Settled(lane Lane) bool {
-	t := p.targetOf(lane)
+// NeedsWholeDocument reports whether an output needs the whole document, and so is sent by the settler instead of by each unit.
+func (p *Plan) NeedsWholeDocument(output Output) bool {
+	t := p.targetOf(output)
 	return t.Batched() || t.Ordered
 }
 
-// Title is a lane's name for people.
-func (p *Plan) Title(lane Lane) string {
-	switch lane.Kind {
+// Title is an output's name for people.
+func (p *Plan) Title(output Output) string {
+	switch output.Kind {
 	case Target:
-		return p.Targets[lane.Target].Name
+		return p.Targets[output.Target].Name
 	case Archive:
-		return "archive of " + p.Targets[lane.Target].Name
+		return "archive of " + p.Targets[output.Target].Name
 	default:
-		return lane.Kind
+		return output.Kind
 	}
 }

@@ -11,7 +11,7 @@ func (l *Ledger) ProblemsFile(first int64) string {
 	return l.unitFolder(first) + "/problems." + rand.Text()
 }
 
-// AppendProblems encodes problems as a piece.
+// AppendProblems encodes problems as a chunk.
 func AppendProblems(to []byte, problems []problem.Problem) []byte {
 	for _, p := range problems {
 		to = appendText(appendNumber(appendText(appendText(to, p.Code), p.Path), p.Line), p.Message)
@@ -19,10 +19,10 @@ func AppendProblems(to []byte, problems []problem.Problem) []byte {
 	return to
 }
 
-// DecodeProblems adds a piece's problems to a transaction's, up to the cap.
-func DecodeProblems(to []problem.Problem, piece []byte) ([]problem.Problem, error) {
-	c := cursor{data: piece}
-	all := string(piece) // one allocation for all the texts
+// DecodeProblems adds a chunk's problems to a transaction's, up to the cap.
+func DecodeProblems(to []problem.Problem, chunk []byte) ([]problem.Problem, error) {
+	c := cursor{data: chunk}
+	all := string(chunk) // one allocation for all the texts
 	text := func() string {
 		size := len(c.text())
 		return all[c.at-size : c.at]

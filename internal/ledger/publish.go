@@ -36,21 +36,21 @@ func (l *Ledger) Staged(ctx context.Context, listing Listing) (*Staged, error) {
 
 // Encode returns the record.
 func (s *Staged) Encode() []byte {
-	out := appendText(beginFrame(make([]byte, 0, 256+len(s.keys)+8*len(s.Transactions)+8*len(s.pieces))), s.Run)
+	out := appendText(beginFrame(make([]byte, 0, 256+len(s.keys)+8*len(s.Transactions)+8*len(s.chunks))), s.Run)
 	out = appendNumber(out, int64(len(s.Files)))
 	for _, file := range s.Files {
 		out = appendNumber(appendText(out, file.Name), int64(file.Flow))
 	}
-	out = appendNumber(appendNumber(appendText(out, s.keys), int64(len(s.Transactions))), int64(len(s.pieces)))
+	out = appendNumber(appendNumber(appendText(out, s.keys), int64(len(s.Transactions))), int64(len(s.chunks)))
 	var last Transaction
 	for _, t := range s.Transactions {
 		out = appendNumber(appendNumber(out, t.Number-last.Number), t.Line-last.Line)
 		out = appendNumber(out, int64(t.Parts)<<3|int64(t.Change))
-		out = appendNumber(appendNumber(out, int64(t.keyEnd-last.keyEnd)), int64(t.pieceEnd-last.pieceEnd))
+		out = appendNumber(appendNumber(out, int64(t.keyEnd-last.keyEnd)), int64(t.chunkEnd-last.chunkEnd))
 		last = t
 	}
 	var end int64
-	for _, p := range s.pieces {
+	for _, p := range s.chunks {
 		out = appendNumber(appendNumber(appendNumber(out, p.Offset-end), int64(p.Length)), int64(p.File))
 		out = appendNumber(appendNumber(appendNumber(out, int64(p.Target)), int64(p.Section)), int64(p.Part))
 		end = p.Offset + int64(p.Length)
@@ -72,9 +72,9 @@ func DecodeStaged(data []byte) (*Staged, error) {
 	}
 	s.keys = append(s.keys, c.text()...)
 	transactions := c.count()
-	pieces := c.count()
+	chunks := c.count()
 	s.Transactions = slices.Grow(s.Transactions, transactions)[:transactions]
-	s.pieces = slices.Grow(s.pieces, pieces)[:pieces]
+	s.chunks = slices.Grow(s.chunks, chunks)[:chunks]
 	var t Transaction
 	for i := range s.Transactions {
 		t.Number += c.number()
@@ -82,12 +82,12 @@ func DecodeStaged(data []byte) (*Staged, error) {
 		parts := c.number()
 		t.Parts, t.Change = int32(parts>>3), Change(parts&7)
 		t.keyEnd += int32(c.number())
-		t.pieceEnd += int32(c.number())
+		t.chunkEnd += int32(c.number())
 		s.Transactions[i] = t
 	}
 	var end int64
-	for i := range s.pieces {
-		p := &s.pieces[i]
+	for i := range s.chunks {
+		p := &s.chunks[i]
 		p.Offset, p.Length, p.File = end+c.number(), int32(c.number()), int32(c.number())
 		p.Target, p.Section, p.Part = int32(c.number()), int32(c.number()), int32(c.number())
 		end = p.Offset + int64(p.Length)

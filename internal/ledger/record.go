@@ -40,7 +40,7 @@ func (e Event) String() string {
 	return [...]string{"", "prepared", "sent", "not sent", "interrupted", "refused", "given up", "ended", "in doubt", "found not sent", "reviewed"}[e]
 }
 
-// Address names a message within a lane: a transaction and its part, a batch, or a revision of the acknowledgement.
+// Address names a message within an output: a transaction and its part, a batch, or a revision of the acknowledgement.
 type Address struct {
 	Number int64
 	// Part is 0 for a whole.

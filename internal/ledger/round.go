@@ -12,8 +12,8 @@ import (
 type Reopening struct {
 	// Only limits it to these transactions or, in the whole, batches. Nil is all.
 	Only []int64
-	// Lanes limits it to these lanes. Nil is all.
-	Lanes []Lane `json:",omitempty"`
+	// Outputs limits it to these outputs. Nil is all.
+	Outputs []Output `json:"Lanes,omitempty"`
 	// Dissolved lists batches that were never taken, whose members are free to be mapped and batched again.
 	Dissolved []BatchID `json:",omitempty"`
 }
@@ -34,9 +34,9 @@ func (l Listing) Published() bool { return l.last("staged") >= 0 }
 // PublishedThisRound reports whether the round's mapping is done.
 func (l Listing) PublishedThisRound() bool { return l.last("staged") == l.Round() }
 
-// Busy reports whether a workflow has yet to map the unit's round or, for the whole, to dispatch it, which keeps the
+// Unmapped reports whether a workflow has yet to map the unit's round or, for the whole, to dispatch it, which keeps the
 // barrier shut. A unit's first round needs no closing, which saves a file in the usual case.
-func (l Listing) Busy() bool {
+func (l Listing) Unmapped() bool {
 	if l.First != Whole && l.Round() == 0 {
 		return !l.Published()
 	}
@@ -48,9 +48,9 @@ func (l *Ledger) Reopen(ctx context.Context, listing Listing, reopening Reopenin
 	return store.FirstWins(store.PutJSON(ctx, l.store, l.name(listing.First, "reopen", listing.Round()+1), reopening))
 }
 
-// Renew begins and ends a round of a unit that is not busy, which leaves what it reopens to the settler. After a crash
+// ReopenAndClose begins and ends a round of a unit that is not busy, which leaves what it reopens to the settler. After a crash
 // in between the unit is busy, and so owed by a workflow like any other.
-func (l *Ledger) Renew(ctx context.Context, listing Listing, reopening Reopening) error {
+func (l *Ledger) ReopenAndClose(ctx context.Context, listing Listing, reopening Reopening) error {
 	if err := l.Reopen(ctx, listing, reopening); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (l *Ledger) Renew(ctx context.Context, listing Listing, reopening Reopening
 
 // Close ends the listed round in the name of a workflow run.
 func (l *Ledger) Close(ctx context.Context, listing Listing, run string) error {
-	if !listing.Busy() || listing.First != Whole && listing.Round() == 0 {
+	if !listing.Unmapped() || listing.First != Whole && listing.Round() == 0 {
 		return nil
 	}
 	return store.FirstWins(store.PutJSON(ctx, l.store, l.name(listing.First, "close", listing.Round()), closing{run}))
@@ -84,5 +84,5 @@ func (l *Ledger) LastRun(ctx context.Context, listing Listing) (string, error) {
 // maxRunBytes is more than the run's id takes at the start of a staged record.
 const maxRunBytes = 256
 
-// Attempted reports whether any attempt at one of the unit's lanes has begun.
-func (l Listing) Attempted(lane Lane) bool { return l.last(lane.logKind()) > 0 }
+// Attempted reports whether any attempt at one of the unit's outputs has begun.
+func (l Listing) Attempted(output Output) bool { return l.last(output.logKind()) > 0 }

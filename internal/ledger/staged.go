@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Problems is the target of the pieces that say why a transaction is invalid.
+// Problems is the target of the chunks that say why a transaction is invalid.
 const Problems = -1
 
 // Staged is a unit's transactions, and where their bytes are. It holds no pointers per transaction, because a
@@ -15,11 +15,11 @@ type Staged struct {
 	Run          string
 	Files        []File
 	Transactions []Transaction
-	pieces       []Piece
+	chunks       []Chunk
 	keys         []byte
 }
 
-// File is an object of the store that holds pieces.
+// File is an object of the store that holds chunks.
 type File struct {
 	Name string
 	// Flow is the revision of the flow that made it.
@@ -31,11 +31,11 @@ type Transaction struct {
 	Number, Line     int64
 	Parts            int32
 	Change           Change
-	keyEnd, pieceEnd int32
+	keyEnd, chunkEnd int32
 }
 
-// Piece is bytes staged for a target.
-type Piece struct {
+// Chunk is bytes staged for a target.
+type Chunk struct {
 	Offset                              int64
 	Length, File, Target, Section, Part int32
 }
@@ -44,18 +44,18 @@ type Piece struct {
 func (s *Staged) Add(t Transaction, key []byte) {
 	s.keys = append(s.keys, key...)
 	t.keyEnd = int32(len(s.keys))
-	t.pieceEnd = int32(len(s.pieces))
+	t.chunkEnd = int32(len(s.chunks))
 	s.Transactions = append(s.Transactions, t)
 }
 
-// AddPiece gives the last transaction a piece.
-func (s *Staged) AddPiece(p Piece) {
-	s.pieces = append(s.pieces, p)
-	s.Transactions[len(s.Transactions)-1].pieceEnd++
+// AddChunk gives the last transaction a chunk.
+func (s *Staged) AddChunk(p Chunk) {
+	s.chunks = append(s.chunks, p)
+	s.Transactions[len(s.Transactions)-1].chunkEnd++
 }
 
-// AllPieces returns the pieces of all transactions, which may be changed in place.
-func (s *Staged) AllPieces() []Piece { return s.pieces }
+// AllChunks returns the chunks of all transactions, which may be changed in place.
+func (s *Staged) AllChunks() []Chunk { return s.chunks }
 
 // Key returns the business key of the transaction at index i.
 func (s *Staged) Key(i int) []byte {
@@ -65,24 +65,24 @@ func (s *Staged) Key(i int) []byte {
 	return s.keys[s.Transactions[i-1].keyEnd:s.Transactions[i].keyEnd]
 }
 
-// Pieces returns the pieces of the transaction at index i. In the ledger they are ordered as Sort leaves them.
-func (s *Staged) Pieces(i int) []Piece {
+// Chunks returns the chunks of the transaction at index i. In the ledger they are ordered as Sort leaves them.
+func (s *Staged) Chunks(i int) []Chunk {
 	if i == 0 {
-		return s.pieces[:s.Transactions[0].pieceEnd]
+		return s.chunks[:s.Transactions[0].chunkEnd]
 	}
-	return s.pieces[s.Transactions[i-1].pieceEnd:s.Transactions[i].pieceEnd]
+	return s.chunks[s.Transactions[i-1].chunkEnd:s.Transactions[i].chunkEnd]
 }
 
-// PiecesFor returns a transaction's pieces for one target.
-func (s *Staged) PiecesFor(i, target int) []Piece {
-	pieces := s.Pieces(i)
-	for len(pieces) > 0 && int(pieces[0].Target) < target {
-		pieces = pieces[1:]
+// ChunksFor returns a transaction's chunks for one target.
+func (s *Staged) ChunksFor(i, target int) []Chunk {
+	chunks := s.Chunks(i)
+	for len(chunks) > 0 && int(chunks[0].Target) < target {
+		chunks = chunks[1:]
 	}
-	for len(pieces) > 0 && int(pieces[len(pieces)-1].Target) > target {
-		pieces = pieces[:len(pieces)-1]
+	for len(chunks) > 0 && int(chunks[len(chunks)-1].Target) > target {
+		chunks = chunks[:len(chunks)-1]
 	}
-	return pieces
+	return chunks
 }
 
 // Holds reports whether a published record, which may be nil, has the transaction with a number.
@@ -92,24 +92,24 @@ func (s *Staged) Holds(number int64) bool {
 
 // Invalid reports whether the transaction at index i has problems.
 func (s *Staged) Invalid(i int) bool {
-	pieces := s.Pieces(i)
-	return len(pieces) > 0 && pieces[0].Target == Problems
+	chunks := s.Chunks(i)
+	return len(chunks) > 0 && chunks[0].Target == Problems
 }
 
 var spareStaged = sync.Pool{New: func() any { return new(Staged) }}
 
-// NewStaged returns an empty record with room for some transactions and pieces.
-func NewStaged(transactions, pieces int) *Staged {
+// NewStaged returns an empty record with room for some transactions and chunks.
+func NewStaged(transactions, chunks int) *Staged {
 	s := spareStaged.Get().(*Staged)
 	s.Transactions = slices.Grow(s.Transactions, transactions)
-	s.pieces = slices.Grow(s.pieces, pieces)
+	s.chunks = slices.Grow(s.chunks, chunks)
 	return s
 }
 
 // Release lets the record's memory be used again, which spares the collector. Nothing of it may be in use.
 func (s *Staged) Release() {
 	if s != nil {
-		*s = Staged{Transactions: s.Transactions[:0], pieces: s.pieces[:0], keys: s.keys[:0]}
+		*s = Staged{Transactions: s.Transactions[:0], chunks: s.chunks[:0], keys: s.keys[:0]}
 		spareStaged.Put(s)
 	}
 }

@@ -9,16 +9,16 @@ import (
 type Tally struct {
 	Counts
 	Targets []Counts
-	// Lanes has each lane's messages that are not sent.
-	Lanes map[Lane]Unsent
+	// Outputs has each output's messages that are not sent.
+	Outputs map[Output]Unsent
 	// Unbatched lists the targets that have staged transactions in no batch.
 	Unbatched []int
 	// Rounds is the sum of the units' rounds, so it grows with every replay.
-	Rounds        int
-	Busy, Sending bool
+	Rounds            int
+	Unmapped, Sending bool
 }
 
-// Unsent is a lane's messages that are not sent.
+// Unsent is an output's messages that are not sent.
 type Unsent struct {
 	Open, Failed int64
 	// Detail is one of their errors.
@@ -30,13 +30,13 @@ type Unsent struct {
 
 // NewTally returns an empty tally.
 func NewTally(plan *Plan) Tally {
-	return Tally{Targets: make([]Counts, len(plan.Targets)), Lanes: map[Lane]Unsent{}}
+	return Tally{Targets: make([]Counts, len(plan.Targets)), Outputs: map[Output]Unsent{}}
 }
 
 // Tally folds one unit, or the whole.
 func (f Fold) Tally(u *Unit) Tally {
 	t := NewTally(u.plan)
-	t.Rounds, t.Busy, t.Sending = u.Round(), u.Busy(), u.Sending()
+	t.Rounds, t.Unmapped, t.Sending = u.Round(), u.Unmapped(), u.Sending()
 	for i := 0; u.Staged != nil && i < len(u.Transactions); i++ {
 		for number, end := u.Run(i); number < end; {
 			count := f.Whole.batchedAlike(number, end)
@@ -44,10 +44,10 @@ func (f Fold) Tally(u *Unit) Tally {
 			number += count
 		}
 	}
-	for _, lane := range u.plan.Lanes() {
+	for _, output := range u.plan.Outputs() {
 		var unsent Unsent
-		for m := range u.Messages(lane) {
-			d := u.Delivery(lane, m.Address)
+		for m := range u.Messages(output) {
+			d := u.Delivery(output, m.Address)
 			switch f.Ending.Apply(d.Outcome()) {
 			case Pending:
 				unsent.add(Unsent{Open: 1, Detail: d.Detail})
@@ -59,7 +59,7 @@ func (f Fold) Tally(u *Unit) Tally {
 			}
 		}
 		if unsent != (Unsent{}) {
-			t.Lanes[lane] = unsent
+			t.Outputs[output] = unsent
 		}
 	}
 	return t
@@ -93,10 +93,10 @@ func (t *Tally) Merge(other Tally) {
 	for i := range t.Targets {
 		t.Targets[i].Add(other.Targets[i])
 	}
-	for lane, unsent := range other.Lanes {
-		sum := t.Lanes[lane]
+	for output, unsent := range other.Outputs {
+		sum := t.Outputs[output]
 		sum.add(unsent)
-		t.Lanes[lane] = sum
+		t.Outputs[output] = sum
 	}
 	for _, target := range other.Unbatched {
 		if !slices.Contains(t.Unbatched, target) {
@@ -104,14 +104,14 @@ func (t *Tally) Merge(other Tally) {
 		}
 	}
 	t.Rounds += other.Rounds
-	t.Busy = t.Busy || other.Busy
+	t.Unmapped = t.Unmapped || other.Unmapped
 	t.Sending = t.Sending || other.Sending
 }
 
-// Unsent sums the messages of all lanes that are not sent.
+// Unsent sums the messages of all outputs that are not sent.
 func (t *Tally) Unsent() Unsent {
 	var sum Unsent
-	for _, unsent := range t.Lanes {
+	for _, unsent := range t.Outputs {
 		sum.add(unsent)
 	}
 	return sum

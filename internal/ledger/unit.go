@@ -15,7 +15,7 @@ type Unit struct {
 
 	plan       *Plan
 	reopenings []Reopening // of round 1 onwards
-	lanes      map[Lane]*deliveries
+	outputs    map[Output]*deliveries
 	series     []*Series
 	runs       []int64 // in an outline, how many transactions each one stands for
 }
@@ -26,7 +26,7 @@ func (l *Ledger) Load(ctx context.Context, plan *Plan, listing Listing) (*Unit, 
 	if err != nil {
 		return nil, err
 	}
-	u := &Unit{Listing: listing, Staged: staged, plan: plan, lanes: map[Lane]*deliveries{}}
+	u := &Unit{Listing: listing, Staged: staged, plan: plan, outputs: map[Output]*deliveries{}}
 	for round := 1; round <= listing.Round(); round++ {
 		name := l.name(u.First, "reopen", round)
 		reopening, err := store.ReadJSON[Reopening](ctx, l.store, name)
@@ -35,8 +35,8 @@ func (l *Ledger) Load(ctx context.Context, plan *Plan, listing Listing) (*Unit, 
 		}
 		u.reopenings = append(u.reopenings, reopening)
 	}
-	for _, lane := range append(plan.Lanes(), plan.Letters()...) {
-		if err := l.loadLane(ctx, u, lane); err != nil {
+	for _, output := range append(plan.Outputs(), plan.Notifications()...) {
+		if err := l.loadOutput(ctx, u, output); err != nil {
 			return nil, err
 		}
 	}
@@ -55,8 +55,8 @@ func (l *Ledger) Read(ctx context.Context, plan *Plan, first int64) (*Unit, erro
 	return l.Load(ctx, plan, listing)
 }
 
-func (l *Ledger) loadLane(ctx context.Context, u *Unit, lane Lane) error {
-	epochs := u.last(lane.logKind())
+func (l *Ledger) loadOutput(ctx context.Context, u *Unit, output Output) error {
+	epochs := u.last(output.logKind())
 	if epochs < 0 {
 		return nil
 	}
@@ -64,10 +64,10 @@ func (l *Ledger) loadLane(ctx context.Context, u *Unit, lane Lane) error {
 	for epoch := 1; epoch <= epochs; epoch++ {
 		folded.unended = append(folded.unended, epoch)
 	}
-	u.lanes[lane] = folded
+	u.outputs[output] = folded
 	folded.sending = true
 	var reviews []string
-	damaged, err := l.records(ctx, u.Listing, lane, func(epoch int, r Record) {
+	damaged, err := l.records(ctx, u.Listing, output, func(epoch int, r Record) {
 		switch r.Event {
 		case ended:
 			folded.unended = slices.DeleteFunc(folded.unended, func(open int) bool { return open == epoch })
@@ -75,43 +75,43 @@ func (l *Ledger) loadLane(ctx context.Context, u *Unit, lane Lane) error {
 		case reviewed:
 			reviews = append(reviews, r.Detail)
 		default:
-			folded.at(u.First, r.Address).apply(lane, epoch, r, u.reopenings)
+			folded.at(u.First, r.Address).apply(output, epoch, r, u.reopenings)
 		}
 	})
-	// A letter that is sent twice does no harm, and an alert must never wait for a person.
-	if !lane.IsLetter() {
+	// A notification that is sent twice does no harm, and an alert must never wait for a person.
+	if !output.IsNotification() {
 		folded.unreviewed = slices.DeleteFunc(damaged, func(log damagedLog) bool { return slices.Contains(reviews, log.state()) })
 	}
 	return err
 }
 
 // Delivery is where one message stands in the unit's current round.
-func (u *Unit) Delivery(lane Lane, address Address) Delivery {
-	folded := u.lanes[lane]
+func (u *Unit) Delivery(output Output, address Address) Delivery {
+	folded := u.outputs[output]
 	d := folded.get(u.First, address)
-	d.reopen(lane, address.Number, u.reopenings, len(u.reopenings))
+	d.reopen(output, address.Number, u.reopenings, len(u.reopenings))
 	if log := folded.mayHide(d); log != nil {
 		d.doubt(log.Error())
 	}
 	return d
 }
 
-// Fixed reports whether a message's bytes may no longer change, because its receiver has them or may have them.
-func (u *Unit) Fixed(lane Lane, address Address) bool {
-	d := u.Delivery(lane, address)
+// MayHaveArrived reports whether a message's bytes may no longer change, because its receiver has them or may have them.
+func (u *Unit) MayHaveArrived(output Output, address Address) bool {
+	d := u.Delivery(output, address)
 	if d.sent || d.Uncertain() {
 		return true
 	}
 	// An attempt that died may have had it in flight, unless it was refused by then and has not been open since.
-	return u.lanes[lane] != nil && slices.ContainsFunc(u.lanes[lane].unended, func(epoch int) bool {
+	return u.outputs[output] != nil && slices.ContainsFunc(u.outputs[output].unended, func(epoch int) bool {
 		return !d.Refused || epoch < int(d.refusedIn) || epoch > int(d.refusedIn) && len(u.reopenings) > 1
 	})
 }
 
 // LastUnended returns the newest epoch before the given one that did not end, or 0. It may have left files behind.
-func (u *Unit) LastUnended(lane Lane, before int) (last int) {
-	for i := 0; u.lanes[lane] != nil && i < len(u.lanes[lane].unended) && u.lanes[lane].unended[i] < before; i++ {
-		last = u.lanes[lane].unended[i]
+func (u *Unit) LastUnended(output Output, before int) (last int) {
+	for i := 0; u.outputs[output] != nil && i < len(u.outputs[output].unended) && u.outputs[output].unended[i] < before; i++ {
+		last = u.outputs[output].unended[i]
 	}
 	return last
 }
@@ -121,13 +121,15 @@ func (u *Unit) Reopened(number int64) bool {
 	return len(u.reopenings) > 0 && u.reopenings[len(u.reopenings)-1].covers(number)
 }
 
-// Unended reports whether a lane's newest attempt has begun and not ended.
-func (u *Unit) Unended(lane Lane) bool { return u.lanes[lane] != nil && u.lanes[lane].sending }
+// Unended reports whether an output's newest attempt has begun and not ended.
+func (u *Unit) Unended(output Output) bool {
+	return u.outputs[output] != nil && u.outputs[output].sending
+}
 
 // Sending reports whether an attempt at one of the unit's transactions or batches has begun and not ended.
 func (u *Unit) Sending() bool {
-	for lane, d := range u.lanes {
-		if d.sending && !lane.IsLetter() {
+	for output, d := range u.outputs {
+		if d.sending && !output.IsNotification() {
 			return true
 		}
 	}

@@ -181,7 +181,7 @@ func (db *database) stuck(ctx context.Context, p *Poll, d *document.Document) (b
 		db.seenSince = time.Now()
 	}
 	retrying := false
-	for lane, unsent := range s.Lanes {
+	for lane, unsent := range s.Outputs {
 		if unsent.Open > 0 && (unsent.Detail == "" || lane.Kind != ledger.Target || s.Plan.Ordered(lane)) {
 			return false, nil
 		}
@@ -235,7 +235,7 @@ func (db *database) clear(ctx context.Context, p *Poll, d *document.Document) (m
 		return memory, err
 	}
 	result := changes.Result{Running: s.Status() == ack.Running, Rounds: s.Rounds, Known: d.Polled.Known, RoundsBefore: receipt.Memory.Rounds}
-	result.Fates, err = d.Fates(ctx, s, len(receipt.Lines))
+	result.Outcomes, err = d.Outcomes(ctx, s, len(receipt.Lines))
 	if err != nil {
 		return memory, err
 	}

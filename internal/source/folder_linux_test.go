@@ -62,7 +62,7 @@ alert: {dir: %[1]s/alerts, retry: {delay: 1ns}}`, mnt, t.TempDir())
 		require.NoError(t, err)
 		require.Len(t, entries, count)
 	}
-	acknowledge := ledger.Lane{Kind: ledger.Acknowledge}
+	acknowledge := ledger.Output{Kind: ledger.Acknowledge}
 	poller := newPoller()
 	require.NoError(t, poller.Once(ctx, nil))
 	require.NoError(t, poller.incidents.Raise(ctx, "first", "subject", "text"))

@@ -138,7 +138,7 @@ func (b *backlog) onlyWaits(ctx context.Context, d *document.Document) (bool, er
 	if err != nil {
 		return false, err
 	}
-	for lane, unsent := range s.Lanes {
+	for lane, unsent := range s.Outputs {
 		if unsent.Open > 0 && !b.failing[s.Plan.Title(lane)] {
 			return false, nil
 		}

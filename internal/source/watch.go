@@ -120,7 +120,7 @@ func troublesOf(receivers []document.Receiver, stalls []Stall) map[string]troubl
 		if r.DeniesAll {
 			patience = alertDenialsAfter
 		}
-		if r.FailingSince.IsZero() || time.Since(r.FailingSince) < patience || r.Lane.Kind == ledger.Alert {
+		if r.FailingSince.IsZero() || time.Since(r.FailingSince) < patience || r.Output.Kind == ledger.Alert {
 			continue
 		}
 		outlook := "Its messages wait, and go out when it answers. If its retry.attempts run out first, they fail, and `starter replay` sends them."

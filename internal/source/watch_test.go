@@ -92,7 +92,7 @@ func (w *watched) sendOne(watch *Watch, f *document.Flow, number int) {
 	require.NoError(w, d.EachUnit(ctx, func(unit pipeline.Unit) error {
 		require.NoError(w, d.Map(ctx, unit, 0))
 		require.NoError(w, d.Publish(ctx, unit, "run"))
-		require.Equal(w, w.down.Load(), d.Send(ctx, unit, ledger.Lane{Kind: ledger.Target}) != nil)
+		require.Equal(w, w.down.Load(), d.Send(ctx, unit, ledger.Output{Kind: ledger.Target}) != nil)
 		return nil
 	}))
 	require.NoError(w, watch.Look(ctx, nil))

@@ -83,7 +83,7 @@ func (s *site) stage(d *document.Document) (unit pipeline.Unit) {
 
 func (s *site) finish(d *document.Document) {
 	ctx := s.Context()
-	require.NoError(s, d.Send(ctx, s.stage(d), ledger.Lane{Kind: ledger.Target}))
+	require.NoError(s, d.Send(ctx, s.stage(d), ledger.Output{Kind: ledger.Target}))
 	whole, err := d.Ledger.List(ctx, ledger.Whole)
 	require.NoError(s, err)
 	require.NoError(s, d.Ledger.Close(ctx, whole, "run"))

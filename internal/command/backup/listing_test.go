@@ -33,7 +33,7 @@ func (r restless) List(ctx context.Context, folder string) ([]store.Entry, error
 func TestADocumentThatNeverHoldsStillIsCopiedWhileItRuns(t *testing.T) {
 	const count = 40
 	ctx := t.Context()
-	target := ledger.Lane{Kind: ledger.Target}
+	target := ledger.Output{Kind: ledger.Target}
 	original := newSite(t, t.TempDir())
 	path := filepath.Join(t.TempDir(), "flow.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(plainFlow, "packed", "each", 1)), 0o600))

@@ -58,8 +58,8 @@ type Acknowledgement struct {
 	// Changes is what a reconcile flow found.
 	Changes *ledger.ChangeCounts `json:"changes,omitempty"`
 	Notes   []string             `json:"notes,omitempty"`
-	// Pieces is set where this is no document yet, but a set of pieces.
-	Pieces *Pieces `json:"fragments,omitempty"`
+	// Fragments is set where this is no document yet, but a set of pieces.
+	Fragments *Fragments `json:"fragments,omitempty"`
 	// Duplicate says that this answers a second submission, of which nothing was sent.
 	Duplicate bool `json:"duplicate,omitempty"`
 	// DryRun says that nothing was sent, and that pending transactions would be.
@@ -114,8 +114,8 @@ func (a *Acknowledgement) Advice() string {
 	switch {
 	case a.DryRun:
 		return ""
-	case a.Status == Held && a.Pieces != nil:
-		return a.Pieces.advice(a.Document)
+	case a.Status == Held && a.Fragments != nil:
+		return a.Fragments.advice(a.Document)
 	case a.Status == Held && strings.HasPrefix(a.Reason, NotCompared):
 		return "Nothing was sent. To try again: starter release " + a.Document
 	case a.Status == Held && strings.HasPrefix(a.Reason, Faulted):

@@ -86,8 +86,8 @@ func (a *Acknowledgement) writeText(out *bufio.Writer, limit int) error {
 	if a.Finished != nil {
 		row("Finished", fmt.Sprintf("%s (%s)", a.Finished.Format(time.RFC3339), a.Finished.Sub(a.Started).Round(10*time.Millisecond)))
 	}
-	if a.Pieces != nil {
-		a.Pieces.writeText(row, limit)
+	if a.Fragments != nil {
+		a.Fragments.writeText(row, limit)
 		return nil
 	}
 	row("Counts", fmt.Sprintf("%s stated, %d actual, %d valid, %d invalid", stated, a.Actual, a.Valid, a.Invalid))

@@ -94,7 +94,7 @@ func TestOracleStatements(t *testing.T) {
 }
 
 func TestRestGrowsToALimit(t *testing.T) {
-	for fate, want := range map[document.Fate]string{
+	for fate, want := range map[document.Outcomes]string{
 		uncertain: "0s 2s 4s 8s 16s 32s 1m0s 1m0s", refused: "0s 15s 1m0s 4m0s 16m0s 1h0m0s 1h0m0s 1h0m0s", invalid: "15s 1m0s 4m0s 16m0s 1h0m0s 1h0m0s 1h0m0s 1h0m0s",
 	} {
 		var rests []string

@@ -136,14 +136,14 @@ func (e *erp) read(take *Take) (lines []string) {
 
 // The fates of a line with one target.
 var (
-	sent      = document.Fate{Sent: 1, Reached: 1}
-	uncertain = document.Fate{Reached: 1}
-	refused   = document.Fate{Refused: true}
-	invalid   = document.Fate{Invalid: true}
+	sent      = document.Outcomes{Sent: 1, Reached: 1}
+	uncertain = document.Outcomes{Reached: 1}
+	refused   = document.Outcomes{Refused: true}
+	invalid   = document.Outcomes{Invalid: true}
 )
 
 // settle ends the last take by way of the stored formats. The last fate is that of all further lines.
-func (e *erp) settle(fates ...document.Fate) { e.settleWith(Result{Fates: fates}) }
+func (e *erp) settle(fates ...document.Outcomes) { e.settleWith(Result{Outcomes: fates}) }
 
 func (e *erp) settleWith(result Result) {
 	e.Helper()
@@ -151,8 +151,8 @@ func (e *erp) settleWith(result Result) {
 	require.NoError(e, err)
 	receipt, err := Decode[Receipt](found.Receipt)
 	require.NoError(e, err)
-	for len(result.Fates) < len(receipt.Lines) {
-		result.Fates = append(result.Fates, result.Fates[len(result.Fates)-1])
+	for len(result.Outcomes) < len(receipt.Lines) {
+		result.Outcomes = append(result.Outcomes, result.Outcomes[len(result.Outcomes)-1])
 	}
 	memory, err := e.Settle(e.Context(), &receipt, result)
 	require.NoError(e, err)

@@ -79,7 +79,7 @@ func (m *Memory) all() uint64 { return 1<<len(m.Targets) - 1 }
 
 // rest is how long an unchanged object is left alone after a number of failures. The first costs it no time, unless
 // the same data would only be invalid again.
-func rest(tries int, fate document.Fate) time.Duration {
+func rest(tries int, fate document.Outcomes) time.Duration {
 	if fate.Invalid {
 		tries++
 	}
@@ -112,7 +112,7 @@ type taken struct {
 
 // Result is how a document has gone.
 type Result struct {
-	Fates []document.Fate // by line
+	Outcomes []document.Outcomes // by line
 	// Running means that it is still trying what is not sent.
 	Running bool
 	// Rounds is that of its ledger, and RoundsBefore that of the document before it, as it is now.
@@ -139,7 +139,7 @@ func (db *Database) Settle(ctx context.Context, r *Receipt, result Result) (Memo
 	finished := make([]int64, 0, len(r.Rows))
 	rows := r.Rows
 	lines := r.Lines
-	fates := result.Fates
+	fates := result.Outcomes
 	for _, object := range r.Objects {
 		a, remembered := m.Attempts[object.ID]
 		trouble := a.record(lines[:object.Lines], fates, m.all())
@@ -174,7 +174,7 @@ func (db *Database) Settle(ctx context.Context, r *Receipt, result Result) (Memo
 }
 
 // record takes in the fates of an object's lines, and returns its trouble.
-func (a *attempt) record(lines []line, fates []document.Fate, all uint64) (trouble document.Fate) {
+func (a *attempt) record(lines []line, fates []document.Outcomes, all uint64) (trouble document.Outcomes) {
 	a.Done = all
 	for i, l := range lines {
 		fate := fates[i]

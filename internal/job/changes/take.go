@@ -110,7 +110,7 @@ func (t *Take) Read(p []byte) (int, error) {
 // Found describes what has been read.
 func (t *Take) Found() (found document.Found, err error) {
 	for _, l := range t.receipt.Lines {
-		found.Changes, found.Spared = append(found.Changes, l.Change), append(found.Spared, t.receipt.Memory.all()&^l.Targets)
+		found.Changes, found.SkippedTargets = append(found.Changes, l.Change), append(found.SkippedTargets, t.receipt.Memory.all()&^l.Targets)
 	}
 	found.Receipt, err = Encode(&t.receipt)
 	return found, err

@@ -116,7 +116,7 @@ func (b *breaker) pickCanaries(a *attempt, open []ledger.Message) (picked []ledg
 	now := time.Now()
 	pick := func(m ledger.Message) {
 		id := messageID{a.Document, m.Address}
-		tries := int(a.unit.Delivery(a.Lane, m.Address).Tries) + b.denials[id].tries + 1
+		tries := int(a.unit.Delivery(a.Output, m.Address).Tries) + b.denials[id].tries + 1
 		b.canaries[id] = now.Add(b.timeout + 2*b.pause(tries) + 5*time.Second)
 		b.canaryTries = max(b.canaryTries, tries)
 		picked = append(picked, m.Address)

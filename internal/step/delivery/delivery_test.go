@@ -24,8 +24,8 @@ import (
 )
 
 var (
-	lane = ledger.Lane{Kind: ledger.Target}
-	only = ledger.Address{Number: 1}
+	output = ledger.Output{Kind: ledger.Target}
+	only   = ledger.Address{Number: 1}
 )
 
 // oneFile returns the job of a unit with one message.
@@ -38,10 +38,10 @@ func oneFile(t *testing.T, body connector.Body) Job {
 func oneFileIn(t *testing.T, s store.Store, body connector.Body) Job {
 	var staged ledger.Staged
 	staged.Add(ledger.Transaction{Number: 1}, nil)
-	staged.AddPiece(ledger.Piece{})
+	staged.AddChunk(ledger.Chunk{})
 	job := Job{
-		Ledger: ledger.New(s, "ledger"), Plan: &ledger.Plan{Targets: []ledger.TargetPlan{{}}}, Lane: lane, First: 1,
-		Messages: func(u *ledger.Unit) iter.Seq[ledger.Message] { return u.Messages(lane) },
+		Ledger: ledger.New(s, "ledger"), Plan: &ledger.Plan{Targets: []ledger.TargetPlan{{}}}, Output: output, First: 1,
+		Messages: func(u *ledger.Unit) iter.Seq[ledger.Message] { return u.Messages(output) },
 		Halt:     func(bool) error { return nil },
 		Build: func(*ledger.Unit, ledger.Message) (*connector.Message, error) {
 			return &connector.Message{ID: "id", Names: []string{"file"}, Body: body}, nil
@@ -51,7 +51,7 @@ func oneFileIn(t *testing.T, s store.Store, body connector.Body) Job {
 	return job
 }
 
-func gateTo(t *testing.T, dir string, wrap func(connector.Publisher) connector.Sink) *Gate {
+func gateTo(t *testing.T, dir string, wrap func(connector.Publisher) connector.Sink) *Limiter {
 	outlet := &flow.Outlet{Concurrency: 1, Timeout: time.Minute, Retry: flow.Retry{Attempts: 9, Delay: time.Millisecond}}
 	outlet.Dir = &flow.Dir{Path: flow.LocalPath(dir)}
 	sink, err := connectors.Sink(outlet)
@@ -59,13 +59,13 @@ func gateTo(t *testing.T, dir string, wrap func(connector.Publisher) connector.S
 	if wrap != nil {
 		sink = wrap(sink.(connector.Publisher))
 	}
-	return NewGate(outlet, sink, false)
+	return NewLimiter(outlet, sink, false)
 }
 
 func delivery(t *testing.T, job Job) ledger.Delivery {
 	unit, err := job.Ledger.Read(t.Context(), job.Plan, 1)
 	require.NoError(t, err)
-	return unit.Delivery(lane, only)
+	return unit.Delivery(output, only)
 }
 
 // unanswered loses the answer to Commit, after or before it has taken effect.
@@ -111,9 +111,9 @@ func TestALongTransferEndsWithItsDocument(t *testing.T) {
 	}})
 	job.Halt = func(bool) error { return halt }
 	dir := t.TempDir()
-	gate := gateTo(t, dir, nil)
-	require.Error(t, gate.Send(t.Context(), job))
-	require.NoError(t, gate.Send(t.Context(), job))
+	limiter := gateTo(t, dir, nil)
+	require.Error(t, limiter.Send(t.Context(), job))
+	require.NoError(t, limiter.Send(t.Context(), job))
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	require.Empty(t, left)
@@ -143,7 +143,7 @@ func TestAnAttemptWaitsAMomentForWhatTheOneBeforeHasInFlight(t *testing.T) {
 			requests := 0
 			listing, err := job.Ledger.List(t.Context(), 1)
 			require.NoError(t, err)
-			cutOff, err := job.Ledger.Begin(t.Context(), listing, lane)
+			cutOff, err := job.Ledger.Begin(t.Context(), listing, output)
 			require.NoError(t, err)
 			var answered sync.WaitGroup
 			answered.Go(func() {
@@ -151,8 +151,8 @@ func TestAnAttemptWaitsAMomentForWhatTheOneBeforeHasInFlight(t *testing.T) {
 				assert.ErrorIs(t, cutOff.Record(ledger.Record{Address: only, Event: ledger.Delivered}), ledger.ErrOvertaken)
 				assert.NoError(t, cutOff.End(true))
 			})
-			gate := gateTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return counting{&requests} })
-			require.NoError(t, gate.Send(t.Context(), job))
+			limiter := gateTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return counting{&requests} })
+			require.NoError(t, limiter.Send(t.Context(), job))
 			answered.Wait()
 			require.Equal(t, repeats, requests)
 			require.Equal(t, ledger.Sent, delivery(t, job).Outcome())

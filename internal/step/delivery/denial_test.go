@@ -47,7 +47,7 @@ func (d *doorkeeper) Send(_ context.Context, m *connector.Message) (string, erro
 func (*doorkeeper) Close() error { return nil }
 
 // sendAll tries a unit of messages until none is open, and returns those that failed.
-func sendAll(t *testing.T, count, attempts int, receiver *doorkeeper, between func(*Gate)) (failed []int) {
+func sendAll(t *testing.T, count, attempts int, receiver *doorkeeper, between func(*Limiter)) (failed []int) {
 	receiver.taken = map[int]int{}
 	job := oneFile(t, connector.Body{})
 	job.Messages = func(*ledger.Unit) iter.Seq[ledger.Message] {
@@ -63,27 +63,27 @@ func sendAll(t *testing.T, count, attempts int, receiver *doorkeeper, between fu
 		return &connector.Message{ID: strconv.Itoa(m.Part)}, nil
 	}
 	retry := flow.Retry{Attempts: attempts, Delay: time.Second, MaxDelay: time.Minute}
-	gate := NewGate(&flow.Outlet{Concurrency: 8, Timeout: time.Minute, Retry: retry}, receiver, receiver.ordered)
+	limiter := NewLimiter(&flow.Outlet{Concurrency: 8, Timeout: time.Minute, Retry: retry}, receiver, receiver.ordered)
 	job.Ordered = receiver.ordered
 	for {
-		err := gate.Send(t.Context(), job)
+		err := limiter.Send(t.Context(), job)
 		later, open := errors.AsType[*Later](err)
 		if !open {
 			require.NoError(t, err)
 			break
 		}
 		time.Sleep(later.Delay)
-		between(gate)
+		between(limiter)
 	}
 	unit, err := job.Ledger.Read(t.Context(), job.Plan, 1)
 	require.NoError(t, err)
 	for m := range job.Messages(unit) {
-		if unit.Delivery(lane, m.Address).Outcome() == ledger.Sent {
+		if unit.Delivery(output, m.Address).Outcome() == ledger.Sent {
 			require.Equal(t, 1, receiver.taken[m.Part])
 			continue
 		}
-		require.Equal(t, ledger.Failed, unit.Delivery(lane, m.Address).Outcome())
-		require.False(t, unit.Fixed(lane, m.Address), "a corrected flow may change what was only denied")
+		require.Equal(t, ledger.Failed, unit.Delivery(output, m.Address).Outcome())
+		require.False(t, unit.MayHaveArrived(output, m.Address), "a corrected flow may change what was only denied")
 		failed = append(failed, m.Part)
 	}
 	return failed
@@ -95,9 +95,9 @@ func TestAReceiverThatDeniesEverythingForAWhileFailsNothing(t *testing.T) {
 			began := time.Now()
 			receiver := &doorkeeper{}
 			receiver.denies = func(int) bool { return len(receiver.taken) >= count/10 && time.Since(began) < outage }
-			failed := sendAll(t, count, 100, receiver, func(gate *Gate) {
-				require.WithinDuration(t, began, gate.Health().FailingSince, time.Second)
-				require.Equal(t, count > 20, gate.Health().DeniesAll)
+			failed := sendAll(t, count, 100, receiver, func(limiter *Limiter) {
+				require.WithinDuration(t, began, limiter.Health().FailingSince, time.Second)
+				require.Equal(t, count > 20, limiter.Health().DeniesAll)
 			})
 			require.Empty(t, failed)
 			require.Less(t, receiver.requests, count+30+4*(6+int(outage.Minutes())), "it is probed, and not flooded")
@@ -120,7 +120,7 @@ func TestAReceiverThatDeniesSomeMessagesFailsOnlyThose(t *testing.T) {
 					want = append(want, number)
 				}
 			}
-			require.Equal(t, want, sendAll(t, 300, 100, &doorkeeper{denies: denies}, func(*Gate) {}), name)
+			require.Equal(t, want, sendAll(t, 300, 100, &doorkeeper{denies: denies}, func(*Limiter) {}), name)
 			require.Less(t, time.Since(began), 30*time.Second, name)
 		})
 	}
@@ -129,7 +129,7 @@ func TestAReceiverThatDeniesSomeMessagesFailsOnlyThose(t *testing.T) {
 func TestAReceiverThatDeniesPastTheAttemptsHasTheRestFailUntried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		receiver := &doorkeeper{denies: func(int) bool { return true }}
-		require.Len(t, sendAll(t, 300, 8, receiver, func(*Gate) {}), 300)
+		require.Len(t, sendAll(t, 300, 8, receiver, func(*Limiter) {}), 300)
 		require.Less(t, receiver.requests, 70)
 	})
 }
@@ -143,7 +143,7 @@ func TestAnOrderedReceiverThatDeniesEverythingFailsNothingAndKeepsItsOrder(t *te
 				assert.Equal(t, len(receiver.taken)+1, number)
 				return len(receiver.taken) >= count/3 && time.Since(began) < 20*time.Minute
 			}
-			require.Empty(t, sendAll(t, count, 100, receiver, func(gate *Gate) { require.True(t, gate.Health().DeniesAll) }))
+			require.Empty(t, sendAll(t, count, 100, receiver, func(limiter *Limiter) { require.True(t, limiter.Health().DeniesAll) }))
 		})
 	}
 }
@@ -151,14 +151,14 @@ func TestAnOrderedReceiverThatDeniesEverythingFailsNothingAndKeepsItsOrder(t *te
 func TestAnOrderedReceiverThatDeniesSomeMessagesFailsOnlyThose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		receiver := &doorkeeper{ordered: true, denies: func(number int) bool { return number == 1 || number == 7 }}
-		require.Equal(t, []int{1, 7}, sendAll(t, 30, 8, receiver, func(*Gate) {}))
+		require.Equal(t, []int{1, 7}, sendAll(t, 30, 8, receiver, func(*Limiter) {}))
 	})
 }
 
 func TestAnOrderedReceiverThatDeniesPastTheAttemptsHasTheRestFailUntried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		receiver := &doorkeeper{ordered: true, denies: func(int) bool { return true }}
-		require.Len(t, sendAll(t, 30, 8, receiver, func(*Gate) {}), 30)
+		require.Len(t, sendAll(t, 30, 8, receiver, func(*Limiter) {}), 30)
 		require.Equal(t, orderedDenials*8, receiver.requests)
 	})
 }
@@ -169,9 +169,9 @@ func TestMessagesWaitForALoginThatRests(t *testing.T) {
 			began := time.Now()
 			receiver := &doorkeeper{failure: &connector.Failure{Err: errors.New("not let in"), Denied: true, RetryAfter: time.Minute}}
 			receiver.denies = func(int) bool { return time.Since(began) < 10*time.Minute }
-			require.Empty(t, sendAll(t, count, 12, receiver, func(gate *Gate) {
-				require.WithinDuration(t, began, gate.Health().FailingSince, time.Second)
-				require.True(t, gate.Health().DeniesAll)
+			require.Empty(t, sendAll(t, count, 12, receiver, func(limiter *Limiter) {
+				require.WithinDuration(t, began, limiter.Health().FailingSince, time.Second)
+				require.True(t, limiter.Health().DeniesAll)
 			}))
 			require.LessOrEqual(t, receiver.requests, count+8+4*10, "it is probed once in each pause")
 		})
@@ -182,7 +182,7 @@ func TestALoginThatNeverWorksUsesUpTheAttempts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		receiver := &doorkeeper{failure: &connector.Failure{Err: errors.New("not let in"), Denied: true, RetryAfter: time.Minute}}
 		receiver.denies = func(int) bool { return true }
-		require.Len(t, sendAll(t, 30, 3, receiver, func(*Gate) {}), 30)
+		require.Len(t, sendAll(t, 30, 3, receiver, func(*Limiter) {}), 30)
 	})
 }
 
@@ -193,10 +193,10 @@ func TestWaitingForAFolderUsesUpNoAttemptsAndBacksOff(t *testing.T) {
 			receiver := &doorkeeper{ordered: ordered, failure: connector.ErrAway}
 			receiver.denies = func(int) bool { return time.Since(began) < 2*time.Hour }
 			pauses := 0
-			require.Empty(t, sendAll(t, count, 1, receiver, func(gate *Gate) {
+			require.Empty(t, sendAll(t, count, 1, receiver, func(limiter *Limiter) {
 				pauses++
-				require.WithinDuration(t, began, gate.Health().FailingSince, time.Second)
-				require.True(t, gate.Health().Away)
+				require.WithinDuration(t, began, limiter.Health().FailingSince, time.Second)
+				require.True(t, limiter.Health().Away)
 			}))
 			require.Less(t, pauses, 45)
 			require.Less(t, receiver.requests, count+30+4*pauses)

@@ -47,8 +47,8 @@ func (a *attempt) start(m ledger.Message) error {
 
 // clearToSend waits for the rate and any short pause, and then looks for every reason not to send.
 func (a *attempt) clearToSend() error {
-	if a.limiter != nil {
-		if err := a.limiter.Wait(a.ctx); err != nil {
+	if a.rate != nil {
+		if err := a.rate.Wait(a.ctx); err != nil {
 			return err
 		}
 	}
@@ -98,7 +98,7 @@ func (a *attempt) hand(address ledger.Address, message *connector.Message) (rece
 		return a.publish(sink, address, message)
 	}
 	// An attempt that died may have had the message in flight without recording it.
-	message.Repeat = a.unit.Delivery(a.Lane, address).Uncertain() || a.unit.LastUnended(a.Lane, a.log.Epoch) > 0
+	message.Repeat = a.unit.Delivery(a.Output, address).Uncertain() || a.unit.LastUnended(a.Output, a.log.Epoch) > 0
 	return a.sink.(connector.Sender).Send(a.sendCtx, message)
 }
 
@@ -166,7 +166,7 @@ func (a *attempt) conclude(address ledger.Address, message *connector.Message, b
 
 func (a *attempt) tryAt(address ledger.Address, began time.Time) try {
 	id := messageID{a.Document, address}
-	recorded := a.unit.Delivery(a.Lane, address)
+	recorded := a.unit.Delivery(a.Output, address)
 	number := int(recorded.Tries) + a.breaker.timesDenied(id) + 1
 	return try{id: id, scope: a.scope, number: number, began: began, refusedBefore: recorded.Refused}
 }

@@ -19,16 +19,16 @@ type Health struct {
 	LastAnswered time.Time
 }
 
-// Health returns what the gate's tries have shown.
-func (g *Gate) Health() Health {
-	b := &g.breaker
+// Health returns what the limiter's tries have shown.
+func (l *Limiter) Health() Health {
+	b := &l.breaker
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	health := Health{Down: b.down(), DeniesAll: b.deniesAll(), Cause: b.cause, LastAnswered: b.lastAnswered}
 	// One denied message holds up all of an ordered receiver's.
 	health.DeniesAll = health.DeniesAll || b.ordered && b.deniedInRow > 0
 	health.Away = b.away
-	if g.awaited() {
+	if l.awaited() {
 		health.FailingSince = b.failingSince
 	}
 	return health
@@ -44,14 +44,14 @@ func (b *breaker) expectReturn(after time.Duration) {
 }
 
 // forgetLapsedOutage ends an outage that nothing has waited for, so that the next failure begins a new one.
-func (g *Gate) forgetLapsedOutage() {
-	b := &g.breaker
+func (l *Limiter) forgetLapsedOutage() {
+	b := &l.breaker
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if !b.failingSince.IsZero() && !g.awaited() {
+	if !b.failingSince.IsZero() && !l.awaited() {
 		b.failingSince = time.Time{}
 	}
 }
 
 // awaited reports whether an attempt is at work or expected back. The caller holds the breaker's mutex.
-func (g *Gate) awaited() bool { return g.Busy() || time.Now().Before(g.breaker.awaitedUntil) }
+func (l *Limiter) awaited() bool { return l.InUse() || time.Now().Before(l.breaker.awaitedUntil) }

@@ -18,7 +18,7 @@ type stranded struct {
 
 // publish makes a file appear, in the folder that the document began in if the sink has one.
 func (a *attempt) publish(sink connector.Publisher, address ledger.Address, message *connector.Message) (string, error) {
-	intent := a.unit.Delivery(a.Lane, address).Token
+	intent := a.unit.Delivery(a.Output, address).Token
 	token, here := strings.CutPrefix(intent, a.place)
 	if intent != "" && !here {
 		why := "%s was about to appear when the target's address changed; look for it in the earlier place"
@@ -29,7 +29,7 @@ func (a *attempt) publish(sink connector.Publisher, address ledger.Address, mess
 		return a.publishToken(sink, address, message, token)
 	}
 	binding := a.Sites.binding(a.outlet.Place())
-	query := siteQuery{sink: locator, round: a.unit.Round(), unbound: a.Lane.IsLetter(), inFlight: a.hasTokens}
+	query := siteQuery{sink: locator, round: a.unit.Round(), unbound: a.Output.IsNotification(), inFlight: a.hasTokens}
 	site, err := binding.site(a.sendCtx, query, token != "")
 	if token != "" && connector.IsRefused(err) {
 		// Being turned away says nothing of whether the earlier try has published.
@@ -51,7 +51,7 @@ func (a *attempt) publish(sink connector.Publisher, address ledger.Address, mess
 }
 
 func (a *attempt) hasTokens() bool {
-	return slices.ContainsFunc(a.open, func(m ledger.Message) bool { return a.unit.Delivery(a.Lane, m.Address).Token != "" })
+	return slices.ContainsFunc(a.open, func(m ledger.Message) bool { return a.unit.Delivery(a.Output, m.Address).Token != "" })
 }
 
 // publishToken records its intent under this attempt's epoch even for an older attempt's file, so that all attempts
@@ -104,8 +104,8 @@ func (a *attempt) recordIntent(address ledger.Address, message *connector.Messag
 
 // sweepEarlier removes what a crash or a failed try may have left of a message that is now published.
 func (a *attempt) sweepEarlier(sink connector.Publisher, address ledger.Address, message *connector.Message) {
-	epoch := a.unit.LastUnended(a.Lane, a.log.Epoch)
-	if a.unit.Delivery(a.Lane, address).Uncertain() {
+	epoch := a.unit.LastUnended(a.Output, a.log.Epoch)
+	if a.unit.Delivery(a.Output, address).Uncertain() {
 		epoch = a.log.Epoch - 1
 	}
 	if epoch > 0 {
@@ -121,7 +121,7 @@ func (a *attempt) sweepStranded() {
 	}
 	unit, err := a.Ledger.Read(a.sendCtx, a.Plan, a.First)
 	for _, s := range a.stranded {
-		if err == nil && unit.Delivery(a.Lane, s.address).Outcome() == ledger.Sent {
+		if err == nil && unit.Delivery(a.Output, s.address).Outcome() == ledger.Sent {
 			sink.Sweep(a.sendCtx, s.message, a.log.Epoch)
 		}
 	}

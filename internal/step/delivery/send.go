@@ -23,12 +23,12 @@ const grace = 2 * time.Second
 // handover is how long an attempt waits for the one before it to end.
 const handover = time.Second
 
-// Job is one lane of one unit.
+// Job is one output of one unit.
 type Job struct {
 	Document string
 	Ledger   *ledger.Ledger
 	Plan     *ledger.Plan
-	Lane     ledger.Lane
+	Output   ledger.Output
 	First    int64
 	// Sites, if set, keeps the document's files in the folder that they began in.
 	Sites *Sites
@@ -36,7 +36,7 @@ type Job struct {
 	Pack bool
 	// Ordered stops at the first message that stays open.
 	Ordered bool
-	// Messages yields the lane's messages in order, sent or not.
+	// Messages yields the output's messages in order, sent or not.
 	Messages func(*ledger.Unit) iter.Seq[ledger.Message]
 	// Build makes a message. It is called for one at a time.
 	Build func(*ledger.Unit, ledger.Message) (*connector.Message, error)
@@ -50,7 +50,7 @@ type Job struct {
 
 // attempt is one call of Send.
 type attempt struct {
-	*Gate
+	*Limiter
 	Job
 	unit  *ledger.Unit
 	open  []ledger.Message
@@ -75,29 +75,29 @@ type attempt struct {
 }
 
 // Send tries each open message once. It returns nil when none is left open, and a *Later when some are.
-func (g *Gate) Send(ctx context.Context, job Job) error {
-	g.forgetLapsedOutage()
-	err := g.attempt(ctx, job)
+func (l *Limiter) Send(ctx context.Context, job Job) error {
+	l.forgetLapsedOutage()
+	err := l.attempt(ctx, job)
 	if later, ok := errors.AsType[*Later](err); ok && later.Cause != "" {
-		g.breaker.expectReturn(later.Delay)
-		later.Denied = later.Denied || g.Health().DeniesAll
+		l.breaker.expectReturn(later.Delay)
+		later.Denied = later.Denied || l.Health().DeniesAll
 	}
 	return err
 }
 
-func (g *Gate) attempt(ctx context.Context, job Job) error {
-	leave, err := g.enter(ctx, job.Pack)
+func (l *Limiter) attempt(ctx context.Context, job Job) error {
+	leave, err := l.enter(ctx, job.Pack)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	a := &attempt{Gate: g, Job: job, ctx: ctx}
+	a := &attempt{Limiter: l, Job: job, ctx: ctx}
 	halted := job.Halt(false)
 	a.draining = errors.Is(halted, ErrEnded)
 	if halted != nil && !a.draining {
 		return halted
 	}
-	if err := a.read(); err != nil || len(a.open) == 0 && !a.unit.Unended(job.Lane) && !a.unit.Damaged(job.Lane) {
+	if err := a.read(); err != nil || len(a.open) == 0 && !a.unit.Unended(job.Output) && !a.unit.Damaged(job.Output) {
 		return err
 	}
 	a.scope = fmt.Sprintf("%s/%d", job.Document, a.unit.Round())
@@ -110,7 +110,7 @@ func (g *Gate) attempt(ctx context.Context, job Job) error {
 	logCtx, stopLogging := outlive(sendCtx, time.Second)
 	defer stopLogging()
 	a.sendCtx = sendCtx
-	a.log, err = job.Ledger.Begin(logCtx, a.unit.Listing, job.Lane)
+	a.log, err = job.Ledger.Begin(logCtx, a.unit.Listing, job.Output)
 	if err != nil {
 		return err
 	}
@@ -134,12 +134,12 @@ func (a *attempt) read() (err error) {
 	if err != nil {
 		return err
 	}
-	if a.unit.Busy() && !a.draining && !a.Lane.IsLetter() {
+	if a.unit.Unmapped() && !a.draining && !a.Output.IsNotification() {
 		return &Later{Reason: "waiting for a replay to be mapped"}
 	}
 	a.open = a.open[:0]
 	for m := range a.Messages(a.unit) {
-		if d := a.unit.Delivery(a.Lane, m.Address); d.Outcome() == ledger.Pending && (!a.draining || d.Token != "") {
+		if d := a.unit.Delivery(a.Output, m.Address); d.Outcome() == ledger.Pending && (!a.draining || d.Token != "") {
 			a.open = append(a.open, m)
 		}
 	}
@@ -178,7 +178,7 @@ func (a *attempt) dispatch(probes []ledger.Address) error {
 	if err := a.catchUp(); err != nil {
 		return err
 	}
-	if review := a.unit.Review(a.Lane); review != nil {
+	if review := a.unit.Review(a.Output); review != nil {
 		if err := a.log.Record(review...); err != nil {
 			return err
 		}
@@ -231,7 +231,7 @@ func (a *attempt) catchUp() error {
 		if err := a.read(); err != nil || len(a.open) == 0 {
 			return err
 		}
-		if previous := a.log.Epoch - 1; previous == 0 || a.unit.LastUnended(a.Lane, a.log.Epoch) != previous || time.Since(began) > handover {
+		if previous := a.log.Epoch - 1; previous == 0 || a.unit.LastUnended(a.Output, a.log.Epoch) != previous || time.Since(began) > handover {
 			return nil
 		}
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // gateAnswering leads to a web service that gives these statuses in turn.
-func gateAnswering(t *testing.T, statuses ...int) *Gate {
+func gateAnswering(t *testing.T, statuses ...int) *Limiter {
 	answers := make(chan int, len(statuses))
 	for _, status := range statuses {
 		answers <- status
@@ -28,7 +28,7 @@ func gateAnswering(t *testing.T, statuses ...int) *Gate {
 	outlet.HTTP = &flow.HTTP{URL: url}
 	sink, err := connectors.Sink(outlet)
 	require.NoError(t, err)
-	return NewGate(outlet, sink, false)
+	return NewLimiter(outlet, sink, false)
 }
 
 func TestAConflictIsARefusalOnlyIfNoTryWasUnclear(t *testing.T) {
@@ -40,17 +40,17 @@ func TestAConflictIsARefusalOnlyIfNoTryWasUnclear(t *testing.T) {
 	})
 	t.Run("after a timeout", func(t *testing.T) {
 		job := oneFile(t, body)
-		gate := gateAnswering(t, 504, 409, 200)
-		require.IsType(t, &Later{}, gate.Send(t.Context(), job))
-		require.IsType(t, &Later{}, gate.Send(t.Context(), job))
-		require.NoError(t, gate.Send(t.Context(), job))
+		limiter := gateAnswering(t, 504, 409, 200)
+		require.IsType(t, &Later{}, limiter.Send(t.Context(), job))
+		require.IsType(t, &Later{}, limiter.Send(t.Context(), job))
+		require.NoError(t, limiter.Send(t.Context(), job))
 		require.Equal(t, ledger.Sent, delivery(t, job).Outcome())
 	})
 	t.Run("after a crash", func(t *testing.T) {
 		job := oneFile(t, body)
 		listing, err := job.Ledger.List(t.Context(), 1)
 		require.NoError(t, err)
-		died, err := job.Ledger.Begin(t.Context(), listing, lane)
+		died, err := job.Ledger.Begin(t.Context(), listing, output)
 		require.NoError(t, err)
 		require.NoError(t, died.End(false))
 		require.IsType(t, &Later{}, gateAnswering(t, 409).Send(t.Context(), job))
@@ -64,7 +64,7 @@ func TestAnUnclearAnswerKeepsTheBytesAndTheKey(t *testing.T) {
 		require.NoError(t, gateAnswering(t, status).Send(t.Context(), job))
 		unit, err := job.Ledger.Read(t.Context(), job.Plan, 1)
 		require.NoError(t, err)
-		require.True(t, unit.Delivery(lane, only).InDoubt)
-		require.True(t, unit.Fixed(lane, only))
+		require.True(t, unit.Delivery(output, only).InDoubt)
+		require.True(t, unit.MayHaveArrived(output, only))
 	}
 }

@@ -13,43 +13,43 @@ import (
 // long as it lives, but a full disk can end it: Temporal's database may be on the same disk, and then takes no heartbeat.
 // The next attempt in this process writes them instead.
 type unrecorded struct {
-	mutex  sync.Mutex
-	byLane map[laneID]map[ledger.Address]ledger.Record
+	mutex    sync.Mutex
+	byOutput map[outputID]map[ledger.Address]ledger.Record
 }
 
-type laneID struct {
+type outputID struct {
 	document string
 	first    int64
-	lane     ledger.Lane
+	output   ledger.Output
 }
 
-func (j Job) laneID() laneID { return laneID{j.Document, j.First, j.Lane} }
+func (j Job) outputID() outputID { return outputID{j.Document, j.First, j.Output} }
 
-func (u *unrecorded) keep(id laneID, record ledger.Record) {
+func (u *unrecorded) keep(id outputID, record ledger.Record) {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
-	if u.byLane == nil {
-		u.byLane = map[laneID]map[ledger.Address]ledger.Record{}
+	if u.byOutput == nil {
+		u.byOutput = map[outputID]map[ledger.Address]ledger.Record{}
 	}
-	if u.byLane[id] == nil {
-		u.byLane[id] = map[ledger.Address]ledger.Record{}
+	if u.byOutput[id] == nil {
+		u.byOutput[id] = map[ledger.Address]ledger.Record{}
 	}
-	u.byLane[id][record.Address] = record
+	u.byOutput[id][record.Address] = record
 }
 
-func (u *unrecorded) forget(id laneID, address ledger.Address) {
+func (u *unrecorded) forget(id outputID, address ledger.Address) {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
-	delete(u.byLane[id], address)
-	if len(u.byLane[id]) == 0 {
-		delete(u.byLane, id)
+	delete(u.byOutput[id], address)
+	if len(u.byOutput[id]) == 0 {
+		delete(u.byOutput, id)
 	}
 }
 
-func (u *unrecorded) of(id laneID) []ledger.Record {
+func (u *unrecorded) of(id outputID) []ledger.Record {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
-	return slices.Collect(maps.Values(u.byLane[id]))
+	return slices.Collect(maps.Values(u.byOutput[id]))
 }
 
 // record writes the records of one try, of which the first is its outcome.
@@ -58,10 +58,10 @@ func (a *attempt) record(records []ledger.Record) error {
 	if outcome.Event != ledger.Delivered && outcome.Event != ledger.Doubted {
 		return a.log.Record(records...)
 	}
-	a.outcomes.keep(a.laneID(), outcome)
+	a.outcomes.keep(a.outputID(), outcome)
 	err := a.log.Record(records...)
 	if isDurable(err) {
-		a.outcomes.forget(a.laneID(), outcome.Address)
+		a.outcomes.forget(a.outputID(), outcome.Address)
 	}
 	return err
 }
@@ -70,7 +70,7 @@ func isDurable(logErr error) bool { return logErr == nil || errors.Is(logErr, le
 
 // recordForEarlier writes what earlier attempts could not, and takes those messages off the open ones.
 func (a *attempt) recordForEarlier() error {
-	records := a.outcomes.of(a.laneID())
+	records := a.outcomes.of(a.outputID())
 	if len(records) == 0 {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (a *attempt) recordForEarlier() error {
 		return err
 	}
 	for _, record := range records {
-		a.outcomes.forget(a.laneID(), record.Address)
+		a.outcomes.forget(a.outputID(), record.Address)
 		a.open = slices.DeleteFunc(a.open, func(m ledger.Message) bool { return m.Address == record.Address })
 	}
 	return err

@@ -46,22 +46,22 @@ func TestADeliveryThatAFullDiskKeptOutOfTheLedgerIsNotRepeated(t *testing.T) {
 		disk := &smallDisk{Store: files}
 		job := oneFileIn(t, disk, connector.Body{Bytes: []byte("x")})
 		requests := 0
-		gate := gateTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return counting{&requests} })
+		limiter := gateTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return counting{&requests} })
 
 		disk.full.Store(true)
 		for range 3 {
 			// Temporal is on the same disk, so each attempt is stopped for want of a heartbeat.
 			ctx, stop := context.WithTimeout(t.Context(), 4*time.Second)
-			require.ErrorIs(t, gate.Send(ctx, job), syscall.ENOSPC)
+			require.ErrorIs(t, limiter.Send(ctx, job), syscall.ENOSPC)
 			stop()
 		}
 		require.Equal(t, ledger.Pending, delivery(t, job).Outcome())
 
 		disk.full.Store(false)
-		require.NoError(t, gate.Send(t.Context(), job))
+		require.NoError(t, limiter.Send(t.Context(), job))
 		require.Equal(t, 1, requests)
 		require.Equal(t, ledger.Sent, delivery(t, job).Outcome())
 		require.Equal(t, "taken", delivery(t, job).Detail)
-		require.Empty(t, gate.outcomes.byLane)
+		require.Empty(t, limiter.outcomes.byOutput)
 	})
 }

@@ -28,7 +28,7 @@ type Set struct {
 	Revision document.Revision
 	Queue    string
 	Reason   string
-	Pieces   ack.Pieces
+	Pieces   ack.Fragments
 	// IDs are the pieces that are held. Pieces also has the echoes that a candidate names.
 	IDs       []string
 	Began     time.Time
@@ -41,20 +41,20 @@ type Set struct {
 func (t *turn) hold(set Set, left []fragments.Piece, h fragments.Hold, waiting []Piece) {
 	set.IDs = idsOf(left)
 	set.Reason = h.Reason
-	set.Pieces = ack.Pieces{Cause: string(h.Cause), Candidates: h.Candidates, Closest: h.Closest}
+	set.Pieces = ack.Fragments{Cause: string(h.Cause), Candidates: h.Candidates, Closest: h.Closest}
 	isLeft := among(set.IDs)
 	named := slices.Concat(h.Candidates...)
 	for _, p := range waiting {
 		if isLeft(p.Piece) || slices.Contains(named, p.String()) {
 			stored := shelf{flow: set.Flow}.name("content", p.ID)
-			set.Pieces.Pieces = append(set.Pieces.Pieces, ack.Piece{Name: p.String(), Size: p.Summary.Size, Arrived: p.Arrived.Truncate(time.Millisecond), Stored: stored})
+			set.Pieces.Fragments = append(set.Pieces.Fragments, ack.Fragment{Name: p.String(), Size: p.Summary.Size, Arrived: p.Arrived.Truncate(time.Millisecond), Stored: stored})
 		}
 	}
 	if len(t.Documents) > 0 {
 		set.Reason = "pieces are left over after a document was joined: " + set.Reason
 	}
 	set.ID = document.Slug(set.Flow+"-pieces") + "-" + strings.ToLower(rand.Text()[:12])
-	set.Began = set.Pieces.Pieces[0].Arrived
+	set.Began = set.Pieces.Fragments[0].Arrived
 	set.Incident = t.At
 	if old := t.Held; old != nil {
 		// Pieces that were incomplete needed only patience, and ones that have turned ambiguous need a person.
@@ -71,7 +71,7 @@ func (t *turn) hold(set Set, left []fragments.Piece, h fragments.Hold, waiting [
 func (s *Set) Acknowledgement() *ack.Acknowledgement {
 	a := &ack.Acknowledgement{
 		Document: s.ID, Name: fmt.Sprintf("%d pieces", len(s.IDs)), Flow: s.Flow, Revision: 1, Status: ack.Held, Reason: s.Reason,
-		Started: s.Began, Finished: s.Cancelled, Targets: map[string]ledger.Counts{}, Pieces: &s.Pieces,
+		Started: s.Began, Finished: s.Cancelled, Targets: map[string]ledger.Counts{}, Fragments: &s.Pieces,
 	}
 	if len(s.IDs) == 1 {
 		a.Name = "1 piece"

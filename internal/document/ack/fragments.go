@@ -6,21 +6,21 @@ import (
 	"time"
 )
 
-const briefPieces = 40
+const briefFragments = 40
 
-// Pieces is a set of pieces that gave no document.
-type Pieces struct {
+// Fragments is a set of pieces that gave no document.
+type Fragments struct {
 	// Cause is incomplete, ambiguous or bounded.
-	Cause  string  `json:"cause"`
-	Pieces []Piece `json:"pieces"`
+	Cause     string     `json:"cause"`
+	Fragments []Fragment `json:"pieces"`
 	// Candidates are orders that pass every check.
 	Candidates [][]string `json:"candidates,omitempty"`
 	// Closest is an order that fits at every cut, but fails the check that the reason names.
 	Closest []string `json:"closest,omitempty"`
 }
 
-// Piece is one of them.
-type Piece struct {
+// Fragment is one of them.
+type Fragment struct {
 	// Name is what an order calls it.
 	Name    string    `json:"name"`
 	Size    int64     `json:"size"`
@@ -29,15 +29,15 @@ type Piece struct {
 	Stored string `json:"stored"`
 }
 
-func (p *Pieces) advice(id string) string {
+func (p *Fragments) advice(id string) string {
 	return "Nothing was sent, and every piece is kept; a late one makes it try again. To decide: starter release " + id +
 		" --order PIECE,PIECE,... To drop the pieces: starter cancel " + id
 }
 
-func (p *Pieces) writeText(row func(label, value string), limit int) {
-	for i, piece := range p.Pieces {
-		if limit >= 0 && i == briefPieces {
-			row("Piece", fmt.Sprintf("and %d more; --json lists them all", len(p.Pieces)-i))
+func (p *Fragments) writeText(row func(label, value string), limit int) {
+	for i, piece := range p.Fragments {
+		if limit >= 0 && i == briefFragments {
+			row("Piece", fmt.Sprintf("and %d more; --json lists them all", len(p.Fragments)-i))
 			break
 		}
 		row("Piece", fmt.Sprintf("%s, %d bytes, arrived %s", piece.Name, piece.Size, piece.Arrived.Format(time.RFC3339)))

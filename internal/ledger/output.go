@@ -2,7 +2,7 @@ package ledger
 
 import "strconv"
 
-// Kinds of lane.
+// Kinds of output.
 const (
 	Target      = "target"
 	Archive     = "archive"
@@ -12,14 +12,14 @@ const (
 	Alert       = "alert"
 )
 
-// Lane is a way out of the flow. All lanes are delivered and recorded alike, but only targets decide outcomes.
-type Lane struct {
+// Output is a way out of the flow. All outputs are delivered and recorded alike, but only targets decide outcomes.
+type Output struct {
 	Kind string
 	// Target is the target's place in the plan, for a target or its archive.
 	Target int `json:",omitempty"`
 }
 
-func (l Lane) String() string {
+func (l Output) String() string {
 	if l.Kind == Target || l.Kind == Archive {
 		return l.Kind + "-" + strconv.Itoa(l.Target)
 	}
@@ -28,7 +28,7 @@ func (l Lane) String() string {
 
 const logPrefix = "send."
 
-func (l Lane) logKind() string { return logPrefix + l.String() }
+func (l Output) logKind() string { return logPrefix + l.String() }
 
-// IsLetter reports whether a lane carries word about the document as a whole.
-func (l Lane) IsLetter() bool { return l.Kind == Acknowledge || l.Kind == Alert }
+// IsNotification reports whether an output carries word about the document as a whole.
+func (l Output) IsNotification() bool { return l.Kind == Acknowledge || l.Kind == Alert }

@@ -35,14 +35,14 @@ type Later struct {
 
 func (l *Later) Error() string { return l.Reason }
 
-// Gate is one process's way to one outlet, shared by all documents.
-type Gate struct {
+// Limiter is one process's way to one outlet, shared by all documents.
+type Limiter struct {
 	outlet *flow.Outlet
 	sink   connector.Sink
 	// place begins the recorded tokens, which mean nothing in any other folder or bucket.
 	place   string
 	slots   chan struct{}
-	limiter *rate.Limiter
+	rate    *rate.Limiter
 	breaker breaker
 	// outcomes outlives the attempts.
 	outcomes unrecorded
@@ -52,40 +52,40 @@ type Gate struct {
 	packs, small atomic.Int32
 }
 
-// Waiting inside the gate holds an activity and its heartbeats, so only a few callers may.
+// Waiting inside the limiter holds an activity and its heartbeats, so only a few callers may.
 const (
 	waitingPacks = 8
 	waitingSmall = 128
 )
 
-// NewGate returns the gate to a sink. An ordered one has one message in flight.
-func NewGate(outlet *flow.Outlet, sink connector.Sink, ordered bool) *Gate {
+// NewLimiter returns the limiter to a sink. An ordered one has one message in flight.
+func NewLimiter(outlet *flow.Outlet, sink connector.Sink, ordered bool) *Limiter {
 	concurrency := outlet.Concurrency
 	if ordered {
 		concurrency = 1
 	}
-	g := &Gate{outlet: outlet, sink: sink, slots: make(chan struct{}, concurrency), turn: make(chan struct{}, 1)}
-	g.place = fmt.Sprintf("%.4x ", sha256.Sum256([]byte(outlet.Place())))
-	g.breaker = breaker{retry: outlet.Retry, timeout: outlet.Timeout, threshold: max(2*concurrency, 20), ordered: ordered}
+	l := &Limiter{outlet: outlet, sink: sink, slots: make(chan struct{}, concurrency), turn: make(chan struct{}, 1)}
+	l.place = fmt.Sprintf("%.4x ", sha256.Sum256([]byte(outlet.Place())))
+	l.breaker = breaker{retry: outlet.Retry, timeout: outlet.Timeout, threshold: max(2*concurrency, 20), ordered: ordered}
 	if outlet.Rate > 0 {
 		// A burst of a hundredth of a second makes up for timers that fire late.
-		g.limiter = rate.NewLimiter(rate.Limit(outlet.Rate), max(1, int(outlet.Rate/100)))
+		l.rate = rate.NewLimiter(rate.Limit(outlet.Rate), max(1, int(outlet.Rate/100)))
 	}
-	return g
+	return l
 }
 
-// Busy reports whether an attempt is waiting or sending.
-func (g *Gate) Busy() bool { return g.packs.Load()+g.small.Load() > 0 || len(g.slots) > 0 }
+// InUse reports whether an attempt is waiting or sending.
+func (l *Limiter) InUse() bool { return l.packs.Load()+l.small.Load() > 0 || len(l.slots) > 0 }
 
 // Close closes the sink.
-func (g *Gate) Close() error { return g.sink.Close() }
+func (l *Limiter) Close() error { return l.sink.Close() }
 
 // enter returns the function that lets the next caller in, which may be called twice.
-func (g *Gate) enter(ctx context.Context, pack bool) (leave func(), err error) {
-	queue := &g.small
-	room := max(waitingSmall, 2*cap(g.slots))
+func (l *Limiter) enter(ctx context.Context, pack bool) (leave func(), err error) {
+	queue := &l.small
+	room := max(waitingSmall, 2*cap(l.slots))
 	if pack {
-		queue = &g.packs
+		queue = &l.packs
 		room = waitingPacks
 	}
 	if int(queue.Add(1)) > room {
@@ -93,14 +93,14 @@ func (g *Gate) enter(ctx context.Context, pack bool) (leave func(), err error) {
 		return nil, &Later{Reason: "waiting for its turn"}
 	}
 	if pack {
-		if err := wait.Slot(ctx, g.turn); err != nil {
+		if err := wait.Slot(ctx, l.turn); err != nil {
 			queue.Add(-1)
 			return nil, err
 		}
 	}
 	return sync.OnceFunc(func() {
 		if pack {
-			<-g.turn
+			<-l.turn
 		}
 		queue.Add(-1)
 	}), nil

@@ -15,6 +15,7 @@ func RerunWithOwnMounts(t *testing.T) bool {
 	if os.Getenv(inside) != "" {
 		return false
 	}
+	Slow(t)
 	command := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	command.Env = append(os.Environ(), inside+"=1")
 	command.SysProcAttr = &syscall.SysProcAttr{
@@ -24,7 +25,7 @@ func RerunWithOwnMounts(t *testing.T) bool {
 	}
 	output, err := command.CombinedOutput()
 	if command.ProcessState == nil {
-		t.Skip("this system allows no user namespace: ", err)
+		Unavailable(t, "this system allows no user namespace: %v", err)
 	}
 	require.NoError(t, err, string(output))
 	return true

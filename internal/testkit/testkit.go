@@ -1,4 +1,6 @@
-// Package testkit finds what tests need from outside the repository: public cases and installed programs.
+// Package testkit finds what tests need from outside their own package: shared fixtures, public cases and installed
+// programs. It also decides which tests are skipped. With -short, no test starts a server or a built command. With
+// TRANCHE_TEST_ALL set, a test that lacks a program or a permission fails instead of being skipped.
 package testkit
 
 import (
@@ -17,6 +19,9 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
+// Fixture returns a path in the repository's top-level testdata folder.
+func Fixture(path string) string { return filepath.Join(Root(), "testdata", filepath.FromSlash(path)) }
+
 // Shared returns a path in the optional folder of public cases beside the repository, and skips the test without it.
 func Shared(t testing.TB, path string) string {
 	t.Helper()
@@ -27,9 +32,10 @@ func Shared(t testing.TB, path string) string {
 	return full
 }
 
-// Suite unpacks one conformance suite (xml, xsd or csv) and returns its folder.
+// Suite unpacks one conformance suite (xml, xsd or csv) and returns its folder. Under -short the test is skipped.
 func Suite(t testing.TB, name string) string {
 	t.Helper()
+	Slow(t)
 	archive := Shared(t, "suites/suites.tar.gz")
 	dir := t.TempDir()
 	out, err := exec.Command("tar", "-xzf", archive, "-C", dir).CombinedOutput()
@@ -37,19 +43,35 @@ func Suite(t testing.TB, name string) string {
 	return filepath.Join(dir, name)
 }
 
-// Program returns the first of the named programs that is installed. Without one the test is skipped,
-// or fails where TRANCHE_TEST_ALL is set, as it is in CI.
+// Slow skips the test under -short. Call it in a test that starts a server or takes more than about a second.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("the test is slow or needs a server, so -short leaves it out")
+	}
+}
+
+// Unavailable ends a test that this machine cannot run. The test is skipped, unless TRANCHE_TEST_ALL is set, as it is
+// in CI. Then it fails.
+func Unavailable(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("TRANCHE_TEST_ALL") != "" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Program returns the first of the named programs that is installed. Without one the test is Unavailable.
+// Under -short the test is always skipped.
 func Program(t testing.TB, names ...string) string {
 	t.Helper()
+	Slow(t)
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	if os.Getenv("TRANCHE_TEST_ALL") != "" {
-		t.Fatalf("%s is not installed; .ci/install installs it", names[0])
-	}
-	t.Skipf("%s is not installed; .ci/install installs it", names[0])
+	Unavailable(t, "%s is not installed; .ci/install installs it", names[0])
 	return ""
 }
 

@@ -28,6 +28,7 @@ func StartMariaDB(t testing.TB) *SQL {
 // since MariaDB also goes by mysqld.
 func StartMySQL(t testing.TB) *SQL {
 	t.Helper()
+	testkit.Slow(t)
 	program := os.Getenv("TRANCHE_TEST_MYSQLD")
 	if program == "" {
 		t.Skip("optional server: TRANCHE_TEST_MYSQLD does not name MySQL's mysqld")

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"example.com/tranche/internal/testkit"
 )
 
 // patience is long enough for a loaded machine.
@@ -82,6 +84,7 @@ type daemon struct {
 }
 
 func newDaemon(t testing.TB) *daemon {
+	testkit.Slow(t)
 	d := &daemon{t: t, dir: t.TempDir()}
 	t.Cleanup(d.Stop)
 	return d

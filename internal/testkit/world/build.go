@@ -20,9 +20,10 @@ import (
 )
 
 // Bin returns the folder of the built commands. All test packages share one build. TRANCHE_TEST_BIN names commands
-// that are installed already.
+// that are installed already. Under -short the test is skipped, and so is every test that makes a World.
 func Bin(t testing.TB) string {
 	t.Helper()
+	testkit.Slow(t)
 	dir, err := build()
 	require.NoError(t, err)
 	return dir

@@ -63,8 +63,7 @@ func (f *Flow) checkSource() error {
 	if s.Email != nil {
 		return s.At.Errorf("email cannot be a source")
 	}
-	return ExactlyOne(s.At, "source", Alt("dir", s.Dir != nil), Alt("sftp", s.SFTP != nil), Alt("s3", s.S3 != nil),
-		Alt("amqp", s.AMQP != nil), Alt("http", s.HTTP != nil), Alt("changes", s.Changes != nil))
+	return ExactlyOne(s.At, "source", kindsOf(s)...)
 }
 
 func (r *Read) check(f *Flow) error {

@@ -3,15 +3,15 @@ package flow
 // Connector is a way to reach another system. Exactly one of its keys is given.
 type Connector struct {
 	// Dir is a folder on this machine.
-	Dir *Dir `yaml:"dir"`
+	Dir *Dir `yaml:"dir,kind" listRank:"1"`
 	// HTTP is a web service or, as a source, an address to listen on.
-	HTTP *HTTP `yaml:"http"`
+	HTTP *HTTP `yaml:"http,kind" listRank:"5"`
 	// S3 is a place in a bucket.
-	S3 *S3 `yaml:"s3"`
+	S3 *S3 `yaml:"s3,kind" listRank:"3"`
 	// SFTP is a folder on an SSH server.
-	SFTP *SFTP `yaml:"sftp"`
+	SFTP *SFTP `yaml:"sftp,kind" listRank:"2"`
 	// AMQP is a queue or an exchange of an AMQP 0-9-1 broker.
-	AMQP *AMQP `yaml:"amqp"`
+	AMQP *AMQP `yaml:"amqp,kind" listRank:"4"`
 	// Email is a mailbox behind an SMTP server.
 	Email *Email `yaml:"email"`
 }
@@ -34,11 +34,11 @@ type Dir struct {
 type HTTP struct {
 	At Position
 	// URL may hold variables such as {key}.
-	URL Template `yaml:"url"`
+	URL Template `yaml:"url" secret:"url"`
 	// Method is POST for a target and GET for a listing, unless given.
 	Method string `yaml:"method"`
 	// Headers may hold variables such as {key}.
-	Headers map[string]Template `yaml:"headers"`
+	Headers map[string]Template `yaml:"headers" secret:"headers"`
 	// Basic authenticates with a user name and password.
 	Basic *Basic `yaml:"basic"`
 	// OAuth2 authenticates with client credentials.
@@ -50,7 +50,7 @@ type HTTP struct {
 	// Listen is the address of an intake, such as 127.0.0.1:8080.
 	Listen string `yaml:"listen"`
 	// Token is the bearer token that an intake asks for. Without one it listens on loopback only.
-	Token string `yaml:"token"`
+	Token string `yaml:"token" secret:"true"`
 }
 
 // Basic is HTTP basic authentication.
@@ -58,7 +58,7 @@ type Basic struct {
 	// Username is the account.
 	Username string `yaml:"username,required"`
 	// Password is its password.
-	Password string `yaml:"password"`
+	Password string `yaml:"password" secret:"true"`
 }
 
 // OAuth2 is the client credentials grant.
@@ -68,11 +68,11 @@ type OAuth2 struct {
 	// ClientID names the client.
 	ClientID string `yaml:"client_id,required"`
 	// ClientSecret is its secret.
-	ClientSecret string `yaml:"client_secret"`
+	ClientSecret string `yaml:"client_secret" secret:"true"`
 	// Scopes are asked for with each token.
 	Scopes []string `yaml:"scopes"`
 	// Params are further fields of the token request, such as audience.
-	Params map[string]string `yaml:"params"`
+	Params map[string]string `yaml:"params" secret:"params"`
 }
 
 // TLS names PEM files on the working machine.
@@ -96,7 +96,7 @@ type S3 struct {
 	// AccessKeyID names the account.
 	AccessKeyID string `yaml:"access_key_id"`
 	// SecretAccessKey is its secret.
-	SecretAccessKey string `yaml:"secret_access_key"`
+	SecretAccessKey string `yaml:"secret_access_key" secret:"true"`
 	// KMSKeyID is the id, alias or ARN of the KMS key that encrypts what is written. The default is the bucket's own setting.
 	KMSKeyID string `yaml:"kms_key_id"`
 	// Direct writes a message of up to 8 MiB with one PutObject, for consumers that see only the event ObjectCreated:Put.
@@ -110,9 +110,9 @@ type SFTP struct {
 	// KeyFile holds the private key.
 	KeyFile LocalPath `yaml:"key_file"`
 	// Passphrase unlocks the private key.
-	Passphrase string `yaml:"passphrase"`
+	Passphrase string `yaml:"passphrase" secret:"true"`
 	// Password logs in without a key, or as well as one.
-	Password string `yaml:"password"`
+	Password string `yaml:"password" secret:"true"`
 	// KnownHosts holds the server's host key. The default is ~/.ssh/known_hosts.
 	KnownHosts LocalPath `yaml:"known_hosts"`
 	// Direct writes each file under its final name, for a server that cannot rename or that takes a file once it is closed.
@@ -130,7 +130,7 @@ type AMQP struct {
 	// RoutingKey goes with exchange, and may hold variables such as {key}. The default is the message's topic.
 	RoutingKey Template `yaml:"routing_key"`
 	// Headers may hold variables such as {key}.
-	Headers map[string]Template `yaml:"headers"`
+	Headers map[string]Template `yaml:"headers" secret:"headers"`
 	// TLS names certificate files.
 	TLS *TLS `yaml:"tls"`
 }
@@ -148,7 +148,7 @@ type Email struct {
 	// Username is the account, where the server asks for one.
 	Username string `yaml:"username"`
 	// Password is its password.
-	Password string `yaml:"password"`
+	Password string `yaml:"password" secret:"true"`
 	// OAuth2 logs in by XOAUTH2 with client credentials, in place of a password.
 	OAuth2 *OAuth2 `yaml:"oauth2"`
 	// Plain sends without TLS, for a relay that has none.

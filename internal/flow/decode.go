@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -27,6 +28,12 @@ type decoder struct {
 	anchors map[string]ast.Node
 	keys    []string // from the top of the file to the node at hand
 	nodes   int
+	tags    inheritedTags
+}
+
+// inheritedTags are the tags that hold for all that is below their key.
+type inheritedTags struct {
+	secret string
 }
 
 const (
@@ -38,11 +45,14 @@ func (d *decoder) at(node ast.Node) Position {
 	return Position{File: d.flow.Files.Name, Line: node.GetToken().Position.Line}
 }
 
+// place is the path of the node at hand, such as targets.books.dir.
+func (d *decoder) place() string { return strings.Join(d.keys, ".") }
+
+// key is the last step of place.
+func (d *decoder) key() string { return d.keys[len(d.keys)-1] }
+
 func (d *decoder) errorf(node ast.Node, format string, args ...any) error {
-	place := strings.Join(d.keys, ".")
-	if place == "" {
-		place = "the flow"
-	}
+	place := cmp.Or(d.place(), "the flow")
 	return d.at(node).Errorf("%s %s", place, fmt.Sprintf(format, args...))
 }
 
@@ -152,7 +162,7 @@ func (d *decoder) object(node ast.Node, into reflect.Value) error {
 	keys := keysOf(into.Type())
 	if _, isMapping := node.(ast.MapNode); !isMapping || len(keys) == 0 {
 		if short, ok := withOption(into.Type(), "short"); ok {
-			return d.decode(node, into.FieldByIndex(short.Index), short.Tag)
+			return d.field(node, into, short)
 		}
 	}
 	names := namesOf(keys)
@@ -167,10 +177,11 @@ func (d *decoder) object(node ast.Node, into reflect.Value) error {
 			return d.errorf(keyNode, "is an unknown key%s", hint)
 		}
 		seen = append(seen, name)
-		field := keys[i].in(into)
-		err := d.decode(value, field, keys[i].Tag)
-		setPosition(reflect.Indirect(field), d.at(keyNode))
-		return err
+		if err := d.field(value, into, keys[i]); err != nil {
+			return err
+		}
+		setPosition(reflect.Indirect(keys[i].in(into)), d.at(keyNode))
+		return nil
 	})
 	if err != nil {
 		return err
@@ -183,6 +194,14 @@ func (d *decoder) object(node ast.Node, into reflect.Value) error {
 	return nil
 }
 
+// field reads the value of one key of a mapping.
+func (d *decoder) field(node ast.Node, mapping reflect.Value, k key) error {
+	outer := d.tags
+	defer func() { d.tags = outer }()
+	d.tags.secret = cmp.Or(k.Tag.Get("secret"), outer.secret)
+	return d.decode(node, k.in(mapping), k.Tag)
+}
+
 func (d *decoder) scalar(node ast.Node, into reflect.Value, tag reflect.StructTag) error {
 	switch n := node.(type) {
 	case *ast.LiteralNode:
@@ -192,7 +211,7 @@ func (d *decoder) scalar(node ast.Node, into reflect.Value, tag reflect.StructTa
 	case ast.MapNode, *ast.SequenceNode:
 		return d.errorf(node, "%s", notSingle(node, into.Type(), tag, d.keys))
 	}
-	written := d.noteSecret(node)
+	written := d.scalarText(node)
 	d.noteAddress(written)
 	complete := true
 	expand := func(text string) string {

@@ -11,9 +11,11 @@
 //	   ,short        a bare value in place of the mapping sets this key, as in dir: out
 //	   ,key          a list of such structs is written as a mapping, and this field gets each entry's name
 //	   ,key,listed   the same, and a list of bare names will do too
+//	   ,kind         in a source or an outlet, a pointer that is one of its alternatives, of which exactly one is given
 //	default:"30s"    the value where the key is missing
 //	enum:"a,b"       the allowed values
 //	min:"1"          the least number
+//	secret:"true"    the value, and all below it, is kept out of the store; see secret.go for URLs and headers
 //	doc:"..."        the description in the JSON Schema; within Tranche the field's comment serves
 //
 // A field At of type Position gets the mapping's place in the file, for error messages.

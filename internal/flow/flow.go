@@ -54,6 +54,7 @@ type Flow struct {
 
 	variables []variable
 	secrets   []secret
+	scalars   map[string]string // by the name of their secret variable; kept only while a secret is looked up
 	addresses map[string]string // as written, by the place of their outlet
 }
 

@@ -210,3 +210,43 @@ func TestAFlowIsRepeatableUnlessTheEnvironmentShapesItsMessages(t *testing.T) {
 		require.Equal(t, want, f.Repeatable(), keys)
 	}
 }
+
+func TestTargetsWhoseNamesLookAlikeKeepTheirOwnSecrets(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(`name: x
+targets:
+  a-b: {dir: out, lock: {sasl_password: hunter1}}
+  a_b: {dir: out, lock: {sasl_password: hunter2}}
+  a.b: {dir: out, lock: {sasl_password: "${PASSWORD:-hunter3}"}}`), 0o600))
+	f, err := Open(path, env(nil))
+	require.NoError(t, err)
+	bundle, err := f.Storable()
+	require.NoError(t, err)
+	require.NotContains(t, bundle.Text, "hunter")
+
+	again, err := LoadStored(bundle, env(nil))
+	require.NoError(t, err)
+	for i, want := range []string{"hunter1", "hunter2", "hunter3"} {
+		require.Equal(t, want, locks.Of(&again.Targets[i].Outlet).Lock.Password)
+	}
+}
+
+// lockKeys are those of a plug-in whose secret has a name that nothing else knows.
+type lockKeys struct {
+	Lock *struct {
+		Password string `yaml:"sasl_password" secret:"true"`
+	} `yaml:"lock"`
+}
+
+var locks = Extend[Outlet, lockKeys](Order{})
+
+func TestAStoredFlowGetsBackWhatWasOnlyNamedLikeASecret(t *testing.T) {
+	const text = "name: x\nread: {format: csv}\ntargets: {t: {dir: out, header: {token: VALUE}}}"
+	path := filepath.Join(t.TempDir(), "f.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	released := strings.Replace(text, "VALUE", `"${TRANCHE_SECRET_TARGETS_T_HEADER_TOKEN}"`, 1)
+	f, err := LoadStored(&Bundle{Name: "f.yaml", Text: released, Origin: path}, env(nil))
+	require.NoError(t, err)
+	require.NoError(t, f.RequireEnvironment())
+	require.Equal(t, "VALUE", f.Targets[0].Header[0].Path.Text)
+}

@@ -22,41 +22,42 @@ func Open(path string, env Environment) (*Flow, error) {
 	}
 	workDir, err := os.Getwd()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("finding the working folder: %w", err)
 	}
 	origin, err := filepath.Abs(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("finding the flow file %s: %w", path, err)
 	}
 	return Load(&Bundle{Name: path, Text: string(text), Origin: origin, WorkDir: workDir, onDisk: true}, env)
 }
 
 // Load reads a flow from its bundle. Variables that are unset are left for RequireEnvironment to report.
 func Load(bundle *Bundle, env Environment) (*Flow, error) {
-	f, err := parse(bundle, env)
-	if err != nil {
+	f := &Flow{Files: bundle}
+	if err := f.parse(env); err != nil {
 		return nil, err
 	}
 	return f, f.check()
 }
 
-func parse(bundle *Bundle, env Environment) (*Flow, error) {
+// parse fills the flow from the text in its bundle.
+func (f *Flow) parse(env Environment) error {
+	bundle := f.Files
 	text := strings.ReplaceAll(strings.TrimPrefix(bundle.Text, "\ufeff"), "\r\n", "\n")
 	tokens := lexer.Tokenize(text)
 	if err := checkOutline(bundle.Name, tokens); err != nil {
-		return nil, err
+		return err
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, Position{bundle.Name, syntax.GetToken().Position.Line}.Errorf("this is not valid YAML: %s%s", syntax.GetMessage(), spacingHint(text))
+		return Position{bundle.Name, syntax.GetToken().Position.Line}.Errorf("this is not valid YAML: %s%s", syntax.GetMessage(), spacingHint(text))
 	}
 	if err != nil || len(file.Docs) != 1 || file.Docs[0].Body == nil {
-		return nil, Position{File: bundle.Name}.Errorf("a flow file holds one YAML document with a name and targets")
+		return Position{File: bundle.Name}.Errorf("a flow file holds one YAML document with a name and targets")
 	}
-	f := &Flow{Files: bundle}
 	setDefaults(reflect.ValueOf(f).Elem())
 	d := decoder{flow: f, env: env, anchors: map[string]ast.Node{}}
-	return f, d.decode(file.Docs[0].Body, reflect.ValueOf(f).Elem(), "")
+	return d.decode(file.Docs[0].Body, reflect.ValueOf(f).Elem(), "")
 }
 
 // spacingHint names a character that looks like a space and is none.

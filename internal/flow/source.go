@@ -8,7 +8,7 @@ type Source struct {
 	At        Position
 	Connector `yaml:",inline"`
 	// Changes polls a database's tracking table, in place of a connector.
-	Changes *Changes `yaml:"changes"`
+	Changes *Changes `yaml:"changes,kind"`
 	// Match is a pattern for file names, such as *.xml.
 	Match string `yaml:"match" default:"*"`
 	// Settle is how long a file in a folder must stay unchanged before it counts as complete.

@@ -213,18 +213,18 @@ func (c *Collector) conclude(ctx context.Context, held *collect.Set, report func
 }
 
 // Stage stores a piece that a person has at hand, for Join.
-func (c *Collector) Stage(ctx context.Context, name string, content io.Reader) (collect.Piece, error) {
+func (c *Collector) Stage(ctx context.Context, name string, content io.Reader) (collect.Arrival, error) {
 	return c.pool.Stage(ctx, name, nil, content)
 }
 
 // Discard removes staged pieces that will not be joined.
-func (c *Collector) Discard(ctx context.Context, staged []collect.Piece) error {
+func (c *Collector) Discard(ctx context.Context, staged []collect.Arrival) error {
 	return c.pool.Discard(ctx, staged...)
 }
 
 // Join tries staged pieces together with those that are held. It reports the documents, and the held set if any of
 // these pieces is in it. Pieces that earlier documents had are reported as duplicates of those.
-func (c *Collector) Join(ctx context.Context, staged []collect.Piece, report func(Taken)) error {
+func (c *Collector) Join(ctx context.Context, staged []collect.Arrival, report func(Taken)) error {
 	reported := false
 	pool := c.poolFor(func(t Taken) { reported = true; report(t) })
 	ids, err := pool.AddMissing(ctx, staged)
@@ -246,7 +246,7 @@ func (c *Collector) Join(ctx context.Context, staged []collect.Piece, report fun
 	return c.conclude(ctx, held, func(Taken) {})
 }
 
-func (c *Collector) reportEarlier(ctx context.Context, pieces []collect.Piece, report func(Taken)) error {
+func (c *Collector) reportEarlier(ctx context.Context, pieces []collect.Arrival, report func(Taken)) error {
 	ids, err := c.pool.DocumentsOf(ctx, pieces)
 	if err == nil && len(ids) == 0 {
 		return errors.New("the pieces are empty")

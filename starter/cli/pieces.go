@@ -28,7 +28,7 @@ func (r *run) submitPieces(ctx context.Context, paths []string, documents chan<-
 		return
 	}
 	collector := source.NewCollector(r.sourceOptions(), nil)
-	staged := make([]collect.Piece, len(paths))
+	staged := make([]collect.Arrival, len(paths))
 	staging, stagingCtx := errgroup.WithContext(ctx)
 	staging.SetLimit(piecesAtOnce)
 	for i, path := range paths {

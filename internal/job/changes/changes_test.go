@@ -136,7 +136,7 @@ func waitingObjects(e *erp) {
 	assert.Empty(e, e.poll())
 	assert.Equal(e, 4, e.last.Waiting)
 
-	e.lull.until = time.Now().Add(time.Hour)
+	e.idlePause.until = time.Now().Add(time.Hour)
 	take, err := e.Take(e.Context(), e.revision, e.memory, false)
 	require.NoError(e, err)
 	assert.Nil(e, take, "an unchanged table is not read again at once")
@@ -159,10 +159,10 @@ func (e *erp) series(count int) string {
 
 func manyWaiting(e *erp) {
 	e.orders("limit: 1")
-	e.exec("INSERT INTO tranche_changes (transaction_type, transaction_id, transaction_status) SELECT 'PO', seq + 10, 0 FROM " + e.series(leastWindow+5))
+	e.exec("INSERT INTO tranche_changes (transaction_type, transaction_id, transaction_status) SELECT 'PO', seq + 10, 0 FROM " + e.series(minWindow+5))
 	e.exec(add(1) + change(1))
 	assert.Equal(e, []string{"insert 1"}, e.poll())
-	assert.Equal(e, leastWindow+5, e.count("tranche_changes"))
+	assert.Equal(e, minWindow+5, e.count("tranche_changes"))
 }
 
 func uncertainInsert(e *erp) {
@@ -307,7 +307,7 @@ func largeObjects(e *erp) {
     {lines: {parent: po_id, sql: "SELECT po_id, REPEAT('x', 1000000) AS note FROM po_lines WHERE po_id IN (:ids)"}}}`))
 	assert.Equal(e, []string{"insert 1", "insert 4"}, e.poll())
 	assert.Equal(e, []string{`"2": ` + tooLarge, `"3": ` + tooLarge}, e.last.Unfit)
-	assert.ErrorIs(e, new(cell).Scan(make([]byte, flatfile.MaxRow+1)), errOverfull, "a value past the limit is not even copied")
+	assert.ErrorIs(e, new(cell).Scan(make([]byte, flatfile.MaxRow+1)), errBatchTooLarge, "a value past the limit is not even copied")
 }
 
 func sharedRows(e *erp) {

@@ -9,15 +9,17 @@ const (
 	rowDelete = 2
 )
 
-// history is an object's open tracking rows.
+// history is the unprocessed tracking rows of one object.
 //
-// Only inserts and deletes say whether the object exists, and they are in order because they lock its own row. An
-// update from another table can fall anywhere, such as after the delete that cascaded to it.
+// Only inserts and deletes say whether the object exists. Their order can be trusted, because each locks the object's
+// own row. An update that comes from another table can fall anywhere, even after the delete that caused it.
 type history struct {
 	id   string
 	rows []int64
-	// first and last are the outermost rows; firstOwn and lastOwn are the outermost that are no updates, if any.
-	first, last, firstOwn, lastOwn int8
+	// first and last are the changes of the first and the last row.
+	first, last int8
+	// firstOwn and lastOwn are the first and the last insert or delete. They are rowUpdate if there is none.
+	firstOwn, lastOwn int8
 }
 
 func (h *history) add(row int64, change int8) {
@@ -35,22 +37,23 @@ func (h *history) add(row int64, change int8) {
 	}
 }
 
-// stamp differs once an object has a further tracking row, even one with a lower id.
-type stamp struct{ Count, Sum int64 }
+// fingerprint identifies a set of tracking rows. It changes when a row is added, even one with a lower id, as happens
+// when transactions commit out of order.
+type fingerprint struct{ Count, Sum int64 }
 
-func (s *stamp) add(row int64) {
+func (s *fingerprint) add(row int64) {
 	s.Count++
 	s.Sum += row
 }
 
-func stampOf(rows []int64) (s stamp) {
+func fingerprintOf(rows []int64) (s fingerprint) {
 	for _, row := range rows {
 		s.add(row)
 	}
 	return s
 }
 
-// line is one transaction: a change, and a bit for each target that gets it.
+// line is one transaction of a poll's document: a change, and a mask with a bit for each target that gets it.
 type line struct {
 	Change  ledger.Change
 	Targets uint64
@@ -61,8 +64,8 @@ func (h *history) gone(returned bool) bool {
 	return h.last == rowDelete || h.lastOwn == rowDelete && !returned
 }
 
-// collapse appends what the targets in a mask need of an object. That is one line, unless an earlier attempt
-// brought the object to only some of them.
+// collapse appends the lines that bring the targets in a mask up to date with the object. That is usually one line. If
+// an earlier attempt inserted the object at only some targets, it is an insert for the others and an update for those.
 func (h *history) collapse(lines []line, gone bool, targets uint64, earlier attempt) []line {
 	add := func(change ledger.Change, targets uint64) {
 		if targets != 0 {

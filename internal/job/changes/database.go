@@ -1,7 +1,12 @@
-// Package changes reads business objects from a database as they change, without Temporal. Triggers note each change
-// in a tracking table; a poll collapses each object's rows and builds the object, all from one snapshot. It promises
-// that a tracking row goes only when every target has its change or needs none, that an object which waits or fails
-// holds up no other, and that the database's password reaches no error.
+// Package changes reads business objects from a database as they change. It knows nothing of Temporal.
+//
+// Triggers note each change as a row in a tracking table (ddl.go). A poll locks the control row (lock.go), reads the
+// tracking rows (scan.go), collapses those of each object into one change (collapse.go), and builds the objects with
+// the flow's queries (tree.go), all from one snapshot (take.go). Once their document has been sent, Settle removes the
+// tracking rows and remembers what failed (memory.go).
+//
+// It promises that a tracking row goes only when every target has its change or needs none, that an object which waits
+// or fails holds up no other, and that the database's password reaches no error.
 package changes
 
 import (
@@ -18,20 +23,22 @@ import (
 	"example.com/tranche/internal/flow"
 )
 
-// Database is the place that a flow polls. It takes one call at a time.
+// Database is the database that a flow polls. It is not safe for concurrent use.
 type Database struct {
 	settings *flow.Changes
 	dialect  *dialect
 	names    names
 	pool     *sql.DB
-	// timeout is how long the server may be silent, and we while we hold the lock.
+	// timeout is how long the server may be silent before we give up, and how long we may be silent before it frees our
+	// lock.
 	timeout time.Duration
 	// identity tells this tracking table from others.
-	identity string
-	lull     lull
+	identity  string
+	idlePause idlePause
 }
 
-// names are a flow's names as SQL. The flow's check has ruled out all that is not a name.
+// names has the flow's table and column names, quoted for the dialect. They are safe to put into SQL, because the
+// flow's check refuses anything that is not a name.
 type names struct {
 	// Literal is the object's type, in quotes.
 	Literal, Tracking, Control string
@@ -48,7 +55,8 @@ func (d *dialect) namesOf(c *flow.Changes) names {
 	return n
 }
 
-// parseURL quotes neither the URL nor a parser's words about it, since either may hold the password.
+// parseURL returns changes.url and its dialect. Its errors quote neither the URL nor the parser's message, since either
+// may hold the password.
 func parseURL(c *flow.Changes) (*url.URL, *dialect, error) {
 	u, err := url.Parse(c.URL)
 	switch {
@@ -61,7 +69,7 @@ func parseURL(c *flow.Changes) (*url.URL, *dialect, error) {
 	return u, dialects[u.Scheme], nil
 }
 
-// Open checks the URL, without using the network.
+// Open checks the URL and prepares the connections, without using the network.
 func Open(c *flow.Changes, timeout time.Duration) (*Database, error) {
 	u, dialect, err := parseURL(c)
 	if err != nil {
@@ -80,7 +88,8 @@ func Open(c *flow.Changes, timeout time.Duration) (*Database, error) {
 // Close closes the connections.
 func (db *Database) Close() error { return db.pool.Close() }
 
-// begin begins a transaction that the server ends if this process freezes.
+// begin begins a transaction that the server ends if this process freezes. If first is given, it is the first
+// statement.
 func (db *Database) begin(ctx context.Context, options sql.TxOptions, first string) (*sql.Tx, error) {
 	tx, err := db.pool.BeginTx(ctx, &options)
 	if err != nil {
@@ -89,12 +98,12 @@ func (db *Database) begin(ctx context.Context, options sql.TxOptions, first stri
 	if first != "" {
 		_, err = tx.ExecContext(ctx, first)
 	}
-	if err == nil && db.dialect.lease != nil {
-		_, err = tx.ExecContext(ctx, db.dialect.lease(db.timeout))
+	if err == nil && db.dialect.setIdleTimeout != nil {
+		_, err = tx.ExecContext(ctx, db.dialect.setIdleTimeout(db.timeout))
 	}
 	if err != nil {
 		_ = tx.Rollback()
-		return nil, err
+		return nil, fmt.Errorf("beginning a transaction in the database of changes.url: %w", err)
 	}
 	return tx, nil
 }
@@ -111,7 +120,7 @@ func (db *Database) Remove(ctx context.Context, rows []int64) error {
 	defer func() { _ = tx.Rollback() }()
 	slices.Sort(rows)
 	var ids []string
-	for some := range slices.Chunk(rows, db.dialect.mostIDs) {
+	for some := range slices.Chunk(rows, db.dialect.maxIDs) {
 		ids = ids[:0]
 		for _, row := range some {
 			ids = append(ids, strconv.FormatInt(row, 10))
@@ -121,5 +130,8 @@ func (db *Database) Remove(ctx context.Context, rows []int64) error {
 			return fmt.Errorf("the finished rows of %s cannot be cleared: %w", db.names.Tracking, err)
 		}
 	}
-	return tx.Commit()
+	if err := tx.Commit(); err != nil {
+		return fmt.Errorf("committing the removal of finished rows from %s: %w", db.names.Tracking, err)
+	}
+	return nil
 }

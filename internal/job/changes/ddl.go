@@ -11,17 +11,19 @@ import (
 	"example.com/tranche/internal/flow"
 )
 
-// trigger is what a dialect's template knows of a tracked table.
+// trigger is what a dialect's template needs to know of a tracked table.
 type trigger struct {
-	// Schema is empty, or the table's with its dot.
+	// Schema is the table's schema followed by a dot, or empty.
 	Schema, Name, Table, Column string
-	// Added and Removed are the changes that a row's coming and going make of its object.
+	// Added and Removed are the changes to note when a row is inserted or deleted. Only in the first tracked table does
+	// that insert or delete the object. In the others it updates the object.
 	Added, Removed int
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// derivedName is short enough for Oracle's 30 characters, with a suffix of two.
+// derivedName makes a name for a table's trigger or index, which differs whenever the distinctions do. It fits Oracle's
+// limit of 30 characters, with room for a suffix of two.
 func derivedName(table string, distinctions ...string) string {
 	stem := strings.Trim(notInName.ReplaceAllString(strings.ToLower(table[strings.IndexByte(table, '.')+1:]), "_"), "_")
 	return fmt.Sprintf("tranche_%.13s_%.3x", strings.TrimPrefix(stem, "tranche_"), sha256.Sum256(fmt.Appendf(nil, "%q %q", table, distinctions)))
@@ -49,7 +51,8 @@ func DDL(c *flow.Changes, dialectName string) (string, error) {
 			Table: table, Column: dialect.name(t.Column), Added: rowUpdate, Removed: rowUpdate,
 		})
 	}
-	triggers[0].Added, triggers[0].Removed = rowInsert, rowDelete
+	triggers[0].Added = rowInsert
+	triggers[0].Removed = rowDelete
 	n := dialect.namesOf(c)
 	namesDatabase := func(t trigger) bool { return t.Schema != "" }
 	if dialect.triggersBesideTable && slices.ContainsFunc(triggers, namesDatabase) && !strings.Contains(n.Tracking, ".") {
@@ -61,13 +64,22 @@ func DDL(c *flow.Changes, dialectName string) (string, error) {
 		database := strings.ReplaceAll(strings.Trim(u.Path, "/"), dialect.quote, dialect.quote+dialect.quote)
 		n.Tracking = dialect.quote + database + dialect.quote + "." + n.Tracking
 	}
-	var text strings.Builder
-	err := template.Must(template.New("ddl").Parse(dialect.ddl)).Execute(&text, struct {
+	values := struct {
 		names
 		Index, Insert string
 		Triggers      []trigger
-	}{n, derivedName(c.TrackingTable), fmt.Sprintf("INSERT INTO %s (%s, %s, %s, %s)", n.Tracking, n.Type, n.Processed, n.Object, n.Change), triggers})
-	return text.String(), err
+	}{
+		names:    n,
+		Index:    derivedName(c.TrackingTable),
+		Insert:   fmt.Sprintf("INSERT INTO %s (%s, %s, %s, %s)", n.Tracking, n.Type, n.Processed, n.Object, n.Change),
+		Triggers: triggers,
+	}
+	script := template.Must(template.New("ddl").Parse(dialect.ddl))
+	var text strings.Builder
+	if err := script.Execute(&text, values); err != nil {
+		return "", fmt.Errorf("writing the SQL: %w", err)
+	}
+	return text.String(), nil
 }
 
 // IsDialect reports whether DDL knows a dialect by this name.

@@ -22,21 +22,23 @@ type dialect struct {
 	connector func(*url.URL) (driver.Connector, error)
 	// quote stands around a quoted name.
 	quote string
-	// mostIDs is the longest list of ids in one statement.
-	mostIDs int
-	// in binds ids after the arguments so far, and returns what stands for IN (:ids).
+	// maxIDs is the longest list of ids in one statement.
+	maxIDs int
+	// in adds ids to a statement's arguments, and returns the SQL that replaces IN (:ids).
 	in func(arguments []any, ids []string) (string, []any)
-	// plain and snapshot begin a transaction, which beginSnapshot may have to complete.
+	// plain and snapshot are the options of an ordinary transaction, and of one that reads a consistent snapshot.
 	plain, snapshot sql.TxOptions
-	beginSnapshot   string
-	// lease makes the server end a transaction whose client has been silent for too long.
-	lease func(time.Duration) string
+	// beginSnapshot is the statement that starts a snapshot, for a driver that takes no options.
+	beginSnapshot string
+	// setIdleTimeout returns the statement that makes the server end a transaction whose client has been silent for too
+	// long.
+	setIdleTimeout func(time.Duration) string
 	// remove returns the statement that deletes, or with keep_rows marks, tracking rows.
 	remove func(n names, keep bool, rows []string) (string, []any)
 	// kinds has the column types that are not written as their Go value suggests.
 	kinds map[string]kind
-	// foldsUp says that the database spells unquoted names in capitals.
-	foldsUp bool
+	// upperCasesNames says that the database spells unquoted names in capitals.
+	upperCasesNames bool
 	// bindsPadding says that a bound text equals a CHAR value only if it has the same trailing spaces.
 	bindsPadding bool
 	// triggersBesideTable says that a trigger looks for a bare name in its table's database, not in the installer's.
@@ -63,12 +65,12 @@ var postgresDialect = dialect{
 		config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "tranche")
 		return stdlib.GetConnector(*config), nil
 	},
-	quote: `"`, mostIDs: 10_000, in: inArray, plain: readCommitted, snapshot: repeatableRead,
-	lease: func(d time.Duration) string {
+	quote: `"`, maxIDs: 10_000, in: inArray, plain: readCommitted, snapshot: repeatableRead,
+	setIdleTimeout: func(d time.Duration) string {
 		return fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", d.Milliseconds())
 	},
 	remove: removeIn(inArray),
-	kinds:  map[string]kind{"NUMERIC": number, "FLOAT4": single, "DATE": date, "TIMESTAMPTZ": instant, "BYTEA": binary, "BPCHAR": padded},
+	kinds:  map[string]kind{"NUMERIC": number, "FLOAT4": singleFloat, "DATE": date, "TIMESTAMPTZ": instant, "BYTEA": binary, "BPCHAR": padded},
 	ddl:    postgresDDL,
 }
 
@@ -91,8 +93,8 @@ var mysqlDialect = dialect{
 		config.Params["time_zone"] = "'+00:00'"
 		return mysql.NewConnector(config)
 	},
-	quote: "`", mostIDs: 10_000, in: inList(func(int) string { return "?" }), plain: readCommitted, snapshot: repeatableRead,
-	lease: func(d time.Duration) string {
+	quote: "`", maxIDs: 10_000, in: inList(func(int) string { return "?" }), plain: readCommitted, snapshot: repeatableRead,
+	setIdleTimeout: func(d time.Duration) string {
 		return fmt.Sprint("SET SESSION wait_timeout = ", max(int(d.Seconds()), 1))
 	},
 	// With IN the server may scan the table, and then waits for every row that a writer has yet to commit.
@@ -105,13 +107,13 @@ var mysqlDialect = dialect{
 		return "DELETE t FROM " + join, arguments
 	},
 	kinds: map[string]kind{
-		"DECIMAL": number, "UNSIGNED BIGINT": number, "DATETIME": spaced, "TIMESTAMP": spacedUTC, "BIT": bits,
+		"DECIMAL": number, "UNSIGNED BIGINT": number, "DATETIME": spacedTime, "TIMESTAMP": spacedTimeUTC, "BIT": bits,
 		"BINARY": binary, "VARBINARY": binary, "TINYBLOB": binary, "BLOB": binary, "MEDIUMBLOB": binary, "LONGBLOB": binary, "GEOMETRY": binary,
 	},
 	triggersBesideTable: true, ddl: mysqlDDL,
 }
 
-var inNumbered = inList(func(place int) string { return ":" + strconv.Itoa(place) })
+var inNumbered = inList(func(index int) string { return ":" + strconv.Itoa(index) })
 
 var oracleDialect = dialect{
 	connector: func(u *url.URL) (driver.Connector, error) {
@@ -119,15 +121,15 @@ var oracleDialect = dialect{
 		return oracle.NewConnector(u.String()), err
 	},
 	// The driver takes no transaction options, and Oracle no list of more than 1,000.
-	quote: `"`, mostIDs: 1000, in: inNumbered, beginSnapshot: "SET TRANSACTION READ ONLY", remove: removeIn(inNumbered),
+	quote: `"`, maxIDs: 1000, in: inNumbered, beginSnapshot: "SET TRANSACTION READ ONLY", remove: removeIn(inNumbered),
 	kinds: map[string]kind{
 		"NUMBER": number, "CHAR": padded, "RAW": binary, "LongRaw": binary, "OCIBlobLocator": binary,
 		"TIMESTAMPTZ": instant, "TimeStampTZ_DTY": instant, "TimeStampeLTZ": instant, "TimeStampLTZ_DTY": instant,
 	},
-	foldsUp: true, bindsPadding: true, ddl: oracleDDL,
+	upperCasesNames: true, bindsPadding: true, ddl: oracleDDL,
 }
 
-// bindable returns an id as a query must be given it to find the same value again.
+// bindable returns an id in the form in which a query will find it again: with its padding only where that counts.
 func (d *dialect) bindable(c *cell) []byte {
 	if d.bindsPadding {
 		return c.text
@@ -150,17 +152,19 @@ func inArray(arguments []any, ids []string) (string, []any) {
 	return fmt.Sprintf("= ANY($%d)", len(arguments)+1), append(arguments, array.String())
 }
 
-func inList(placeholder func(place int) string) func([]any, []string) (string, []any) {
+// inList binds each id as an argument of its own.
+func inList(placeholder func(index int) string) func([]any, []string) (string, []any) {
 	return func(arguments []any, ids []string) (string, []any) {
-		places := make([]string, len(ids))
+		placeholders := make([]string, len(ids))
 		for i, id := range ids {
 			arguments = append(arguments, id)
-			places[i] = placeholder(len(arguments))
+			placeholders[i] = placeholder(len(arguments))
 		}
-		return "IN (" + strings.Join(places, ",") + ")", arguments
+		return "IN (" + strings.Join(placeholders, ",") + ")", arguments
 	}
 }
 
+// removeIn returns a dialect's remove, for a database where IN serves.
 func removeIn(in func([]any, []string) (string, []any)) func(names, bool, []string) (string, []any) {
 	return func(n names, keep bool, rows []string) (string, []any) {
 		list, arguments := in(nil, rows)

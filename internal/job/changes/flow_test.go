@@ -19,9 +19,9 @@ const anyQuery = "\nquery: {id: id, sql: 'SELECT id FROM t WHERE id IN (:ids)'}"
 func TestOnlyNamesReachSQL(t *testing.T) {
 	for _, name := range []string{`a; DROP TABLE b`, `a--`, `a#`, `a'b`, `"a""b"`, `"a'b"`, "\"a`b\"", `a$note$b`, `"a$$"`, `a.b.c`, `"a\"`, `""`} {
 		quoted := "'" + strings.ReplaceAll(name, "'", "''") + "'"
-		for _, place := range []string{"tracking_table: ?", "control_table: ?", "columns: {processed: ?}", "track: {?: id}", "track: {t: ?}"} {
-			_, err := parse(t, flowWith(strings.Replace(place, "?", quoted, 1)+anyQuery), "")
-			assert.ErrorContains(t, err, "is not the name of a", "%s in %s", name, place)
+		for _, index := range []string{"tracking_table: ?", "control_table: ?", "columns: {processed: ?}", "track: {?: id}", "track: {t: ?}"} {
+			_, err := parse(t, flowWith(strings.Replace(index, "?", quoted, 1)+anyQuery), "")
+			assert.ErrorContains(t, err, "is not the name of a", "%s in %s", name, index)
 		}
 	}
 	_, err := parse(t, strings.Replace(flowWith(anyQuery), "type: PO", `type: "PO' OR ''='"`, 1), "")
@@ -57,7 +57,7 @@ func TestTheLimitOfTargets(t *testing.T) {
 	text := strings.Replace(flowWith(anyQuery), "out: {dir: out}", strings.Join(targets, ", "), 1)
 	_, err := parse(t, text, "")
 	require.NoError(t, err)
-	assert.Equal(t, uint64(math.MaxUint64), (&Memory{Targets: targets}).all())
+	assert.Equal(t, uint64(math.MaxUint64), (&Memory{Targets: targets}).allTargets())
 	_, err = parse(t, strings.Replace(text, "t0:", "more: {dir: more}, t0:", 1), "")
 	assert.ErrorContains(t, err, "at most 64 targets")
 }
@@ -94,12 +94,12 @@ func TestOracleStatements(t *testing.T) {
 }
 
 func TestRestGrowsToALimit(t *testing.T) {
-	for fate, want := range map[document.Outcomes]string{
+	for outcome, want := range map[document.Outcomes]string{
 		uncertain: "0s 2s 4s 8s 16s 32s 1m0s 1m0s", refused: "0s 15s 1m0s 4m0s 16m0s 1h0m0s 1h0m0s 1h0m0s", invalid: "15s 1m0s 4m0s 16m0s 1h0m0s 1h0m0s 1h0m0s 1h0m0s",
 	} {
 		var rests []string
 		for _, tries := range []int{1, 2, 3, 4, 5, 6, 7, 1000} {
-			rests = append(rests, rest(tries, fate).String())
+			rests = append(rests, retryDelay(tries, outcome).String())
 		}
 		assert.Equal(t, want, strings.Join(rests, " "))
 	}
@@ -112,14 +112,14 @@ func TestAnIDIsFoundByItsClosestSpelling(t *testing.T) {
 		ids.add(id)
 	}
 	for id, want := range map[string]int32{"a": 0, "A ": 0, "Á": 1, "O": 2} {
-		place, ok := ids.find([]byte(id))
-		assert.Equal(t, []any{want, true}, []any{place, ok}, id)
+		index, ok := ids.find([]byte(id))
+		assert.Equal(t, []any{want, true}, []any{index, ok}, id)
 	}
 	_, ok := ids.find([]byte("12"))
 	assert.False(t, ok)
 }
 
 func TestANewerNoteIsRefused(t *testing.T) {
-	_, err := Decode[Memory]([]byte{noteVersion + 1})
+	_, err := Decode[Memory]([]byte{recordVersion + 1})
 	assert.ErrorContains(t, err, "version")
 }

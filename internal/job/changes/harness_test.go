@@ -112,7 +112,7 @@ func (e *erp) begin(statements string) *sql.Tx {
 // take returns each line of a poll after its change.
 func (e *erp) take(eager bool) []string {
 	e.Helper()
-	e.lull = lull{}
+	e.idlePause = idlePause{}
 	take, err := e.Take(e.Context(), e.revision, e.memory, eager)
 	require.NoError(e, err)
 	return e.read(take)
@@ -143,7 +143,7 @@ var (
 )
 
 // settle ends the last take by way of the stored formats. The last fate is that of all further lines.
-func (e *erp) settle(fates ...document.Outcomes) { e.settleWith(Result{Outcomes: fates}) }
+func (e *erp) settle(outcomes ...document.Outcomes) { e.settleWith(Result{Outcomes: outcomes}) }
 
 func (e *erp) settleWith(result Result) {
 	e.Helper()

@@ -7,12 +7,12 @@ import (
 	"golang.org/x/text/language"
 )
 
-// idList is distinct ids, in order.
+// idList holds distinct ids, in the order in which they were added.
 type idList struct {
-	ids    []string
-	places map[string]int32
+	ids     []string
+	indexOf map[string]int32
 
-	// The rest is made when an id is first missed.
+	// These loose indexes are built only when find first misses an id.
 	caseless, unaccented map[string]int32
 	collator             *collate.Collator
 	keys                 collate.Buffer
@@ -21,44 +21,48 @@ type idList struct {
 func (l *idList) reset() {
 	l.ids = l.ids[:0]
 	l.collator = nil
-	if l.places == nil {
-		l.places = map[string]int32{}
+	if l.indexOf == nil {
+		l.indexOf = map[string]int32{}
 	}
-	clear(l.places)
+	clear(l.indexOf)
 }
 
+// add returns the index of an id, and adds it if it is new.
 func (l *idList) add(id string) int32 {
-	place, known := l.places[id]
+	index, known := l.indexOf[id]
 	if !known {
-		place = int32(len(l.ids))
+		index = int32(len(l.ids))
 		l.ids = append(l.ids, id)
-		l.places[id] = place
+		l.indexOf[id] = index
 	}
-	return place
+	return index
 }
 
-// find allows for a database that compares text without regard to trailing spaces, case or accents.
+// find returns the index of an id that a query has returned. That may be spelt differently from the id that was asked
+// for, because some databases compare text without regard to trailing spaces, case or accents.
 func (l *idList) find(id []byte) (int32, bool) {
-	if place, ok := l.places[string(id)]; ok {
-		return place, true
+	if index, ok := l.indexOf[string(id)]; ok {
+		return index, true
 	}
 	if l.collator == nil {
 		l.collator = collate.New(language.Und, collate.Loose)
 		l.caseless = map[string]int32{}
 		l.unaccented = map[string]int32{}
-		for place, id := range l.ids {
-			l.caseless[caseless(id)], l.unaccented[l.loosest(id)] = int32(place), int32(place)
+		for index, id := range l.ids {
+			l.caseless[caseless(id)] = int32(index)
+			l.unaccented[l.loosest(id)] = int32(index)
 		}
 	}
-	place, ok := l.caseless[caseless(string(id))]
+	index, ok := l.caseless[caseless(string(id))]
 	if !ok {
-		place, ok = l.unaccented[l.loosest(string(id))]
+		index, ok = l.unaccented[l.loosest(string(id))]
 	}
-	return place, ok
+	return index, ok
 }
 
 func caseless(id string) string { return strings.ToLower(strings.TrimRight(id, " ")) }
 
+// loosest returns a key that is the same for ids that differ only in trailing spaces, case or accents.
 func (l *idList) loosest(id string) string {
 	l.keys.Reset()
 	return string(l.collator.KeyFromString(&l.keys, caseless(id)))

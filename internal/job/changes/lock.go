@@ -19,39 +19,40 @@ func (e *MarkedError) Error() string {
 	return fmt.Sprintf("another program holds the lock: the status of type %s in %s is %q; if that program has ended, set it to READY", e.Type, e.Table, e.Status)
 }
 
-// Lock is the database's own lock on the type's control row. Nothing is written, so nothing can be left behind: the
-// lock goes with the connection.
+// Lock is the database's own row lock on the control row of the flow's object type. Taking it writes nothing, so a
+// crash leaves nothing behind: the database frees it when the connection ends.
 type Lock struct {
-	// Held ends when the lock may have been lost.
+	// Held is cancelled as soon as the lock may have been lost.
 	Held     context.Context
 	end      context.CancelCauseFunc
 	released chan struct{}
 }
 
-// Lock takes the lock without waiting, and keeps it until Release.
+// Lock takes the lock without waiting, and keeps it until Release. It claims the lock again four times in each timeout,
+// which shows the server that we are alive and shows us that we still have it.
 func (db *Database) Lock(ctx context.Context) (*Lock, error) {
 	l := &Lock{released: make(chan struct{})}
 	l.Held, l.end = context.WithCancelCause(ctx)
-	// The transaction outlives Held, so that an orderly release keeps its connection.
-	alive, cut := context.WithCancel(context.WithoutCancel(ctx))
-	silence := time.AfterFunc(db.timeout, func() {
+	// The transaction has a context of its own. If it ended with Held, every release would close the connection.
+	txContext, cancelTx := context.WithCancel(context.WithoutCancel(ctx))
+	watchdog := time.AfterFunc(db.timeout, func() {
 		l.end(fmt.Errorf("the database has not answered for %s, so the poll is given up", db.timeout))
-		cut()
+		cancelTx()
 	})
-	stopCutting := context.AfterFunc(ctx, cut)
+	stopCancelling := context.AfterFunc(ctx, cancelTx)
 	finish := func(tx *sql.Tx) {
 		if tx != nil {
 			_ = tx.Rollback()
 		}
-		silence.Stop()
-		stopCutting()
-		cut()
+		watchdog.Stop()
+		stopCancelling()
+		cancelTx()
 		l.end(nil)
 		close(l.released)
 	}
-	tx, err := db.begin(alive, db.dialect.plain, "")
+	tx, err := db.begin(txContext, db.dialect.plain, "")
 	if err == nil {
-		err = db.claim(alive, tx)
+		err = db.claim(txContext, tx)
 	}
 	if err != nil {
 		err = l.Explain(err)
@@ -61,13 +62,13 @@ func (db *Database) Lock(ctx context.Context) (*Lock, error) {
 	go func() {
 		defer finish(tx)
 		for {
-			silence.Reset(db.timeout)
+			watchdog.Reset(db.timeout)
 			select {
 			case <-l.Held.Done():
 				return
 			case <-time.After(db.timeout / 4):
 			}
-			if err := db.claim(alive, tx); err != nil {
+			if err := db.claim(txContext, tx); err != nil {
 				l.end(fmt.Errorf("the lock was lost, so the poll is given up: %w", err))
 			}
 		}
@@ -75,6 +76,7 @@ func (db *Database) Lock(ctx context.Context) (*Lock, error) {
 	return l, nil
 }
 
+// claim locks the control row, or says why it cannot.
 func (db *Database) claim(ctx context.Context, tx *sql.Tx) error {
 	n := db.names
 	read := fmt.Sprintf("SELECT %s FROM %s WHERE %s = %s", n.ControlStatus, n.Control, n.ControlType, n.Literal)
@@ -84,7 +86,8 @@ func (db *Database) claim(ctx context.Context, tx *sql.Tx) error {
 	if busy {
 		err = tx.QueryRowContext(ctx, read).Scan(&status)
 	}
-	switch marked := strings.TrimSpace(status.String); {
+	marked := strings.TrimSpace(status.String)
+	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return fmt.Errorf("%s has no row for type %s; starter ddl prints the SQL that adds it", n.Control, db.settings.Type)
 	case err != nil:
@@ -97,7 +100,7 @@ func (db *Database) claim(ctx context.Context, tx *sql.Tx) error {
 	return nil
 }
 
-// Explain replaces an error that came of losing the lock with the reason for that.
+// Explain returns err, or the reason why the lock was lost if that is what caused it.
 func (l *Lock) Explain(err error) error {
 	if err != nil && l.Held.Err() != nil {
 		return context.Cause(l.Held)

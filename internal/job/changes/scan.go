@@ -8,10 +8,11 @@ import (
 	"time"
 )
 
-// leastWindow is the fewest objects that one pass over the tracking table gathers, so that a small limit does not
-// make a pass for each few that wait. Each further pass gathers twice as many.
-const leastWindow = 100_000
+// minWindow is the fewest objects that one pass over the tracking table gathers. Without it, a poll with a small limit
+// would need many passes to get past objects that wait. Each further pass gathers twice as many.
+const minWindow = 100_000
 
+// openRows returns the FROM and WHERE clauses that select the unprocessed tracking rows.
 func (n names) openRows() string {
 	return fmt.Sprintf("FROM %s WHERE %s = %s AND %s = 'N'", n.Tracking, n.Type, n.Literal, n.Processed)
 }
@@ -23,9 +24,10 @@ type scanner struct {
 	seen map[string]*history
 	// more means that the last pass left objects out.
 	more bool
-	// whole is of all open rows, and unowned are those without an object, such as that of a line without an order.
-	whole   stamp
-	unowned []int64
+	// whole identifies all unprocessed rows.
+	whole fingerprint
+	// orphans are the rows that name no object, such as that of an order line without an order.
+	orphans []int64
 }
 
 // pass returns the next window, each object with all its rows. The first pass also forgets the attempts at objects
@@ -51,16 +53,18 @@ func (s *scanner) pass(ctx context.Context, tx *sql.Tx, db *Database, attempts m
 		object     = cell{kind: db.dialect.kinds[columns[1].DatabaseTypeName()]}
 		first      = s.seen == nil
 	)
-	for s.more = false; rows.Next(); {
+	s.more = false
+	for rows.Next() {
 		if err := rows.Scan(&row, &object, &change); err != nil {
 			return nil, err
 		}
 		id := object.id()
 		if first {
 			s.whole.add(int64(row))
+			_, tried := attempts[string(id)]
 			if object.null {
-				s.unowned = append(s.unowned, int64(row))
-			} else if _, ok := attempts[string(id)]; ok {
+				s.orphans = append(s.orphans, int64(row))
+			} else if tried {
 				remembered[string(id)] = true
 			}
 		}
@@ -109,21 +113,24 @@ func (i *integer) Scan(value any) error {
 	return err
 }
 
-// lull spares the database while many objects wait and nothing happens: a look that found nothing is not repeated
-// for lullFactor times as long as it took, unless the tracking table changes.
-type lull struct {
+// idlePause spares the database while many objects wait and nothing happens. A poll that found nothing to send is not
+// repeated for idleFactor times as long as it took, unless the tracking table changes.
+type idlePause struct {
 	until time.Time
-	whole stamp
+	whole fingerprint
 }
 
-const lullFactor = 20
+const idleFactor = 20
 
-// unchanged reports whether a look would find what the last one did.
+// unchanged reports whether the idle pause still holds, so that a poll would find nothing.
 func (db *Database) unchanged(ctx context.Context) (bool, error) {
-	if time.Now().After(db.lull.until) {
+	if time.Now().After(db.idlePause.until) {
 		return false, nil
 	}
 	var count, sum integer
-	err := db.pool.QueryRowContext(ctx, fmt.Sprintf("SELECT COUNT(*), SUM(%s) %s", db.names.Sequence, db.names.openRows())).Scan(&count, &sum)
-	return db.lull.whole == stamp{int64(count), int64(sum)}, err
+	query := fmt.Sprintf("SELECT COUNT(*), SUM(%s) %s", db.names.Sequence, db.names.openRows())
+	if err := db.pool.QueryRowContext(ctx, query).Scan(&count, &sum); err != nil {
+		return false, fmt.Errorf("counting the rows of %s: %w", db.names.Tracking, err)
+	}
+	return db.idlePause.whole == fingerprint{int64(count), int64(sum)}, nil
 }

@@ -16,22 +16,24 @@ import (
 )
 
 const (
-	// firstBatch objects show how many make about batchBytes.
+	// firstBatch is the number of objects in the first batch. Later batches are sized to take about batchBytes.
 	firstBatch = 100
 	batchBytes = 4 << 20
 	// builtBytes is how much of a batch is made into lines at a time.
 	builtBytes = 256 << 10
-	// mostUnfit is how many unfit objects are named.
-	mostUnfit = 10
+	// maxUnfit is the most objects that Take.Unfit names.
+	maxUnfit = 10
 )
 
 var tooLarge = fmt.Sprintf("it is larger than the limit of %d MiB; select fewer columns", flatfile.MaxRow>>20)
 
-// Take is one poll's objects as JSON Lines, built from one snapshot while they are read.
+// Take is what one poll has found. Reading it gives the changed objects as JSON Lines. They are built from one
+// snapshot, a batch at a time, as they are read.
 type Take struct {
-	// Spent are the tracking rows that call for nothing, such as those of an object that came and went.
+	// Spent has the tracking rows that need nothing sent, such as those of an object that was inserted and deleted
+	// again.
 	Spent []int64
-	// Unfit says why some objects cannot be written. They wait.
+	// Unfit says why some objects cannot be written. Their tracking rows stay, so later polls try them again.
 	Unfit []string
 	// Waiting counts the objects that the root query did not return.
 	Waiting int
@@ -44,9 +46,12 @@ type Take struct {
 	receipt Receipt
 
 	scanner scanner
-	queue   []*history
-	putBack []*history
-	// Objects that keep failing get half of the limit, and the deferred ones what is left at the end.
+	// queue has the objects that the scanner has found and no batch has had yet.
+	queue []*history
+	// postponed has the objects of a batch that proved too large. They go before the queue.
+	postponed []*history
+	// Objects that keep failing may fill only half of the poll's limit, so that they cannot crowd out new changes.
+	// retries counts them. The rest are deferred, and get any room that is left at the end.
 	retries  int
 	deferred []*history
 
@@ -54,23 +59,28 @@ type Take struct {
 	asked     idList
 	batch     []*history
 	batchSize int
-	// written counts the batch's objects that have had their turn, and writtenBytes what they came to.
+	// written counts the objects of the batch that have been dealt with, and writtenBytes the bytes of their lines.
 	written, writtenBytes int
-	built, unread         []byte
+	// built holds the latest lines, and unread is the part of it that Read has not returned yet.
+	built, unread []byte
 }
 
-// Take reads the tracking table and the first objects, under the lock. An eager take also has the objects that would
-// rest after a failure. It returns nil if nothing has changed since a take that was empty.
+// Take reads the tracking table and the first objects. The caller must hold the lock. With eager it also takes the
+// objects whose retry delay has not passed. It returns nil if the last take was empty and nothing has changed since.
 func (db *Database) Take(ctx context.Context, revision document.Revision, memory Memory, eager bool) (*Take, error) {
 	if !eager {
-		if unchanged, err := db.unchanged(ctx); unchanged || err != nil {
+		unchanged, err := db.unchanged(ctx)
+		if err != nil {
 			return nil, err
 		}
+		if unchanged {
+			return nil, nil
+		}
 	}
-	db.lull = lull{}
+	db.idlePause = idlePause{}
 	t := &Take{
-		ctx: ctx, db: db, began: time.Now(), eager: eager, receipt: Receipt{Database: db.identity, Memory: memory.under(revision)},
-		scanner: scanner{window: max(db.settings.Limit, leastWindow), more: true},
+		ctx: ctx, db: db, began: time.Now(), eager: eager, receipt: Receipt{Database: db.identity, Memory: memory.forRevision(revision)},
+		scanner: scanner{window: max(db.settings.Limit, minWindow), more: true},
 		root:    newLevel(&db.settings.Query, db.dialect), batchSize: firstBatch,
 	}
 	var err error
@@ -83,7 +93,7 @@ func (db *Database) Take(ctx context.Context, revision document.Revision, memory
 		return nil, err
 	}
 	if t.Empty() && len(t.Spent) == 0 && t.scanner.whole.Count > 0 {
-		db.lull = lull{until: time.Now().Add(lullFactor * time.Since(t.began)), whole: t.scanner.whole}
+		db.idlePause = idlePause{until: time.Now().Add(idleFactor * time.Since(t.began)), whole: t.scanner.whole}
 	}
 	return t, nil
 }
@@ -110,7 +120,8 @@ func (t *Take) Read(p []byte) (int, error) {
 // Found describes what has been read.
 func (t *Take) Found() (found document.Found, err error) {
 	for _, l := range t.receipt.Lines {
-		found.Changes, found.SkippedTargets = append(found.Changes, l.Change), append(found.SkippedTargets, t.receipt.Memory.all()&^l.Targets)
+		found.Changes = append(found.Changes, l.Change)
+		found.SkippedTargets = append(found.SkippedTargets, t.receipt.Memory.allTargets()&^l.Targets)
 	}
 	found.Receipt, err = Encode(&t.receipt)
 	return found, err
@@ -121,7 +132,8 @@ func (t *Take) fill() error {
 	for len(t.unread) == 0 {
 		if t.written == len(t.batch) {
 			if err := t.nextBatch(); err != nil {
-				t.batch = nil // it lacks rows, so a further read must not write it
+				// The batch was fetched only in part, so a further Read must not write it.
+				t.batch = nil
 				return err
 			}
 		}
@@ -129,8 +141,10 @@ func (t *Take) fill() error {
 			t.Close()
 			return nil
 		}
-		for t.built = t.built[:0]; t.written < len(t.batch) && len(t.built) < builtBytes; t.written++ {
+		t.built = t.built[:0]
+		for t.written < len(t.batch) && len(t.built) < builtBytes {
 			t.write(t.batch[t.written], t.root.firstOf[t.written])
+			t.written++
 		}
 		t.unread = t.built
 		t.writtenBytes += len(t.built)
@@ -138,34 +152,43 @@ func (t *Take) fill() error {
 	return nil
 }
 
-// nextBatch fetches as many objects as the last batch suggests, or none if none is left.
+// nextBatch chooses and fetches the next batch, whose size goes by that of the last one's objects. The batch is empty
+// if no object is left.
 func (t *Take) nextBatch() error {
 	if len(t.batch) > 0 {
 		each := 1 + max(t.root.size(), t.writtenBytes)/len(t.batch)
-		t.batchSize = min(1+batchBytes/each, 10*t.batchSize, t.db.dialect.mostIDs)
+		t.batchSize = min(1+batchBytes/each, 10*t.batchSize, t.db.dialect.maxIDs)
 	}
-	for t.written, t.writtenBytes = 0, 0; ; t.shrink() {
-		if err := t.choose(); err != nil || len(t.batch) == 0 {
+	t.written = 0
+	t.writtenBytes = 0
+	for {
+		if err := t.choose(); err != nil {
 			return err
 		}
-		if err := t.root.fetch(t.ctx, t.tx, &t.asked); !errors.Is(err, errOverfull) {
+		if len(t.batch) == 0 {
+			return nil
+		}
+		err := t.root.fetch(t.ctx, t.tx, &t.asked)
+		if !errors.Is(err, errBatchTooLarge) {
 			return err
 		}
+		t.shrink()
 	}
 }
 
-// shrink puts back a batch that is too large for memory, unless it is one object.
+// shrink postpones a batch that is too large for memory, to be fetched in smaller ones. A single object that is too
+// large is unfit.
 func (t *Take) shrink() {
 	t.batchSize = max(len(t.batch)/10, 1)
 	if len(t.batch) == 1 {
 		t.setAside(t.batch[0], tooLarge)
 	} else {
-		t.putBack = slices.Concat(t.batch, t.putBack)
+		t.postponed = slices.Concat(t.batch, t.postponed)
 	}
 }
 
 func (t *Take) setAside(h *history, reason string) {
-	if len(t.Unfit) < mostUnfit {
+	if len(t.Unfit) < maxUnfit {
 		t.Unfit = append(t.Unfit, fmt.Sprintf("%q: %s", h.id, reason))
 	}
 }
@@ -178,9 +201,9 @@ func (t *Take) choose() (err error) {
 	for len(t.batch) < t.batchSize && len(t.receipt.Objects) < limit {
 		var h *history
 		switch {
-		case len(t.putBack) > 0:
-			h = t.putBack[0]
-			t.putBack = t.putBack[1:]
+		case len(t.postponed) > 0:
+			h = t.postponed[0]
+			t.postponed = t.postponed[1:]
 		case len(t.queue) > 0:
 			h = t.queue[0]
 			t.queue = t.queue[1:]
@@ -192,8 +215,8 @@ func (t *Take) choose() (err error) {
 			if err != nil {
 				return fmt.Errorf("%s cannot be read (if it is not installed, starter ddl prints the SQL): %w", t.db.names.Tracking, err)
 			}
-			t.Spent = append(t.Spent, t.scanner.unowned...)
-			t.scanner.unowned = nil
+			t.Spent = append(t.Spent, t.scanner.orphans...)
+			t.scanner.orphans = nil
 			continue
 		case len(t.deferred) > 0:
 			h = t.deferred[0]
@@ -207,11 +230,11 @@ func (t *Take) choose() (err error) {
 	return nil
 }
 
-// admit decides whether it is an object's turn.
+// admit reports whether an object goes into this poll now. One that has failed before may have to wait, or be deferred.
 func (t *Take) admit(h *history) bool {
 	a, tried := t.receipt.Memory.Attempts[h.id]
 	switch {
-	case !tried || a.Stamp != stampOf(h.rows):
+	case !tried || a.Stamp != fingerprintOf(h.rows):
 		return true
 	case a.running || !t.eager && t.began.Before(a.Due):
 		return false
@@ -227,35 +250,37 @@ func (t *Take) admit(h *history) bool {
 }
 
 // write adds an object's lines to the document, given its row of the root query or none.
-func (t *Take) write(h *history, place int32) {
+func (t *Take) write(h *history, index int32) {
 	r := &t.receipt
-	gone := h.gone(place != none)
+	gone := h.gone(index != none)
 	if len(r.Objects) == t.db.settings.Limit {
 		return
 	}
-	if place == none && !gone {
+	if index == none && !gone {
 		t.Waiting++
 		return
 	}
 	earlier, tried := r.Memory.Attempts[h.id]
-	if tried && earlier.Stamp != stampOf(h.rows) {
+	if tried && earlier.Stamp != fingerprintOf(h.rows) {
 		earlier.Done = 0
 		earlier.Tries = 0
 	}
-	lines := h.collapse(r.Lines, gone, r.Memory.all()&^earlier.Done, earlier)
+	lines := h.collapse(r.Lines, gone, r.Memory.allTargets()&^earlier.Done, earlier)
 	if len(lines) == len(r.Lines) {
 		if !tried {
 			t.Spent = append(t.Spent, h.rows...)
 			return
 		}
-		// A replay could still send the earlier attempt, so it takes a document to supersede that.
+		// No target needs anything, but a replay could still send the earlier attempt. A line for no target makes a
+		// document, which supersedes that attempt.
 		lines = append(lines, line{Change: ledger.Update})
 		if gone {
 			lines[len(lines)-1].Change = ledger.Delete
 		}
 	}
 	start := len(t.built)
-	if reason := t.appendObject(h, gone, place); reason != "" {
+	reason := t.appendObject(h, gone, index)
+	if reason != "" {
 		t.built = t.built[:start]
 		t.setAside(h, reason)
 		return
@@ -267,18 +292,22 @@ func (t *Take) write(h *history, place int32) {
 	if tried {
 		r.Memory.Attempts[h.id] = earlier
 	}
-	r.Objects = append(r.Objects, taken{h.id, len(h.rows), count})
+	r.Objects = append(r.Objects, receiptObject{h.id, len(h.rows), count})
 	r.Rows = append(r.Rows, h.rows...)
 	r.Lines = lines
 }
 
 // appendObject appends an object's line, and returns why it is unfit, if it is.
-func (t *Take) appendObject(h *history, gone bool, place int32) (reason string) {
+func (t *Take) appendObject(h *history, gone bool, index int32) (reason string) {
 	start := len(t.built)
 	if gone {
 		t.built = t.root.appendKey(t.built, h.id)
-	} else if t.built = t.root.appendRow(t.built, t.root.rows[place], start+flatfile.MaxRow); t.root.rows[place].next != none {
-		return "the query gives several rows for it; move what repeats into a query under children"
+	} else {
+		row := t.root.rows[index]
+		if row.next != none {
+			return "the query gives several rows for it; move what repeats into a query under children"
+		}
+		t.built = t.root.appendRow(t.built, row, start+flatfile.MaxRow)
 	}
 	t.built = append(t.built, '\n')
 	if len(t.built)-start > flatfile.MaxRow {

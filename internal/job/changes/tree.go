@@ -15,12 +15,14 @@ import (
 )
 
 const (
+	// none is an index that refers to nothing.
 	none = -1
-	// mostLevelBytes bounds what one query may give for a batch. It is more than one object may have.
-	mostLevelBytes = 2 * flatfile.MaxRow
+	// maxLevelBytes bounds what one query may return for a batch. It is above the limit for one object, so that a batch
+	// of one can always be fetched.
+	maxLevelBytes = 2 * flatfile.MaxRow
 )
 
-var errOverfull = errors.New("the batch is too large")
+var errBatchTooLarge = errors.New("the batch is too large")
 
 var numberType = regexp.MustCompile(`INT\d?$|^(NUMERIC|DECIMAL|NUMBER)$`)
 
@@ -28,30 +30,38 @@ var numberType = regexp.MustCompile(`INT\d?$|^(NUMERIC|DECIMAL|NUMBER)$`)
 type level struct {
 	query   *flow.Query
 	dialect *dialect
-	pieces  []string
+	// aroundIDs is the query's text, cut at each IN (:ids).
+	aroundIDs []string
 	// owner is the column that says which of the ids that were asked for a row belongs to.
-	owner    string
+	owner string
+	// key begins this level's list in its parent's JSON object.
 	key      []byte
 	children []*level
 
-	cells           []cell
-	ownerAt, idAt   int
-	numbered        bool // the id's column holds numbers
-	text            []byte
-	rows            []row
-	firstOf, lastOf []int32 // rows, by the place of their owner
-	ids             idList  // of the rows, for the children
+	// cells take the columns of the row that is being read.
+	cells []cell
+	// ownerAt and idAt are the indexes in cells of the owner column and the id column.
+	ownerAt, idAt int
+	// numbered means that the id column holds numbers.
+	numbered bool
+	// text holds the JSON of all rows.
+	text []byte
+	rows []row
+	// firstOf and lastOf map the index of an owner to its first and last row.
+	firstOf, lastOf []int32
+	// ids has the ids of the rows, which the child queries are run for.
+	ids idList
 }
 
-// row is a JSON object that lacks its lists and its closing brace.
+// row is a range of a level's text: a JSON object that still lacks its lists and its closing brace.
 type row struct {
 	start, end int
-	// next is the following row of the same owner, and id the row's place in ids. Either may be none.
+	// next is the following row of the same owner, and id is the index of the row's id in ids. Either may be none.
 	next, id int32
 }
 
 func newLevel(q *flow.Query, d *dialect) *level {
-	l := &level{query: q, dialect: d, pieces: q.AroundIDs(), owner: q.Parent, key: memberKey(',', q.Name)}
+	l := &level{query: q, dialect: d, aroundIDs: q.AroundIDs(), owner: q.Parent, key: memberKey(',', q.Name)}
 	if q.Parent == "" {
 		l.owner = q.ID
 	}
@@ -61,6 +71,7 @@ func newLevel(q *flow.Query, d *dialect) *level {
 	return l
 }
 
+// memberKey returns the start of a JSON member: a brace or comma, the quoted name, and a colon.
 func memberKey(before byte, name string) []byte {
 	return append(encode.AppendJSONString([]byte{before}, name), ':')
 }
@@ -76,7 +87,9 @@ func (l *level) fetch(ctx context.Context, tx *sql.Tx, asked *idList) error {
 		l.firstOf = append(l.firstOf, none)
 		l.lastOf = append(l.lastOf, none)
 	}
-	for some := range slices.Chunk(asked.ids, l.dialect.mostIDs/min(len(l.pieces)-1, l.dialect.mostIDs)) {
+	// A query that has IN (:ids) several times binds each id that often.
+	listsInQuery := min(len(l.aroundIDs)-1, l.dialect.maxIDs)
+	for some := range slices.Chunk(asked.ids, l.dialect.maxIDs/listsInQuery) {
 		if err := l.run(ctx, tx, some, asked); err != nil {
 			return fmt.Errorf("the query at %s:%d: %w", l.query.At.File, l.query.At.Line, err)
 		}
@@ -89,13 +102,14 @@ func (l *level) fetch(ctx context.Context, tx *sql.Tx, asked *idList) error {
 	return nil
 }
 
+// run runs the query for some of the ids that were asked for, and adds its rows.
 func (l *level) run(ctx context.Context, tx *sql.Tx, ids []string, asked *idList) error {
-	statement := l.pieces[0]
+	statement := l.aroundIDs[0]
 	list := ""
 	arguments := []any(nil)
-	for _, piece := range l.pieces[1:] {
+	for _, after := range l.aroundIDs[1:] {
 		list, arguments = l.dialect.in(arguments, ids)
-		statement += list + piece
+		statement += list + after
 	}
 	rows, err := tx.QueryContext(ctx, statement, arguments...)
 	if err != nil {
@@ -118,13 +132,14 @@ func (l *level) run(ctx context.Context, tx *sql.Tx, ids []string, asked *idList
 			return fmt.Errorf("it gives a row whose %s is none of :ids; that column must be the one that IN (:ids) tests", l.owner)
 		}
 		l.add(owner)
-		if len(l.text) > mostLevelBytes {
-			return errOverfull
+		if len(l.text) > maxLevelBytes {
+			return errBatchTooLarge
 		}
 	}
 	return rows.Err()
 }
 
+// describe makes a cell for each column of a result, and finds the owner and id columns.
 func (l *level) describe(rows *sql.Rows) error {
 	columns, err := rows.ColumnTypes()
 	if err != nil {
@@ -137,7 +152,7 @@ func (l *level) describe(rows *sql.Rows) error {
 	for i, column := range columns {
 		name := column.Name()
 		before := byte(',')
-		if l.dialect.foldsUp && name == strings.ToUpper(name) {
+		if l.dialect.upperCasesNames && name == strings.ToUpper(name) {
 			name = strings.ToLower(name)
 		}
 		if strings.EqualFold(name, l.owner) {
@@ -157,20 +172,20 @@ func (l *level) describe(rows *sql.Rows) error {
 		}
 		l.cells = append(l.cells, cell{kind: l.dialect.kinds[column.DatabaseTypeName()], key: memberKey(before, name)})
 	}
-	lacking := l.owner
+	missing := l.owner
 	if l.ownerAt != none {
-		lacking = l.query.ID
-		if lacking == "" || l.idAt != none {
+		missing = l.query.ID
+		if missing == "" || l.idAt != none {
 			return nil
 		}
 	}
-	return fmt.Errorf("it must select the column %s, and selects %s", lacking, strings.Join(names, ", "))
+	return fmt.Errorf("it must select the column %s, and selects %s", missing, strings.Join(names, ", "))
 }
 
 // add keeps the row that is in the cells.
 func (l *level) add(owner int32) {
 	r := row{start: len(l.text), next: none, id: none}
-	place := int32(len(l.rows))
+	index := int32(len(l.rows))
 	if l.children != nil && !l.cells[l.idAt].null {
 		r.id = l.ids.add(string(l.dialect.bindable(&l.cells[l.idAt])))
 		l.cells[l.idAt].dropPadding()
@@ -181,26 +196,26 @@ func (l *level) add(owner int32) {
 	}
 	r.end = len(l.text)
 	if l.lastOf[owner] == none {
-		l.firstOf[owner] = place
+		l.firstOf[owner] = index
 	} else {
-		l.rows[l.lastOf[owner]].next = place
+		l.rows[l.lastOf[owner]].next = index
 	}
 	l.rows = append(l.rows, r)
-	l.lastOf[owner] = place
+	l.lastOf[owner] = index
 }
 
-// appendRow appends a row as JSON, with all that belongs to it. It gives up once out is longer than most, since
-// rows that share their children can make far more than the queries gave.
-func (l *level) appendRow(out []byte, r row, most int) []byte {
+// appendRow appends a row as JSON, with the lists of its children. It gives up once out is longer than maxBytes, since
+// rows that share their children can expand to far more than the queries returned.
+func (l *level) appendRow(out []byte, r row, maxBytes int) []byte {
 	out = append(out, l.text[r.start:r.end]...)
 	for _, child := range l.children {
 		out = append(append(out, child.key...), '[')
 		if r.id != none {
-			for place := child.firstOf[r.id]; place != none && len(out) <= most; place = child.rows[place].next {
-				if place != child.firstOf[r.id] {
+			for index := child.firstOf[r.id]; index != none && len(out) <= maxBytes; index = child.rows[index].next {
+				if index != child.firstOf[r.id] {
 					out = append(out, ',')
 				}
-				out = child.appendRow(out, child.rows[place], most)
+				out = child.appendRow(out, child.rows[index], maxBytes)
 			}
 		}
 		out = append(out, ']')
@@ -208,7 +223,7 @@ func (l *level) appendRow(out []byte, r row, most int) []byte {
 	return append(out, '}')
 }
 
-// appendKey appends an object that has only its id, which is a number if its column is.
+// appendKey appends a deleted object, which has only its id. The id is a number if its column holds numbers.
 func (l *level) appendKey(out []byte, id string) []byte {
 	// The key must be the one that the object's insert had.
 	if l.cells[l.idAt].kind == padded {
@@ -222,7 +237,7 @@ func (l *level) appendKey(out []byte, id string) []byte {
 	return append(key.appendMember(out), '}')
 }
 
-// size is the bytes that the batch takes up.
+// size returns the bytes that the batch's rows take, at this level and below.
 func (l *level) size() int {
 	size := len(l.text)
 	for _, child := range l.children {

@@ -16,14 +16,21 @@ import (
 type kind uint8
 
 const (
-	ordinary kind = iota
-	number        // comes as text, and is a JSON number
-	single        // has 32 bits, whatever it comes as
+	ordinary      kind = iota // written as its Go value suggests
+	number                    // arrives as text, and is written as a JSON number
+	singleFloat               // a 32-bit float, even if it arrives as a float64
+	date                      // written without a time of day
+	instant                   // written in UTC, whereas any other time is written without a zone
+	spacedTime                // arrives as text with a space between date and time
+	spacedTimeUTC             // like spacedTime, and known to be in UTC
+	padded                    // text that the database fills up with spaces
+	binary                    // written in base64
+	bits                      // arrives as big-endian bytes, and is written as a number, whatever it comes as
 	date
-	instant   // is written in UTC; any other time has no zone
-	spaced    // is text with a space between date and time
-	spacedUTC // is like spaced, and is known to be in UTC
-	padded    // is text that the database fills up with spaces
+	instant       // is written in UTC; any other time has no zone
+	spacedTime    // is text with a space between date and time
+	spacedTimeUTC // is like spaced, and is known to be in UTC
+	padded        // is text that the database fills up with spaces
 	binary
 	bits
 )
@@ -53,7 +60,7 @@ func (c *cell) Scan(value any) error {
 	case float32:
 		c.float(float64(v), 32)
 	case float64:
-		if c.kind == single {
+		if c.kind == singleFloat {
 			c.float(v, 32)
 		} else {
 			c.float(v, 64)
@@ -62,13 +69,13 @@ func (c *cell) Scan(value any) error {
 		c.time(v)
 	case string:
 		if len(v) > flatfile.MaxRow {
-			return errOverfull
+			return errBatchTooLarge
 		}
 		c.text = append(c.text, v...)
 		c.interpret()
 	case []byte:
 		if len(v) > flatfile.MaxRow {
-			return errOverfull
+			return errBatchTooLarge
 		}
 		if c.kind == binary {
 			c.text = base64.StdEncoding.AppendEncode(c.text, v)
@@ -101,20 +108,22 @@ func (c *cell) time(v time.Time) {
 	c.quoted = true
 }
 
-// interpret settles what a value that came as text is.
+// interpret converts a value that arrived as text according to the column's kind, and decides whether JSON must quote
+// it.
 func (c *cell) interpret() {
 	c.quoted = true
 	switch c.kind {
 	case number:
 		c.quoted = !json.Valid(c.text) // NaN, infinite, or filled up with zeros
-	case spaced, spacedUTC:
-		if space := bytes.IndexByte(c.text, ' '); space >= 0 {
+	case spacedTime, spacedTimeUTC:
+		space := bytes.IndexByte(c.text, ' ')
+		if space >= 0 {
 			c.text[space] = 'T'
 		}
 		if bytes.IndexByte(c.text, '.') >= 0 {
 			c.text = bytes.TrimSuffix(bytes.TrimRight(c.text, "0"), []byte("."))
 		}
-		if c.kind == spacedUTC {
+		if c.kind == spacedTimeUTC {
 			c.text = append(c.text, 'Z')
 		}
 	case bits:
@@ -127,7 +136,7 @@ func (c *cell) interpret() {
 	}
 }
 
-// id returns a value that is an id, without its padding.
+// id returns the value without padding, as ids are compared.
 func (c *cell) id() []byte {
 	if c.kind == padded {
 		return bytes.TrimRight(c.text, " ")
@@ -135,11 +144,13 @@ func (c *cell) id() []byte {
 	return c.text
 }
 
-// dropPadding makes an id be written without its padding.
+// dropPadding removes the padding from the value, so that an id is written without it.
 func (c *cell) dropPadding() { c.text = c.id() }
 
+// appendMember appends the column's name and value as a JSON member.
 func (c *cell) appendMember(out []byte) []byte {
-	switch out = append(out, c.key...); {
+	out = append(out, c.key...)
+	switch {
 	case c.null:
 		return append(out, "null"...)
 	case c.quoted:

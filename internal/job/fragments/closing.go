@@ -7,10 +7,11 @@ import (
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
-// Every state is tried with every piece, and few fit. This file rules most pairs out without reading them: the first
-// element that a piece closes without having opened it must be one that is open at the cut.
+// The search tries every fragment after every state, and few fit. This file rules most pairs out without parsing them:
+// the first element that a fragment closes without having opened it must be one that is open at the cut.
 
-// firstClosed returns the name of that element in the start of a piece, or nil if only a full reading can tell.
+// firstClosed returns the name of the first element that text closes without having opened it. It returns nil if only
+// parsing can tell.
 func firstClosed(text []byte) []byte {
 	for depth := 0; ; {
 		start := bytes.IndexByte(text, '<')
@@ -19,7 +20,8 @@ func firstClosed(text []byte) []byte {
 		}
 		n, isTag := markupLength(text[start:])
 		tag := text[start:][:n]
-		switch text = text[start+n:]; {
+		text = text[start+n:]
+		switch {
 		case !isTag:
 			return nil
 		case tag[1] == '/' && depth == 0:
@@ -34,13 +36,14 @@ func firstClosed(text []byte) []byte {
 
 // nameIn returns the name that the rest of a tag begins with, or as much of it as there is.
 func nameIn(rest []byte) []byte {
-	if end := bytes.IndexAny(rest, " \t\r\n/>"); end >= 0 {
+	end := bytes.IndexAny(rest, " \t\r\n/>")
+	if end >= 0 {
 		return rest[:end]
 	}
 	return rest
 }
 
-// mayClose returns a test that the result of firstClosed passes for every piece that can follow the state.
+// mayClose returns a test for the result of firstClosed. A fragment that fails it cannot follow the state.
 func (s *state) mayClose() func(name []byte) bool {
 	depth := len(s.inside)
 	if depth == 0 || !s.encoding.IsUTF8() || bytes.Contains(s.text, []byte("<!")) || bytes.Contains(s.text, []byte("<?")) {
@@ -48,9 +51,12 @@ func (s *state) mayClose() func(name []byte) bool {
 	}
 	open := s.inside[depth-1:]
 	inStart := false
-	var begun []byte // of the name in a start tag that the cut lies in; right behind the < any name will do
-	if last := bytes.LastIndexByte(s.text, '<'); last >= 0 {
-		if _, whole := markupLength(s.text[last:]); !whole {
+	// If the cut lies in a start tag, begun is as much of its name as comes before the cut. That may be nothing.
+	var begun []byte
+	last := bytes.LastIndexByte(s.text, '<')
+	if last >= 0 {
+		_, whole := markupLength(s.text[last:])
+		if !whole {
 			rest, isEnd := bytes.CutPrefix(s.text[last+1:], []byte("/"))
 			begun = nameIn(rest)
 			inStart = !isEnd

@@ -19,18 +19,18 @@ func TestNoPieceThatFitsIsRuledOut(t *testing.T) {
 	o := &ordering{ctx: t.Context()}
 	o.Open = func(_ context.Context, id string) (Content, error) { return inMemory{strings.NewReader(id)}, nil }
 	o.begin()
-	piece := func(text string) Piece {
+	fragment := func(text string) Fragment {
 		summary, err := Summarise(strings.NewReader(text))
 		require.NoError(t, err)
-		return Piece{ID: text, Summary: summary}
+		return Fragment{ID: text, Summary: summary}
 	}
-	var ends []Piece
+	var ends []Fragment
 	for cut := range len(doc) {
-		ends = append(ends, piece(doc[cut:]), piece(doc[cut:min(cut+20, len(doc))]))
+		ends = append(ends, fragment(doc[cut:]), fragment(doc[cut:min(cut+20, len(doc))]))
 	}
 	ruledOut := 0
 	for cut := 1; cut < len(doc); cut++ {
-		start, ok := o.step(new(rules), new(state), piece(doc[:cut]))
+		start, ok := o.step(new(rules), new(state), fragment(doc[:cut]))
 		require.True(t, ok, doc[:cut])
 		mayClose := start.to.mayClose()
 		for _, end := range ends {

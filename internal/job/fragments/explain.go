@@ -22,7 +22,7 @@ func (s *search) explain() Hold {
 		a := slices.Concat(s.covers[0]...)
 		b := slices.Concat(s.covers[1]...)
 		h.Cause = Ambiguous
-		h.Reason = fmt.Sprintf("more than one order of the %d pieces fits", len(s.pieces))
+		h.Reason = fmt.Sprintf("more than one order of the %d pieces fits", len(s.fragments))
 		for i := 1; i < len(a); i++ {
 			if a[i].ID != b[i].ID && a[i-1].ID == b[i-1].ID {
 				h.Reason += fmt.Sprintf(": after %s comes either %s or %s", a[i-1], a[i], b[i])
@@ -30,7 +30,8 @@ func (s *search) explain() Hold {
 			}
 		}
 	case s.err != nil:
-		h.Cause, h.Reason = Bounded, s.err.Error()+" before it found an order"
+		h.Cause = Bounded
+		h.Reason = s.err.Error() + " before it found an order"
 		if len(s.covers) == 1 {
 			h.Reason = s.err.Error() + " with one order found, which may not be the only one"
 		} else if s.refusal != "" {
@@ -40,38 +41,43 @@ func (s *search) explain() Hold {
 		h.Cause = Incomplete
 		h.Reason = "the pieces fit together, but " + s.refusal + ": a piece seems to be missing, or the document is wrong"
 	default:
-		h.Cause, h.Reason = Incomplete, s.whereMissing()
+		h.Cause = Incomplete
+		h.Reason = s.whereMissing()
 	}
 	return h
 }
 
+// whereMissing says, where no order fits, after which fragment one is most likely missing.
 func (s *search) whereMissing() string {
 	if len(s.start.edges) == 0 {
-		return fmt.Sprintf("none of %s begins a document: the first piece is missing, or these are left over, or not plain XML", listed(s.pieces))
+		return fmt.Sprintf("none of %s begins a document: the first piece is missing, or these are left over, or not plain XML", listed(s.fragments))
 	}
 	ends := map[int]*state{}
 	for _, from := range s.found {
 		for _, e := range from.edges {
-			ends[e.piece] = e.to
+			ends[e.fragment] = e.to
 		}
 	}
+	// loose has the fragments that find no successor of their own.
 	var loose []int
-	var rivals []Piece // want the same successor, so the gap may as well be after one of them
+	// rivals could have the same successor as the first loose fragment, so the gap may as well be after one of them.
+	var rivals []Fragment
 	if s.closed {
 		l := s.links(shorterFirst | asText)
 		loose = s.unmatched(l.next, func(i int) bool { return ends[i] != nil && !l.last[i] }, func(int) bool { return true })
-		// A piece that nothing can follow is the surest sign.
+		// A fragment that nothing can follow is the surest sign.
 		slices.SortStableFunc(loose, func(a, b int) int { return len(l.next[a]) - len(l.next[b]) })
-		for i, p := range s.pieces {
+		for i, p := range s.fragments {
 			if len(loose) > 0 && i != loose[0] && slices.ContainsFunc(l.next[i], func(j int) bool { return slices.Contains(l.next[loose[0]], j) }) {
 				rivals = append(rivals, p)
 			}
 		}
 	}
 	if len(loose) == 0 && len(s.longest) > 0 {
-		if e := s.longest[len(s.longest)-1]; !s.closed && !e.to.complete {
-			loose = []int{e.piece}
-			ends[e.piece] = e.to
+		e := s.longest[len(s.longest)-1]
+		if !s.closed && !e.to.complete {
+			loose = []int{e.fragment}
+			ends[e.fragment] = e.to
 		}
 	}
 	var reason string
@@ -80,7 +86,7 @@ func (s *search) whereMissing() string {
 		for _, name := range ends[loose[0]].inside {
 			inside.WriteString("/" + name.Raw)
 		}
-		reason = fmt.Sprintf("a piece seems to be missing after %s", s.pieces[loose[0]])
+		reason = fmt.Sprintf("a piece seems to be missing after %s", s.fragments[loose[0]])
 		if inside.Len() > 0 {
 			reason += ", which ends inside " + inside.String()
 		}
@@ -88,13 +94,13 @@ func (s *search) whereMissing() string {
 			reason += ", or after one that ends alike: " + listed(rivals)
 		}
 	} else {
-		var strays []Piece
-		for i, p := range s.pieces {
+		var strays []Fragment
+		for i, p := range s.fragments {
 			if ends[i] == nil {
 				strays = append(strays, p)
 			}
 		}
-		reason = fmt.Sprintf("no order uses all %d pieces: one is missing, or some belong to another document", len(s.pieces))
+		reason = fmt.Sprintf("no order uses all %d pieces: one is missing, or some belong to another document", len(s.fragments))
 		if len(strays) > 0 {
 			reason += "; there is no place for " + listed(strays)
 		}

@@ -50,7 +50,7 @@ func batch(random *rand.Rand, count int) []byte {
 	return fmt.Appendf(out, "<Trailer><Count>%d</Count><Total>%s</Total></Trailer>\n</StatementBatch>\n", count, money(batchTotal))
 }
 
-// cut makes n pieces at random bytes.
+// cut makes n fragments at random bytes.
 func cut(random *rand.Rand, doc []byte, n int) (parts [][]byte) {
 	cuts := []int{0, len(doc)}
 	for len(cuts) <= n {
@@ -65,10 +65,10 @@ func cut(random *rand.Rand, doc []byte, n int) (parts [][]byte) {
 	return parts
 }
 
-// queue holds pieces in memory.
+// queue holds fragments in memory.
 type queue struct {
-	content map[string][]byte
-	pieces  []fragments.Piece
+	content   map[string][]byte
+	fragments []fragments.Fragment
 }
 
 type memory struct{ *bytes.Reader }
@@ -88,18 +88,18 @@ func (q *queue) add(t testing.TB, prefix string, parts ...[]byte) *queue {
 		summary, err := fragments.Summarise(bytes.NewReader(part))
 		require.NoError(t, err)
 		id := prefix + strconv.Itoa(i)
-		q.pieces = append(q.pieces, fragments.Piece{ID: id, Summary: summary})
+		q.fragments = append(q.fragments, fragments.Fragment{ID: id, Summary: summary})
 		q.content[id] = part
 	}
 	return q
 }
 
 func (q *queue) shuffle(random *rand.Rand) *queue {
-	random.Shuffle(len(q.pieces), func(i, j int) { q.pieces[i], q.pieces[j] = q.pieces[j], q.pieces[i] })
+	random.Shuffle(len(q.fragments), func(i, j int) { q.fragments[i], q.fragments[j] = q.fragments[j], q.fragments[i] })
 	return q
 }
 
-func (q *queue) join(t testing.TB, order []fragments.Piece) []byte {
+func (q *queue) join(t testing.TB, order []fragments.Fragment) []byte {
 	r := fragments.Join(t.Context(), q.open, order)
 	data, err := io.ReadAll(r.Reader())
 	require.NoError(t, err)
@@ -107,18 +107,18 @@ func (q *queue) join(t testing.TB, order []fragments.Piece) []byte {
 	return data
 }
 
-// order runs Order, with check as Accept, and makes sure that every piece is accounted for.
+// order runs Order, with check as Accept, and makes sure that every fragment is accounted for.
 func (q *queue) order(t testing.TB, options fragments.Options) fragments.Result {
 	options.Open = q.open
-	options.Accept = func(ctx context.Context, order []fragments.Piece) (bool, string, error) {
+	options.Accept = func(ctx context.Context, order []fragments.Fragment) (bool, string, error) {
 		reason := check(fragments.Join(ctx, q.open, order).Reader(), options)
 		return reason == "", reason, nil
 	}
-	result, err := fragments.Order(t.Context(), q.pieces, options)
+	result, err := fragments.Order(t.Context(), q.fragments, options)
 	require.NoError(t, err)
 	n := len(result.Left) + len(result.Spare)
 	for _, doc := range result.Documents {
-		n += len(doc.Pieces)
+		n += len(doc.Fragments)
 	}
 	require.Equal(t, len(q.content), n)
 	require.Equal(t, len(result.Left) > 0, result.Hold != nil)

@@ -11,8 +11,8 @@ import (
 
 const readAhead = 512 << 10
 
-// Cuts returns the offsets in the joined bytes, before any decoding, at which one piece meets the next.
-func Cuts(order []Piece) []int64 {
+// Cuts returns the offsets in the joined bytes, before any decoding, at which one fragment meets the next.
+func Cuts(order []Fragment) []int64 {
 	var cuts []int64
 	for i, offset := 1, int64(0); i < len(order); i++ {
 		offset += order[i-1].Summary.Size
@@ -21,11 +21,11 @@ func Cuts(order []Piece) []int64 {
 	return cuts
 }
 
-// Joined is the bytes of pieces in order. It keeps one open at a time, and is safe for concurrent use.
+// Joined is the bytes of fragments in order. It keeps one open at a time, and is safe for concurrent use.
 type Joined struct {
 	ctx   context.Context
 	open  Opener
-	order []Piece
+	order []Fragment
 	ends  []int64
 
 	mutex   sync.Mutex
@@ -33,15 +33,16 @@ type Joined struct {
 	current int
 }
 
-// Join returns the bytes of pieces in order.
-func Join(ctx context.Context, open Opener, order []Piece) *Joined {
+// Join returns the bytes of fragments in order.
+func Join(ctx context.Context, open Opener, order []Fragment) *Joined {
 	return &Joined{ctx: ctx, open: open, order: order, ends: append(Cuts(order), sizeOf(order))}
 }
 
 // Size is the number of bytes.
 func (j *Joined) Size() int64 { return j.ends[len(j.ends)-1] }
 
-// Reader reads from the start, and far ahead: each read of a piece may be a request, and gzip asks for little at a time.
+// Reader reads from the start. It reads far ahead, because each read of a fragment may be a request to the store, and
+// gzip asks for little at a time.
 func (j *Joined) Reader() io.Reader { return j.buffered(readAhead) }
 
 func (j *Joined) buffered(size int64) *bufio.Reader {
@@ -57,13 +58,13 @@ func (j *Joined) ReadAt(p []byte, offset int64) (n int, err error) {
 		if i >= len(j.order) {
 			return n, io.EOF
 		}
-		if err := j.turnTo(i); err != nil {
+		if err := j.switchTo(i); err != nil {
 			return n, err
 		}
-		piece := j.order[i]
+		fragment := j.order[i]
 		rest := j.ends[i] - offset
 		part := p[n:][:min(int64(len(p)-n), rest)]
-		if err := readAt(j.content, piece, part, piece.Summary.Size-rest); err != nil {
+		if err := readAt(j.content, fragment, part, fragment.Summary.Size-rest); err != nil {
 			return n, err
 		}
 		n += len(part)
@@ -72,22 +73,27 @@ func (j *Joined) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
-func (j *Joined) turnTo(i int) error {
-	if err := j.ctx.Err(); err != nil || j.content != nil && j.current == i {
+// switchTo makes the fragment with an index the one that is open.
+func (j *Joined) switchTo(i int) error {
+	if err := j.ctx.Err(); err != nil {
 		return err
+	}
+	if j.content != nil && j.current == i {
+		return nil
 	}
 	if err := j.Close(); err != nil {
 		return err
 	}
 	content, err := j.open(j.ctx, j.order[i].ID)
-	if err == nil {
-		j.content = content
-		j.current = i
+	if err != nil {
+		return fmt.Errorf("opening piece %s: %w", j.order[i], err)
 	}
-	return err
+	j.content = content
+	j.current = i
+	return nil
 }
 
-// Close closes the piece that is open. No read may be under way.
+// Close closes the fragment that is open. No read may be under way.
 func (j *Joined) Close() error {
 	content := j.content
 	j.content = nil
@@ -97,8 +103,9 @@ func (j *Joined) Close() error {
 	return content.Close()
 }
 
-// readAt fills p. A piece that is shorter than its summary must not pass for the end of the input.
-func readAt(content Content, piece Piece, p []byte, offset int64) error {
+// readAt fills p. If the fragment is shorter than its summary says, that is an error, and must not pass for the end of
+// the input.
+func readAt(content Content, fragment Fragment, p []byte, offset int64) error {
 	n, err := content.ReadAt(p, offset)
 	if n == len(p) {
 		return nil
@@ -106,18 +113,18 @@ func readAt(content Content, piece Piece, p []byte, offset int64) error {
 	if err == io.EOF {
 		err = io.ErrUnexpectedEOF
 	}
-	return fmt.Errorf("reading piece %s: %w", piece, err)
+	return fmt.Errorf("reading piece %s: %w", fragment, err)
 }
 
-func sizeOf(pieces []Piece) (size int64) {
-	for _, p := range pieces {
+func sizeOf(fragments []Fragment) (size int64) {
+	for _, p := range fragments {
 		size += p.Summary.Size
 	}
 	return size
 }
 
-// sameBytes reports whether two orders give the same document. It reads only from where they part.
-func (o *ordering) sameBytes(a, b []Piece) bool {
+// sameBytes reports whether two orders give the same document. It skips the fragments that they begin with in common.
+func (o *ordering) sameBytes(a, b []Fragment) bool {
 	if sizeOf(a) != sizeOf(b) {
 		return false
 	}

@@ -14,7 +14,8 @@ import (
 
 var errBound = errors.New("the search reached its bound")
 
-// ordering is one call of Order: its result, what it has spent, and its buffers. The first error stops all work.
+// ordering is the state of one call of Order: its result, the work and memory that it has used, and its buffers. Its
+// methods record an error in err instead of returning it, and the first one stops all work.
 type ordering struct {
 	Options
 	ctx    context.Context
@@ -38,7 +39,8 @@ type verdict struct {
 	reason string
 }
 
-// begin starts on other pieces. A bound that the last ones reached does not count against these.
+// begin starts work on another set of fragments. If the last set reached a bound, this one still gets half of the work
+// allowance.
 func (o *ordering) begin() {
 	if errors.Is(o.err, errBound) {
 		o.err = nil
@@ -57,6 +59,7 @@ func (o *ordering) fail(err error) bool {
 	return o.err != nil
 }
 
+// bound stops the work because it has reached the bound that is described.
 func (o *ordering) bound(format string, args ...any) {
 	o.fail(fmt.Errorf("%w of "+format, append([]any{errBound}, args...)...))
 }
@@ -73,8 +76,8 @@ func (o *ordering) spend(units int) bool {
 	return o.err == nil
 }
 
-// keep counts memory, and reports whether to go on.
-func (o *ordering) keep(bytes int) bool {
+// reserve counts memory, and reports whether to go on.
+func (o *ordering) reserve(bytes int) bool {
 	o.memory += bytes
 	if o.memory > maxMemory {
 		o.bound("%d MiB of text around the cuts", maxMemory>>20)
@@ -82,8 +85,8 @@ func (o *ordering) keep(bytes int) bool {
 	return o.err == nil
 }
 
-// accept asks Accept, once for each order.
-func (o *ordering) accept(order []Piece) verdict {
+// accept calls Accept, unless it has already judged the same bytes in the same order.
+func (o *ordering) accept(order []Fragment) verdict {
 	var key strings.Builder
 	for _, p := range order {
 		key.WriteString(p.Summary.SHA256[:16])
@@ -92,7 +95,8 @@ func (o *ordering) accept(order []Piece) verdict {
 		return v
 	}
 	size := sizeOf(order)
-	if n := o.result.Checks; n >= MaxChecks || n >= MinChecks && o.checked+size > MaxCheckedBytes {
+	n := o.result.Checks
+	if n >= MaxChecks || n >= MinChecks && o.checked+size > MaxCheckedBytes {
 		o.bound("%d orders read in full", n)
 	}
 	if o.fail(o.ctx.Err()) {
@@ -108,8 +112,8 @@ func (o *ordering) accept(order []Piece) verdict {
 	return verdict{ok, reason}
 }
 
-func (o *ordering) deliver(pieces []Piece, basis Basis) {
-	o.result.Documents = append(o.result.Documents, Document{pieces, basis})
+func (o *ordering) deliver(fragments []Fragment, basis Basis) {
+	o.result.Documents = append(o.result.Documents, Document{fragments, basis})
 }
 
 // listed names the first few of a list.

@@ -10,8 +10,9 @@ import (
 	"example.com/tranche/internal/codec/textin"
 )
 
-// outline returns the stretches of a piece around its gaps, and reads them on first use.
-func (o *ordering) outline(p Piece, bigEndian bool) [][]byte {
+// outline returns the stretches of a fragment that lie around its gaps. It reads them on first use. After an error it
+// returns one empty stretch.
+func (o *ordering) outline(p Fragment, bigEndian bool) [][]byte {
 	key := outlineKey{p.Summary.SHA256, bigEndian}
 	if stretches, ok := o.outlines[key]; ok {
 		return stretches
@@ -31,7 +32,7 @@ func (o *ordering) outline(p Piece, bigEndian bool) [][]byte {
 	var stretches [][]byte
 	from := int64(0)
 	for _, g := range append(slices.Clip(gaps), Gap{From: p.Summary.Size}) {
-		if !o.keep(int(g.From - from)) {
+		if !o.reserve(int(g.From - from)) {
 			return [][]byte{nil}
 		}
 		stretch := make([]byte, g.From-from)
@@ -48,17 +49,20 @@ type outlineKey struct {
 	bigEndian bool
 }
 
-// decoding is how far a document's bytes have become text.
+// decoding is the state of turning a document's bytes into text, as it stands at a cut.
 type decoding struct {
-	encoding textin.Encoding // no Name until the XML declaration is whole
-	carry    string          // bytes that are no character yet
+	// encoding has no Name until the whole XML declaration has been seen.
+	encoding textin.Encoding
+	// carry is the bytes before the cut that do not make a whole character yet.
+	carry string
 }
 
 // shifted is what "</" in UTF-16 becomes when it is read one byte off.
 var shifted = []byte("\u3C00\u2F00")
 
-// decode appends the outline of p to o.text as UTF-8, and puts the places of its gaps in o.gaps.
-func (o *ordering) decode(d decoding, p Piece) (_ decoding, ok bool) {
+// decode appends the outline of p to o.text as UTF-8, and sets o.gaps to the offsets in o.text where its gaps are. It
+// reports false if the bytes cannot follow d.
+func (o *ordering) decode(d decoding, p Fragment) (_ decoding, ok bool) {
 	o.gaps = o.gaps[:0]
 	if d.encoding.Name == "" {
 		start := o.outline(p, false)[0]

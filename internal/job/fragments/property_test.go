@@ -19,7 +19,7 @@ func joinsOrHolds(t testing.TB, q *queue, doc []byte, options fragments.Options,
 	result := q.order(t, options)
 	if result.Hold == nil {
 		require.Len(t, result.Documents, 1, "seed %d", seed)
-		require.True(t, bytes.Equal(doc, q.join(t, result.Documents[0].Pieces)), "seed %d gives other bytes", seed)
+		require.True(t, bytes.Equal(doc, q.join(t, result.Documents[0].Fragments)), "seed %d gives other bytes", seed)
 		return "joined", result.Checks
 	}
 	require.Empty(t, result.Documents, "seed %d", seed)
@@ -27,9 +27,9 @@ func joinsOrHolds(t testing.TB, q *queue, doc []byte, options fragments.Options,
 	if result.Hold.Cause == fragments.Ambiguous {
 		different := map[string]bool{}
 		for _, names := range result.Hold.Candidates {
-			chosen, err := fragments.Choose(q.pieces, names)
+			chosen, err := fragments.Choose(q.fragments, names)
 			require.NoError(t, err)
-			candidate := q.join(t, chosen.Documents[0].Pieces)
+			candidate := q.join(t, chosen.Documents[0].Fragments)
 			require.Empty(t, check(bytes.NewReader(candidate), options), "seed %d", seed)
 			different[string(candidate)] = true
 		}
@@ -41,10 +41,10 @@ func joinsOrHolds(t testing.TB, q *queue, doc []byte, options fragments.Options,
 // Run with -v for the share of documents that are joined.
 func TestRandomCuts(t *testing.T) {
 	for _, c := range []struct {
-		name                      string
-		options                   fragments.Options
-		statements, pieces, seeds int
-		leastJoined               int // percent
+		name                         string
+		options                      fragments.Options
+		statements, fragments, seeds int
+		leastJoined                  int // percent
 	}{
 		{"schema and counts", statementOptions(t, false), 200, 20, 1000, 75},
 		{"ascending keys too", statementOptions(t, true), 200, 20, 1000, 95},
@@ -59,12 +59,12 @@ func TestRandomCuts(t *testing.T) {
 			for seed := range c.seeds {
 				random := seeded(seed)
 				doc := batch(random, c.statements)
-				q := new(queue).add(t, "p", cut(random, doc, c.pieces)...).shuffle(random)
+				q := new(queue).add(t, "p", cut(random, doc, c.fragments)...).shuffle(random)
 				outcome, checks := joinsOrHolds(t, q, doc, c.options, seed)
 				outcomes[outcome]++
 				allChecks += checks
 			}
-			t.Logf("%d documents in %d pieces: %v, %d full checks", c.seeds, c.pieces, outcomes, allChecks)
+			t.Logf("%d documents in %d pieces: %v, %d full checks", c.seeds, c.fragments, outcomes, allChecks)
 			assert.GreaterOrEqual(t, 100*outcomes["joined"], c.leastJoined*c.seeds)
 		})
 	}
@@ -100,7 +100,7 @@ func TestTwoDocumentsInOneWindow(t *testing.T) {
 		q := new(queue).add(t, "a", cut(random, a, 8)...).add(t, "b", second...).shuffle(random)
 		result := q.order(t, options)
 		for _, doc := range result.Documents {
-			joined := q.join(t, doc.Pieces)
+			joined := q.join(t, doc.Fragments)
 			require.True(t, bytes.Equal(joined, a) || whole && bytes.Equal(joined, b), "seed %d gives other bytes", seed)
 		}
 		if len(result.Documents) == 2 || !whole && len(result.Documents) == 1 {
@@ -134,7 +134,7 @@ func TestEncodings(t *testing.T) {
 	}
 }
 
-// A piece that starts inside a comment, CDATA section or instruction cannot know that its tags are none.
+// A fragment that starts inside a comment, CDATA section or instruction cannot know that its tags are none.
 func TestCutsInsideOpaqueMarkup(t *testing.T) {
 	for seed := range 300 {
 		random := seeded(seed)

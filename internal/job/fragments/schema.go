@@ -6,13 +6,17 @@ import (
 )
 
 // schemaCheck validates the elements that a cut lies in: their attributes, their text, and the sequence of their
-// children. What is inside other elements is the same in every order, so it proves nothing. Nil checks nothing.
+// children. What is inside other elements is the same in every order, so it proves nothing. A nil schemaCheck accepts
+// everything.
 type schemaCheck struct {
 	schema    *xsd.Schema
 	validator *xsd.Validator
-	children  map[*xsd.Element][]xsd.Child // which the schema works out anew each time
-	depth     int                          // open elements that the validator has
-	skipped   int                          // open elements that it has not, below those
+	// children caches Element.Children, which is worked out anew on each call.
+	children map[*xsd.Element][]xsd.Child
+	// depth counts the open elements that the validator is checking.
+	depth int
+	// skipped counts the open elements inside those, which it is not checking.
+	skipped int
 }
 
 func (c *schemaCheck) reset() {
@@ -22,7 +26,7 @@ func (c *schemaCheck) reset() {
 	}
 }
 
-// gap ends the check if children of a checked element are left out.
+// gap is called where the outline leaves elements out. If they are children of a checked element, the check must end.
 func (c *schemaCheck) gap() {
 	if c != nil && c.skipped == 0 {
 		c.depth = 0
@@ -57,7 +61,7 @@ func (c *schemaCheck) start(s *xmlscan.Scanner, names []*xmlscan.Name, holdsCut 
 	return len(c.validator.Problems()) == 0
 }
 
-// end is start for an end tag.
+// end takes an end tag, and reports whether all is valid so far.
 func (c *schemaCheck) end(s *xmlscan.Scanner) bool {
 	if c == nil || c.depth == 0 {
 		return true
@@ -71,7 +75,7 @@ func (c *schemaCheck) end(s *xmlscan.Scanner) bool {
 	return len(c.validator.Problems()) == 0
 }
 
-// allows reports whether elements can be nested as names are.
+// allows reports whether the schema lets elements with these names be nested, outermost first.
 func (c *schemaCheck) allows(names []*xmlscan.Name) bool {
 	if c == nil || len(names) == 0 {
 		return true
@@ -80,7 +84,8 @@ func (c *schemaCheck) allows(names []*xmlscan.Name) bool {
 	return possible
 }
 
-// declaration returns the declaration of the last of names, if the names alone settle it, and whether it can have one.
+// declaration returns the declaration of the innermost of names, and whether the schema allows that nesting. The
+// declaration is nil if the names alone do not settle which one applies.
 func (c *schemaCheck) declaration(names []*xmlscan.Name) (decl *xsd.Element, possible bool) {
 	for _, root := range c.schema.Globals() {
 		if root.Name == names[0].QName {

@@ -11,30 +11,41 @@ import (
 	"example.com/tranche/internal/format/xml/xsd"
 )
 
-// state is what a document's beginning demands of the next piece. It forgets the children of elements that began
-// before the last piece, so that most ways of reaching a piece end in one state. Forgetting only lets more pieces
-// follow, and Accept has the last word.
+// state is the parser's state at a cut, which decides what can come next. It forgets the children of elements that
+// began before the last fragment, so that most ways of reaching a fragment end in the same state. Forgetting can only
+// let more fragments follow, and Accept has the last word.
 type state struct {
 	decoding
-	outer    []*xmlscan.Name // the open elements whose children are forgotten
-	scan     xmlscan.State   // where text begins
-	text     []byte          // from the start tag of the next open element, or else from the last tag
-	spine    []int           // where in text the open elements start
-	key      string          // the latest
-	inside   []*xmlscan.Name // all open elements
+	// outer has the open elements whose children are forgotten.
+	outer []*xmlscan.Name
+	// text is read again before the next fragment. It begins at the start tag of the first open element that is not in
+	// outer, or else after the last whole tag.
+	text []byte
+	// scan is the scanner's state at the start of text.
+	scan xmlscan.State
+	// spine has the offsets in text at which open elements start.
+	spine []int
+	// key is the latest value of Options.Ascending.
+	key string
+	// inside has all open elements.
+	inside []*xmlscan.Name
+	// complete means that the document can end here.
 	complete bool
 
+	// edges has the fragments that can follow, among those in tried.
 	edges []edge
-	tried big.Int  // the pieces that edges accounts for
-	needs *big.Int // the pieces on every known way here, which therefore cannot follow
+	// tried and needs are sets of fragments, with a bit for each index.
+	tried big.Int
+	// needs has the fragments that lie on every known path to this state, and therefore cannot follow it.
+	needs *big.Int
 }
 
-// edge says that a piece can come next.
+// edge says that a fragment can come next.
 type edge struct {
-	piece   int
-	to      *state
-	ascends collations
-	counted bool // a transaction starts in the piece
+	fragment int
+	to       *state
+	ascends  collations
+	counted  bool // a transaction starts in the fragment
 }
 
 // collations is a set of the ways in which keys can ascend.
@@ -45,6 +56,7 @@ const (
 	asText
 )
 
+// ascending returns the collations under which b may follow a.
 func ascending(a, b string) (holds collations) {
 	if len(a) < len(b) || len(a) == len(b) && a <= b {
 		holds |= shorterFirst
@@ -75,7 +87,8 @@ func newRules(o Options) *rules {
 		return r
 	}
 	// A predicate would pick among the keys, and the others need not ascend.
-	if key := o.Transaction.Join(o.Ascending); key.String() == key.Bare().String() && len(key.Steps) > 0 {
+	key := o.Transaction.Join(o.Ascending)
+	if key.String() == key.Bare().String() && len(key.Steps) > 0 {
 		r.key = key.Steps
 		if r.key[len(r.key)-1].Attribute {
 			r.keyAttr = &r.key[len(r.key)-1]
@@ -85,6 +98,7 @@ func newRules(o Options) *rules {
 	return r
 }
 
+// matches reports whether the open elements are exactly those that a path names.
 func matches(steps []path.Step, names []*xmlscan.Name) bool {
 	return len(steps) > 0 && slices.EqualFunc(steps, names, func(s path.Step, n *xmlscan.Name) bool { return s.Matches(n.QName) })
 }
@@ -113,8 +127,9 @@ func declaration(text []byte) []byte {
 	return nil
 }
 
-// runsOn reports whether an XML declaration runs into a tag. The scanner would wait for its end, and take any piece.
-func runsOn(text []byte) bool {
+// declarationRunsIntoTag reports whether a tag begins before the XML declaration has ended. The scanner would go on
+// waiting for that end, and so let any fragment follow.
+func declarationRunsIntoTag(text []byte) bool {
 	before, _, found := bytes.Cut(declaration(text), []byte("<"))
 	return found && !bytes.Contains(before, []byte("?>"))
 }
@@ -122,14 +137,16 @@ func runsOn(text []byte) bool {
 // opened is an open element during a step.
 type opened struct {
 	start int
-	fresh bool // its start tag ends in this piece, and no gap hides any of its children
+	// fresh means that its start tag ends in this fragment, and that no gap hides any of its children.
+	fresh bool
 }
 
-// step reads the outline of a piece after from, and returns the edge if the piece can come there.
-func (o *ordering) step(r *rules, from *state, p Piece) (e edge, ok bool) {
+// step parses the outline of a fragment as if it came after the state from. If it fits there, step returns the edge to
+// the state at its end.
+func (o *ordering) step(r *rules, from *state, p Fragment) (e edge, ok bool) {
 	o.text = append(o.text[:0], from.text...)
 	decoded, ok := o.decode(from.decoding, p)
-	if !ok || from.scan.Offset == 0 && runsOn(o.text) {
+	if !ok || from.scan.Offset == 0 && declarationRunsIntoTag(o.text) {
 		return e, false
 	}
 	s := &o.scanner
@@ -167,7 +184,8 @@ func (o *ordering) step(r *rules, from *state, p Piece) (e edge, ok bool) {
 		} else {
 			ok = r.schema.end(s)
 		}
-		if next := r.keyAt(s, kind, names); len(next) > 0 && end > cut {
+		next := r.keyAt(s, kind, names)
+		if len(next) > 0 && end > cut {
 			e.ascends &= ascending(key, string(next))
 			key = string(next)
 		}
@@ -179,10 +197,13 @@ func (o *ordering) step(r *rules, from *state, p Piece) (e edge, ok bool) {
 			open = open[:len(open)-1]
 		}
 	}
-	if fault, isSyntax := errors.AsType[*xmlscan.SyntaxError](s.Err()); isSyntax && !fault.CutOff || !r.schema.allows(names) {
+	// Running out of text is no fault, since the next fragment goes on.
+	fault, isSyntax := errors.AsType[*xmlscan.SyntaxError](s.Err())
+	if isSyntax && !fault.CutOff || !r.schema.allows(names) {
 		return e, false
 	}
 
+	// The new state remembers the text of the innermost elements that are fresh, and only the names of the others.
 	to := &state{decoding: decoded, key: key, inside: slices.Clone(names), complete: s.Err() == nil && decoded.carry == ""}
 	depth := len(open)
 	if leaf {
@@ -197,7 +218,8 @@ func (o *ordering) step(r *rules, from *state, p Piece) (e edge, ok bool) {
 	}
 	to.outer = to.inside[:depth]
 	to.text = slices.Clone(o.text[end:])
-	if st := s.State(); len(st.Open) > 0 || st.Closed {
+	st := s.State()
+	if len(st.Open) > 0 || st.Closed {
 		to.scan = xmlscan.State{Offset: 1, Open: st.Open[:depth], Closed: st.Closed, DTD: st.DTD}
 		o.spend(int(st.Expanded))
 	}

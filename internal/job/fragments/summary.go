@@ -14,18 +14,22 @@ import (
 
 const (
 	summaryVersion = 1
-	blockSize      = 4 << 20 // summarised on its own, which bounds memory for a piece of any size
-	minGap         = 2 << 10
+	// Each block is summarised on its own, which bounds memory for a fragment of any size.
+	blockSize = 4 << 20
+	// minGap is the fewest bytes that are worth leaving out.
+	minGap = 2 << 10
 )
 
-// Summary describes a piece by the stretches that have no bearing on its place. The rest is its outline.
+// Summary describes a fragment by its gaps: the stretches that have no bearing on which fragments it fits with. The
+// rest of the fragment is its outline, which is all that the search reads.
 type Summary struct {
 	Version int    `json:"version"`
 	Size    int64  `json:"size"`
 	SHA256  string `json:"sha256"`
 	Gzip    bool   `json:"gzip,omitempty"` // it begins as gzip does
 	Gaps    []Gap  `json:"gaps,omitempty"`
-	// A piece of UTF-16 does not show its byte order, so Gaps takes it as little-endian and this as big-endian.
+	// A fragment of UTF-16 does not show its byte order. Gaps takes it as little-endian, and BigEndianGaps as
+	// big-endian.
 	BigEndianGaps []Gap `json:"bigEndianGaps,omitempty"`
 }
 
@@ -37,7 +41,7 @@ type Gap struct {
 
 var blocks = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// Summarise reads a piece once. It needs to know nothing of the document.
+// Summarise reads a fragment once. It needs to know nothing of the document.
 func Summarise(r io.Reader) (Summary, error) {
 	s := Summary{Version: summaryVersion}
 	hash := sha256.New()
@@ -67,8 +71,9 @@ func Summarise(r io.Reader) (Summary, error) {
 	}
 }
 
-// narrow returns a byte for each unit of UTF-16, and the offset of the first unit. Low is the place of a unit's low
-// byte. Markup is ASCII, so the high bytes are where most zeros are.
+// narrow turns UTF-16 into one byte for each 16-bit unit, which is enough to find the tags. It also returns the offset
+// of the first whole unit. low is the index of the low byte in a unit. Markup is ASCII, so the high bytes are at the
+// offsets that have the most zeros.
 func narrow(block []byte, low int) (text []byte, start int64) {
 	var zeros [2]int
 	for i, c := range block {
@@ -90,19 +95,21 @@ func narrow(block []byte, low int) (text []byte, start int64) {
 	return text, start
 }
 
-// opaque lists the constructs in which what looks like a tag is none.
-var opaque = [...]struct{ open, end []byte }{
+// opaqueConstructs lists the constructs inside which text that looks like a tag is not one.
+var opaqueConstructs = [...]struct{ open, end []byte }{
 	{[]byte("<!--"), []byte("-->")}, {[]byte("<![CDATA["), []byte("]]>")}, {[]byte("<?"), []byte("?>")},
 }
 
-// appendGaps finds the gaps of text, whose index i is at offset base + i*unit of the piece.
+// appendGaps finds the gaps of text, whose index i is at offset base + i*unit of the fragment.
 //
-// The text may start inside a comment, CDATA section or instruction. A gap does no harm there, as long as the mark
-// that ends the construct stays. So no gap spans the first end mark of each kind, after which all readings agree.
+// The text may start inside a comment, CDATA section or processing instruction, and nothing shows whether it does. A
+// gap does no harm there, as long as the delimiter that ends the construct stays in the outline. So no gap spans the
+// first closing delimiter of each kind. After those, the text means the same wherever it started.
 func appendGaps(gaps []Gap, text []byte, base, unit int64) []Gap {
 	var firstEnds []int
-	for _, o := range opaque {
-		if i := bytes.Index(text, o.end); i >= 0 {
+	for _, o := range opaqueConstructs {
+		i := bytes.Index(text, o.end)
+		if i >= 0 {
 			firstEnds = append(firstEnds, i+len(o.end))
 		}
 	}
@@ -117,9 +124,12 @@ func appendGaps(gaps []Gap, text []byte, base, unit int64) []Gap {
 		n, isTag := markupLength(text[start:])
 		end = start + n
 		for ; n > 0 && len(firstEnds) > 0 && firstEnds[0] <= end; firstEnds = firstEnds[1:] {
-			f.barrier = end
-			if rest := text[max(firstEnds[0], start+1):end]; bytes.Contains(rest, []byte("<!")) || bytes.Contains(rest, []byte("<?")) {
-				n = 0 // the readings go on differing
+			f.noGapUpTo = end
+			rest := text[max(firstEnds[0], start+1):end]
+			if bytes.Contains(rest, []byte("<!")) || bytes.Contains(rest, []byte("<?")) {
+				// Another construct may open in this markup, so the meaning still depends on the start. Look no
+				// further.
+				n = 0
 			}
 		}
 		if n == 0 {
@@ -128,7 +138,7 @@ func appendGaps(gaps []Gap, text []byte, base, unit int64) []Gap {
 		if isTag {
 			f.tag(text[start:end], start)
 		} else if n == 1 {
-			f.barrier = end
+			f.noGapUpTo = end
 		}
 	}
 	for _, g := range f.gaps {
@@ -137,12 +147,14 @@ func appendGaps(gaps []Gap, text []byte, base, unit int64) []Gap {
 	return gaps
 }
 
-// markupLength measures what starts with the '<' at text[0]: 0 if it does not end, 1 if it is no markup.
+// markupLength returns the length of the markup that starts with the '<' at text[0]. It returns 0 if the markup does
+// not end within text, and 1 if the '<' starts none.
 func markupLength(text []byte) (n int, isTag bool) {
 	if len(text) > 1 && (text[1] == '!' || text[1] == '?') {
-		for _, o := range opaque {
+		for _, o := range opaqueConstructs {
 			if body, ok := bytes.CutPrefix(text, o.open); ok {
-				if i := bytes.Index(body, o.end); i >= 0 {
+				i := bytes.Index(body, o.end)
+				if i >= 0 {
 					return len(o.open) + i + len(o.end), false
 				}
 				return 0, false
@@ -152,7 +164,8 @@ func markupLength(text []byte) (n int, isTag bool) {
 	}
 	var quote byte
 	for i := 1; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c > '>':
 		case c == '<':
 			return 1, false
@@ -169,19 +182,25 @@ func markupLength(text []byte) (n int, isTag bool) {
 	return 0, false
 }
 
-// level is an open element, or at the bottom the unknown one that the text starts in.
+// level is an open element. The outermost level stands for the unknown element that the text starts in.
 type level struct {
-	name      []byte // with whatever follows it in the tag
-	start     int
-	firstGap  int // index of the first gap inside it
-	run       int // where the first of its latest run of children ends
+	// name is the start tag from the element's name on.
+	name  []byte
+	start int
+	// firstGap is the index of the first gap inside the element.
+	firstGap int
+	// A run is consecutive whole children. run is where the first child of the latest run ends, and gapsAtRun is the
+	// number of gaps at that point.
+	run       int
 	gapsAtRun int
 }
 
+// gapFinder finds gaps in a sequence of tags.
 type gapFinder struct {
-	gaps    []Gap
-	levels  []level
-	barrier int // no gap starts at or before it
+	gaps   []Gap
+	levels []level
+	// No gap may start at or before noGapUpTo.
+	noGapUpTo int
 }
 
 func (f *gapFinder) tag(tag []byte, start int) {
@@ -193,7 +212,7 @@ func (f *gapFinder) tag(tag []byte, start int) {
 		f.child(top.start, end, top.firstGap)
 	case tag[1] == '/' || len(f.levels) > xmlscan.MaxDepth:
 		f.levels = f.levels[:1]
-		f.barrier = end
+		f.noGapUpTo = end
 	case tag[len(tag)-2] == '/':
 		f.child(start, end, len(f.gaps))
 	default:
@@ -201,10 +220,10 @@ func (f *gapFinder) tag(tag []byte, start int) {
 	}
 }
 
-// child notes a whole element, and makes one gap of all between it and the first of its run.
+// child notes a whole element. Everything between it and the first element of its run becomes one gap.
 func (f *gapFinder) child(start, end, firstGap int) {
 	parent := &f.levels[len(f.levels)-1]
-	if parent.run <= f.barrier {
+	if parent.run <= f.noGapUpTo {
 		parent.run = end
 		parent.gapsAtRun = len(f.gaps)
 	} else if start-parent.run >= minGap {

@@ -19,10 +19,12 @@ import (
 	"example.com/tranche/internal/process/wait"
 )
 
-// position is where a page begins: a number or an offset, or what the page before gave.
+// position says which page to ask for.
 type position struct {
+	// count is the page's number or offset.
 	count int64
-	next  string
+	// next is the cursor or address that the page before gave.
+	next string
 	// size, if set, is asked for in place of the listing's page size.
 	size int64
 }
@@ -35,7 +37,8 @@ func (l *lister) address(at position) (*url.URL, error) {
 		return u, err
 	}
 	if at.next != "" && pages.Cursor == "" {
-		return url.Parse(at.next) // which parse has resolved
+		// parse has already made the address absolute.
+		return url.Parse(at.next)
 	}
 	if at.next != "" {
 		setParameter(u, pages.Cursor, at.next)
@@ -45,7 +48,7 @@ func (l *lister) address(at position) (*url.URL, error) {
 	return u, nil
 }
 
-// setParameter leaves the rest of the query as it was written.
+// setParameter sets one query parameter, and leaves the rest of the query as it was written. An empty name sets none.
 func setParameter(u *url.URL, name, value string) {
 	if name == "" {
 		return
@@ -58,7 +61,7 @@ func setParameter(u *url.URL, name, value string) {
 	u.RawQuery = strings.Join(append(pairs, url.QueryEscape(name)+"="+url.QueryEscape(value)), "&")
 }
 
-// fetch asks for one page until use has taken a reply, or the attempts run out.
+// fetch requests one page and passes the reply to use. It tries again if either fails, until the attempts run out.
 func (l *lister) fetch(ctx context.Context, at position, use func(*http.Response, *url.URL) error) error {
 	u, err := l.address(at)
 	for tries := 1; u != nil; tries++ {
@@ -76,9 +79,10 @@ func (l *lister) fetch(ctx context.Context, at position, use func(*http.Response
 			return stop("%s failed %d times: %v", l.title(at), tries, err)
 		}
 		pause := flow.Retry(l.spec.Retry).Backoff(tries)
-		if failure, ok := errors.AsType[*connector.Failure](err); ok && failure.RetryAfter > 0 {
+		failure, ok := errors.AsType[*connector.Failure](err)
+		if ok && failure.RetryAfter > 0 {
 			pause = max(pause, failure.RetryAfter)
-			l.quietUntil.Store(time.Now().Add(failure.RetryAfter).UnixNano())
+			l.pausedUntil.Store(time.Now().Add(failure.RetryAfter).UnixNano())
 		}
 		if err := wait.For(ctx, pause); err != nil {
 			return err
@@ -95,9 +99,14 @@ type refusedError struct{ error }
 
 func (e refusedError) Unwrap() error { return e.error }
 
+func isRefused(err error) bool {
+	_, refused := errors.AsType[refusedError](err)
+	return refused
+}
+
 func (l *lister) try(ctx context.Context, u *url.URL, use func(*http.Response, *url.URL) error) error {
 	// A pause that the service asked for holds for all pages.
-	if err := wait.For(ctx, time.Until(time.Unix(0, l.quietUntil.Load()))); err != nil {
+	if err := wait.For(ctx, time.Until(time.Unix(0, l.pausedUntil.Load()))); err != nil {
 		return err
 	}
 	if err := l.limiter.Wait(ctx); err != nil {
@@ -111,8 +120,10 @@ func (l *lister) try(ctx context.Context, u *url.URL, use func(*http.Response, *
 	return use(reply, u)
 }
 
+// title names a page in a message.
 func (l *lister) title(at position) string {
-	switch pages := l.spec.Pages; {
+	pages := l.spec.Pages
+	switch {
 	case pages == nil:
 		return "the listing"
 	case pages.Offset != "":
@@ -128,6 +139,7 @@ var (
 	relNext   = regexp.MustCompile(`(?i);\s*rel\s*=\s*(next\s*(;|,|$)|"([^"]*\s)?next(\s[^"]*)?")`)
 )
 
+// nextLink returns the address that a Link header gives for the next page, or "".
 func nextLink(header http.Header) string {
 	for _, link := range oneLink.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
 		if relNext.MatchString(link[2]) {
@@ -146,15 +158,18 @@ func (l *lister) parse(reply *http.Response, from *url.URL, body io.Reader, p *p
 	r := l.readers.Get().(*replyReader)
 	defer l.readers.Put(r)
 	r.added = added
-	if err := r.read(body, jsonLines.MatchString(reply.Header.Get("Content-Type")), p); err == io.EOF {
+	isLines := jsonLines.MatchString(reply.Header.Get("Content-Type"))
+	err := r.read(body, isLines, p)
+	if err == io.EOF {
 		return errors.New("the reply is empty")
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	link := nextLink(reply.Header)
 	pages := l.spec.Pages
 	if link != "" {
-		p.clue = "the Link header"
+		p.moreHint = "the Link header"
 	}
 	if pages != nil && pages.Header != "" {
 		p.next = reply.Header.Get(pages.Header)

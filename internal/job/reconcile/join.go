@@ -11,23 +11,28 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-// bytesPerPass is how much of a partition is in memory at once. A larger one is read several times, for a share of its keys.
+// bytesPerPass is how much of a partition is in memory at once. A larger partition is read in several passes, each of
+// which takes a share of its keys.
 const bytesPerPass = 8 << 20
 
 func partitionOf(key []byte) uint8 { return uint8(xxhash.Sum64(key)) }
 
-// join matches the two sides, one partition at a time.
+// join matches the two sides, one partition at a time. It loads the file's entries into a hash table, looks up each
+// listed record there, and takes what is left over for inserts.
 type join struct {
 	*Comparison
 	ledger.ChangeCounts
-	// absent hears of each key of the file that is not listed. doubtful counts those that may have been misread.
-	absent   func()
+	// onUnlisted is called for each key of the file that the listing lacks.
+	onUnlisted func()
+	// doubtful counts the unlisted keys that may have been misread.
 	doubtful int64
 
-	places map[string]int
+	// slotOf maps a key to its index in slots. Its strings point into keys.
+	slotOf map[string]int
 	keys   []byte
 	slots  []slot
 
+	// decided and deleted are on their way to the comparison's verdicts and deletes.
 	decided, deleted batch
 }
 
@@ -52,16 +57,16 @@ func (j *join) run(ctx context.Context) error {
 					return visit(e)
 				}
 			}
-			clear(j.places)
+			clear(j.slotOf)
 			j.keys = j.keys[:0]
 			j.slots = j.slots[:0]
-			if err := errors.Join(ctx.Err(), j.file.each(partition, share(j.row))); err != nil {
+			if err := errors.Join(ctx.Err(), j.file.each(partition, share(j.addRow))); err != nil {
 				return err
 			}
-			if err := j.listed.each(partition, share(j.record)); err != nil {
+			if err := j.listed.each(partition, share(j.addListed)); err != nil {
 				return err
 			}
-			if err := j.unlisted(); err != nil {
+			if err := j.insertUnlisted(); err != nil {
 				return err
 			}
 		}
@@ -69,41 +74,43 @@ func (j *join) run(ctx context.Context) error {
 	return errors.Join(j.verdicts.add(&j.decided), j.deletes.add(&j.deleted))
 }
 
-func (j *join) keep(key []byte, s slot) {
+func (j *join) addSlot(key []byte, s slot) {
 	j.keys = append(j.keys, key...)
 	// These bytes stay as they are until the map is cleared.
-	j.places[unsafe.String(&j.keys[len(j.keys)-len(key)], len(key))] = len(j.slots)
+	j.slotOf[unsafe.String(&j.keys[len(j.keys)-len(key)], len(key))] = len(j.slots)
 	j.slots = append(j.slots, s)
 }
 
-func (j *join) decide(number int64, change ledger.Change) error {
+func (j *join) setVerdict(number int64, change ledger.Change) error {
 	j.decided.add(uint8((number-1)/j.span()), entry{number: number, digest: uint64(change)})
 	return j.verdicts.addIfFull(&j.decided)
 }
 
-func (j *join) row(e entry) error {
+// addRow takes a transaction of the file. If two have the same key, both get the verdict RepeatedKey.
+func (j *join) addRow(e entry) error {
 	if len(e.key) == 0 {
-		return j.decide(e.number, NoKey)
+		return j.setVerdict(e.number, NoKey)
 	}
-	place, known := j.places[string(e.key)]
+	index, known := j.slotOf[string(e.key)]
 	if !known {
-		j.keep(e.key, slot{digest: e.digest, number: e.number, trust: e.trust})
+		j.addSlot(e.key, slot{digest: e.digest, number: e.number, trust: e.trust})
 		return nil
 	}
-	first := &j.slots[place]
+	first := &j.slots[index]
 	if !first.repeated {
 		first.repeated = true
-		if err := j.decide(first.number, RepeatedKey); err != nil {
+		if err := j.setVerdict(first.number, RepeatedKey); err != nil {
 			return err
 		}
 	}
-	return j.decide(e.number, RepeatedKey)
+	return j.setVerdict(e.number, RepeatedKey)
 }
 
-func (j *join) record(e entry) error {
-	place, known := j.places[string(e.key)]
+// addListed takes a record of the listing, once all of the file's transactions are in the table.
+func (j *join) addListed(e entry) error {
+	index, known := j.slotOf[string(e.key)]
 	if !known {
-		j.keep(e.key, slot{listed: true})
+		j.addSlot(e.key, slot{listed: true})
 		if !j.flow.Reconcile.Deletes {
 			return nil
 		}
@@ -111,11 +118,12 @@ func (j *join) record(e entry) error {
 		j.deleted.add(0, entry{key: e.key})
 		return j.deletes.addIfFull(&j.deleted)
 	}
-	s := &j.slots[place]
+	s := &j.slots[index]
 	if s.listed {
-		return unsteady(fmt.Sprintf("it has the key %.100q twice; remove one of the records, or have the listing sorted by its key", e.key))
+		return shiftedError(fmt.Sprintf("it has the key %.100q twice; remove one of the records, or have the listing sorted by its key", e.key))
 	}
-	switch s.listed = true; {
+	s.listed = true
+	switch {
 	case s.repeated:
 		return nil
 	case s.trust == valid && s.digest == e.digest:
@@ -124,10 +132,11 @@ func (j *join) record(e entry) error {
 	case s.trust == valid:
 		j.Update++
 	}
-	return j.decide(s.number, ledger.Update)
+	return j.setVerdict(s.number, ledger.Update)
 }
 
-func (j *join) unlisted() error {
+// insertUnlisted makes an insert of each transaction that no listed record has matched.
+func (j *join) insertUnlisted() error {
 	for _, s := range j.slots {
 		if s.listed {
 			continue
@@ -138,11 +147,11 @@ func (j *join) unlisted() error {
 		if s.repeated {
 			continue
 		}
-		j.absent()
+		j.onUnlisted()
 		if s.trust == valid {
 			j.Insert++
 		}
-		if err := j.decide(s.number, ledger.Insert); err != nil {
+		if err := j.setVerdict(s.number, ledger.Insert); err != nil {
 			return err
 		}
 	}

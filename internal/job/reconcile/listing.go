@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -22,42 +21,46 @@ import (
 )
 
 const (
-	spareRecords = 20_000_000
-	sparePages   = 100_000
-	// mostEmptyPages ends a listing whose empty pages all name a further one.
-	mostEmptyPages = 20
-	// mostPageBytes bounds the keys and digests of one page, which wait in memory for their turn.
-	mostPageBytes = 8 << 20
+	// By default a listing may have this many records beyond twice the file's, and this many pages beyond one for each
+	// transaction. One that is longer is taken never to end.
+	extraRecords = 20_000_000
+	extraPages   = 100_000
+	// maxEmptyPages is the number of empty pages in a row that end a listing, even if each names a further one.
+	maxEmptyPages = 20
+	// maxPageBytes bounds the keys and digests of one page, which stay in memory until the pages before it are read.
+	maxPageBytes = 8 << 20
 )
 
 // lister reads a service's listing.
 type lister struct {
-	spec                   *flow.Reconcile
-	client                 *web.Client
-	limiter                *rate.Limiter
-	quietUntil             atomic.Int64
-	readers                sync.Pool
-	mostRecords, mostPages int64
+	spec    *flow.Reconcile
+	client  *web.Client
+	limiter *rate.Limiter
+	// pausedUntil is the end of a pause that the service has asked for, in Unix nanoseconds.
+	pausedUntil          atomic.Int64
+	readers              sync.Pool
+	maxRecords, maxPages int64
 
 	shape     *shape
 	variables *flow.Variables
 	progress  func(records int64) error
 
-	// first and size are what sound has found.
+	// first is the number of the first page, and size the page size to ask for. probePaging may correct both.
 	first, size int64
-	sounded     bool
+	probed      bool
 }
 
 func newLister(spec *flow.Reconcile, rows int64) (l *lister, err error) {
 	l = &lister{
 		spec: spec, limiter: rate.NewLimiter(cmp.Or(rate.Limit(spec.Rate), rate.Inf), 1),
-		mostRecords: cmp.Or(spec.MaxRecords, spareRecords+2*rows),
+		maxRecords: cmp.Or(spec.MaxRecords, extraRecords+2*rows),
 	}
 	var next string
-	if pages := spec.Pages; pages != nil {
+	pages := spec.Pages
+	if pages != nil {
 		next = pages.Next
 		l.size = int64(pages.Limit)
-		l.mostPages = cmp.Or(pages.Max, sparePages+rows)
+		l.maxPages = cmp.Or(pages.Max, extraPages+rows)
 		if pages.First != nil {
 			l.first = int64(*pages.First)
 		}
@@ -77,17 +80,17 @@ func newLister(spec *flow.Reconcile, rows int64) (l *lister, err error) {
 	return l, err
 }
 
-// listing is what one reading saw.
+// listing sums up one reading of all pages, so that a second reading can be compared with it.
 type listing struct {
 	records, keyless int64
 	// keys is a hash of all keys in order.
 	keys uint64
-	// pages are by number or offset, where those are the paging.
-	pages map[int64]pageNote
+	// pages is keyed by page number or offset. It is empty for a listing that uses cursors or links.
+	pages map[int64]pageHashes
 }
 
-// pageNote lets a second reading know a page by its bytes.
-type pageNote struct {
+// pageHashes lets a second reading recognise an unchanged page without parsing it.
+type pageHashes struct {
 	fingerprint
 	body uint64
 }
@@ -97,20 +100,21 @@ func (l *lister) read(ctx context.Context, into *spill) (*listing, error) {
 	if l.spec.Pages == nil {
 		return l.readWhole(ctx, into)
 	}
-	if err := l.sound(ctx); err != nil {
+	if err := l.probePaging(ctx); err != nil {
 		return nil, err
 	}
-	return l.walk(ctx, l.page, func(p *notedPage) error { return into.add(&p.entries) })
+	return l.walk(ctx, l.page, func(p *hashedPage) error { return into.add(&p.entries) })
 }
 
 // count reports progress, and stops a listing that has too many records.
 func (l *lister) count(records int64) error {
-	if records > l.mostRecords {
-		return stop("the listing has not ended after %d records; if it really has more, raise reconcile.max_records", l.mostRecords)
+	if records > l.maxRecords {
+		return stop("the listing has not ended after %d records; if it really has more, raise reconcile.max_records", l.maxRecords)
 	}
 	return l.progress(records)
 }
 
+// readWhole reads a listing that has no pages. The one reply may be of any size, so it is spilled as it arrives.
 func (l *lister) readWhole(ctx context.Context, into *spill) (*listing, error) {
 	var p page
 	err := l.fetch(ctx, position{}, func(reply *http.Response, from *url.URL) error {
@@ -120,7 +124,7 @@ func (l *lister) readWhole(ctx context.Context, into *spill) (*listing, error) {
 		p = page{}
 		return l.parse(reply, from, reply.Body, &p, func(p *page) error {
 			err := into.addIfFull(&p.entries)
-			if err == nil && (p.records%4096 == 0 || p.records > l.mostRecords) {
+			if err == nil && (p.records%4096 == 0 || p.records > l.maxRecords) {
 				err = l.count(p.records)
 			}
 			if err != nil {
@@ -129,27 +133,31 @@ func (l *lister) readWhole(ctx context.Context, into *spill) (*listing, error) {
 			return nil
 		})
 	})
-	if err == nil && p.clue != "" {
-		err = stop("the reply is only a first page, going by %s; add reconcile.pages", p.clue)
+	if err != nil {
+		return nil, err
 	}
-	return &listing{records: p.records, keyless: p.keyless}, cmp.Or(err, into.add(&p.entries))
+	if p.moreHint != "" {
+		return nil, stop("the reply is only a first page, going by %s; add reconcile.pages", p.moreHint)
+	}
+	return &listing{records: p.records, keyless: p.keyless}, into.add(&p.entries)
 }
 
-// notedPage is a page with the hash of its bytes.
-type notedPage struct {
+// hashedPage is a page with the hash of its bytes.
+type hashedPage struct {
 	page
 	body uint64
 }
 
-func (l *lister) page(ctx context.Context, at position) (*notedPage, error) {
-	p := &notedPage{}
+// page fetches and parses the page at a position.
+func (l *lister) page(ctx context.Context, at position) (*hashedPage, error) {
+	p := &hashedPage{}
 	return p, l.fetch(ctx, at, func(reply *http.Response, from *url.URL) error {
 		hash := xxhash.New()
 		p.page = page{entries: make(batch, 0, 24*min(l.size, 2000))}
 		err := l.parse(reply, from, io.TeeReader(reply.Body, hash), &p.page, func(p *page) error {
-			if len(p.entries) > mostPageBytes || p.records > mostPageBytes {
+			if len(p.entries) > maxPageBytes || p.records > maxPageBytes {
 				return finalError{stop("%s is past the limit of %d MiB of keys after %d records; ask for fewer with pages.size and pages.limit, "+
-					"or remove pages if the service has none", l.title(at), mostPageBytes>>20, p.records)}
+					"or remove pages if the service has none", l.title(at), maxPageBytes>>20, p.records)}
 			}
 			return nil
 		})
@@ -158,45 +166,49 @@ func (l *lister) page(ctx context.Context, at position) (*notedPage, error) {
 	})
 }
 
-// sound finds out how a service numbers its pages, since a wrong guess would pass over records without a sign.
-func (l *lister) sound(ctx context.Context) error {
+// probePaging finds out whether a service numbers its pages from 0 or from 1, and whether it caps their size. A wrong
+// guess at either would pass over records without a sign.
+func (l *lister) probePaging(ctx context.Context) error {
 	pages := l.spec.Pages
-	if l.sounded || pages.Number == "" {
+	if l.probed || pages.Number == "" {
 		return nil
 	}
-	l.sounded = true
+	l.probed = true
 	first, err := l.page(ctx, position{count: l.first})
-	if _, refused := errors.AsType[refusedError](err); pages.First == nil && (err == nil || refused) {
+	refused := isRefused(err)
+	if pages.First == nil && (err == nil || refused) {
 		// A service that counts from 1 refuses page 0, has nothing there, or takes it for page 1.
 		one, oneErr := l.page(ctx, position{count: 1})
 		if refused || first.records == 0 || oneErr == nil && one.fingerprint == first.fingerprint {
 			l.first = 1
 			first = one
 			err = oneErr
-		} else if _, refused := errors.AsType[refusedError](oneErr); !refused {
+		} else if !isRefused(oneErr) {
 			err = oneErr
 		}
 	}
 	if err != nil || pages.Size == "" || first.records == 0 || first.records >= l.size {
 		return err
 	}
-	// Some services cap a page and yet begin the next where the size asked for would put it. So ask for the cap.
+	// The page is shorter than asked for. Some services cap a page and yet begin the next one where the requested size
+	// would put it, which skips records. Asking for exactly the cap avoids that.
 	l.size = first.records
 	again, err := l.page(ctx, position{count: l.first})
-	if _, refused := errors.AsType[refusedError](err); refused || err == nil && again.records != first.records {
+	if isRefused(err) || err == nil && again.records != first.records {
 		l.size = int64(pages.Limit)
 		err = nil
 	}
 	return err
 }
 
-// walk visits the pages in order, up to an empty one, one that names no next, or the last one again.
-func (l *lister) walk(ctx context.Context, get func(context.Context, position) (*notedPage, error), visit func(*notedPage) error) (*listing, error) {
+// walk visits the pages in order. The listing ends at an empty page, at one that names no next page, or when the
+// service gives the last page again.
+func (l *lister) walk(ctx context.Context, get func(context.Context, position) (*hashedPage, error), visit func(*hashedPage) error) (*listing, error) {
 	pages := l.spec.Pages
-	w := &window{ctx: ctx, get: get}
+	w := &prefetcher{ctx: ctx, get: get}
 	defer w.drop()
 	counted := pages.Number != "" || pages.Offset != ""
-	seen := &listing{pages: map[int64]pageNote{}}
+	seen := &listing{pages: map[int64]pageHashes{}}
 	known := map[fingerprint]bool{}
 	at := position{count: l.first}
 	stride := int64(1)
@@ -218,36 +230,39 @@ func (l *lister) walk(ctx context.Context, get func(context.Context, position) (
 					return seen, err
 				}
 			}
-			return nil, unsteady(l.title(at) + " repeats an earlier page; check the names in reconcile.pages against the service's")
+			return nil, shiftedError(l.title(at) + " repeats an earlier page; check the names in reconcile.pages against the service's")
 		}
 		previous = p.fingerprint
 		known[p.fingerprint] = true
 		if counted {
-			seen.pages[at.count] = pageNote{p.fingerprint, p.body}
+			seen.pages[at.count] = pageHashes{p.fingerprint, p.body}
 		}
 		empties++
 		if p.records > 0 {
-			seen.records, seen.keyless, seen.keys, empties = seen.records+p.records, seen.keyless+p.keyless, mix(seen.keys, p.keys), 0
+			seen.records += p.records
+			seen.keyless += p.keyless
+			seen.keys = mix(seen.keys, p.keys)
+			empties = 0
 		}
 		if err := cmp.Or(visit(p), l.count(seen.records)); err != nil {
 			return nil, err
 		}
 		switch {
-		case counted && p.records == 0, empties == mostEmptyPages, !counted && p.records == 0 && p.next == at.next:
+		case counted && p.records == 0, empties == maxEmptyPages, !counted && p.records == 0 && p.next == at.next:
 			return seen, nil
 		case !counted && p.next == "":
-			if read == 1 && !p.nextNamed && p.clue != "" {
-				return nil, stop("the first page has no %s, but goes on, going by %s; check reconcile.pages", pages.Next+pages.Header, p.clue)
+			if read == 1 && !p.nextNamed && p.moreHint != "" {
+				return nil, stop("the first page has no %s, but goes on, going by %s; check reconcile.pages", pages.Next+pages.Header, p.moreHint)
 			}
 			return seen, nil
-		case read > l.mostPages:
-			return nil, stop("the listing has not ended after %d pages; if it really has more, raise reconcile.pages.max", l.mostPages)
+		case read > l.maxPages:
+			return nil, stop("the listing has not ended after %d pages; if it really has more, raise reconcile.pages.max", l.maxPages)
 		}
 		step := int64(1)
 		if pages.Offset != "" {
 			step = p.records
 		}
-		// The window opens a page at a time, and shuts when the guess at the next offsets was wrong.
+		// One more request is in flight after each page, but only one again if the last guess at the offsets was wrong.
 		inFlight = min(inFlight+1, l.spec.Concurrency)
 		if step != stride || !counted {
 			inFlight = 1
@@ -259,9 +274,9 @@ func (l *lister) walk(ctx context.Context, get func(context.Context, position) (
 
 // isPastEnd judges a page that repeats the one before it. Some services answer each page past the end with the last,
 // but one that ignores the paging parameter repeats a page too, and taking that for the end would hide records.
-func (l *lister) isPastEnd(ctx context.Context, repeat *notedPage, pagesRead int64) (bool, error) {
+func (l *lister) isPastEnd(ctx context.Context, repeat *hashedPage, pagesRead int64) (bool, error) {
 	switch {
-	case repeat.clue != "":
+	case repeat.moreHint != "":
 		return false, nil // the service says that there is more
 	case pagesRead > 2:
 		return true, nil // earlier pages differed, so the parameter works
@@ -274,7 +289,7 @@ func (l *lister) isPastEnd(ctx context.Context, repeat *notedPage, pagesRead int
 	different := map[fingerprint]bool{}
 	for count := max(l.first-1, 0); count <= l.first+1; count++ {
 		p, err := l.page(ctx, position{count: count, size: 1})
-		if _, refused := errors.AsType[refusedError](err); refused {
+		if isRefused(err) {
 			continue
 		}
 		if err != nil {
@@ -287,32 +302,49 @@ func (l *lister) isPastEnd(ctx context.Context, repeat *notedPage, pagesRead int
 	return len(different) > 1, nil
 }
 
-// verify reads a listing again, and fails unless it has the same keys. A record that moved to a page already read, as
-// when one before it was removed, leaves no trace in one reading.
+// verify reads a listing again, and fails unless it has the same keys in the same order. One reading cannot show that a
+// record has moved to a page that was already read, as happens when an earlier record is removed.
 func (l *lister) verify(ctx context.Context, first *listing) error {
-	var varies atomic.Bool // replies differ in more than their keys, so their bytes prove nothing
-	second, err := l.walk(ctx, func(ctx context.Context, at position) (*notedPage, error) {
-		if note, ok := first.pages[at.count]; ok && !varies.Load() {
-			hash := xxhash.New()
-			err := l.fetch(ctx, at, func(reply *http.Response, _ *url.URL) error {
-				hash.Reset()
-				buffer := copyBuffers.Get().(*[32 << 10]byte)
-				defer copyBuffers.Put(buffer)
-				_, err := io.CopyBuffer(hash, reply.Body, buffer[:])
-				return err
-			})
-			if err != nil || hash.Sum64() == note.body {
-				return &notedPage{page: page{fingerprint: note.fingerprint}}, err
-			}
-			varies.Store(true)
+	// While pages have the same bytes as before, they need not be parsed. Once one differs, the others probably do
+	// too, for example by a timestamp, and fetching each of them twice would be a waste.
+	var bytesVary atomic.Bool
+	get := func(ctx context.Context, at position) (*hashedPage, error) {
+		before, known := first.pages[at.count]
+		if !known || bytesVary.Load() {
+			return l.page(ctx, at)
 		}
+		body, err := l.hashOfPage(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		if body == before.body {
+			return &hashedPage{page: page{fingerprint: before.fingerprint}}, nil
+		}
+		bytesVary.Store(true)
 		return l.page(ctx, at)
-	}, func(*notedPage) error { return nil })
-	if err == nil && (second.records != first.records || second.keys != first.keys) {
-		return unsteady(fmt.Sprintf("a second reading had other keys, or another order (%d records, then %d); "+
+	}
+	second, err := l.walk(ctx, get, func(*hashedPage) error { return nil })
+	if err != nil {
+		return err
+	}
+	if second.records != first.records || second.keys != first.keys {
+		return shiftedError(fmt.Sprintf("a second reading had other keys, or another order (%d records, then %d); "+
 			"run when nothing else writes there, or have the listing sorted by its key", first.records, second.records))
 	}
-	return err
+	return nil
+}
+
+// hashOfPage fetches a page, and returns the hash of its bytes.
+func (l *lister) hashOfPage(ctx context.Context, at position) (uint64, error) {
+	hash := xxhash.New()
+	err := l.fetch(ctx, at, func(reply *http.Response, _ *url.URL) error {
+		hash.Reset()
+		buffer := copyBuffers.Get().(*[32 << 10]byte)
+		defer copyBuffers.Put(buffer)
+		_, err := io.CopyBuffer(hash, reply.Body, buffer[:])
+		return err
+	})
+	return hash.Sum64(), err
 }
 
 var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}

@@ -1,7 +1,9 @@
-// Package reconcile compares a file's transactions with the records that a web service lists, by key and by the type
-// of each mapped field. Both sides are reduced to a key and a digest and spilled to disk, so memory grows with neither.
-// It promises that a record counts as absent only after a listing that is whole: one that fails, shifts, repeats or
-// never ends gives *Stopped and no result.
+// Package reconcile compares the transactions of a file with the records that a web service lists, to find what must be
+// inserted, updated or deleted. Each record of either side is reduced to its key and a digest of its fields (rows.go,
+// reply.go, shape.go). These go to disk (spill.go) and are matched by key (join.go), so memory grows with neither side.
+//
+// It promises that a record counts as absent only after a complete listing. If the listing fails, changes while it is
+// read, repeats a page or never ends, the comparison returns *Stopped and no result.
 package reconcile
 
 import (
@@ -18,7 +20,7 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-// Verdicts on transactions that cannot be compared. They stand where a change would.
+// These verdicts take the place of a change for a transaction that cannot be compared.
 const (
 	RepeatedKey ledger.Change = 0x10 + iota
 	NoKey
@@ -47,20 +49,29 @@ type Comparison struct {
 
 	mutex sync.Mutex
 	shape *shape
-	// keyless counts transactions without a key, and fields the shape's fields that the flow does not name.
+	// keyless counts the transactions without a key.
 	keyless int64
-	fields  int
+	// fields counts the fields that the file has beyond those that the flow names.
+	fields int
 
-	file, listed, verdicts, deletes spill
+	// file and listed hold the two sides, partitioned by key.
+	file, listed spill
+	// verdicts holds the change of each transaction that is not unchanged, partitioned by its number.
+	verdicts spill
+	// deletes holds the keys that only the listing has, all in partition 0.
+	deletes spill
 }
 
 // New begins the comparison of a file with a number of transactions. It uses no network. Its errors are *flow.Error.
 func New(f *flow.Flow, rows int64) (*Comparison, error) {
 	l, err := newLister(f.Reconcile, rows)
-	return &Comparison{flow: f, rows: rows, lister: l, shape: newShape(f)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Comparison{flow: f, rows: rows, lister: l, shape: newShape(f)}, nil
 }
 
-// Check finds what New would of a flow, which may have no reconcile key.
+// Check reports the mistakes in a flow that New would. A flow that does not reconcile has none.
 func Check(f *flow.Flow) (err error) {
 	if f.Reconcile != nil {
 		_, err = newLister(f.Reconcile, 0)
@@ -73,13 +84,13 @@ func (c *Comparison) Close() error {
 	return errors.Join(c.file.reset(), c.listed.reset(), c.verdicts.reset(), c.deletes.reset(), c.lister.client.Close())
 }
 
-// mostListings is how often a listing that shifts is begun anew.
-const mostListings = 3
+// maxListingAttempts is how often Compare reads a listing that changes while it is being read.
+const maxListingAttempts = 3
 
-// Compare reads the listing and decides every change. Progress hears the number of records read, and may end the work
-// with an error.
+// Compare reads the listing and decides every change. It calls progress with the number of records read so far, and
+// stops if that returns an error.
 func (c *Comparison) Compare(ctx context.Context, v *flow.Variables, progress func(records int64) error) (Result, error) {
-	if err := c.shape.settle(c.flow.Reconcile.Compare, c.rows > c.keyless); err != nil {
+	if err := c.shape.requireFields(c.flow.Reconcile.Compare, c.rows > c.keyless); err != nil {
 		return Result{}, err
 	}
 	c.lister.shape = c.shape
@@ -87,18 +98,20 @@ func (c *Comparison) Compare(ctx context.Context, v *flow.Variables, progress fu
 	c.lister.progress = progress
 	for try := 1; ; try++ {
 		result, err := c.compareOnce(ctx)
-		if shifted, ok := errors.AsType[unsteady](err); !ok {
+		shifted, ok := errors.AsType[shiftedError](err)
+		if !ok {
 			return result, err
-		} else if try == mostListings {
+		}
+		if try == maxListingAttempts {
 			return Result{}, stop("in %d tries the listing never held still: %s", try, shifted)
 		}
 	}
 }
 
-// unsteady says how a listing shifted, which the next try may not see.
-type unsteady string
+// shiftedError says how a listing changed while it was being read. Reading it again may succeed.
+type shiftedError string
 
-func (u unsteady) Error() string { return string(u) }
+func (u shiftedError) Error() string { return string(u) }
 
 func (c *Comparison) compareOnce(ctx context.Context) (Result, error) {
 	if err := errors.Join(c.listed.reset(), c.verdicts.reset(), c.deletes.reset()); err != nil {
@@ -121,7 +134,8 @@ func (c *Comparison) compareOnce(ctx context.Context) (Result, error) {
 	if listing.keyless > 0 {
 		note("%d listed records have no %s, and were left alone", listing.keyless, spec.Key)
 	}
-	if unknown := c.keyless + j.doubtful; unknown > 0 && result.Delete > 0 {
+	unknown := c.keyless + j.doubtful
+	if unknown > 0 && result.Delete > 0 {
 		note("%d deletes were left out, because %d invalid transactions have no readable key and may be those records", result.Delete, unknown)
 		err = c.deletes.reset()
 		result.Delete = 0
@@ -134,8 +148,9 @@ func (c *Comparison) compareOnce(ctx context.Context) (Result, error) {
 	return result, err
 }
 
-// match joins the two sides. A record that slipped between two pages, or lay behind a page that was empty by mistake,
-// would be inserted again or escape its delete. So the listing is verified beside the join as soon as either is possible.
+// match joins the two sides. If the listing missed a record, because it moved between two pages or a page was empty by
+// mistake, that record would be inserted again or escape its delete. So as soon as an insert or a delete is possible,
+// match reads the listing a second time, alongside the join, to verify it.
 func (c *Comparison) match(ctx context.Context, listing *listing) (*join, error) {
 	spec := c.flow.Reconcile
 	group, ctx := errgroup.WithContext(ctx)
@@ -147,7 +162,7 @@ func (c *Comparison) match(ctx context.Context, listing *listing) (*join, error)
 	if spec.Deletes {
 		verify()
 	}
-	j := &join{Comparison: c, places: map[string]int{}, absent: verify}
+	j := &join{Comparison: c, slotOf: map[string]int{}, onUnlisted: verify}
 	group.Go(func() error { return j.run(ctx) })
 	return j, group.Wait()
 }
@@ -165,11 +180,11 @@ func (c *Comparison) WriteChanges(w io.Writer) error {
 			changes[e.number-first] = byte(e.digest)
 			return nil
 		})
-		if err == nil {
-			_, err = w.Write(changes)
-		}
 		if err != nil {
 			return err
+		}
+		if _, err := w.Write(changes); err != nil {
+			return fmt.Errorf("writing the changes: %w", err)
 		}
 	}
 	return nil

@@ -15,20 +15,21 @@ import (
 
 const (
 	byteOrderMark = "\uFEFF"
-	// replyBuffer takes a usual page in one system call.
-	replyBuffer    = 64 << 10
-	mostValueBytes = 16 << 20
+	// replyBuffer is large enough to read a usual page in one system call.
+	replyBuffer   = 64 << 10
+	maxValueBytes = 16 << 20
 )
 
 // page is what one reply holds.
 type page struct {
 	fingerprint
 	entries batch
-	// next is the cursor or address of the following page. nextNamed says that the reply has its field, even if empty.
-	next      string
+	// next is the cursor or address of the following page.
+	next string
+	// nextNamed means that the reply has the field or header for next, even if it is empty.
 	nextNamed bool
-	// clue names something in the reply that looks like the way to a further page.
-	clue string
+	// moreHint names something in the reply that looks like the way to a further page.
+	moreHint string
 }
 
 // fingerprint tells whether two pages have the same keys in the same order.
@@ -56,19 +57,21 @@ type replyReader struct {
 }
 
 var (
-	errNoList   = errors.New("the reply is not a list; give the path of the list in it as reconcile.items")
-	errNoRecord = errors.New("the list has an item that is not an object; check reconcile.items")
-	errMore     = errors.New("the reply goes on after its JSON value")
-	looksNext   = regexp.MustCompile(`(?i)^(@?odata\.|_*)next|^(continuation|end)_?(token|cursor)$|^has_?more$`)
+	errNoList     = errors.New("the reply is not a list; give the path of the list in it as reconcile.items")
+	errNoRecord   = errors.New("the list has an item that is not an object; check reconcile.items")
+	errMore       = errors.New("the reply goes on after its JSON value")
+	nextPageField = regexp.MustCompile(`(?i)^(@?odata\.|_*)next|^(continuation|end)_?(token|cursor)$|^has_?more$`)
 )
 
-// read fills in a page. Lines says that the reply is JSON Lines.
+// read fills in a page from a reply's body. With lines, the body is JSON Lines.
 func (r *replyReader) read(body io.Reader, lines bool, p *page) (err error) {
 	r.body.Reset(body)
-	if mark, err := r.body.Peek(len(byteOrderMark)); string(mark) == byteOrderMark {
-		_, _ = r.body.Discard(len(mark)) // which has been read
-	} else if err != nil && err != io.EOF {
+	start, err := r.body.Peek(len(byteOrderMark))
+	if err != nil && err != io.EOF {
 		return err
+	}
+	if string(start) == byteOrderMark {
+		_, _ = r.body.Discard(len(start)) // It cannot fail after Peek.
 	}
 	r.json.Reset(r, jsontext.AllowDuplicateNames(true))
 	r.page = p
@@ -76,9 +79,7 @@ func (r *replyReader) read(body io.Reader, lines bool, p *page) (err error) {
 	r.fed = 0
 	switch {
 	case lines:
-		for err == nil && r.json.PeekKind() != 0 {
-			err = r.record()
-		}
+		err = r.lines()
 	case r.items == "":
 		err = r.list()
 	default:
@@ -87,9 +88,11 @@ func (r *replyReader) read(body io.Reader, lines bool, p *page) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err := r.json.ReadToken(); err == nil {
+	_, err = r.json.ReadToken()
+	if err == nil {
 		return errMore
-	} else if err != io.EOF {
+	}
+	if err != io.EOF {
 		return err
 	}
 	if !r.hasItems {
@@ -98,17 +101,29 @@ func (r *replyReader) read(body io.Reader, lines bool, p *page) (err error) {
 	return nil
 }
 
-// Read feeds the decoder, which asks for more only when it has no whole value left, and keeps each in memory.
+// lines reads records up to the end of the body.
+func (r *replyReader) lines() error {
+	for r.json.PeekKind() != 0 {
+		if err := r.record(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Read feeds the JSON decoder. The decoder holds each value in memory, and asks for more only when it has no whole
+// value left. What it has been fed but has not consumed is therefore one value, which Read bounds.
 func (r *replyReader) Read(p []byte) (int, error) {
-	if r.fed-r.json.InputOffset() > mostValueBytes {
-		return 0, finalError{stop("a value in the listing is larger than the limit of %d MiB; have the service leave that field out", mostValueBytes>>20)}
+	if r.fed-r.json.InputOffset() > maxValueBytes {
+		return 0, finalError{stop("a value in the listing is larger than the limit of %d MiB; have the service leave that field out", maxValueBytes>>20)}
 	}
 	n, err := r.body.Read(p[:min(len(p), replyBuffer)])
 	r.fed += int64(n)
 	return n, err
 }
 
-// below returns what is left of a path behind a name. A name may hold dots, and dots may separate names.
+// below follows a path into the member with a name. It returns the rest of the path, or reports that the path ends
+// there. Steps are separated by slashes or dots, but a name may itself hold dots.
 func below(path, name string) (rest string, reached bool) {
 	rest, found := strings.CutPrefix(path, name)
 	if found && rest != "" && (rest[0] == '/' || rest[0] == '.') {
@@ -117,7 +132,8 @@ func below(path, name string) (rest string, reached bool) {
 	return "", found && rest == "" && path != ""
 }
 
-// envelope reads what surrounds the list, given what is left of the paths to the list and to the next page.
+// envelope reads an object that surrounds the list. at is its path, and items and next are the remaining paths to the
+// list and to the next page.
 func (r *replyReader) envelope(at, items, next string) error {
 	if r.json.PeekKind() != '{' {
 		return r.json.SkipValue()
@@ -126,7 +142,8 @@ func (r *replyReader) envelope(at, items, next string) error {
 		name := string(raw)
 		toItems, isItems := below(items, name)
 		toNext, isNext := below(next, name)
-		switch kind := r.json.PeekKind(); {
+		kind := r.json.PeekKind()
+		switch {
 		case isItems:
 			return r.list()
 		case kind == '{' && !isNext && len(at) < 200:
@@ -144,14 +161,14 @@ func (r *replyReader) envelope(at, items, next string) error {
 		}
 		if isNext {
 			r.page.next = string(value)
-		} else if looksNext.MatchString(name) || strings.HasSuffix(at, "next/") {
-			r.page.clue = at + name
+		} else if nextPageField.MatchString(name) || strings.HasSuffix(at, "next/") {
+			r.page.moreHint = at + name
 		}
 		return err
 	})
 }
 
-// members reads an object. Visit must read the value, and the name is valid until it begins to.
+// members reads an object, and calls visit for each member. visit must read the value, which ends the life of name.
 func (r *replyReader) members(visit func(name []byte) error) error {
 	_, err := r.json.ReadToken()
 	for err == nil && r.json.PeekKind() != '}' {
@@ -167,6 +184,7 @@ func (r *replyReader) members(visit func(name []byte) error) error {
 	return err
 }
 
+// elements reads an array, and calls visit for each element, which visit must read.
 func (r *replyReader) elements(visit func(index int) error) error {
 	_, err := r.json.ReadToken()
 	for index := 0; err == nil && r.json.PeekKind() != ']'; index++ {
@@ -202,7 +220,8 @@ func (r *replyReader) unexpected(otherwise error) error {
 }
 
 func (r *replyReader) list() error {
-	switch r.hasItems = true; r.json.PeekKind() {
+	r.hasItems = true
+	switch r.json.PeekKind() {
 	case 'n':
 		return r.json.SkipValue()
 	case '[':
@@ -212,6 +231,7 @@ func (r *replyReader) list() error {
 	}
 }
 
+// record reads one listed record, and adds its key and digest to the page.
 func (r *replyReader) record() error {
 	if r.json.PeekKind() != '{' {
 		return r.unexpected(errNoRecord)
@@ -223,7 +243,8 @@ func (r *replyReader) record() error {
 	}
 	p := r.page
 	hash := xxhash.Sum64(r.key)
-	p.records, p.keys = p.records+1, mix(p.keys, hash)
+	p.records++
+	p.keys = mix(p.keys, hash)
 	if len(r.key) == 0 {
 		p.keyless++
 	} else {
@@ -232,13 +253,16 @@ func (r *replyReader) record() error {
 	return r.added(p)
 }
 
-func (r *replyReader) object(s *shape, place uint64) error {
+func (r *replyReader) object(s *shape, location uint64) error {
 	guess := 0
 	return r.members(func(name []byte) error {
 		var field *shape
 		if guess < len(s.children) && s.children[guess].name == string(name) {
 			field = s.children[guess]
-		} else if field = s.byName[string(name)]; field == nil {
+		} else {
+			field = s.byName[string(name)]
+		}
+		if field == nil {
 			return r.json.SkipValue()
 		}
 		guess++
@@ -248,7 +272,7 @@ func (r *replyReader) object(s *shape, place uint64) error {
 		if !field.listed.Load() {
 			field.listed.Store(true)
 		}
-		return r.field(field, place)
+		return r.field(field, location)
 	})
 }
 
@@ -256,33 +280,36 @@ func (r *replyReader) object(s *shape, place uint64) error {
 func (r *replyReader) field(s *shape, parent uint64) error {
 	kind := r.json.PeekKind()
 	if kind != '[' {
-		return r.item(s, s.placeOf(parent, 0), kind)
+		return r.item(s, s.locationOf(parent, 0), kind)
 	}
-	return r.elements(func(index int) error { return r.item(s, s.placeOf(parent, index), r.json.PeekKind()) })
+	return r.elements(func(index int) error { return r.item(s, s.locationOf(parent, index), r.json.PeekKind()) })
 }
 
-func (r *replyReader) item(s *shape, place uint64, kind jsontext.Kind) error {
-	switch inner := s.byName; {
+func (r *replyReader) item(s *shape, location uint64, kind jsontext.Kind) error {
+	inner := s.byName
+	switch {
 	case kind == '{' && inner != nil:
-		return r.object(s, place)
-	case kind == '[' && inner[s.name] != nil: // the items of a list in a list have its name
-		return r.field(inner[s.name], place)
+		return r.object(s, location)
+	// In the canonical, the items of a list within a list have the outer list's name.
+	case kind == '[' && inner[s.name] != nil:
+		return r.field(inner[s.name], location)
 	case kind == '{' || kind == '[':
 		// The file has nothing of the kind here, so anything in it is a difference.
 		raw, err := r.json.ReadValue()
 		if err == nil && !s.key {
-			r.value(s, place+1, text, raw[1:len(raw)-1])
+			r.value(s, location+1, text, raw[1:len(raw)-1])
 		}
 		return err
 	}
 	value, kind, err := r.scalar()
 	as := s.types
-	if as&date == 0 && as&(as-1) != 0 { // where the file has several types, each value has its own
+	// Where the field has several types in the file, each listed value is read as its own JSON type.
+	if as&date == 0 && as&(as-1) != 0 {
 		as = text
 		if kind == '0' {
 			as = number
 		}
 	}
-	r.value(s, place, as, value)
+	r.value(s, location, as, value)
 	return err
 }

@@ -7,18 +7,19 @@ import (
 	"example.com/tranche/internal/data/record"
 )
 
-// mostFields bounds the shape of a file whose field names are data.
-const mostFields = 10_000
+// maxFields bounds memory for a file that uses data as field names, and so has ever more of them.
+const maxFields = 10_000
 
-var errManyFields = stop("the transactions have more than %d different fields; name those to compare in reconcile.compare", mostFields)
+var errTooManyFields = stop("the transactions have more than %d different fields; name those to compare in reconcile.compare", maxFields)
 
 // trust is how far a transaction can be believed.
 type trust uint8
 
 const (
 	valid trust = iota
-	// invalid has a key that can be believed, and doubtful has one that may be misread.
+	// invalid is a transaction with a problem, whose key is nevertheless certain.
 	invalid
+	// doubtful is an invalid transaction whose key may have been misread.
 	doubtful
 )
 
@@ -33,7 +34,7 @@ type Row struct {
 	Invalid bool
 }
 
-// Rows takes some of the file's transactions, in any order. Each goroutine needs its own.
+// Rows adds transactions of the file to a comparison, in any order. Each goroutine needs its own, and must Flush it.
 type Rows struct {
 	comparison      *Comparison
 	shape, keyField *shape
@@ -47,10 +48,10 @@ type Rows struct {
 	ownText  []byte
 }
 
-// Rows returns a new taker of transactions.
+// Rows returns a new Rows for the comparison.
 func (c *Comparison) Rows() *Rows {
 	s := newShape(c.flow)
-	return &Rows{comparison: c, shape: s, keyField: s.reach(c.flow.Reconcile.Key)}
+	return &Rows{comparison: c, shape: s, keyField: s.fieldAt(c.flow.Reconcile.Key)}
 }
 
 // Add takes a transaction.
@@ -62,8 +63,8 @@ func (r *Rows) Add(row Row) error {
 	if row.Tree != nil {
 		r.record(r.shape, 0, row.Record)
 	}
-	if r.fields > mostFields {
-		return errManyFields
+	if r.fields > maxFields {
+		return errTooManyFields
 	}
 	e := entry{number: row.Number, digest: r.digest}
 	if row.Invalid {
@@ -84,21 +85,23 @@ func (r *Rows) Add(row Row) error {
 	return r.comparison.file.addIfFull(&r.batch)
 }
 
-// Flush hands over what was added.
+// Flush passes the added transactions, and the fields that they had, on to the comparison.
 func (r *Rows) Flush() error {
 	c := r.comparison
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.fields += c.shape.merge(r.shape)
-	if c.fields > mostFields {
-		return errManyFields
+	if c.fields > maxFields {
+		return errTooManyFields
 	}
-	c.keyless, r.keyless = c.keyless+r.keyless, 0
+	c.keyless += r.keyless
+	r.keyless = 0
 	return c.file.add(&r.batch)
 }
 
-// record reads the inside of a node under the names that JSON output gives it.
-func (r *Rows) record(s *shape, place uint64, id record.ID) {
+// record adds the fields of a node to the key and the digest. It names them as JSON output would, since that is how the
+// service got them.
+func (r *Rows) record(s *shape, location uint64, id record.ID) {
 	r.visits++
 	visit := r.visits
 	nodes := r.tree.Nodes
@@ -108,10 +111,14 @@ func (r *Rows) record(s *shape, place uint64, id record.ID) {
 		if n.Flags&record.Attribute != 0 {
 			name = "@" + n.Name.Raw
 		}
+		// Fields mostly come in the same order, which saves looking them up.
 		var field *shape
 		if guess < len(s.children) && s.children[guess].name == name {
 			field = s.children[guess]
-		} else if field = r.find(s, name); field == nil {
+		} else {
+			field = r.find(s, name)
+		}
+		if field == nil {
 			continue
 		}
 		field.seen = true
@@ -123,7 +130,8 @@ func (r *Rows) record(s *shape, place uint64, id record.ID) {
 			continue
 		}
 		field.occurrences++
-		if at := field.placeOf(place, field.occurrences-1); n.First != record.None {
+		at := field.locationOf(location, field.occurrences-1)
+		if n.First != record.None {
 			r.record(field, at, child)
 		} else {
 			r.leaf(field, at, n.Kind, r.tree.String(child))
@@ -133,24 +141,25 @@ func (r *Rows) record(s *shape, place uint64, id record.ID) {
 		r.ownText = r.tree.AppendOwnText(r.ownText[:0], id)
 		if len(bytes.TrimSpace(r.ownText)) > 0 {
 			field := s.child(encode.TextField)
-			r.leaf(field, field.placeOf(place, 0), record.Text, r.ownText)
+			r.leaf(field, field.locationOf(location, 0), record.Text, r.ownText)
 		}
 	}
 }
 
+// find returns the field of s with a name. It adds a new one if all of s is compared, and otherwise returns nil.
 func (r *Rows) find(s *shape, name string) *shape {
 	field := s.byName[name]
-	if field == nil && s.compared && r.fields <= mostFields {
+	if field == nil && s.compared && r.fields <= maxFields {
 		r.fields++
 		return s.child(name)
 	}
 	return field
 }
 
-func (r *Rows) leaf(s *shape, place uint64, kind record.Kind, value []byte) {
+func (r *Rows) leaf(s *shape, location uint64, kind record.Kind, value []byte) {
 	r.keyFound = r.keyFound || s.key
 	if kind < record.Null && len(value) > 0 {
 		s.types |= typeOf(kind)
-		r.value(s, place, typeOf(kind)|s.types&date, value)
+		r.value(s, location, typeOf(kind)|s.types&date, value)
 	}
 }

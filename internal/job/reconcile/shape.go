@@ -16,9 +16,9 @@ import (
 	"example.com/tranche/internal/flow/suggest"
 )
 
-// A record's digest is the sum, over its values, of a hash of the value's place and its normal form. So the order of
-// fields does not count, and that of a list's items does. The seed differs in each process: the one pair in 2^64 that
-// is wrongly taken for equal is told apart by the next run.
+// A record's digest is the sum, over its values, of a hash of the value's location and its normal form. The order of
+// fields therefore does not count, but the order of a list's items does. The seed differs in each process, so the one
+// pair in 2^64 that is wrongly taken for equal is told apart by the next run.
 var seed = maphash.MakeSeed()
 
 // types is the set of types that a field has had in the file.
@@ -42,22 +42,26 @@ func typeOf(kind record.Kind) types {
 	}
 }
 
-// shape is a field of the canonical, or its root. The map gives the outline, and the file fills in the rest. Only
-// fields in the shape are read from the listing, and they are read as the file's type.
+// shape describes a field of the canonical with the fields inside it, or the whole canonical. It begins with the fields
+// that the flow names, and gains the others as the file is read. Only fields in the shape are read from the listing,
+// and they are read as the type that they have in the file.
 type shape struct {
 	name     string
 	hash     uint64
 	types    types
 	children []*shape
 	byName   map[string]*shape
-	// compared says that all in the field is compared, and wanted that it is, has or leads to something of use.
-	compared, wanted bool
-	key              bool
+	// compared means that everything in the field is compared.
+	compared bool
+	// wanted means that the field must be read: it is, or contains, the key or a compared field.
+	wanted bool
+	// key means that this is the field that reconcile.key names.
+	key bool
 	// seen is set once the file has had the field, and listed once the listing has.
 	seen   bool
 	listed atomic.Bool
 
-	// The file's reader numbers a field's occurrences within one visit of its parent.
+	// occurrences counts how often the field has occurred in one record of the file, and visit identifies that record.
 	visit       uint64
 	occurrences int
 }
@@ -65,14 +69,15 @@ type shape struct {
 func newShape(f *flow.Flow) *shape {
 	root := &shape{compared: len(f.Reconcile.Compare) == 0, wanted: true}
 	for _, path := range f.Reconcile.Compare {
-		root.reach(path).compared = true
+		root.fieldAt(path).compared = true
 	}
-	root.reach(f.Reconcile.Key).key = true
-	root.outline(f.Map)
+	root.fieldAt(f.Reconcile.Key).key = true
+	root.addMapped(f.Map)
 	return root
 }
 
-func (s *shape) reach(path string) *shape {
+// fieldAt returns the field at a path. It adds the fields on the way that are new, and flags them all as wanted.
+func (s *shape) fieldAt(path string) *shape {
 	for _, name := range flow.Steps(path) {
 		s = s.child(name)
 		s.wanted = true
@@ -80,13 +85,14 @@ func (s *shape) reach(path string) *shape {
 	return s
 }
 
-func (s *shape) outline(fields []flow.Field) {
+// addMapped adds the fields of the flow's map, with the types that it gives them.
+func (s *shape) addMapped(fields []flow.Field) {
 	for _, child := range s.children {
 		child.compared = child.compared || s.compared
 	}
 	for _, f := range fields {
 		child := s.child(f.Name)
-		child.outline(f.Fields)
+		child.addMapped(f.Fields)
 		switch {
 		case f.As == "date" || f.Layout != "":
 			child.types = date
@@ -98,6 +104,7 @@ func (s *shape) outline(fields []flow.Field) {
 	}
 }
 
+// child returns the field with a name, and adds it if it is new.
 func (s *shape) child(name string) *shape {
 	child := s.byName[name]
 	if child == nil {
@@ -125,10 +132,10 @@ func (s *shape) merge(other *shape) (added int) {
 	return added
 }
 
-// settle checks, once the file is read, that it has the fields to compare.
-func (s *shape) settle(compare []string, hasRows bool) error {
+// requireFields fails if reconcile.compare names a field that no transaction of the file has.
+func (s *shape) requireFields(compare []string, hasRows bool) error {
 	for _, path := range compare {
-		if hasRows && !s.reach(path).seen {
+		if hasRows && !s.fieldAt(path).seen {
 			var names []string
 			for _, child := range s.children {
 				if child.seen {
@@ -141,9 +148,9 @@ func (s *shape) settle(compare []string, hasRows bool) error {
 	return nil
 }
 
-// neverListed returns the compared fields that the file has and the listing has not.
+// neverListed returns the first few compared fields that the file has and the listing lacks.
 func (s *shape) neverListed(prefix string) (paths []string) {
-	const most = 5
+	const limit = 5
 	for _, child := range s.children {
 		if child.compared && child.seen && !child.listed.Load() {
 			paths = append(paths, prefix+child.name)
@@ -151,42 +158,46 @@ func (s *shape) neverListed(prefix string) (paths []string) {
 			paths = append(paths, child.neverListed(prefix+child.name+"/")...)
 		}
 	}
-	return slices.Clip(paths[:min(len(paths), most)])
+	return slices.Clip(paths[:min(len(paths), limit)])
 }
 
-// placeOf is the hash of where a value stands: in which field, and as which item, below its parent's place.
-func (s *shape) placeOf(parent uint64, item int) uint64 { return mix(parent+uint64(item)+1, s.hash) }
+// locationOf returns a hash of where a value stands in its record: below which parent, in which field, and as which
+// item of a list.
+func (s *shape) locationOf(parent uint64, item int) uint64 { return mix(parent+uint64(item)+1, s.hash) }
 
+// mix combines two hashes, so that their order counts.
 func mix(a, b uint64) uint64 {
 	high, low := bits.Mul64(a^0x9e3779b97f4a7c15, b^0xc2b2ae3d27d4eb4f)
 	return high ^ low
 }
 
-// reduction is one record on its way to a key and a digest.
+// reduction gathers the key and the digest of one record.
 type reduction struct {
-	key, room []byte
-	digest    uint64
+	key, scratch []byte
+	digest       uint64
 }
 
 // value adds a value. Null, empty and missing are the same, because services store one and give back another.
-func (r *reduction) value(s *shape, place uint64, as types, value []byte) {
+func (r *reduction) value(s *shape, location uint64, as types, value []byte) {
 	if len(value) == 0 || value[0] <= ' ' && len(bytes.TrimSpace(value)) == 0 {
 		return
 	}
 	if s.key {
-		r.key = append(r.key[:0], r.normal(as, bytes.TrimSpace(value))...) // as read.key is
+		// The key is trimmed, just as the value of read.key is.
+		r.key = append(r.key[:0], r.normalize(as, bytes.TrimSpace(value))...)
 	} else if s.compared {
-		r.digest += mix(place, maphash.Bytes(seed, r.normal(as, value)))
+		r.digest += mix(location, maphash.Bytes(seed, r.normalize(as, value)))
 	}
 }
 
-// normal returns the one spelling of a value of a type. What is not of the type stays as it is, and so differs.
-func (r *reduction) normal(as types, value []byte) []byte {
+// normalize spells equal values of a type alike, such as 2.50 and 2.5. A value that is not of the type stays as it is,
+// and so differs from all that are. The result is valid until the next call.
+func (r *reduction) normalize(as types, value []byte) []byte {
 	switch {
 	case as&date != 0:
 		if moment, ok := mapping.ParseDate(value); ok {
-			r.room = moment.UTC().AppendFormat(r.room[:0], time.RFC3339Nano)
-			return bytes.TrimSuffix(r.room, []byte("T00:00:00Z"))
+			r.scratch = moment.UTC().AppendFormat(r.scratch[:0], time.RFC3339Nano)
+			return bytes.TrimSuffix(r.scratch, []byte("T00:00:00Z"))
 		}
 	case as == boolean:
 		if spelt, ok := mapping.ParseBoolean(value); ok {
@@ -198,8 +209,8 @@ func (r *reduction) normal(as types, value []byte) []byte {
 			if err != nil {
 				return value
 			}
-			r.room = d.Append(r.room[:0])
-			value = r.room
+			r.scratch = d.Append(r.scratch[:0])
+			value = r.scratch
 		}
 		if value[len(value)-1] == '0' && bytes.IndexByte(value, '.') >= 0 {
 			return bytes.TrimSuffix(bytes.TrimRight(value, "0"), []byte("."))

@@ -10,12 +10,13 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// busyAfter is how many times quiet a source may go on without a pause before its pieces are tried all the same.
+// busyAfter bounds the wait for a source that never goes quiet. After this many quiet periods, its fragments are tried
+// all the same.
 const busyAfter = 20
 
 // Drained records that the source has been found empty.
 func (p *Pool) Drained(ctx context.Context) error {
-	s := p.shelf()
+	s := p.folder()
 	records, err := s.Children(ctx, s.name("waiting"))
 	if err != nil || len(records) == 0 {
 		return err
@@ -26,17 +27,18 @@ func (p *Pool) Drained(ctx context.Context) error {
 // Silence says when a source counts as quiet.
 type Silence struct {
 	Quiet time.Duration
-	// Polled says that silence counts only once the source is Drained: a worker that is down hears nothing either.
+	// Polled means that silence counts only once Drained has been called. Otherwise a worker that was down would take
+	// its own absence for silence.
 	Polled bool
-	// Broken says that a piece is arriving now.
+	// Broken means that the silence is broken: a fragment is arriving right now.
 	Broken bool
 }
 
-// AttemptIfDue makes an attempt if the source is quiet, and otherwise returns how soon it may be.
-// With 0, nothing is due before a piece is added or the source is drained.
+// AttemptIfDue tries to order the fragments if the source is quiet, and otherwise returns how soon it may be. A wait of
+// 0 means that nothing is due until a fragment is added or the source is drained.
 func (p *Pool) AttemptIfDue(ctx context.Context, silence Silence) (wait time.Duration, err error) {
-	s := p.shelf()
-	last, err := p.settle(ctx)
+	s := p.folder()
+	last, err := p.finishLatest(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -47,7 +49,7 @@ func (p *Pool) AttemptIfDue(ctx context.Context, silence Silence) (wait time.Dur
 	newest := records[len(records)-1]
 	untried := slices.DeleteFunc(slices.Clone(records), recordAmong(last.Tried))
 	if len(untried) == 0 {
-		// A corrected flow may order the pieces, and spare copies grow old.
+		// Nothing is new, but a corrected flow may now order the fragments, and spare copies must expire.
 		revision, err := p.Engine.KeepFlow(ctx, p.Flow)
 		if err == nil && (revision.Hash != last.Flow || last.Held == nil && time.Since(last.At) >= day) {
 			_, err = p.attempt(ctx, scope{upTo: newest})
@@ -67,16 +69,17 @@ func (p *Pool) AttemptIfDue(ctx context.Context, silence Silence) (wait time.Dur
 		_, err = p.attempt(ctx, scope{upTo: newest})
 		return 0, err
 	}
-	if first, _ := parseRecord(untried[0]); heard.After(last.At) && min(time.Since(first), time.Since(last.At)) > busyAfter*silence.Quiet {
+	first, _ := parseRecord(untried[0])
+	if heard.After(last.At) && min(time.Since(first), time.Since(last.At)) > busyAfter*silence.Quiet {
 		_, err = p.attempt(ctx, scope{upTo: newest, early: true})
 		return max(wait, 0), err
 	}
 	return max(wait, 0), nil
 }
 
-// Untried reports whether a piece has come since the last attempt.
+// Untried reports whether a fragment has come since the last attempt.
 func (p *Pool) Untried(ctx context.Context) (bool, error) {
-	s := p.shelf()
+	s := p.folder()
 	last, err := s.latest(ctx)
 	if err != nil {
 		return false, err
@@ -85,42 +88,44 @@ func (p *Pool) Untried(ctx context.Context) (bool, error) {
 	return len(slices.DeleteFunc(records, recordAmong(last.Tried))) > 0, err
 }
 
-// Attempt tries all pieces now, and returns the set that is held afterwards, or nil.
+// Attempt tries all fragments now, and returns the set that is held afterwards, or nil.
 func (p *Pool) Attempt(ctx context.Context) (*Set, error) { return p.attempt(ctx, scope{}) }
 
-// AttemptWith tries pieces that a person has named, with those that earlier attempts have left, but with none that
-// the source is still collecting.
+// AttemptWith tries the fragments that a person has named, together with those that earlier attempts have left. It
+// leaves out those that the source is still collecting.
 func (p *Pool) AttemptWith(ctx context.Context, ids []string) (*Set, error) {
 	return p.attempt(ctx, scope{named: true, ids: ids})
 }
 
-// scope is the pieces of an attempt.
+// scope says which fragments an attempt takes, besides those that were tried before. The zero value takes all.
 type scope struct {
-	// upTo, if given, is the record of the last.
-	upTo  string
+	// upTo, if given, is the record of the last fragment to take.
+	upTo string
+	// named means that only the fragments in ids are taken.
 	named bool
 	ids   []string
-	// early says that more are on their way, so nothing is held.
+	// early means that more fragments are on their way, so that nothing is held yet.
 	early bool
 }
 
+// attempt makes one decision: it delivers the documents that can be proved, and holds the fragments that are left.
 func (p *Pool) attempt(ctx context.Context, sc scope) (*Set, error) {
 	revision, err := p.Engine.KeepFlow(ctx, p.Flow)
 	if err != nil {
 		return nil, err
 	}
-	j := p.newJudge()
-	defer j.close(ctx)
-	t, err := p.takeTurn(ctx, j, func(last, next *turn, waiting []Piece) error {
-		if err := p.shelf().sweep(ctx, waiting); err != nil {
+	checker := p.newChecker()
+	defer checker.close(ctx)
+	t, err := p.makeDecision(ctx, checker, func(last, next *decision, waiting []Arrival) error {
+		if err := p.folder().sweep(ctx, waiting); err != nil {
 			return err
 		}
 		isKnown := among(slices.Concat(last.Tried, sc.ids))
-		waiting = slices.DeleteFunc(waiting, func(p Piece) bool {
-			return !isKnown(p.Piece) && (sc.named || sc.upTo != "" && p.record() > sc.upTo)
+		waiting = slices.DeleteFunc(waiting, func(p Arrival) bool {
+			return !isKnown(p.Fragment) && (sc.named || sc.upTo != "" && p.record() > sc.upTo)
 		})
-		s := &sorting{judge: j, ctx: ctx, turn: next}
-		if err := s.classify(plain(waiting)); err != nil {
+		s := &triage{checker: checker, ctx: ctx, decision: next}
+		if err := s.classify(fragmentsOf(waiting)); err != nil {
 			return err
 		}
 		if sc.early {
@@ -133,16 +138,18 @@ func (p *Pool) attempt(ctx context.Context, sc scope) (*Set, error) {
 		if err := s.orderAlone(sc.ids); err != nil {
 			return err
 		}
-		if left := slices.Concat(s.fresh, s.doubted); len(left) > 0 {
+		left := slices.Concat(s.fresh, s.doubted)
+		if len(left) > 0 {
 			next.hold(Set{Flow: p.Flow.Name, Revision: revision, Queue: p.Queue}, left, *s.hold, waiting)
 		} else {
 			next.Held = nil
 			isSpent := among(next.Spent)
-			s.spend(plain(slices.DeleteFunc(waiting, func(old Piece) bool {
-				return isSpent(old.Piece) || time.Since(old.Arrived) < max(p.Flow.Keep, day)
+			s.spend(fragmentsOf(slices.DeleteFunc(waiting, func(old Arrival) bool {
+				return isSpent(old.Fragment) || time.Since(old.Arrived) < max(p.Flow.Keep, day)
 			})))
 		}
-		next.Flow, next.Tried = revision.Hash, idsOf(slices.Concat(s.fresh, s.doubted, s.copies))
+		next.Flow = revision.Hash
+		next.Tried = idsOf(slices.Concat(s.fresh, s.doubted, s.copies))
 		return nil
 	})
 	if err != nil {
@@ -151,17 +158,18 @@ func (p *Pool) attempt(ctx context.Context, sc scope) (*Set, error) {
 	return t.Held, nil
 }
 
-// DocumentsOf returns the ids of the latest documents that have had such pieces.
-func (p *Pool) DocumentsOf(ctx context.Context, pieces []Piece) (ids []string, err error) {
-	s := p.shelf()
-	for _, piece := range pieces {
-		origin, err := s.Read(ctx, s.name("used", key(piece.Piece)))
+// DocumentsOf returns the ids of the latest documents that were made of fragments with the same keys as these.
+func (p *Pool) DocumentsOf(ctx context.Context, list []Arrival) (ids []string, err error) {
+	s := p.folder()
+	for _, arrival := range list {
+		origin, err := s.Read(ctx, s.name("used", key(arrival.Fragment)))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		record, err := store.ReadJSON[joined](ctx, s, s.name("joined", string(origin)))
+		record, err := store.ReadJSON[joinedRecord](ctx, s, s.name("joined", string(origin)))
 		if err != nil {
 			return nil, err
 		}

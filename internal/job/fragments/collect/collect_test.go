@@ -108,7 +108,7 @@ var seeds = flag.Int("seeds", 8, "documents that TestRandomCuts sends through ea
 func TestRandomCuts(t *testing.T) {
 	t.Parallel()
 	for _, settings := range []string{"", "ascending: StatementHeader/StatementID"} {
-		joined := 0
+		joinedRecord := 0
 		for seed := range *seeds {
 			t.Run(strconv.Itoa(seed), func(t *testing.T) {
 				doc := batch(t, sample.Statements{Count: 200, Seed: int64(seed)})
@@ -127,12 +127,12 @@ func TestRandomCuts(t *testing.T) {
 					w.requireDocuments()
 				} else {
 					w.requireDocuments(doc)
-					joined++
+					joinedRecord++
 				}
 			})
 		}
-		t.Logf("%d of %d joined with fragments: {%s}", joined, *seeds, settings)
-		require.Greater(t, joined, *seeds/2)
+		t.Logf("%d of %d joined with fragments: {%s}", joinedRecord, *seeds, settings)
+		require.Greater(t, joinedRecord, *seeds/2)
 	}
 }
 
@@ -226,9 +226,9 @@ func TestMarksSettleWhatContentCannot(t *testing.T) {
 	doc, _ := twoBatches(t)
 	headers := newWorker(t, "", counted)
 	names := newWorker(t, "", counted)
-	for i, piece := range slices.Backward(alike(doc)) {
-		headers.addNamed("", map[string]string{"JMSXGroupID": "g", "JMSXGroupSeq": strconv.Itoa(i + 1)}, piece)
-		names.addNamed(fmt.Sprintf("batch.xml.%03d", i), nil, piece)
+	for i, arrival := range slices.Backward(alike(doc)) {
+		headers.addNamed("", map[string]string{"JMSXGroupID": "g", "JMSXGroupSeq": strconv.Itoa(i + 1)}, arrival)
+		names.addNamed(fmt.Sprintf("batch.xml.%03d", i), nil, arrival)
 	}
 	for _, w := range []*worker{headers, names} {
 		require.Nil(t, w.attempt())
@@ -275,9 +275,9 @@ func TestWholeDocumentsNeedNoPool(t *testing.T) {
 	require.NoError(t, zip.Close())
 	w := newWorker(t, "", counted)
 	passes := func(content string, headers map[string]string) bool {
-		piece, err := w.Stage(t.Context(), "a.xml", headers, strings.NewReader(content))
+		arrival, err := w.Stage(t.Context(), "a.xml", headers, strings.NewReader(content))
 		require.NoError(t, err)
-		whole, err := w.PassWhole(t.Context(), piece, func(j collect.Joined) error { _, err := w.Submit(t.Context(), j); return err })
+		whole, err := w.PassWhole(t.Context(), arrival, func(j collect.Joined) error { _, err := w.Submit(t.Context(), j); return err })
 		require.NoError(t, err)
 		return whole
 	}
@@ -366,16 +366,16 @@ func TestOldBytesGoOnlyIfNoRecordNamesThem(t *testing.T) {
 func TestASecondPieceWithTheSameBytesIsNotDroppedIfItFits(t *testing.T) {
 	t.Parallel()
 	doc := batch(t, sample.Statements{Count: 4, Seed: 1})
-	pieces := cutAfter(doc, "</Statement>", "</Statement>")
+	list := cutAfter(doc, "</Statement>", "</Statement>")
 	w := newWorker(t, "", "")
-	w.add(pieces[0], pieces[1], pieces[1], pieces[2])
+	w.add(list[0], list[1], list[1], list[2])
 	set := w.attempt()
 	require.NotNil(t, set)
 	assert.Contains(t, set.Acknowledgement().Reason, "both with and without one whose bytes have come before")
 	w.requireDocuments()
 
 	w = newWorker(t, "", "")
-	w.add(pieces[0], pieces[0], pieces[1], pieces[2])
+	w.add(list[0], list[0], list[1], list[2])
 	require.Nil(t, w.attempt(), "a second beginning can only be a redelivery")
 	w.requireDocuments(doc)
 }

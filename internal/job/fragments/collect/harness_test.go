@@ -69,14 +69,14 @@ read:
 }
 
 func (w *worker) addNamed(name string, headers map[string]string, content string) string {
-	piece, err := w.Stage(w.t.Context(), name, headers, strings.NewReader(content))
+	arrival, err := w.Stage(w.t.Context(), name, headers, strings.NewReader(content))
 	require.NoError(w.t, err)
-	require.NoError(w.t, w.Add(w.t.Context(), piece))
-	return piece.ID
+	require.NoError(w.t, w.Add(w.t.Context(), arrival))
+	return arrival.ID
 }
 
-func (w *worker) add(pieces ...string) (ids []string) {
-	for _, content := range pieces {
+func (w *worker) add(list ...string) (ids []string) {
+	for _, content := range list {
 		ids = append(ids, w.addNamed("", nil, content))
 	}
 	return ids
@@ -121,19 +121,19 @@ func batch(t *testing.T, s sample.Statements) string {
 }
 
 // cutAfter cuts after the next occurrence of each text in turn.
-func cutAfter(doc string, texts ...string) (pieces []string) {
+func cutAfter(doc string, texts ...string) (list []string) {
 	for _, text := range texts {
 		end := strings.Index(doc, text) + len(text)
-		pieces = append(pieces, doc[:end])
+		list = append(list, doc[:end])
 		doc = doc[end:]
 	}
-	return append(pieces, doc)
+	return append(list, doc)
 }
 
-// unlike are places at which no piece can stand in for another. The first piece is the same in every batch.
+// unlike are places at which no fragment can stand in for another. The first fragment is the same in every batch.
 var unlike = []string{"<StatementBa", "</Buy", "</Statement>\n<Statement curr", "<TotalAm"}
 
-// alike cuts four pieces of which the middle two can change places.
+// alike cuts four fragments of which the middle two can change places.
 func alike(doc string) []string { return cutAfter(doc, "</Statement>", "</Statement>", "</Statement>") }
 
 var errCrash = errors.New("the process is gone")
@@ -142,7 +142,7 @@ var errCrash = errors.New("the process is gone")
 type crashing struct {
 	store.Store
 	left atomic.Int64
-	// reads counts the reads of pieces, each of which is a request to a remote store.
+	// reads counts the reads of fragments, each of which is a request to a remote store.
 	reads atomic.Int64
 }
 

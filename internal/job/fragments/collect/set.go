@@ -17,11 +17,12 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// newIncidentAfter is how long after an alert further pieces that find no place are news. Sooner, they are stragglers.
+// newIncidentAfter is how long after an alert further left-over fragments raise a new one. Those that come sooner are
+// taken for part of the same incident.
 const newIncidentAfter = time.Hour
 
-// Set is the pieces of a flow that no attempt could place. People see it as a held document. It keeps its ID while
-// pieces are added, and is over once any of them is in a document.
+// Set is the fragments of a flow that no attempt could place. People see it as a held document. It keeps its ID while
+// fragments are added, and ends once any of them is in a document. It is stored, so its fields keep their names.
 type Set struct {
 	ID, Flow string
 	// Revision and Queue are those of the last attempt.
@@ -29,42 +30,45 @@ type Set struct {
 	Queue    string
 	Reason   string
 	Pieces   ack.Fragments
-	// IDs are the pieces that are held. Pieces also has the echoes that a candidate names.
+	// IDs are the fragments that are held. Pieces describes them for people, along with any copies that a candidate
+	// names.
 	IDs       []string
 	Began     time.Time
 	Cancelled *time.Time `json:",omitempty"`
-	// Incident is when the trouble that support should hear of began.
+	// Incident is when the present trouble began. Each new value raises one alert.
 	Incident time.Time
 }
 
-// hold leaves pieces in the set that is held, or in a new one.
-func (t *turn) hold(set Set, left []fragments.Piece, h fragments.Hold, waiting []Piece) {
+// hold puts the fragments that are left into the held set, or into a new one.
+func (decided *decision) hold(set Set, left []fragments.Fragment, h fragments.Hold, waiting []Arrival) {
 	set.IDs = idsOf(left)
 	set.Reason = h.Reason
 	set.Pieces = ack.Fragments{Cause: string(h.Cause), Candidates: h.Candidates, Closest: h.Closest}
 	isLeft := among(set.IDs)
 	named := slices.Concat(h.Candidates...)
 	for _, p := range waiting {
-		if isLeft(p.Piece) || slices.Contains(named, p.String()) {
-			stored := shelf{flow: set.Flow}.name("content", p.ID)
+		if isLeft(p.Fragment) || slices.Contains(named, p.String()) {
+			stored := folder{flow: set.Flow}.name("content", p.ID)
 			set.Pieces.Fragments = append(set.Pieces.Fragments, ack.Fragment{Name: p.String(), Size: p.Summary.Size, Arrived: p.Arrived.Truncate(time.Millisecond), Stored: stored})
 		}
 	}
-	if len(t.Documents) > 0 {
+	if len(decided.Documents) > 0 {
 		set.Reason = "pieces are left over after a document was joined: " + set.Reason
 	}
 	set.ID = document.Slug(set.Flow+"-pieces") + "-" + strings.ToLower(rand.Text()[:12])
 	set.Began = set.Pieces.Fragments[0].Arrived
-	set.Incident = t.At
-	if old := t.Held; old != nil {
-		// Pieces that were incomplete needed only patience, and ones that have turned ambiguous need a person.
+	set.Incident = decided.At
+	old := decided.Held
+	if old != nil {
+		// A set that has grown is a new incident after a while, or at once if it has turned ambiguous: an incomplete
+		// set only needs time, but an ambiguous one needs a person.
 		grown := len(set.IDs) > len(old.IDs)
 		set.ID = old.ID
-		if !grown || t.At.Sub(old.Incident) < newIncidentAfter && (h.Cause != fragments.Ambiguous || old.Pieces.Cause == set.Pieces.Cause) {
+		if !grown || decided.At.Sub(old.Incident) < newIncidentAfter && (h.Cause != fragments.Ambiguous || old.Pieces.Cause == set.Pieces.Cause) {
 			set.Incident = old.Incident
 		}
 	}
-	t.Held = &set
+	decided.Held = &set
 }
 
 // Acknowledgement shows the set as a document without transactions.
@@ -83,35 +87,38 @@ func (s *Set) Acknowledgement() *ack.Acknowledgement {
 	return a
 }
 
-// Has reports whether any of these pieces is held.
+// Has reports whether any of these fragments is held.
 func (s *Set) Has(ids []string) bool {
 	if s == nil {
 		return false
 	}
 	isHeld := among(s.IDs)
-	return slices.ContainsFunc(ids, func(id string) bool { return isHeld(fragments.Piece{ID: id}) })
+	return slices.ContainsFunc(ids, func(id string) bool { return isHeld(fragments.Fragment{ID: id}) })
 }
 
 // Held returns the pool's set, or nil.
 func (p *Pool) Held(ctx context.Context) (*Set, error) {
-	t, err := p.shelf().latest(ctx)
+	decided, err := p.folder().latest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return t.Held, nil
+	return decided.Held, nil
 }
 
 // Sets returns the held and the cancelled sets of all flows.
 func Sets(ctx context.Context, from store.Store) (sets []*Set, err error) {
 	flows, err := from.Children(ctx, root)
+	if err != nil {
+		return nil, fmt.Errorf("listing the flows that have pieces: %w", err)
+	}
 	for _, flow := range flows {
-		s := shelf{from, flow}
-		t, err := s.latest(ctx)
+		s := folder{from, flow}
+		decided, err := s.latest(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if t.Held != nil {
-			sets = append(sets, t.Held)
+		if decided.Held != nil {
+			sets = append(sets, decided.Held)
 		}
 		ids, err := s.Children(ctx, s.name("cancelled"))
 		if err != nil {
@@ -125,11 +132,11 @@ func Sets(ctx context.Context, from store.Store) (sets []*Set, err error) {
 			sets = append(sets, set)
 		}
 	}
-	return sets, err
+	return sets, nil
 }
 
-// Find returns the one set whose id starts or ends with a text, or else the id of the document that the set with
-// this very id became. It returns neither where there is none.
+// Find returns the one set whose ID starts or ends with text. If there is none, but a set with exactly that ID has
+// become a document, it returns the document's id. Otherwise it returns neither.
 func Find(ctx context.Context, from store.Store, text string) (set *Set, became string, err error) {
 	sets, err := Sets(ctx, from)
 	sets = slices.DeleteFunc(sets, func(s *Set) bool {
@@ -145,7 +152,7 @@ func Find(ctx context.Context, from store.Store, text string) (set *Set, became 
 	}
 	flows, err := from.Children(ctx, root)
 	for _, flow := range flows {
-		id, err := from.Read(ctx, shelf{from, flow}.name("resolved", text))
+		id, err := from.Read(ctx, folder{from, flow}.name("resolved", text))
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid) {
 			return nil, string(id), err
 		}
@@ -153,30 +160,31 @@ func Find(ctx context.Context, from store.Store, text string) (set *Set, became 
 	return nil, "", err
 }
 
-func (t *turn) require(id string) error {
-	if t.Held == nil || t.Held.ID != id {
+// require fails unless the set with this ID is the one that is held.
+func (decided *decision) require(id string) error {
+	if decided.Held == nil || decided.Held.ID != id {
 		return fmt.Errorf("%s is no longer held; starter status %[1]s says what became of it", id)
 	}
 	return nil
 }
 
-// Release makes a document of a held set's pieces in the order that a person gives. Since the pieces are then gone,
-// it refuses an order that is no document and, unless forced, one that fails a check while it leaves pieces out.
-// Those that it leaves out await the next attempt.
+// Release makes a document of a held set's fragments, in the order that a person gives. That uses them up, so it
+// refuses an order that is no document. Unless forced, it also refuses one that leaves fragments out and fails a check.
+// Fragments that the order leaves out wait for the next attempt.
 func (p *Pool) Release(ctx context.Context, id string, order []string, force bool) error {
-	j := p.newJudge()
-	defer j.close(ctx)
-	_, err := p.takeTurn(ctx, j, func(last, next *turn, waiting []Piece) error {
+	checker := p.newChecker()
+	defer checker.close(ctx)
+	_, err := p.makeDecision(ctx, checker, func(last, next *decision, waiting []Arrival) error {
 		if err := last.require(id); err != nil {
 			return err
 		}
 		isTried := among(last.Tried)
-		chosen, err := fragments.Choose(slices.DeleteFunc(plain(waiting), func(p fragments.Piece) bool { return !isTried(p) }), order)
+		chosen, err := fragments.Choose(slices.DeleteFunc(fragmentsOf(waiting), func(p fragments.Fragment) bool { return !isTried(p) }), order)
 		if err != nil {
 			return err
 		}
 		d := chosen.Documents[0]
-		trial, err := j.try(ctx, d.Pieces)
+		trial, err := checker.try(ctx, d.Fragments)
 		switch {
 		case err != nil:
 			return err
@@ -185,7 +193,7 @@ func (p *Pool) Release(ctx context.Context, id string, order []string, force boo
 		case trial.Doubt != "" && !force && last.Held.Has(idsOf(chosen.Left)):
 			return fmt.Errorf("the pieces stay held, because that order leaves some out and %s. If it is right, add --force", trial.Doubt)
 		}
-		// The others count as tried, so that an attempt with named pieces has them.
+		// The fragments that are left out count as tried, so that AttemptWith takes them too.
 		next.deliver(d)
 		next.Tried = idsOf(chosen.Left)
 		return nil
@@ -193,21 +201,22 @@ func (p *Pool) Release(ctx context.Context, id string, order []string, force boo
 	return err
 }
 
-// Cancel drops the pieces of a held set, with their copies, and returns the set. A piece that has come since stays.
+// Cancel drops the fragments of a held set, with their copies, and returns the set. A fragment that has come since
+// stays.
 func (p *Pool) Cancel(ctx context.Context, id string) (*Set, error) {
-	t, err := p.takeTurn(ctx, nil, func(last, next *turn, waiting []Piece) error {
+	decided, err := p.makeDecision(ctx, nil, func(last, next *decision, waiting []Arrival) error {
 		if err := last.require(id); err != nil {
 			return err
 		}
 		isHeld := among(last.Held.IDs)
 		isTried := among(last.Tried)
 		dropped := map[string]bool{}
-		for _, piece := range slices.DeleteFunc(plain(waiting), func(p fragments.Piece) bool { return !isTried(p) }) {
-			if isHeld(piece) || dropped[key(piece)] {
-				next.Spent = append(next.Spent, piece.ID)
-				dropped[key(piece)] = true
+		for _, arrival := range slices.DeleteFunc(fragmentsOf(waiting), func(p fragments.Fragment) bool { return !isTried(p) }) {
+			if isHeld(arrival) || dropped[key(arrival)] {
+				next.Spent = append(next.Spent, arrival.ID)
+				dropped[key(arrival)] = true
 			} else {
-				next.Tried = append(next.Tried, piece.ID)
+				next.Tried = append(next.Tried, arrival.ID)
 			}
 		}
 		next.Cancelled = last.Held
@@ -219,5 +228,5 @@ func (p *Pool) Cancel(ctx context.Context, id string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.Cancelled, nil
+	return decided.Cancelled, nil
 }

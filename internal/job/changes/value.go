@@ -25,14 +25,7 @@ const (
 	spacedTimeUTC             // like spacedTime, and known to be in UTC
 	padded                    // text that the database fills up with spaces
 	binary                    // written in base64
-	bits                      // arrives as big-endian bytes, and is written as a number, whatever it comes as
-	date
-	instant       // is written in UTC; any other time has no zone
-	spacedTime    // is text with a space between date and time
-	spacedTimeUTC // is like spaced, and is known to be in UTC
-	padded        // is text that the database fills up with spaces
-	binary
-	bits
+	bits                      // arrives as big-endian bytes, and is written as a number
 )
 
 // cell takes one column's value from the driver, as text.

@@ -18,8 +18,8 @@ import (
 	"example.com/tranche/internal/job/fragments"
 )
 
-// fragments queues the parts of text between bars as p0, p1 and so on, and lets them arrive as given.
-func fragments(t *testing.T, text string, arrival ...int) *queue {
+// fromText queues the parts of text between bars as p0, p1 and so on, and lets them arrive as given.
+func fromText(t *testing.T, text string, arrival ...int) *queue {
 	q := new(queue).add(t, "p", bytes.Split([]byte(text), []byte("|"))...)
 	all := q.fragments
 	content := q.content
@@ -43,7 +43,7 @@ func (q *queue) only(t *testing.T, result fragments.Result, basis fragments.Basi
 const twoWays = `<r><t n="8"/>|<t n="9"/><t n="10"/>|<t n="11"/><t n="12"/>|</r>`
 
 func TestAmbiguous(t *testing.T) {
-	q := fragments(t, twoWays, 3, 2, 1, 0)
+	q := fromText(t, twoWays, 3, 2, 1, 0)
 	original := strings.ReplaceAll(twoWays, "|", "")
 	options := fragments.Options{Transaction: parse(t, "/r/t")}
 	assert.Equal(t, &fragments.Hold{
@@ -57,33 +57,33 @@ func TestAmbiguous(t *testing.T) {
 	assert.Equal(t, []int64{13, 34, 56}, fragments.Cuts(chosen.Documents[0].Fragments))
 
 	options.Arrival = true
-	assert.Equal(t, original, q.only(t, fragments(t, twoWays, 3, 1, 0, 2).order(t, options), fragments.ByArrival))
+	assert.Equal(t, original, q.only(t, fromText(t, twoWays, 3, 1, 0, 2).order(t, options), fragments.ByArrival))
 	options.Ascending = parse(t, "@n")
 	assert.Equal(t, original, q.only(t, q.order(t, options), fragments.ByContent))
 }
 
 func TestKeysAscendAsText(t *testing.T) {
 	const text = `<r><t>Abel</t>|<t>Bo</t><t>Carla</t>|<t>Di</t><t>Eve</t>|</r>`
-	q := fragments(t, text, 2, 1, 3, 0)
+	q := fromText(t, text, 2, 1, 3, 0)
 	result := q.order(t, fragments.Options{Transaction: parse(t, "/r/t"), Ascending: parse(t, ".")})
 	assert.Equal(t, strings.ReplaceAll(text, "|", ""), q.only(t, result, fragments.ByContent))
 }
 
 func TestOrdersWithTheSameBytesAreOne(t *testing.T) {
-	q := fragments(t, "<r>|ab|ab||abab|</r>", 5, 4, 3, 2, 1, 0, 4)
+	q := fromText(t, "<r>|ab|ab||abab|</r>", 5, 4, 3, 2, 1, 0, 4)
 	result := q.order(t, fragments.Options{})
 	assert.Equal(t, "<r>abababab</r>", q.only(t, result, fragments.ByContent))
 	assert.Equal(t, 1, result.Checks)
 }
 
 func TestWholeDocumentGoesStraightThrough(t *testing.T) {
-	q := fragments(t, `<?xml version="1.0"?><r>a</r>|<r>b|</r>`, 1, 0)
+	q := fromText(t, `<?xml version="1.0"?><r>a</r>|<r>b|</r>`, 1, 0)
 	result := q.order(t, fragments.Options{})
 	assert.Equal(t, []fragments.Document{{Fragments: q.fragments[1:], Basis: fragments.Whole}}, result.Documents)
 	assert.Equal(t, "a piece seems to be missing after p1, which ends inside /r", result.Hold.Reason)
 	assert.Zero(t, result.Checks)
 
-	q = fragments(t, "<?xml version='1.0'?><r/>|\n", 1, 0)
+	q = fromText(t, "<?xml version='1.0'?><r/>|\n", 1, 0)
 	assert.Equal(t, "<?xml version='1.0'?><r/>\n", q.only(t, q.order(t, fragments.Options{}), fragments.ByContent))
 }
 
@@ -99,7 +99,7 @@ func TestSaysWhatIsMissing(t *testing.T) {
 		"a piece seems to be missing after p2, which ends inside /StatementBatch/Trailer/Count": {2, 1, 0},
 		"the pieces fit together, but it states 40 transactions and has 30":                     {3, 2, 0},
 	} {
-		result := fragments(t, doc, arrival...).order(t, options)
+		result := fromText(t, doc, arrival...).order(t, options)
 		assert.Empty(t, result.Documents)
 		assert.Equal(t, fragments.Incomplete, result.Hold.Cause)
 		assert.Contains(t, result.Hold.Reason, reason)
@@ -124,7 +124,7 @@ func TestLeftoverNeedsACount(t *testing.T) {
 func TestSchemaCountsOnlyAtCuts(t *testing.T) {
 	doc := strings.Replace(string(batch(seeded(1), 40)), "<IssueDate>2026", "<IssueDate>spoilt", 2)
 	order := func(text string) fragments.Result {
-		q := fragments(t, text, 1, 0)
+		q := fromText(t, text, 1, 0)
 		options := statementOptions(t, false)
 		options.Open = q.open
 		options.Accept = func(context.Context, []fragments.Fragment) (bool, string, error) { return true, "", nil }
@@ -160,7 +160,7 @@ func TestBounds(t *testing.T) {
 }
 
 func TestErrorsAreNoHolds(t *testing.T) {
-	q := fragments(t, "<r>|</r>", 0, 1)
+	q := fromText(t, "<r>|</r>", 0, 1)
 	broken := errors.New("the store is down")
 	options := fragments.Options{Open: q.open}
 	options.Accept = func(context.Context, []fragments.Fragment) (bool, string, error) { return false, "", broken }
@@ -173,7 +173,7 @@ func TestErrorsAreNoHolds(t *testing.T) {
 }
 
 func TestChoose(t *testing.T) {
-	q := fragments(t, "a|b|c", 0, 1, 2)
+	q := fromText(t, "a|b|c", 0, 1, 2)
 	q.fragments[0].Name, q.fragments[1].Name, q.fragments[2].Name = "same", "same", "own"
 	result, err := fragments.Choose(q.fragments, []string{"own", "p0"})
 	require.NoError(t, err)
@@ -209,18 +209,18 @@ func TestMarks(t *testing.T) {
 		return q
 	}
 	var none fragments.Options
-	q := named(fragments(t, twoWays, 3, 2, 1, 0), "b.4", "b.3", "b.2", "b.1")
+	q := named(fromText(t, twoWays, 3, 2, 1, 0), "b.4", "b.3", "b.2", "b.1")
 	assert.Equal(t, strings.ReplaceAll(twoWays, "|", ""), q.only(t, q.order(t, none), fragments.ByNumbers))
 
-	q = named(fragments(t, twoWays, 3, 1, 0), "b.4", "b.2", "b.1")
+	q = named(fromText(t, twoWays, 3, 1, 0), "b.4", "b.2", "b.1")
 	assert.Equal(t, "in the group b.*, piece number 3 is missing", q.order(t, none).Hold.Reason, "although the rest is well-formed")
 
-	q = named(fragments(t, "id\n1|1\n|1\n|2\n", 0, 1, 2), "c-1of3.csv", "c-2of3.csv", "c-2of3.csv")
+	q = named(fromText(t, "id\n1|1\n|1\n|2\n", 0, 1, 2), "c-1of3.csv", "c-2of3.csv", "c-2of3.csv")
 	assert.Contains(t, q.order(t, none).Hold.Reason, "only 2 of 3 pieces")
-	q = named(fragments(t, "id\n1|1\n|1\n|2\n", 0, 1, 2, 3), "c-1of3.csv", "c-2of3.csv", "c-2of3.csv", "c-3of3.csv")
+	q = named(fromText(t, "id\n1|1\n|1\n|2\n", 0, 1, 2, 3), "c-1of3.csv", "c-2of3.csv", "c-2of3.csv", "c-3of3.csv")
 	assert.Equal(t, "id\n11\n2\n", q.only(t, q.order(t, none), fragments.ByNumbers))
 
-	q = named(fragments(t, "<r><a>|</a><b>|</b></r>", 2, 0, 1), "piece-0", "piece-1", "piece-2")
+	q = named(fromText(t, "<r><a>|</a><b>|</b></r>", 2, 0, 1), "piece-0", "piece-1", "piece-2")
 	assert.Equal(t, "<r><a></a><b></b></r>", q.only(t, q.order(t, none), fragments.ByContent), "names that only number the arrivals")
 
 	var zipped bytes.Buffer
@@ -233,7 +233,7 @@ func TestMarks(t *testing.T) {
 	q = new(queue).add(t, "p", zipped.Bytes())
 	assert.Equal(t, zipped.String(), q.only(t, q.order(t, none), fragments.Whole))
 
-	q = fragments(t, "<r>a|1</r>|<r>b|2</r>", 0, 1, 2, 3)
+	q = fromText(t, "<r>a|1</r>|<r>b|2</r>", 0, 1, 2, 3)
 	for i := range q.fragments {
 		q.fragments[i].Numbering.Group = fmt.Sprint(i / 2)
 	}

@@ -129,7 +129,7 @@ func (p *Pool) Stage(ctx context.Context, name string, headers map[string]string
 }
 
 // Discard removes staged fragments that have not been added.
-func (p *Pool) Discard(ctx context.Context, staged ...Fragment) error {
+func (p *Pool) Discard(ctx context.Context, staged ...Arrival) error {
 	s := p.folder()
 	return inParallel(staged, func(_ int, arrival Arrival) error {
 		if arrival.ID == "" {
@@ -260,10 +260,10 @@ func (s folder) sweep(ctx context.Context, waiting []Arrival) error {
 	return nil
 }
 
-func fragmentsOf(list []Arrival) []fragments.Fragment {
-	list := make([]fragments.Fragment, len(list))
-	for i, p := range list {
-		list[i] = p.Fragment
+func fragmentsOf(arrivals []Arrival) []fragments.Fragment {
+	list := make([]fragments.Fragment, len(arrivals))
+	for i, arrival := range arrivals {
+		list[i] = arrival.Fragment
 	}
 	return list
 }

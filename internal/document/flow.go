@@ -11,6 +11,7 @@ import (
 	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/job/fragments"
 	"example.com/tranche/internal/job/reconcile"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/step/delivery"
@@ -77,7 +78,7 @@ func (e *Engine) OpenFlow(path string, use Use) (*Flow, error) {
 		return nil, err
 	}
 	f.stored = bundle
-	f.revision = Revision{Hash: hex.EncodeToString(hash.Sum(nil)), Plan: ledger.PlanOf(parsed), Splitting: hashOf(parsed.Read.Splitting() + parsed.Reconcile.Matching())}
+	f.revision = Revision{Hash: hex.EncodeToString(hash.Sum(nil)), Plan: ledger.PlanOf(parsed), Splitting: hashOf(parsed.Read.Splitting() + parsed.Records.Matching)}
 	if use != ToHandOver {
 		e.remember(f)
 	}
@@ -90,6 +91,9 @@ func (e *Engine) compile(parsed *flow.Flow, use Use) (f *Flow, err error) {
 	f = &Flow{Flow: parsed, gates: map[ledger.Output]*delivery.Limiter{}}
 	f.Pipeline, err = pipeline.Compile(parsed, e.withStandIns(parsed))
 	if err != nil {
+		return nil, err
+	}
+	if _, err := fragments.OptionsFor(parsed, f.Pipeline); err != nil {
 		return nil, err
 	}
 	if use != ToHandOver && len(e.lacking(parsed)) > 0 {

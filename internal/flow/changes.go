@@ -122,6 +122,7 @@ func (c *Changes) check(f *Flow) error {
 	case c.Query.Parent != "":
 		return c.Query.At.Errorf("only a query under children has a parent")
 	}
+	f.Records = Records{At: c.At, Exclusive: true, HasDeletes: true}
 	f.Read.Format = JSONL
 	f.Read.Key = Code{At: c.Query.At, Text: c.Query.ID}
 	f.Read.CSV.Totals = "keep" // every object is a row of the query, however little it is like the others

@@ -51,16 +51,13 @@ type Flow struct {
 
 	// Files reads the schemas and lookup tables that belong to the flow.
 	Files *Bundle
+	// Records is set by the check of a job whose transactions change records.
+	Records Records
 
 	variables []variable
 	secrets   []secret
 	scalars   map[string]string // by the name of their secret variable; kept only while a secret is looked up
 	addresses map[string]string // as written, by the place of their outlet
-}
-
-// Exclusive reports whether a newer document supersedes an older one, because both describe the same records.
-func (f *Flow) Exclusive() bool {
-	return f.Reconcile != nil || f.PollsDatabase()
 }
 
 // Code is a path or an expression, with its place in the flow file.

@@ -73,17 +73,6 @@ type Pages struct {
 	Verify bool `yaml:"verify" default:"true"`
 }
 
-// Matching says how transactions are matched with records, which a corrected flow may not change. r may be nil.
-func (r *Reconcile) Matching() string {
-	if r == nil {
-		return ""
-	}
-	return fmt.Sprint("reconcile ", r.Key, r.Deletes)
-}
-
-// Steps cuts the path of a field, such as prices/net, into names.
-func Steps(path string) []string { return strings.Split(strings.Trim(path, "/"), "/") }
-
 func (f *Flow) checkReconcile() error {
 	r := f.Reconcile
 	switch {
@@ -113,6 +102,7 @@ func (f *Flow) checkReconcile() error {
 			return t.At.Errorf(`target %s would overwrite each deleted record with its bare key; add when: change != "delete"`, t.Key)
 		}
 	}
+	f.Records = Records{At: r.At, Exclusive: true, ComparedBy: r.Key, AddsDeletes: r.Deletes, Matching: fmt.Sprint("reconcile ", r.Key, r.Deletes)}
 	return r.Pages.check()
 }
 

@@ -8,20 +8,21 @@ import (
 	"example.com/tranche/internal/flow"
 )
 
-// A deletion is a record that a reconcile flow's file lacks, or that a database has deleted, so all that is known of it
-// is its key. Its maps give the key, constants, and expressions that read no data. Flat output keeps its other columns, empty.
+// A deletion is a transaction that removes a record, so all that is known of it is its key. It is either in the input,
+// or added by a job. Its maps give the key, constants, and expressions that read no data.
+// Flat output keeps its other columns, empty.
 
-// compileReconcile finds the canonical's key. Without a map it sees to it that the whole source record can be compared.
-func (p *Program) compileReconcile() (err error) {
-	spec := p.flow.Reconcile
-	if spec == nil {
+// compileComparison finds the canonical's key. Without a map it sees to it that the whole source record can be compared.
+func (p *Program) compileComparison() (err error) {
+	spec := p.flow.Records
+	if !spec.Compared() {
 		return nil
 	}
 	if p.canonical == nil {
 		_, err = p.top().read(flow.Code{At: spec.At, Text: "."}, copied)
 	}
 	fields := p.canonical
-	for _, name := range flow.Steps(spec.Key) {
+	for _, name := range flow.Steps(spec.ComparedBy) {
 		i := slices.IndexFunc(fields, func(f *field) bool { return f.Name == name })
 		p.keyField = nil
 		if i < 0 {
@@ -43,7 +44,7 @@ func (r *Run) BeginDeletion(v Variables) {
 		name = last.Local.Value()
 	}
 	tree := r.bare
-	steps := flow.Steps(r.program.flow.Reconcile.Key)
+	steps := flow.Steps(r.program.flow.Records.ComparedBy)
 	tree.Reset()
 	transaction := tree.Open(r.dataField(name).Name, record.Object, 0)
 	for _, step := range steps[:len(steps)-1] {
@@ -58,9 +59,9 @@ func (r *Run) BeginDeletion(v Variables) {
 
 func (r *Run) deleting() bool { return r.in.Tree == r.bare || r.objectDeleted }
 
-// isObjectKey reports whether a path is all that a poll's document has of an object that its database has deleted.
+// isObjectKey reports whether a path is all that the input has of a deleted record.
 func (p *Program) isObjectKey(code flow.Code) bool {
-	return p.flow.PollsDatabase() && code.Text == p.flow.Read.Key.Text
+	return p.flow.Records.HasDeletes && code.Text == p.flow.Read.Key.Text
 }
 
 // isKey reports whether a field is the key, in the flow's map or in a target's copy of it.

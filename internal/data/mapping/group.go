@@ -27,7 +27,7 @@ func (s scope) sharedByGroup(p *path.Path, use access) (level int, shared bool) 
 	if use == firstValue && !s.within(p) && !slices.ContainsFunc(p.Steps, func(step path.Step) bool { return step.Predicates != nil }) {
 		return 0, false // only its first match is in the transaction's tree
 	}
-	if s.flow.Reconcile != nil && s.flow.Reconcile.Deletes { // a deletion is in no group
+	if s.flow.Records.AddsDeletes { // a deletion is in no group
 		return 0, false
 	}
 	return s.groupOf(p)

@@ -99,7 +99,7 @@ type rule struct {
 // Compile compiles a flow's lookups, map, rules and targets.
 func Compile(f *flow.Flow, mappers map[string]GoMapper) (*Program, error) {
 	p := &Program{flow: f, mappers: mappers, syntax: path.SyntaxOf(&f.Read), files: map[string]map[string]string{}, GroupReads: map[int][]Read{}}
-	for _, step := range []func() error{p.compileSplitting, p.loadLookups, p.compileCanonical, p.compileReconcile, p.compileRules, p.compileTargets} {
+	for _, step := range []func() error{p.compileSplitting, p.loadLookups, p.compileCanonical, p.compileComparison, p.compileRules, p.compileTargets} {
 		if err := step(); err != nil {
 			return nil, err
 		}

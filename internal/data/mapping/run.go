@@ -127,7 +127,7 @@ func (r *Run) begin(in Input) {
 	r.mapped = false
 	r.perPart = false
 	r.batch = nil
-	r.objectDeleted = in.Change == "delete" && r.program.flow.PollsDatabase()
+	r.objectDeleted = in.Change == "delete" && in.Tree != r.bare
 	r.generation++
 	r.builder.tree.KeyOf = nil
 	if in.Tree.KeyOf != nil {

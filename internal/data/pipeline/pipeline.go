@@ -48,8 +48,6 @@ type Pipeline struct {
 	kinds   []*path.Path // to each kind of transaction
 	spine   []path.Step  // to any of them
 	line    *path.Path   // from there to a line
-	// ascending leads from there to a value that never decreases, or is nil.
-	ascending *path.Path
 
 	// named has every path of the flow, as steps from the document's top.
 	named [][]path.Step
@@ -118,7 +116,7 @@ func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, erro
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{p.compileKey, p.compileAscending, p.compileChecks, p.compileTargets, p.compileLookups, p.compileReads, p.compileGroupReads, p.compileColumns, p.compileIgnore, p.compileCensus} {
+	for _, step := range []func() error{p.compileKey, p.compileChecks, p.compileTargets, p.compileLookups, p.compileReads, p.compileGroupReads, p.compileColumns, p.compileIgnore, p.compileCensus} {
 		if err := step(); err != nil {
 			return nil, err
 		}

@@ -26,7 +26,7 @@ func (p *Pipeline) compileReads() error {
 	if p.heldKey != nil {
 		p.shape.add(p.heldKey.Steps, true)
 	}
-	p.copies = hasCopy(p.flow.Map) || p.flow.Reconcile != nil && p.flow.Map == nil || slices.ContainsFunc(p.targets, (*target).copies)
+	p.copies = hasCopy(p.flow.Map) || p.flow.Records.Compared() && p.flow.Map == nil || slices.ContainsFunc(p.targets, (*target).copies)
 	if p.copies && slices.ContainsFunc(p.targets, func(t *target) bool { return t.Format.Name != flow.XML }) {
 		p.plan.NoteHomonyms()
 	}

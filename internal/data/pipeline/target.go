@@ -27,7 +27,7 @@ func hasCopy(fields []flow.Field) bool {
 func (p *Pipeline) compileTargets() error {
 	for i, compiled := range p.program.Targets {
 		t := &target{Target: compiled, spec: &p.flow.Targets[i]}
-		t.passes = p.format.passes(t) && (p.flow.Reconcile == nil || !p.flow.Reconcile.Deletes) // a delete has no bytes to pass
+		t.passes = p.format.passes(t) && !p.flow.Records.AddsDeletes // a delete has no bytes to pass
 		if err := p.compileSettings(t); err != nil {
 			return err
 		}

@@ -117,3 +117,6 @@ func (x *xmlFormat) declarationOf(tree *record.Tree, id record.ID) (*xsd.Element
 	child, known := x.childrenOf(holder)[tree.Nodes[id].Name.QName]
 	return child.Element, known
 }
+
+// Schema returns the flow's schema, or nil.
+func (x *xmlFormat) Schema() *xsd.Schema { return x.schema }

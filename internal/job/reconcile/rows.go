@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"example.com/tranche/internal/data/encode"
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/data/record"
 )
 
@@ -23,16 +24,8 @@ const (
 	doubtful
 )
 
-// Row is one transaction of the file.
-type Row struct {
-	Number int64
-	// Key is what read.key gives. It stands in where the canonical has no field named as the listing's key.
-	Key []byte
-	// Tree and Record are the canonical. Tree is nil for a transaction that could not be read as far as that.
-	Tree    *record.Tree
-	Record  record.ID
-	Invalid bool
-}
+// Row is one transaction of the file. Its Key stands in where the canonical has no field named as the listing's key.
+type Row = pipeline.Row
 
 // Rows adds transactions of the file to a comparison, in any order. Each goroutine needs its own, and must Flush it.
 type Rows struct {

@@ -19,7 +19,8 @@ type checker struct {
 }
 
 func (p *Pool) newChecker() *checker {
-	c := &checker{pool: p, options: p.Flow.Pipeline.Ordering(), trials: map[string]*document.Trial{}, kept: map[string]bool{}}
+	options, _ := fragments.OptionsFor(p.Flow.Flow, p.Flow.Pipeline) // Opening the flow has checked them.
+	c := &checker{pool: p, options: options, trials: map[string]*document.Trial{}, kept: map[string]bool{}}
 	c.options.Open = p.folder().open
 	c.options.Accept = func(ctx context.Context, order []fragments.Fragment) (bool, string, error) {
 		t, err := c.try(ctx, order)

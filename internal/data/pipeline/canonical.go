@@ -6,16 +6,27 @@ import (
 	"errors"
 
 	"example.com/tranche/internal/data/mapping"
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
-	"example.com/tranche/internal/job/reconcile"
 )
+
+// Row is the canonical of one transaction.
+type Row struct {
+	Number int64
+	// Key is what read.key gives.
+	Key []byte
+	// Tree and Record are the canonical. Tree is nil for a transaction that could not be read as far as that.
+	Tree    *record.Tree
+	Record  record.ID
+	Invalid bool
+}
 
 // Transactions is the number of transactions in the input.
 func (d *Document) Transactions() int64 { return d.index.Transactions }
 
 // Canonicals validates a unit's transactions, which must have no parts, and visits the canonical of each. It encodes
 // nothing. A row is valid during the call only.
-func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(reconcile.Row) error) error {
+func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(Row) error) error {
 	s := d.session()
 	defer s.release()
 	return s.eachTransaction(ctx, unit, func(t *split.Transaction) error {
@@ -27,7 +38,7 @@ func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(reconci
 	})
 }
 
-func (s *session) canonical(ctx context.Context, t *split.Transaction) (row reconcile.Row, err error) {
+func (s *session) canonical(ctx context.Context, t *split.Transaction) (row Row, err error) {
 	row.Number = t.Number
 	row.Invalid = true
 	row.Key, err = s.key(ctx, t)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,6 +50,7 @@ func (r *round) sendOn(args ...string) {
 func (r *round) putBack(reason string) {
 	for path, sound := range r.copies {
 		if strings.Contains(reason, strings.TrimPrefix(path, r.Path("data/store")+"/")) {
+			require.NoError(r.T, os.MkdirAll(filepath.Dir(path), 0o700))
 			require.NoError(r.T, os.WriteFile(path, sound, 0o600))
 		}
 	}

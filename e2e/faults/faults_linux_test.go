@@ -34,6 +34,7 @@ func TestNothingIsLostOrDoubled(t *testing.T) {
 	for number := 0; faults < *faultCount || number < len(shapes); number++ {
 		passed := t.Run(shapes[number%len(shapes)].name, func(t *testing.T) {
 			r := newRound(t, shapes[number%len(shapes)], random)
+			defer r.diagnose()
 			for range 7 {
 				if len(deck) == 0 {
 					deck = chosenFaults()

@@ -88,7 +88,6 @@ func newRound(t *testing.T, s shape, random *rand.Rand) *round {
 	r.Env["RATE"], r.Env["BATCH_RATE"] = "60", "3"
 	r.target.Always(world.Reply{Delay: latency})
 	r.consumer = consume(r.World)
-	t.Cleanup(func() { t.Log("faults:", r.injected) })
 	r.workers = []*world.Process{r.Worker(), r.Worker()}
 	r.document = r.Ack(0, "run", "flow.yaml", "batch.xml", "--detach").Document
 	return r

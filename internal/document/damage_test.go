@@ -330,3 +330,19 @@ func TestMarksThatAreRemovedAfterSplitAreMadeAgain(t *testing.T) {
 		require.True(t, standing.BarrierOpen(), mark)
 	}
 }
+
+func TestAProcessThatSawBatchesDamagedGoesOnOnceTheyArePutBack(t *testing.T) {
+	s := begun(t, 7)
+	path := s.stored()["documents/pay-X/ledger/u/series.1.1"]
+	sound, err := os.ReadFile(path)
+	require.NoError(t, err)
+	s.spoil("documents/pay-X/ledger/u/series.1.1", flip)
+	require.Equal(t, ack.Held, s.finish().Status)
+
+	require.NoError(t, os.WriteFile(path, sound, 0o600))
+	require.NoError(t, s.d.Release(t.Context()))
+	standing, err := s.d.Stand(t.Context())
+	require.NoError(t, err)
+	require.Empty(t, standing.Unbatched)
+	require.Equal(t, ledger.Counts{Sent: 2, Invalid: 1}, s.finish().Counts)
+}

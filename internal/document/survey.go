@@ -2,6 +2,7 @@ package document
 
 import (
 	"context"
+	"errors"
 
 	"example.com/tranche/internal/ledger"
 )
@@ -14,14 +15,20 @@ type Survey struct {
 	Routes []Route `json:",omitempty"`
 }
 
+const maxBatchings = 10
+
 // Survey folds the ledger and, if the barrier is open, records the batches that wait behind it.
 func (d *Document) Survey(ctx context.Context) (Survey, error) {
-	for {
+	for tries := 0; ; tries++ {
 		s, err := d.Stand(ctx)
 		if err != nil {
 			return Survey{}, err
 		}
 		if s.BarrierOpen() && len(s.Unbatched) > 0 {
+			// Only a replay beside this step calls for a further try. An error is at least shown, as a loop would not be.
+			if tries == maxBatchings {
+				return Survey{}, errors.New("transactions are still without a batch after their batches were recorded")
+			}
 			if err := d.recordBatches(ctx, s); err != nil {
 				return Survey{}, err
 			}

@@ -56,6 +56,9 @@ func (d *Document) cachedTally(ctx context.Context, s *Standing, listing ledger.
 	if unit != nil {
 		unit.Release()
 	}
+	if s.unreadable.Load() != nil {
+		return fresh, nil // It may rest on batches that could not be read, which the signatures do not show.
+	}
 	d.tallies.mutex.Lock()
 	defer d.tallies.mutex.Unlock()
 	if d.tallies.byUnit == nil {

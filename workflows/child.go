@@ -8,15 +8,18 @@ import (
 	"example.com/tranche/activities"
 )
 
-// Child is how a unit's workflow is started.
+// Child says how a unit's workflow is started.
 type Child struct {
-	// ID rests on the document and the transaction's number alone. The key in it is for the reader.
-	ID       string
+	// ID is made unique by the document and the transaction's number. The business key in it is only for people.
+	ID string
+	// Workflow is the workflow's type: Transaction or Pack.
 	Workflow string
-	Summary  string
+	// Summary is its label in the web UI.
+	Summary string
 }
 
-// A key is the sender's text, and the web UI puts ids in URLs and reads summaries as Markdown.
+// notPlain matches what is left out of a business key. The key is the sender's text, and the web UI puts ids in URLs
+// and reads summaries as Markdown.
 var notPlain = regexp.MustCompile(`[^\pL\pN]+`)
 
 // ChildOf names a unit's workflow.
@@ -24,12 +27,21 @@ func ChildOf(in activities.UnitInput) Child {
 	unit := in.Unit
 	if unit.Count > 1 {
 		last := unit.First + unit.Count - 1
-		return Child{fmt.Sprintf("%s-%d..%d", in.Document, unit.First, last), "Pack", fmt.Sprintf("Transactions %d to %d", unit.First, last)}
+		return Child{
+			ID:       fmt.Sprintf("%s-%d..%d", in.Document, unit.First, last),
+			Workflow: "Pack",
+			Summary:  fmt.Sprintf("Transactions %d to %d", unit.First, last),
+		}
 	}
-	child := Child{fmt.Sprintf("%s-%d", in.Document, unit.First), "Transaction", fmt.Sprintf("Transaction %d", unit.First)}
-	if key := strings.Trim(notPlain.ReplaceAllString(unit.Key, "-"), "-"); key != "" {
-		child.ID = child.ID + "-" + key
-		child.Summary = child.Summary + ", key " + key
+	child := Child{
+		ID:       fmt.Sprintf("%s-%d", in.Document, unit.First),
+		Workflow: "Transaction",
+		Summary:  fmt.Sprintf("Transaction %d", unit.First),
+	}
+	key := strings.Trim(notPlain.ReplaceAllString(unit.Key, "-"), "-")
+	if key != "" {
+		child.ID += "-" + key
+		child.Summary += ", key " + key
 	}
 	return child
 }

@@ -7,21 +7,17 @@ import (
 	"example.com/tranche/activities"
 )
 
-// Statuses that the workflows act on.
-const (
-	running = "running"
-	held    = "held"
-	refused = "refused"
-)
-
 // DocumentInput names a stored document. The other fields carry its progress over continue-as-new.
 type DocumentInput struct {
 	activities.Ref
-	// Next is the first transaction without a child, or 0 before the document is split.
-	Next   int64 `json:",omitempty"`
+	// Next is the first transaction without a child, or 0 before the document is admitted.
+	Next int64 `json:",omitempty"`
+	// Actual is the number of transactions that Split found.
 	Actual int64 `json:",omitempty"`
 	// Finished counts the transactions of the children that have finished.
 	Finished activities.Counts `json:",omitzero"`
+	// Window has the children that were still at work when the run before ended.
+	Window []WindowPlace `json:",omitempty"`
 }
 
 // DocumentResult is the acknowledgement in brief. A later replay does not change it.
@@ -32,93 +28,130 @@ type DocumentResult struct {
 	activities.Counts
 }
 
+// isFinal reports whether the document has been acknowledged as something other than held.
+func (r DocumentResult) isFinal() bool {
+	return r.Status != "" && r.Status != running && r.Status != held
+}
+
 // Document takes one document from the store to its acknowledgement.
 func Document(ctx workflow.Context, in DocumentInput) (DocumentResult, error) {
 	d := &documentRun{DocumentInput: in}
-	err := d.admit(ctx)
-	if err == nil {
-		err = d.fanOut(ctx)
-	}
-	if err == nil {
-		err = d.settle(ctx)
-	}
+	err := d.run(ctx)
 	if temporal.IsCanceledError(err) {
 		err = d.cancel(ctx)
 	}
 	if err == nil && d.result.Status == refused {
-		err = red("Refused", "nothing was sent; starter status "+d.Document+" says why", d.result.Counts)
+		err = nonRetryable("Refused", "nothing was sent; starter status "+d.Document+" says why", d.result.Counts)
 	}
 	return d.result, err
 }
 
+// documentRun is the state of one run of Document.
 type documentRun struct {
 	DocumentInput
+	// result is what the settler last reported, and shown what the web UI has.
 	result DocumentResult
 	shown  DocumentResult
 }
 
-// admit splits the document, and waits for as long as it is held.
-func (d *documentRun) admit(ctx workflow.Context) error {
-	releases := workflow.GetSignalChannel(ctx, ReleaseSignal)
-	if d.Next != 0 {
-		// A reset reaches back only to the last continue-as-new, but is meant for the whole document.
-		var reset bool
-		if err := quickly(ctx, d.Ref, "Go on, or begin again", steps.WasReset, workflow.GetInfo(ctx).OriginalRunID).Get(ctx, &reset); err != nil || !reset {
+func (d *documentRun) run(ctx workflow.Context) error {
+	if err := d.startOverIfReset(ctx); err != nil {
+		return err
+	}
+	if d.Next == 0 {
+		if err := d.admit(ctx); err != nil {
 			return err
 		}
+	}
+	if err := d.fanOut(ctx); err != nil {
+		return err
+	}
+	return d.awaitSettler(ctx)
+}
+
+// startOverIfReset forgets the progress of earlier runs after a reset. Temporal resets only as far back as the last
+// continue-as-new, but whoever resets a Document means all of it.
+func (d *documentRun) startOverIfReset(ctx workflow.Context) error {
+	if d.Next == 0 {
+		return nil
+	}
+	var wasReset bool
+	originalRun := workflow.GetInfo(ctx).OriginalRunID
+	if err := localActivity(ctx, d.Ref, "Go on, or begin again", steps.WasReset, originalRun).Get(ctx, &wasReset); err != nil {
+		return err
+	}
+	if wasReset {
 		d.DocumentInput = DocumentInput{Ref: d.Ref}
 	}
-	for d.Next == 0 {
-		drain(releases)
-		var verdict activities.Verdict
-		err := start(ctx, d.Ref, "Read the whole document once, and check its counts", steps.Split, d.Ref).Get(ctx, &verdict)
-		if err == nil && verdict.Compare && verdict.Hold == "" {
-			verdict = activities.Verdict{}
-			err = start(ctx, d.Ref, "Compare the file with the current records", steps.Compare, d.Ref).Get(ctx, &verdict)
-		}
-		if err == nil && verdict.Screen && verdict.Hold == "" {
-			err = start(ctx, d.Ref, "Count the invalid transactions before any send", steps.Screen, d.Ref).Get(ctx, &verdict)
-		}
-		d.Actual = verdict.Actual
+	return nil
+}
+
+// admit splits and checks the document, and waits for as long as that finds it held.
+func (d *documentRun) admit(ctx workflow.Context) error {
+	releases := workflow.GetSignalChannel(ctx, ReleaseSignal)
+	for {
+		// The checks read the store, and so see every release that has come before them.
+		discard(releases)
+		verdict, err := d.splitAndCheck(ctx)
 		if err != nil {
 			return err
 		}
+		d.Actual = verdict.Actual
 		if verdict.Hold == "" {
 			d.Next = 1
 			return d.show(ctx, d.progress(running))
 		}
+
+		// The settler acknowledges the hold, and alerts.
 		if err := d.handOver(ctx); err != nil {
 			return err
 		}
 		if err := d.show(ctx, d.progress(held)); err != nil {
 			return err
 		}
-		if err := workflow.Await(ctx, func() bool { return releases.Len() > 0 }); err != nil {
+		if err := awaitSignal(ctx, releases); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
+// splitAndCheck runs Split and then the checks that the flow asks for, until one of them holds the document.
+func (d *documentRun) splitAndCheck(ctx workflow.Context) (activities.Verdict, error) {
+	check := func(summary string, step any) (verdict activities.Verdict, err error) {
+		err = activity(ctx, d.Ref, summary, step, d.Ref).Get(ctx, &verdict)
+		return verdict, err
+	}
+	verdict, err := check("Read the whole document once, and check its counts", steps.Split)
+	if err == nil && verdict.Hold == "" && verdict.Compare {
+		verdict, err = check("Compare the file with the current records", steps.Compare)
+	}
+	if err == nil && verdict.Hold == "" && verdict.Screen {
+		verdict, err = check("Count the invalid transactions before any send", steps.Screen)
+	}
+	return verdict, err
+}
+
+// handOver records that this run starts no more children for now, and starts or wakes the settler.
 func (d *documentRun) handOver(ctx workflow.Context) error {
-	return quickly(ctx, d.Ref, "Wake the settler", steps.HandOver, d.Ref).Get(ctx, nil)
+	return localActivity(ctx, d.Ref, "Wake the settler", steps.HandOver, d.Ref).Get(ctx, nil)
 }
 
-// settle leaves the barrier to the settler, and shows its counts until it has acknowledged.
-func (d *documentRun) settle(ctx workflow.Context) error {
+// awaitSettler leaves the barrier to the settler, and shows its counts until it has acknowledged the document.
+func (d *documentRun) awaitSettler(ctx workflow.Context) error {
 	reports := workflow.GetSignalChannel(ctx, settledSignal)
-	drain(reports)
+	discard(reports)
 	if err := d.handOver(ctx); err != nil {
 		return err
 	}
-	for d.result.Status == "" || d.result.Status == running || d.result.Status == held {
-		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
+	for !d.result.isFinal() {
+		if historyIsLong(ctx) {
 			return workflow.NewContinueAsNewError(ctx, Document, d.DocumentInput)
 		}
-		if err := workflow.Await(ctx, func() bool { return reports.Len() > 0 }); err != nil {
+		if err := awaitSignal(ctx, reports); err != nil {
 			return err
 		}
 		for reports.ReceiveAsync(&d.result) {
+			// Only the latest report counts.
 		}
 		if err := d.show(ctx, d.result); err != nil {
 			return err
@@ -127,31 +160,30 @@ func (d *documentRun) settle(ctx workflow.Context) error {
 	return nil
 }
 
-// cancel makes Cancel in the web UI do what the command does.
+// cancel makes Temporal's own cancellation, as from the web UI, do what `starter cancel` does. It records the end in the
+// store instead of cancelling the children, since they must still account for what they have in flight.
 func (d *documentRun) cancel(ctx workflow.Context) error {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	if err := start(ctx, d.Ref, "Send no more", steps.Cancel, d.Ref).Get(ctx, nil); err != nil {
+	if err := activity(ctx, d.Ref, "Send no more", steps.Cancel, d.Ref).Get(ctx, nil); err != nil {
 		return err
 	}
-	return d.settle(ctx)
+	return d.awaitSettler(ctx)
 }
 
+// progress returns the counts as far as this workflow knows them from its children.
 func (d *documentRun) progress(status string) DocumentResult {
 	counts := d.Finished
 	counts.Pending += d.Actual - counts.Total()
 	return DocumentResult{Status: status, Actual: d.Actual, Counts: counts}
 }
 
-// show puts the counts where the web UI has them, with or without a worker.
+// show puts the counts in the web UI. The details are a Query, which only a running worker answers, so the memo and
+// the search attribute Outcome repeat them.
 func (d *documentRun) show(ctx workflow.Context, now DocumentResult) error {
 	if now == d.shown {
 		return nil
 	}
-	details := "**" + now.Status + "**: " + describe(now.Counts)
-	if now.Status == held {
-		details += "\n\n`starter status " + d.Document + "` says why, and how to let it go on."
-	}
-	workflow.SetCurrentDetails(ctx, details)
+	workflow.SetCurrentDetails(ctx, d.details(now))
 	if now.Status != d.shown.Status {
 		if err := setOutcome(ctx, now.Status); err != nil {
 			return err
@@ -159,4 +191,13 @@ func (d *documentRun) show(ctx workflow.Context, now DocumentResult) error {
 	}
 	d.shown = now
 	return workflow.UpsertMemo(ctx, map[string]any{"Transactions": now.Actual, "Counts": describe(now.Counts)})
+}
+
+// details names the settler, which the web UI's tree of children lacks.
+func (d *documentRun) details(now DocumentResult) string {
+	details := "**" + now.Status + "**: " + describe(now.Counts)
+	if now.Status == held {
+		details += "\n\n`starter status " + d.Document + "` says why, and how to let it go on."
+	}
+	return details + "\n\nWorkflow `" + activities.SettlerID(d.Document) + "` sends the batches and the acknowledgement."
 }

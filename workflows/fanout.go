@@ -3,6 +3,7 @@ package workflows
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -13,107 +14,171 @@ import (
 )
 
 const (
-	// The window holds 64 small children, or 8 large ones.
-	windowSize  = 64
-	largeWeight = 8
-	planSize    = 250
+	// planSize is how many units one call of Plan returns.
+	planSize = 250
 	// childrenPerRun keeps a run inside Temporal's limits on history, signals and pending children.
 	childrenPerRun = 750
-	showEvery      = 2 * time.Second
-	// patience is how long the window may stand still. A reset can lose a child's result, and the barrier does not need it.
-	patience = 10 * time.Second
+	// refreshEvery is how often the counts in the web UI are refreshed while children come and go.
+	refreshEvery = 2 * time.Second
+	// maxStalledDelay is the longest time between two looks at a stalled window.
+	maxStalledDelay = time.Minute
 )
 
-// window is the children that count against the limit. One that waits for a target leaves it and goes on alone, so
-// that a target that is down holds up neither the other targets nor the other transactions.
-type window struct {
-	weights map[int64]int
-	load    int
-	moved   bool
-}
-
-func (w *window) leave(first int64) {
-	w.load -= w.weights[first]
-	w.moved = true
-	delete(w.weights, first)
-}
-
-// fanOut starts a child for every unit. When history has grown it continues as new, with the window drained.
+// fanOut starts a child for every unit, a window at a time. When history has grown, it continues as new.
 func (d *documentRun) fanOut(ctx workflow.Context) error {
-	w := &window{weights: map[int64]int{}}
-	watching, stop := workflow.WithCancel(ctx)
-	defer stop()
-	workflow.Go(watching, func(ctx workflow.Context) { d.watch(ctx, w) })
-	workflow.Go(watching, func(ctx workflow.Context) {
-		for waiting := workflow.GetSignalChannel(ctx, waitingSignal); ; {
-			var first int64
-			waiting.Receive(ctx, &first)
-			w.leave(first)
-		}
-	})
+	w := newWindow(ctx, d.Window)
+	watching, stopWatching := workflow.WithCancel(ctx)
+	defer stopWatching()
+	workflow.Go(watching, func(ctx workflow.Context) { _ = d.watch(ctx, w) }) // It ends only by being cancelled.
+	workflow.Go(watching, func(ctx workflow.Context) { releaseWaitingChildren(ctx, w) })
+
 	more := d.Next <= d.Actual
-	for started := 0; more && started < childrenPerRun && !workflow.GetInfo(ctx).GetContinueAsNewSuggested(); {
-		var units []activities.Unit
-		plan := activities.PlanInput{Ref: d.Ref, From: d.Next, Limit: planSize}
-		if err := quickly(ctx, d.Ref, fmt.Sprintf("Transactions from %d", d.Next), steps.Plan, plan).Get(ctx, &units); err != nil {
+	for started := 0; more && started < childrenPerRun && !historyIsLong(ctx); {
+		units, err := d.plan(ctx)
+		if err != nil {
 			return err
 		}
-		for _, unit := range units {
-			if err := workflow.Await(ctx, func() bool { return w.load < windowSize }); err != nil {
-				return err
-			}
-			d.startChild(ctx, w, activities.UnitInput{Ref: d.Ref, Unit: unit})
-			d.Next = unit.First + unit.Count
+		if err := d.startChildren(ctx, w, units); err != nil {
+			return err
 		}
 		started += len(units)
 		more = len(units) > 0 && d.Next <= d.Actual
 	}
-	if err := workflow.Await(ctx, func() bool { return w.load == 0 }); err != nil || !more {
+
+	if err := workflow.Await(ctx, func() bool { return !w.isOccupied() || w.canPassOn() }); err != nil {
 		return err
 	}
+	if !more {
+		d.Window = nil
+		return nil
+	}
+	d.Window = w.places()
 	return workflow.NewContinueAsNewError(ctx, Document, d.DocumentInput)
 }
 
+// plan returns the next units. It returns none if the document has ended, and waits while it is paused.
+func (d *documentRun) plan(ctx workflow.Context) (units []activities.Unit, err error) {
+	in := activities.PlanInput{Ref: d.Ref, From: d.Next, Limit: planSize}
+	err = localActivity(ctx, d.Ref, fmt.Sprintf("Transactions from %d", d.Next), steps.Plan, in).Get(ctx, &units)
+	return units, err
+}
+
+// startChildren starts each unit's child once the window has room for it. If history grows long during that wait, it
+// leaves the remaining units to the next run.
+func (d *documentRun) startChildren(ctx workflow.Context, w *window, units []activities.Unit) error {
+	for _, unit := range units {
+		if err := workflow.Await(ctx, func() bool { return w.hasRoom() || w.canPassOn() && historyIsLong(ctx) }); err != nil {
+			return err
+		}
+		if !w.hasRoom() {
+			return nil
+		}
+		d.startChild(ctx, w, activities.UnitInput{Ref: d.Ref, Unit: unit})
+		d.Next = unit.First + unit.Count
+	}
+	return nil
+}
+
 func (d *documentRun) startChild(ctx workflow.Context, w *window, in activities.UnitInput) {
+	child := ChildOf(in)
 	// Children outlive a parent that is cancelled, reset or continued as new, and report through the ledger.
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	child := ChildOf(in)
-	future := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID: child.ID, StaticSummary: child.Summary, TypedSearchAttributes: in.Attributes(in.Unit.Key),
-		WorkflowTaskTimeout: in.TaskTimeout(), ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON,
+	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID:            child.ID,
+		StaticSummary:         child.Summary,
+		TypedSearchAttributes: in.Attributes(in.Unit.Key),
+		WorkflowTaskTimeout:   in.TaskTimeout(),
+		ParentClosePolicy:     enums.PARENT_CLOSE_POLICY_ABANDON,
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE,
-	}), child.Workflow, in)
-	weight := 1
-	if !in.Small() {
-		weight = largeWeight
-	}
-	w.load += weight
-	w.weights[in.Unit.First] = weight
+	})
+	result := workflow.ExecuteChildWorkflow(ctx, child.Workflow, in)
+	w.enter(ctx, WindowPlace{ID: child.ID, First: in.Unit.First, Weight: weightOf(in)}, result.GetChildWorkflowExecution())
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		// Any other error, such as an id that a child from before a reset still has, is for the ledger to settle.
-		var counts activities.Counts
-		if failure, ok := errors.AsType[*temporal.ApplicationError](future.Get(ctx, &counts)); ok && failure.HasDetails() {
-			_ = failure.Details(&counts)
-		}
-		d.Finished.Add(counts)
-		w.leave(in.Unit.First)
+		d.Finished.Add(awaitCounts(ctx, result))
+		w.leave(ctx, in.Unit.First)
 	})
 }
 
-// watch keeps the live counts fresh, and empties a window that has stood still for too long.
-func (d *documentRun) watch(ctx workflow.Context, w *window) {
-	for still := time.Duration(0); workflow.Await(ctx, func() bool { return w.load > 0 }) == nil; {
-		w.moved = false
-		if pause(ctx, showEvery, "Refresh the counts in the memo") != nil || d.show(ctx, d.progress(running)) != nil {
-			return
+// awaitCounts waits for a child's counts. A child with invalid or failed transactions gives them in its failure. Any
+// other error, such as an id that a child from before a reset still has, gives none: the barrier rests on the ledger.
+func awaitCounts(ctx workflow.Context, child workflow.Future) activities.Counts {
+	var counts activities.Counts
+	err := child.Get(ctx, &counts)
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.HasDetails() {
+		_ = failure.Details(&counts)
+	}
+	return counts
+}
+
+// releaseWaitingChildren frees the place of each child that says that it is waiting for a target.
+func releaseWaitingChildren(ctx workflow.Context, w *window) {
+	signals := workflow.GetSignalChannel(ctx, waitingSignal)
+	for {
+		var first int64
+		signals.Receive(ctx, &first)
+		w.leave(ctx, first)
+	}
+}
+
+// watch refreshes the live counts and asks about silent children, whenever the window has any children.
+func (d *documentRun) watch(ctx workflow.Context, w *window) error {
+	for {
+		if err := workflow.Await(ctx, w.isOccupied); err != nil {
+			return err
 		}
-		still += showEvery
-		if w.moved {
-			still = 0
-		} else if still >= patience {
-			clear(w.weights)
-			w.load = 0
-			still = 0
+		w.old.moved = false
+		if err := sleep(ctx, refreshEvery, "Refresh the counts in the memo"); err != nil {
+			return err
+		}
+		if err := d.show(ctx, d.progress(running)); err != nil {
+			return err
+		}
+		if !hasChange(ctx, changeAskChildren) {
+			w.forgetIfStill()
+			continue
+		}
+		if err := d.askAboutSilentChildren(ctx, w); err != nil {
+			return err
+		}
+		if err := restWhileStalled(ctx, w); err != nil {
+			return err
 		}
 	}
+}
+
+// askAboutSilentChildren frees the places of children that have left without this run hearing of it. A reset can lose
+// a child's result, and the children of an earlier run report to nobody.
+func (d *documentRun) askAboutSilentChildren(ctx workflow.Context, w *window) error {
+	silent := w.silent(ctx)
+	if len(silent) == 0 {
+		return nil
+	}
+	in := activities.ChildrenInput{Ref: d.Ref}
+	for _, child := range silent {
+		in.IDs = append(in.IDs, child.ID)
+	}
+	var busy []string
+	if err := activity(ctx, d.Ref, "Which children are still at work?", steps.BusyChildren, in).Get(ctx, &busy); err != nil {
+		return err
+	}
+	for _, child := range silent {
+		if slices.Contains(busy, child.ID) {
+			child.seen = workflow.Now(ctx)
+		} else {
+			w.leave(ctx, child.First)
+		}
+	}
+	return nil
+}
+
+// restWhileStalled notes whether the window is stalled. If so, it waits for a change, and longer each time, so that a
+// document that is held for days adds little to history.
+func restWhileStalled(ctx workflow.Context, w *window) error {
+	quiet := workflow.Now(ctx).Sub(w.changed)
+	if quiet < stallAfter {
+		return nil
+	}
+	w.stalled = true
+	_, err := workflow.AwaitWithTimeout(ctx, min(quiet, maxStalledDelay), func() bool { return !w.stalled })
+	return err
 }

@@ -10,134 +10,210 @@ import (
 	"example.com/tranche/activities"
 )
 
-// The settler is woken by every late outcome. It also looks by itself, in case the waker died.
 const (
-	firstLook = time.Second
-	lastLook  = 5 * time.Minute
-	// betweenLooks gathers a burst of wakes into one fold.
-	betweenLooks = 250 * time.Millisecond
-	// longestHistory is well inside Temporal's limit of 51,200 events.
-	longestHistory = 40_000
-	// mostWakes is well inside Temporal's limit of 10,000 signals to a run.
-	mostWakes = 5000
+	// Whoever changes the ledger wakes the settler. In case that process dies first, the settler also polls, with a delay
+	// that doubles from firstPollDelay to maxPollDelay.
+	firstPollDelay = time.Second
+	maxPollDelay   = 5 * time.Minute
+	// minCheckDelay gathers a burst of wakes into one check of the barrier.
+	minCheckDelay = 250 * time.Millisecond
+
+	// maxHistory and maxWakes are well inside Temporal's limits of 51,200 events and 10,000 signals for a run.
+	maxHistory = 40_000
+	maxWakes   = 5000
 )
 
 // Settle is the one workflow of a document that batches and acknowledges. It waits at the barrier, sends what needs
 // the whole document, and issues the next revision of the acknowledgement. Resetting it sends failed batches again.
+//
+// It is not a child of Document, because it is needed when no parent runs: a replay, or a reset of one Transaction,
+// calls for a new revision long after the parent has ended. Whoever needs it uses signal-with-start on its fixed id,
+// which also ensures that there is never a second one.
 func Settle(ctx workflow.Context, ref activities.Ref) (DocumentResult, error) {
 	s := &settleRun{Ref: ref, wakes: workflow.GetSignalChannel(ctx, activities.WakeSignal)}
-	for look := firstLook; !s.mustContinue(ctx); look = min(2*look, lastLook) {
-		survey, err := s.survey(ctx)
-		if err == nil && survey.Status == running {
-			s.startSends(ctx, survey.Routes)
-			err = s.wait(ctx, look)
-		} else if err == nil {
-			var done bool
-			done, err = s.acknowledge(ctx)
-			if done && err == nil {
-				return s.result, s.conclude(ctx)
-			}
-		}
+	for delay := firstPollDelay; !s.shouldContinueAsNew(ctx); delay = min(2*delay, maxPollDelay) {
+		barrier, err := s.checkBarrier(ctx)
 		if err != nil {
 			return s.result, err
 		}
-	}
-	return s.result, workflow.NewContinueAsNewError(ctx, Settle, ref)
-}
-
-type settleRun struct {
-	activities.Ref
-	wakes                  workflow.ReceiveChannel
-	sending                []activities.Route
-	sent                   bool // a send has ended since the last survey
-	surveyed, told, result DocumentResult
-	undelivered            int64
-	woken                  int // by signals, in this run
-}
-
-// mustContinue puts continue-as-new off while it would cut a send short, as far as history and signals allow.
-func (s *settleRun) mustContinue(ctx workflow.Context) bool {
-	// A run that was recorded before signals were counted goes on as it did.
-	if s.woken+s.wakes.Len() > mostWakes && workflow.GetVersion(ctx, "count-wakes", workflow.DefaultVersion, 1) == 1 {
-		return true
-	}
-	info := workflow.GetInfo(ctx)
-	return info.GetContinueAsNewSuggested() && (len(s.sending) == 0 || info.GetCurrentHistoryLength() > longestHistory)
-}
-
-func (s *settleRun) survey(ctx workflow.Context) (survey activities.SurveyResult, err error) {
-	s.woken += s.wakes.Len()
-	drain(s.wakes)
-	s.sent = false
-	in := activities.SurveyInput{Ref: s.Ref, OriginalRun: workflow.GetInfo(ctx).OriginalRunID}
-	if err := start(ctx, s.Ref, "Barrier: is every transaction accounted for?", steps.Survey, in).Get(ctx, &survey); err != nil {
-		return survey, err
-	}
-	s.surveyed = DocumentResult{Status: survey.Status, Actual: survey.Actual, Counts: survey.Counts}
-	workflow.SetCurrentDetails(ctx, describe(survey.Counts))
-	return survey, nil
-}
-
-// startSends serves each route on its own, so that one that is down holds up no other.
-func (s *settleRun) startSends(ctx workflow.Context, routes []activities.Route) {
-	for _, route := range routes {
-		if slices.Contains(s.sending, route) {
+		if barrier.Status == running {
+			// There are routes to send only once the barrier is open.
+			s.startSends(ctx, barrier.Routes)
+			if err := s.awaitChange(ctx, delay); err != nil {
+				return s.result, err
+			}
 			continue
 		}
-		s.sending = append(s.sending, route)
-		workflow.Go(ctx, func(ctx workflow.Context) {
-			// A revision that is issued meanwhile may have a letter that this send has not seen.
-			for revision := -1; revision != s.result.Revision; {
-				revision = s.result.Revision
-				in := activities.SendWholeInput{Ref: s.Ref, Route: route}
-				_ = start(ctx, s.Ref, "To "+route.Title, steps.SendWhole, in).Get(ctx, nil) // the ledger tells how it went
-			}
-			s.sending = slices.DeleteFunc(s.sending, func(r activities.Route) bool { return r == route })
-			s.sent = true
-		})
+
+		done, err := s.acknowledge(ctx)
+		if err != nil {
+			return s.result, err
+		}
+		if done {
+			return s.result, s.conclude(ctx)
+		}
+	}
+	return s.result, s.continueAsNew(ctx)
+}
+
+// settleRun is the state of one run of Settle.
+type settleRun struct {
+	activities.Ref
+	wakes workflow.ReceiveChannel
+	// wakesTaken counts the signals that this run has taken from wakes.
+	wakesTaken int
+
+	// sending has the routes with a send under way. sendEnded says that one has ended since the barrier was checked.
+	sending   []activities.Route
+	sendEnded bool
+
+	// progress is what the last check of the barrier found, reported what the parent was last told, and result the latest
+	// revision of the acknowledgement.
+	progress DocumentResult
+	reported DocumentResult
+	result   DocumentResult
+	// undelivered counts the settler's own messages that have failed.
+	undelivered int64
+}
+
+func (s *settleRun) checkBarrier(ctx workflow.Context) (activities.SurveyResult, error) {
+	// The check reads the ledger, and so answers every wake that has come before it.
+	s.wakesTaken += s.wakes.Len()
+	discard(s.wakes)
+	s.sendEnded = false
+
+	var barrier activities.SurveyResult
+	in := activities.SurveyInput{Ref: s.Ref, OriginalRun: workflow.GetInfo(ctx).OriginalRunID}
+	step := activity(ctx, s.Ref, "Barrier: is every transaction accounted for?", steps.Survey, in)
+	if err := s.awaitStep(ctx, step, &barrier); err != nil {
+		return barrier, err
+	}
+	s.progress = DocumentResult{Status: barrier.Status, Actual: barrier.Actual, Counts: barrier.Counts}
+	workflow.SetCurrentDetails(ctx, describe(barrier.Counts))
+	return barrier, nil
+}
+
+// startSends sends each route on its own, so that one that is down holds up no other.
+func (s *settleRun) startSends(ctx workflow.Context, routes []activities.Route) {
+	for _, route := range routes {
+		if !s.isSending(route) {
+			s.sending = append(s.sending, route)
+			workflow.Go(ctx, func(ctx workflow.Context) { s.send(ctx, route) })
+		}
 	}
 }
 
-func (s *settleRun) wait(ctx workflow.Context, look time.Duration) error {
-	if sent, err := workflow.AwaitWithTimeout(ctx, betweenLooks, func() bool { return s.sent }); sent || err != nil {
+func (s *settleRun) isSending(route activities.Route) bool { return slices.Contains(s.sending, route) }
+
+func (s *settleRun) send(ctx workflow.Context, route activities.Route) {
+	in := activities.SendWholeInput{Ref: s.Ref, Route: route}
+	for {
+		revision := s.result.Revision
+		// The next check of the barrier learns from the ledger how it went.
+		_ = activity(ctx, s.Ref, "To "+route.Title, steps.SendWhole, in).Get(ctx, nil)
+		// A revision that was issued meanwhile may have a notification that this send has not seen.
+		if revision == s.result.Revision {
+			break
+		}
+	}
+	s.sending = slices.DeleteFunc(s.sending, func(r activities.Route) bool { return r == route })
+	s.sendEnded = true
+}
+
+// awaitChange returns when the barrier is worth checking again: a send has ended, a wake has come, or the delay is over.
+func (s *settleRun) awaitChange(ctx workflow.Context, delay time.Duration) error {
+	sendEnded, err := workflow.AwaitWithTimeout(ctx, minCheckDelay, func() bool { return s.sendEnded })
+	if err != nil {
 		return err
 	}
-	s.tellParent(ctx, s.surveyed)
-	_, err := workflow.AwaitWithTimeout(ctx, look, func() bool { return s.sent || s.wakes.Len() > 0 })
+	if sendEnded {
+		return nil
+	}
+	s.reportToParent(ctx, s.progress)
+	_, err = workflow.AwaitWithTimeout(ctx, delay, func() bool { return s.sendEnded || s.wakes.Len() > 0 })
 	return err
 }
 
-// acknowledge reports whether that was the last of the work. A wake does not wait for letters that are being retried.
+// acknowledge issues the next revision and delivers it. It reports whether that was the last of the work, which it is
+// not if the document has been reopened meanwhile.
 func (s *settleRun) acknowledge(ctx workflow.Context) (done bool, err error) {
 	var issued activities.AcknowledgeResult
-	if err := start(ctx, s.Ref, "Issue the acknowledgement", steps.Acknowledge, s.Ref).Get(ctx, &issued); err != nil || issued.Status == running {
+	step := activity(ctx, s.Ref, "Issue the acknowledgement", steps.Acknowledge, s.Ref)
+	if err := s.awaitStep(ctx, step, &issued); err != nil {
 		return false, err
+	}
+	if issued.Status == running {
+		return false, nil
 	}
 	s.result = DocumentResult{Status: issued.Status, Revision: issued.Revision, Actual: issued.Actual, Counts: issued.Counts}
+
+	// A wake ends this wait, so that a replay is not held up by an acknowledgement or alert that is being retried.
 	s.startSends(ctx, issued.Routes)
-	delivered := func() bool {
-		return !slices.ContainsFunc(issued.Routes, func(r activities.Route) bool { return slices.Contains(s.sending, r) })
-	}
-	if err := workflow.Await(ctx, func() bool { return delivered() || s.wakes.Len() > 0 }); err != nil || !delivered() {
+	delivered := func() bool { return !slices.ContainsFunc(issued.Routes, s.isSending) }
+	if err := workflow.Await(ctx, func() bool { return delivered() || s.wakes.Len() > 0 }); err != nil {
 		return false, err
 	}
-	s.tellParent(ctx, s.result)
-	err = quickly(ctx, s.Ref, "Mark the document settled", steps.Finish, s.Ref).Get(ctx, &s.undelivered)
-	return s.wakes.Len() == 0, err
-}
-
-// tellParent passes counts on. After a replay the parent has long finished, and the signal finds nobody.
-func (s *settleRun) tellParent(ctx workflow.Context, result DocumentResult) {
-	if result != s.told || result.Status != running {
-		s.told = result
-		_ = workflow.SignalExternalWorkflow(ctx, s.Document, "", settledSignal, result).Get(ctx, nil)
+	if !delivered() {
+		return false, nil
 	}
+
+	s.reportToParent(ctx, s.result)
+	step = localActivity(ctx, s.Ref, "Mark the document settled", steps.Finish, s.Ref)
+	if err := s.awaitStep(ctx, step, &s.undelivered); err != nil {
+		return false, err
+	}
+	return s.wakes.Len() == 0, nil
 }
 
+// reportToParent passes counts on to Document, unless they are running counts that it has already.
+func (s *settleRun) reportToParent(ctx workflow.Context, result DocumentResult) {
+	if result == s.reported && result.Status == running {
+		return
+	}
+	s.reported = result
+	// After a replay the parent has long finished, and the signal finds nobody.
+	_ = workflow.SignalExternalWorkflow(ctx, s.Document, "", settledSignal, result).Get(ctx, nil)
+}
+
+// conclude fails the workflow if any of its own messages has failed.
 func (s *settleRun) conclude(ctx workflow.Context) error {
-	if err := setOutcome(ctx, s.result.Status); err != nil || s.undelivered == 0 {
+	if err := setOutcome(ctx, s.result.Status); err != nil {
 		return err
 	}
+	if s.undelivered == 0 {
+		return nil
+	}
 	message := fmt.Sprintf("%d messages were not delivered. `starter status %s` says why; a reset of this workflow sends them again.", s.undelivered, s.Document)
-	return red("failed", message, s.result.Counts)
+	return nonRetryable("failed", message, s.result.Counts)
+}
+
+// shouldContinueAsNew puts continue-as-new off while it would cut a send short, as far as Temporal's limits allow.
+func (s *settleRun) shouldContinueAsNew(ctx workflow.Context) bool {
+	if s.hasManyWakes() && hasChange(ctx, changeCountWakes) {
+		return true
+	}
+	return historyIsLong(ctx) && (len(s.sending) == 0 || historyIsFull(ctx))
+}
+
+// awaitStep waits for a step's result. Wakes keep coming while a step is stuck, as when the store is away. If they take
+// the run near Temporal's limits, it returns the error that continues as new, and the next run repeats the step.
+func (s *settleRun) awaitStep(ctx workflow.Context, step workflow.Future, result any) error {
+	if err := workflow.Await(ctx, func() bool { return step.IsReady() || s.hasManyWakes() || historyIsFull(ctx) }); err != nil {
+		return err
+	}
+	if !step.IsReady() && hasChange(ctx, changeLeaveSteps) {
+		return s.continueAsNew(ctx)
+	}
+	return step.Get(ctx, result)
+}
+
+func (s *settleRun) hasManyWakes() bool { return s.wakesTaken+s.wakes.Len() > maxWakes }
+
+func historyIsFull(ctx workflow.Context) bool {
+	return workflow.GetInfo(ctx).GetCurrentHistoryLength() > maxHistory
+}
+
+// continueAsNew drops the pending wakes, which is safe because each run begins with a check of the barrier.
+func (s *settleRun) continueAsNew(ctx workflow.Context) error {
+	return workflow.NewContinueAsNewError(ctx, Settle, s.Ref)
 }

@@ -10,31 +10,33 @@ import (
 )
 
 const (
-	// maxMaps bounds the history of a transaction of any size, and mapsAtOnce its pending activities.
-	maxMaps    = 512
-	mapsAtOnce = 16
-	// promptSend is how long a child may hold its place in the parent's window while it sends.
-	promptSend = 2 * time.Second
+	// maxMaps bounds the Map activities of one transaction, and so its history, whatever its size.
+	maxMaps = 512
+	// maxPendingMaps is how many of them run at once.
+	maxPendingMaps = 16
+	// sendInWindow is how long a child keeps its place in the parent's window while it sends.
+	sendInWindow = 2 * time.Second
 )
 
 // Transaction maps, publishes and sends one transaction. If it is invalid or failed, the workflow records that and
-// then fails, so that it is red in the web UI. Resetting it redoes only what is open.
+// then fails, so that it stands out in the web UI. Resetting it redoes only what is open.
 func Transaction(ctx workflow.Context, in activities.UnitInput) (activities.Counts, error) {
 	t := transactionRun{in}
 	var result activities.UnitResult
 	if err := t.mapSlices(ctx); err != nil {
 		return result.Counts, err
 	}
-	if err := quickly(ctx, t.Ref, "Commit what was staged to the ledger", steps.Publish, in).Get(ctx, &result); err != nil {
+	if err := localActivity(ctx, t.Ref, "Commit what was staged to the ledger", steps.Publish, in).Get(ctx, &result); err != nil {
 		return result.Counts, err
 	}
-	// The last step is always local, so that it runs again after a reset to the last workflow task.
 	for len(result.Routes) > 0 {
 		if err := t.send(ctx, result.Routes); err != nil {
 			return result.Counts, err
 		}
+		// The last step is a local activity, so that even a reset to the last workflow task runs it again. It then
+		// returns the routes that have something to send again.
 		result = activities.UnitResult{}
-		if err := quickly(ctx, t.Ref, "Tell the barrier", steps.Report, in).Get(ctx, &result); err != nil {
+		if err := localActivity(ctx, t.Ref, "Tell the barrier", steps.Report, in).Get(ctx, &result); err != nil {
 			return result.Counts, err
 		}
 	}
@@ -48,68 +50,80 @@ func Pack(ctx workflow.Context, in activities.UnitInput) (activities.Counts, err
 
 type transactionRun struct{ activities.UnitInput }
 
+// mapSlices maps the unit. Only a large transaction with parts has several slices, which are mapped side by side.
 func (t transactionRun) mapSlices(ctx workflow.Context) error {
+	const summary = "Validate, map and stage"
 	slices := t.Unit.Slices
 	if t.Small() {
-		return quickly(ctx, t.Ref, "Validate, map and stage", steps.Map, activities.MapInput{UnitInput: t.UnitInput, To: slices}).Get(ctx, nil)
+		in := activities.MapInput{UnitInput: t.UnitInput, To: slices}
+		return localActivity(ctx, t.Ref, summary, steps.Map, in).Get(ctx, nil)
 	}
 	var maps []workflow.Future
-	for from, each := 0, (slices+maxMaps-1)/maxMaps; from < slices; from += each {
-		if len(maps) >= mapsAtOnce {
-			if err := maps[len(maps)-mapsAtOnce].Get(ctx, nil); err != nil {
+	slicesPerMap := (slices + maxMaps - 1) / maxMaps
+	for from := 0; from < slices; from += slicesPerMap {
+		if len(maps) >= maxPendingMaps {
+			if err := maps[len(maps)-maxPendingMaps].Get(ctx, nil); err != nil {
 				return err
 			}
 		}
-		summary := "Validate, map and stage"
+		label := summary
 		if slices > 1 {
-			summary += fmt.Sprintf(" slice %d of %d", from+1, slices)
+			label += fmt.Sprintf(" slice %d of %d", from+1, slices)
 		}
-		maps = append(maps, start(ctx, t.Ref, summary, steps.Map, activities.MapInput{UnitInput: t.UnitInput, From: from, To: min(from+each, slices)}))
+		in := activities.MapInput{UnitInput: t.UnitInput, From: from, To: min(from+slicesPerMap, slices)}
+		maps = append(maps, activity(ctx, t.Ref, label, steps.Map, in))
 	}
 	return awaitAll(ctx, maps)
 }
 
-// send serves all routes side by side.
+// send sends to all routes side by side.
 func (t transactionRun) send(ctx workflow.Context, routes []activities.Route) error {
 	var sends []workflow.Future
 	for _, route := range routes {
-		sends = append(sends, start(ctx, t.Ref, "To "+route.Title, steps.Send, activities.SendInput{UnitInput: t.UnitInput, Route: route}))
+		in := activities.SendInput{UnitInput: t.UnitInput, Route: route}
+		sends = append(sends, activity(ctx, t.Ref, "To "+route.Title, steps.Send, in))
 	}
-	timing, stop := workflow.WithCancel(ctx)
+	sending, stop := workflow.WithCancel(ctx)
 	defer stop()
-	workflow.Go(timing, func(ctx workflow.Context) {
-		if pause(ctx, promptSend, "If sending is slow, let other transactions start") == nil {
-			// The parent may be gone, and then there is no window to leave.
-			detached, _ := workflow.NewDisconnectedContext(ctx)
-			workflow.SignalExternalWorkflow(detached, t.Document, "", waitingSignal, t.Unit.First)
-		}
-	})
+	workflow.Go(sending, t.leaveWindowIfSlow)
 	return awaitAll(ctx, sends)
 }
 
-func awaitAll(ctx workflow.Context, futures []workflow.Future) error {
-	for _, future := range futures {
-		if err := future.Get(ctx, nil); err != nil {
-			return err
-		}
+// leaveWindowIfSlow gives up the child's place in its parent's window, unless it is cancelled within sendInWindow.
+func (t transactionRun) leaveWindowIfSlow(ctx workflow.Context) {
+	if err := sleep(ctx, sendInWindow, "If sending is slow, let other transactions start"); err != nil {
+		return
 	}
-	return nil
+	// The signal's result is of no interest: if the parent is gone, there is no window to leave.
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	workflow.SignalExternalWorkflow(ctx, t.Document, "", waitingSignal, t.Unit.First)
 }
 
+// conclude shows the outcome in the web UI, and fails the workflow if anything is left for a replay to redo.
 func (t transactionRun) conclude(ctx workflow.Context, result activities.UnitResult) error {
-	outcome := "skipped"
-	switch {
-	case result.Undelivered > 0:
-		outcome = "failed"
-	case result.Invalid > 0:
-		outcome = "invalid"
-	case result.Pending+result.Failed > 0:
-		outcome = "staged" // and the settler's to send
-	case result.Sent > 0:
-		outcome = "sent"
-	}
-	if err := setOutcome(ctx, outcome); err != nil || result.Undelivered+result.Invalid == 0 {
+	outcome := outcomeOf(result)
+	if err := setOutcome(ctx, outcome); err != nil {
 		return err
 	}
-	return red(outcome, describe(result.Counts)+". `starter status "+t.Document+"` says why; a reset of this workflow redoes only what is open.", result.Counts)
+	if result.Undelivered+result.Invalid == 0 {
+		return nil
+	}
+	message := fmt.Sprintf("%s. `starter status %s` says why; a reset of this workflow redoes only what is open.", describe(result.Counts), t.Document)
+	return nonRetryable(outcome, message, result.Counts)
+}
+
+func outcomeOf(result activities.UnitResult) string {
+	switch {
+	case result.Undelivered > 0:
+		return "failed"
+	case result.Invalid > 0:
+		return "invalid"
+	case result.Pending+result.Failed > 0:
+		// What is left is for the settler to send.
+		return "staged"
+	case result.Sent > 0:
+		return "sent"
+	default:
+		return "skipped"
+	}
 }

@@ -1,5 +1,14 @@
-// Package workflows is Tranche's orchestration. It is deterministic: no I/O, no formats and no connectors. What has
-// been done is in the ledger and not in history, so any of these workflows can be reset or started again.
+// Package workflows is Tranche's orchestration: the order of a document's steps, and nothing of how they are done.
+//
+//	Document             Split, wait while held, start a bounded window of children, wait for Settle
+//	Transaction or Pack  Map, Publish, Send
+//	Settle               wait at the barrier, send batches and ordered messages, Acknowledge
+//
+// Poll, Collect and CleanUp serve a flow's source and the store.
+//
+// The code is deterministic: it does no I/O, and knows no formats and no connectors. What has been done is recorded in
+// the ledger and not in Temporal's history, so any of these workflows can be reset or started again. Workflows that
+// were running before an upgrade must go on after it, so a change to the order of commands belongs in versions.go.
 package workflows
 
 import (
@@ -13,17 +22,25 @@ import (
 	"example.com/tranche/activities"
 )
 
-// Signals. Each is harmless twice, because a reset applies signals again.
+// The signals of Document. Each is harmless when it comes twice, because a reset applies signals again.
 const (
-	// ReleaseSignal makes a held Document look at its hold again.
+	// ReleaseSignal makes a held Document check its hold again. The release itself is recorded in the store. This is a
+	// signal and not an Update because Temporal accepts an Update only while a worker is running.
 	ReleaseSignal = activities.ReleaseSignal
-	// waitingSignal tells a Document that a child is waiting for a target, and need not count against the window.
+	// waitingSignal says that a child is waiting for a target, and gives up its place in the window.
 	waitingSignal = "waiting"
-	// settledSignal gives a Document the settler's counts.
+	// settledSignal brings the settler's latest counts.
 	settledSignal = "settled"
 )
 
-// Register adds Tranche's workflows to a worker.
+// The statuses of a document that the workflows act on.
+const (
+	running = "running"
+	held    = "held"
+	refused = "refused"
+)
+
+// Register adds the workflows of documents to a worker.
 func Register(w worker.WorkflowRegistry) {
 	w.RegisterWorkflow(Document)
 	w.RegisterWorkflow(Transaction)
@@ -31,53 +48,34 @@ func Register(w worker.WorkflowRegistry) {
 	w.RegisterWorkflow(Settle)
 }
 
-// steps names activities; the worker has the real receiver.
-var steps *activities.Activities
-
-// start begins an activity that is retried without limit, since only the ledger can say that something has failed.
-func start[In any](ctx workflow.Context, ref activities.Ref, summary string, step any, in In) workflow.Future {
-	return startWithin(ctx, ref.HeartbeatTimeout(), summary, step, in)
-}
-
-func startWithin[In any](ctx workflow.Context, heartbeat time.Duration, summary string, step any, in In) workflow.Future {
-	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		StartToCloseTimeout: 30 * 24 * time.Hour,
-		HeartbeatTimeout:    heartbeat,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 200 * time.Millisecond, MaximumInterval: activities.LongestPolicyDelay},
-		Summary:             summary,
-	}), step, in)
-}
-
-// quickly runs a short step inside the workflow task, at a fraction of the cost. Retries there would add to history,
-// so a step that fails goes on as an ordinary activity.
-func quickly[In any](ctx workflow.Context, ref activities.Ref, summary string, step any, in In) workflow.Future {
-	local := workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
-		StartToCloseTimeout: 10 * time.Second,
-		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
-		Summary:             summary,
-	}), step, in)
-	if local.Get(ctx, nil) == nil {
-		return local
-	}
-	return start(ctx, ref, summary, step, in)
-}
-
-// pause is Sleep with a label for the web UI.
-func pause(ctx workflow.Context, length time.Duration, summary string) error {
+// sleep is workflow.Sleep with a label for the web UI.
+func sleep(ctx workflow.Context, length time.Duration, summary string) error {
 	return workflow.NewTimerWithOptions(ctx, length, workflow.TimerOptions{Summary: summary}).Get(ctx, nil)
 }
 
-func drain(signals workflow.ReceiveChannel) {
+// awaitSignal returns once a signal is pending, or the workflow is cancelled. It leaves the signal in the channel.
+func awaitSignal(ctx workflow.Context, signals workflow.ReceiveChannel) error {
+	return workflow.Await(ctx, func() bool { return signals.Len() > 0 })
+}
+
+// discard drops the pending signals of a channel.
+func discard(signals workflow.ReceiveChannel) {
 	for signals.ReceiveAsync(nil) {
 	}
 }
 
+// historyIsLong reports whether Temporal advises the workflow to continue as new.
+func historyIsLong(ctx workflow.Context) bool {
+	return workflow.GetInfo(ctx).GetContinueAsNewSuggested()
+}
+
+// setOutcome sets the search attribute Outcome.
 func setOutcome(ctx workflow.Context, outcome string) error {
 	return workflow.UpsertTypedSearchAttributes(ctx, activities.OutcomeAttribute.ValueSet(outcome))
 }
 
-// red ends a workflow as failed, so that it stands out in the web UI and can be reset.
-func red(kind, message string, counts activities.Counts) error {
+// nonRetryable returns an error that ends a workflow as failed, so that it stands out in the web UI and can be reset.
+func nonRetryable(kind, message string, counts activities.Counts) error {
 	return temporal.NewNonRetryableApplicationError(message, kind, nil, counts)
 }
 

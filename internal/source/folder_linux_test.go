@@ -27,7 +27,7 @@ func TestNoInboxAndNoFolderForLettersIsMadeUnderAnEmptyMountPoint(t *testing.T) 
 	mnt := t.TempDir()
 	mount := func() error { return syscall.Mount(volume, mnt, "", syscall.MS_BIND, "") }
 	if err := mount(); err != nil {
-		t.Skip("this system allows no mount: ", err)
+		testkit.Unavailable(t, "this system allows no mount: %v", err)
 	}
 	t.Cleanup(func() { _ = syscall.Unmount(mnt, 0) })
 	s, err := folder.Open(t.TempDir())

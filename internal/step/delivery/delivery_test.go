@@ -51,7 +51,7 @@ func oneFileIn(t *testing.T, s store.Store, body connector.Body) Job {
 	return job
 }
 
-func gateTo(t *testing.T, dir string, wrap func(connector.Publisher) connector.Sink) *Limiter {
+func limiterTo(t *testing.T, dir string, wrap func(connector.Publisher) connector.Sink) *Limiter {
 	outlet := &flow.Outlet{Concurrency: 1, Timeout: time.Minute, Retry: flow.Retry{Attempts: 9, Delay: time.Millisecond}}
 	outlet.Dir = &flow.Dir{Path: flow.LocalPath(dir)}
 	sink, err := connectors.Sink(outlet)
@@ -84,9 +84,9 @@ func (u unanswered) Commit(ctx context.Context, m *connector.Message, token stri
 func TestAFileThatAConsumerTookBeforeItWasRecordedIsNotWrittenAgain(t *testing.T) {
 	job := oneFile(t, connector.Body{Bytes: []byte("x")})
 	dir := t.TempDir()
-	require.IsType(t, &Later{}, gateTo(t, dir, func(p connector.Publisher) connector.Sink { return unanswered{p, true} }).Send(t.Context(), job))
+	require.IsType(t, &Later{}, limiterTo(t, dir, func(p connector.Publisher) connector.Sink { return unanswered{p, true} }).Send(t.Context(), job))
 	require.NoError(t, os.Remove(filepath.Join(dir, "file")))
-	require.NoError(t, gateTo(t, dir, nil).Send(t.Context(), job))
+	require.NoError(t, limiterTo(t, dir, nil).Send(t.Context(), job))
 	require.Equal(t, ledger.Sent, delivery(t, job).Outcome())
 	require.NoFileExists(t, filepath.Join(dir, "file"))
 }
@@ -94,9 +94,9 @@ func TestAFileThatAConsumerTookBeforeItWasRecordedIsNotWrittenAgain(t *testing.T
 func TestAFileThatWasPreparedElsewhereIsNotTakenForSent(t *testing.T) {
 	job := oneFile(t, connector.Body{Bytes: []byte("x")})
 	dir := t.TempDir()
-	require.Error(t, gateTo(t, dir, func(p connector.Publisher) connector.Sink { return unanswered{p, false} }).Send(t.Context(), job))
+	require.Error(t, limiterTo(t, dir, func(p connector.Publisher) connector.Sink { return unanswered{p, false} }).Send(t.Context(), job))
 	other := t.TempDir()
-	require.NoError(t, gateTo(t, other, nil).Send(t.Context(), job))
+	require.NoError(t, limiterTo(t, other, nil).Send(t.Context(), job))
 	require.True(t, delivery(t, job).InDoubt)
 	require.Contains(t, delivery(t, job).Detail, "the target's address changed")
 	require.NoFileExists(t, filepath.Join(other, "file"))
@@ -111,7 +111,7 @@ func TestALongTransferEndsWithItsDocument(t *testing.T) {
 	}})
 	job.Halt = func(bool) error { return halt }
 	dir := t.TempDir()
-	limiter := gateTo(t, dir, nil)
+	limiter := limiterTo(t, dir, nil)
 	require.Error(t, limiter.Send(t.Context(), job))
 	require.NoError(t, limiter.Send(t.Context(), job))
 	left, err := os.ReadDir(dir)
@@ -122,7 +122,7 @@ func TestALongTransferEndsWithItsDocument(t *testing.T) {
 func TestAFaultOfTheStoreUsesUpNoAttempt(t *testing.T) {
 	broken := errors.New("the store is away")
 	job := oneFile(t, connector.Body{Stream: func(io.Writer) error { return broken }})
-	require.ErrorIs(t, gateTo(t, t.TempDir(), nil).Send(t.Context(), job), broken)
+	require.ErrorIs(t, limiterTo(t, t.TempDir(), nil).Send(t.Context(), job), broken)
 	require.Equal(t, []any{ledger.Pending, int32(0)}, []any{delivery(t, job).Outcome(), delivery(t, job).Tries})
 }
 
@@ -151,7 +151,7 @@ func TestAnAttemptWaitsAMomentForWhatTheOneBeforeHasInFlight(t *testing.T) {
 				assert.ErrorIs(t, cutOff.Record(ledger.Record{Address: only, Event: ledger.Delivered}), ledger.ErrOvertaken)
 				assert.NoError(t, cutOff.End(true))
 			})
-			limiter := gateTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return counting{&requests} })
+			limiter := limiterTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return counting{&requests} })
 			require.NoError(t, limiter.Send(t.Context(), job))
 			answered.Wait()
 			require.Equal(t, repeats, requests)
@@ -164,7 +164,7 @@ func TestALongBacklogLooksAtAReceiverThatIsDownNoMoreOften(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &breaker{retry: flow.Retry{Delay: time.Millisecond, MaxDelay: time.Millisecond}}
 		for waiting := range time.Duration(5000) {
-			require.Equal(t, min(time.Second+waiting*lookSpacing, longestHold), b.holdBack())
+			require.Equal(t, min(time.Second+waiting*holdSpacing, maxHold), b.holdBack())
 		}
 		b.answered(try{})
 		require.Equal(t, time.Second, b.holdBack())

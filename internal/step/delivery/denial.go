@@ -5,39 +5,49 @@ import (
 	"time"
 )
 
-// A denial, such as HTTP 401, 403 or 404, may be about one message or about all. So a denied message stays open until
-// that is known. Nothing is recorded meanwhile: the receiver plainly lacks the message, and a corrected flow may still
-// change it.
+// A denial, such as HTTP 401, 403 or 404, may be about one message, or about all of them, as when a token has expired.
+// So a denied message stays open until it is known which. If the receiver takes other messages meanwhile, this one is
+// at fault and fails. If it denies many different messages in a row, it counts as down.
+//
+// The ledger records nothing until then. The receiver plainly does not have the message, so a corrected flow may still
+// change it, which a recorded miss would forbid.
+
 const (
-	// deniedTries is how often a message is tried when there are too few others to tell. It takes 15 s by default.
+	// deniedTries is how often a denied message is tried when there are too few other messages to compare it with. With
+	// the default delays that takes 15 seconds.
 	deniedTries = 5
-	// mostDenials bounds the denied messages that are kept in mind, and denialLife is for how long.
-	mostDenials = 100_000
-	denialLife  = 2 * maxRetryAfter
-	// orderedDenials is few, as an ordered receiver gets the next message only once the one before is out of attempts.
+	// The breaker remembers at most maxDenials denied messages, each for denialLife after its last try.
+	maxDenials = 100_000
+	denialLife = 2 * maxRetryAfter
+	// orderedDenials is how many denied messages in a row make an ordered receiver count as down. It is small, because
+	// such a receiver gets the next message only when the one before has used up its attempts.
 	orderedDenials = 3
-	// mostLeeway bounds how much longer a run of denials may be at a receiver that is known to deny single messages.
-	mostLeeway = 1000
+	// maxLeeway caps denialState.leeway.
+	maxLeeway = 1000
 )
 
+// denialState is the part of a breaker that keeps track of denials.
+type denialState struct {
+	// denials has the denied messages that are still open, and denialsSwept is when old ones were last dropped.
+	denials      map[messageID]denial
+	denialsSwept time.Time
+	// deniedInRow counts the different messages that were denied since the last answer.
+	deniedInRow int
+	// lockedOut says that the receiver has turned down the login, and so all messages.
+	lockedOut bool
+	// leeway is how many more denials in a row it takes to count as down. It grows while the receiver is seen to deny
+	// single messages, and shrinks with each answer.
+	leeway int
+}
+
+// denial is what is known of one denied message.
 type denial struct {
 	tries int
 	// began is when the last try began.
 	began time.Time
 }
 
-// try is one try at a message.
-type try struct {
-	id    messageID
-	scope string
-	// number counts from 1.
-	number int
-	began  time.Time
-	// refusedBefore says that this is the replay of a message whose refusal was final.
-	refusedBefore bool
-}
-
-// deniesAll reports whether so many different messages were denied in a row that the receiver counts as down.
+// deniesAll reports whether the denials show that the receiver is down. The caller holds the mutex.
 func (b *breaker) deniesAll() bool {
 	if b.lockedOut {
 		return true
@@ -48,12 +58,12 @@ func (b *breaker) deniesAll() bool {
 	return b.deniedInRow >= b.threshold+b.leeway
 }
 
-// lockOut notes a denial that is no refusal, such as that of a login. It is about the sender, and so about all messages.
+// lockOut notes a denial of the sender itself, such as a login that was turned down.
 func (b *breaker) lockOut(retryAfter time.Duration) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.lockedOut = true
-	b.keepQuiet(retryAfter)
+	b.pauseFor(retryAfter)
 }
 
 // timesDenied counts the tries at a message that the ledger does not show.
@@ -63,25 +73,29 @@ func (b *breaker) timesDenied(id messageID) int {
 	return b.denials[id].tries
 }
 
-// denied notes a denial, and reports whether it is final.
+// denied notes a denial, and reports whether it is final, so that the message fails.
 func (b *breaker) denied(t try, cause string) (final bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.forgetOldDenials()
-	earlier, again := b.denials[t.id]
-	if !again && !t.refusedBefore {
+	earlier, deniedBefore := b.denials[t.id]
+	if !deniedBefore && !t.refusedBefore {
 		b.deniedInRow++
 	}
 	switch {
-	case b.down(), b.ordered && !t.refusedBefore:
+	case t.endless:
+		final = false
+	case b.down():
+		final = t.number >= b.retry.Attempts
+	case b.ordered && !t.refusedBefore:
 		// Only a later message could show that an ordered receiver takes others, and none may pass this one.
 		final = t.number >= b.retry.Attempts
-	case again && !b.lastAnswered.Before(earlier.began):
-		// The receiver has answered others since, so this one is at fault.
-		b.leeway = min(b.leeway+2, mostLeeway)
+	case deniedBefore && !b.lastAnswered.Before(earlier.began):
+		// The receiver has answered other messages since it last denied this one, so this one is at fault.
+		b.leeway = min(b.leeway+2, maxLeeway)
 		final = true
 	default:
-		final = t.refusedBefore || t.number >= min(deniedTries, b.retry.Attempts) || len(b.denials) >= mostDenials
+		final = t.refusedBefore || t.number >= min(deniedTries, b.retry.Attempts) || len(b.denials) >= maxDenials
 	}
 	b.failed(t, cause)
 	if final {
@@ -92,7 +106,16 @@ func (b *breaker) denied(t try, cause string) (final bool) {
 	return final
 }
 
-// forgetOldDenials drops the messages that were cancelled, given up or sent by another process.
+// endDenials ends a run of denials, because the receiver has answered a message. The caller holds the mutex.
+func (b *breaker) endDenials(answered messageID) {
+	b.lockedOut = false
+	b.deniedInRow = 0
+	b.leeway = max(b.leeway-1, 0)
+	delete(b.denials, answered)
+}
+
+// forgetOldDenials drops the messages that have not been tried for long. They were cancelled, given up, or sent by
+// another process. The caller holds the mutex.
 func (b *breaker) forgetOldDenials() {
 	if b.denials == nil {
 		b.denials = map[messageID]denial{}

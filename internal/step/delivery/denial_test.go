@@ -200,7 +200,7 @@ func TestWaitingForAFolderUsesUpNoAttemptsAndBacksOff(t *testing.T) {
 			}))
 			require.Less(t, pauses, 45)
 			require.Less(t, receiver.requests, count+30+4*pauses)
-			require.Less(t, time.Since(began), 2*time.Hour+longestOutageHold+time.Second)
+			require.Less(t, time.Since(began), 2*time.Hour+maxOutageHold+time.Second)
 		})
 	}
 }

@@ -1,6 +1,3 @@
-// Package delivery takes a unit's open messages to a sink and records what became of each. It promises that a recorded
-// delivery is never repeated, that no more than the outlet's concurrency are ever unrecorded, and that a receiver
-// that is down is probed instead of flooded. It tries each message once, and leaves the waiting to its caller.
 package delivery
 
 import (
@@ -9,7 +6,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/time/rate"
 
@@ -18,55 +14,50 @@ import (
 	"example.com/tranche/internal/process/wait"
 )
 
-// Later says that messages are still open, and when to try again.
-type Later struct {
-	// Delay is zero where only the caller can tell, from how long it has been waiting.
-	Delay time.Duration
-	// Reason holds no payload and no secret.
-	Reason string
-	// Cause is the receiver's last error, if there is one. It may quote the receiver's reply.
-	Cause string
-	// HeldBack says that the receiver is down and that other messages probe it. The caller may come back sooner once
-	// it answers.
-	HeldBack bool
-	// Denied says that the cause is a denial, which the ledger does not show.
-	Denied bool
-}
-
-func (l *Later) Error() string { return l.Reason }
-
-// Limiter is one process's way to one outlet, shared by all documents.
+// Limiter is one process's way to one output. All documents of the flow share it, so the output's concurrency, rate
+// and breaker hold for all of them together.
 type Limiter struct {
 	outlet *flow.Outlet
 	sink   connector.Sink
-	// place begins the recorded tokens, which mean nothing in any other folder or bucket.
-	place   string
-	slots   chan struct{}
+	// tokenPrefix is a hash of the output's address. It is recorded in front of each prepared file's token, because a
+	// token means nothing in any other folder or bucket.
+	tokenPrefix string
+	// slots holds one element for each message that is in flight or not yet recorded.
+	slots chan struct{}
+	// rate is nil if the output sets no rate.
 	rate    *rate.Limiter
 	breaker breaker
-	// outcomes outlives the attempts.
+	// outcomes keeps what an attempt could not record, for the next attempt to write.
 	outcomes unrecorded
 
-	// Packs take turns, so that all slots share one log and its syncs, and only one pack is in memory.
-	turn         chan struct{}
-	packs, small atomic.Int32
+	// packLock lets one pack start messages at a time. All slots then share one log and its syncs, and only one pack
+	// is in memory.
+	packLock chan struct{}
+	// packs and smallUnits count the attempts that have entered, whether they send or wait.
+	packs, smallUnits atomic.Int32
 }
 
-// Waiting inside the limiter holds an activity and its heartbeats, so only a few callers may.
+// An attempt that waits inside the limiter ties up an activity and its heartbeats, so only this many may. The others
+// are told to come back later.
 const (
-	waitingPacks = 8
-	waitingSmall = 128
+	maxWaitingPacks      = 8
+	maxWaitingSmallUnits = 128
 )
 
-// NewLimiter returns the limiter to a sink. An ordered one has one message in flight.
+// NewLimiter returns the limiter for a sink, which it then owns. An ordered output has one message in flight.
 func NewLimiter(outlet *flow.Outlet, sink connector.Sink, ordered bool) *Limiter {
 	concurrency := outlet.Concurrency
 	if ordered {
 		concurrency = 1
 	}
-	l := &Limiter{outlet: outlet, sink: sink, slots: make(chan struct{}, concurrency), turn: make(chan struct{}, 1)}
-	l.place = fmt.Sprintf("%.4x ", sha256.Sum256([]byte(outlet.Place())))
-	l.breaker = breaker{retry: outlet.Retry, timeout: outlet.Timeout, threshold: max(2*concurrency, 20), ordered: ordered}
+	l := &Limiter{
+		outlet:      outlet,
+		sink:        sink,
+		tokenPrefix: fmt.Sprintf("%.4x ", sha256.Sum256([]byte(outlet.Place()))),
+		slots:       make(chan struct{}, concurrency),
+		packLock:    make(chan struct{}, 1),
+		breaker:     breaker{retry: outlet.Retry, timeout: outlet.Timeout, threshold: max(2*concurrency, 20), ordered: ordered},
+	}
 	if outlet.Rate > 0 {
 		// A burst of a hundredth of a second makes up for timers that fire late.
 		l.rate = rate.NewLimiter(rate.Limit(outlet.Rate), max(1, int(outlet.Rate/100)))
@@ -75,33 +66,34 @@ func NewLimiter(outlet *flow.Outlet, sink connector.Sink, ordered bool) *Limiter
 }
 
 // InUse reports whether an attempt is waiting or sending.
-func (l *Limiter) InUse() bool { return l.packs.Load()+l.small.Load() > 0 || len(l.slots) > 0 }
+func (l *Limiter) InUse() bool { return l.packs.Load()+l.smallUnits.Load() > 0 || len(l.slots) > 0 }
 
 // Close closes the sink.
 func (l *Limiter) Close() error { return l.sink.Close() }
 
-// enter returns the function that lets the next caller in, which may be called twice.
+// enter admits an attempt, or returns a *Later if too many are waiting. Calling leave lets the next one in. It is safe
+// to call leave twice.
 func (l *Limiter) enter(ctx context.Context, pack bool) (leave func(), err error) {
-	queue := &l.small
-	room := max(waitingSmall, 2*cap(l.slots))
+	entered := &l.smallUnits
+	limit := max(maxWaitingSmallUnits, 2*cap(l.slots))
 	if pack {
-		queue = &l.packs
-		room = waitingPacks
+		entered = &l.packs
+		limit = maxWaitingPacks
 	}
-	if int(queue.Add(1)) > room {
-		queue.Add(-1)
+	if int(entered.Add(1)) > limit {
+		entered.Add(-1)
 		return nil, &Later{Reason: "waiting for its turn"}
 	}
 	if pack {
-		if err := wait.Slot(ctx, l.turn); err != nil {
-			queue.Add(-1)
+		if err := wait.Slot(ctx, l.packLock); err != nil {
+			entered.Add(-1)
 			return nil, err
 		}
 	}
 	return sync.OnceFunc(func() {
 		if pack {
-			<-l.turn
+			<-l.packLock
 		}
-		queue.Add(-1)
+		entered.Add(-1)
 	}), nil
 }

@@ -34,7 +34,7 @@ func TestNothingIsWrittenUnderAnEmptyMountPoint(t *testing.T) {
 	mount := func() error { return syscall.Mount(volume, s.mnt, "", syscall.MS_BIND, "") }
 	unmount := func() { require.NoError(t, syscall.Unmount(s.mnt, 0)) }
 	if err := mount(); err != nil {
-		t.Skip("this system allows no mount: ", err)
+		testkit.Unavailable(t, "this system allows no mount: %v", err)
 	}
 	s.requireSent(s.file("a", "1"))
 	s.ended["a"] = true

@@ -44,8 +44,8 @@ func TestAnAttemptThatIsOvertakenStopsAndNothingIsRepeated(t *testing.T) {
 			return &connector.Message{ID: string(rune('0' + m.Part))}, nil
 		}
 		receiver := &slow{requests: map[string]int{}}
-		older := gateTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return receiver })
-		newer := gateTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return receiver })
+		older := limiterTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return receiver })
+		newer := limiterTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return receiver })
 		var running sync.WaitGroup
 		running.Go(func() { assert.ErrorIs(t, older.Send(t.Context(), job), ledger.ErrOvertaken) })
 		time.Sleep(handover * 3 / 4)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -17,34 +16,38 @@ import (
 // ErrEnded is what Job.Halt returns when the document will send no more.
 var ErrEnded = errors.New("the document has ended")
 
-// grace lets messages in flight finish and be recorded when the caller is stopping.
-const grace = 2 * time.Second
+const (
+	// When the caller stops, messages in flight get sendGrace to finish, and then logGrace to be recorded.
+	sendGrace = 2 * time.Second
+	logGrace  = time.Second
+	// handover is how long an attempt waits for the one before it to end.
+	handover = time.Second
+)
 
-// handover is how long an attempt waits for the one before it to end.
-const handover = time.Second
-
-// Job is one output of one unit.
+// Job is what one attempt works on: one output of one unit.
 type Job struct {
 	Document string
 	Ledger   *ledger.Ledger
 	Plan     *ledger.Plan
 	Output   ledger.Output
-	First    int64
+	// First is the number of the unit's first transaction, or ledger.Whole.
+	First int64
 	// Sites, if set, keeps the document's files in the folder that they began in.
 	Sites *Sites
 	// Pack says that the unit has many messages.
 	Pack bool
-	// Ordered stops at the first message that stays open.
+	// Ordered sends one message at a time, and stops at the first that stays open.
 	Ordered bool
-	// Messages yields the output's messages in order, sent or not.
+	// Messages yields the output's messages in order, whether they are sent or not.
 	Messages func(*ledger.Unit) iter.Seq[ledger.Message]
-	// Build makes a message. It is called for one at a time.
+	// Build makes the bytes and names of a message. It is called for one message at a time.
 	Build func(*ledger.Unit, ledger.Message) (*connector.Message, error)
-	// Halt is asked before each message, and stops the attempt with an error. Unless fresh, it may answer from a cache.
+	// Halt is asked before each message, and an error from it stops the attempt. It may answer from a cache, unless
+	// fresh is set.
 	Halt func(fresh bool) error
-	// Stalled hears why the ledger cannot be written.
+	// Stalled is told why the ledger cannot be written.
 	Stalled func(error)
-	// Tried, if set, hears of each try at a message.
+	// Tried, if set, is told how long each try took and how it ended.
 	Tried func(time.Duration, error)
 }
 
@@ -52,158 +55,144 @@ type Job struct {
 type attempt struct {
 	*Limiter
 	Job
-	unit  *ledger.Unit
-	open  []ledger.Message
+	unit *ledger.Unit
+	// open has the messages that were neither sent nor failed when the unit was read.
+	open []ledger.Message
+	// scope names the document and its round. When the breaker gives up on a scope, a replay still starts afresh.
 	scope string
 
+	// No message is started once ctx has ended. Those in flight use sendCtx, which ends a little later.
 	ctx, sendCtx context.Context
 	log          *ledger.Attempt
 	inFlight     sync.WaitGroup
-	// draining means that the document has ended, and only files that may have appeared are left to settle.
+	// draining means that the document has ended. Only files that may already have appeared are still seen through.
 	draining bool
-	probing  bool
+	// probing means that the messages now in flight are those that may go to a receiver that is down.
+	probing bool
 
-	mutex      sync.Mutex
-	stop       error
-	unrecorded bool
-	probed     []ledger.Address // probes that are no longer open
-	settled    int
-	mostTries  int
-	cause      string
-	denied     bool
-	stranded   []stranded
+	// mutex guards the fields below, which the tries in flight write.
+	mutex sync.Mutex
+	// stop is why no further message may be started.
+	stop error
+	// logIncomplete means that something was done that the log does not show.
+	logIncomplete bool
+	// finished counts the open messages that are now sent or failed, and finishedProbes lists the probes among them.
+	finished       int
+	finishedProbes []ledger.Address
+	// maxTries is the highest number of tries among the messages that stay open, and cause is the last one's error.
+	maxTries int
+	cause    string
+	// denied means that a message stays open after a denial.
+	denied   bool
+	stranded []strandedFile
 }
 
 // Send tries each open message once. It returns nil when none is left open, and a *Later when some are.
 func (l *Limiter) Send(ctx context.Context, job Job) error {
 	l.forgetLapsedOutage()
-	err := l.attempt(ctx, job)
-	if later, ok := errors.AsType[*Later](err); ok && later.Cause != "" {
+	a := &attempt{Limiter: l, Job: job, ctx: ctx}
+	err := a.run()
+	later, waits := errors.AsType[*Later](err)
+	if waits && later.Cause != "" {
 		l.breaker.expectReturn(later.Delay)
 		later.Denied = later.Denied || l.Health().DeniesAll
 	}
 	return err
 }
 
-func (l *Limiter) attempt(ctx context.Context, job Job) error {
-	leave, err := l.enter(ctx, job.Pack)
+// run is the send loop.
+func (a *attempt) run() error {
+	leave, err := a.enter(a.ctx, a.Pack)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	a := &attempt{Limiter: l, Job: job, ctx: ctx}
-	halted := job.Halt(false)
+
+	// Find out whether there is anything to do. Nothing is written yet, so an attempt that only waits leaves no log.
+	halted := a.Halt(false)
 	a.draining = errors.Is(halted, ErrEnded)
 	if halted != nil && !a.draining {
 		return halted
 	}
-	if err := a.read(); err != nil || len(a.open) == 0 && !a.unit.Unended(job.Output) && !a.unit.Damaged(job.Output) {
+	if err := a.readUnit(); err != nil {
 		return err
 	}
-	a.scope = fmt.Sprintf("%s/%d", job.Document, a.unit.Round())
-	probes, held := a.admit()
-	if held != nil {
-		return held
+	if len(a.open) == 0 && !a.unit.Unended(a.Output) && !a.unit.Damaged(a.Output) {
+		return nil
 	}
-	sendCtx, stopSending := outlive(ctx, grace)
-	defer stopSending()
-	logCtx, stopLogging := outlive(sendCtx, time.Second)
-	defer stopLogging()
-	a.sendCtx = sendCtx
-	a.log, err = job.Ledger.Begin(logCtx, a.unit.Listing, job.Output)
+	a.scope = fmt.Sprintf("%s/%d", a.Document, a.unit.Round())
+	probes, err := a.askBreaker()
 	if err != nil {
 		return err
 	}
-	a.log.Stalled = job.Stalled
-	a.halt(a.dispatch(probes))
+
+	// Begin a new epoch, which shuts out every older attempt.
+	sendCtx, stopSending := outlive(a.ctx, sendGrace)
+	defer stopSending()
+	a.sendCtx = sendCtx
+	logCtx, stopLogging := outlive(sendCtx, logGrace)
+	defer stopLogging()
+	a.log, err = a.Ledger.Begin(logCtx, a.unit.Listing, a.Output)
+	if err != nil {
+		return err
+	}
+	a.log.Stalled = a.Stalled
+
+	// Start the messages. The next pack may begin as soon as the last one is started.
+	a.halt(a.startAll(probes))
 	leave()
 	a.inFlight.Wait()
 	a.sweepStranded()
-	return a.result(a.log.End(!a.unrecorded))
+	return a.result(a.log.End(!a.logIncomplete))
 }
 
-// outlive returns a context that ends a while after its parent.
+// outlive returns a context that ends a while after its parent, and a function that ends it at once.
 func outlive(parent context.Context, by time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	unwatch := context.AfterFunc(parent, func() { time.AfterFunc(by, cancel) })
-	return ctx, func() { unwatch(); cancel() }
+	return ctx, func() {
+		unwatch()
+		cancel()
+	}
 }
 
-func (a *attempt) read() (err error) {
-	a.unit, err = a.Ledger.Read(a.ctx, a.Plan, a.First)
+// readUnit reads the unit from the ledger, and lists its open messages.
+func (a *attempt) readUnit() error {
+	unit, err := a.Ledger.Read(a.ctx, a.Plan, a.First)
 	if err != nil {
 		return err
 	}
-	if a.unit.Unmapped() && !a.draining && !a.Output.IsNotification() {
+	a.unit = unit
+	if unit.Unmapped() && !a.draining && !a.Output.IsNotification() {
 		return &Later{Reason: "waiting for a replay to be mapped"}
 	}
 	a.open = a.open[:0]
-	for m := range a.Messages(a.unit) {
-		if d := a.unit.Delivery(a.Output, m.Address); d.Outcome() == ledger.Pending && (!a.draining || d.Token != "") {
+	for m := range a.Messages(unit) {
+		d := unit.Delivery(a.Output, m.Address)
+		if d.Outcome() == ledger.Pending && (!a.draining || d.Token != "") {
 			a.open = append(a.open, m)
 		}
 	}
 	return nil
 }
 
-// admit decides, before anything is written, whether this attempt may send. While the receiver is down it picks the
-// messages to probe with.
-func (a *attempt) admit() (probes []ledger.Address, held error) {
-	health := a.breaker.health(a.scope)
-	switch {
-	case len(a.open) == 0:
-		return nil, nil
-	case health.quiet > shortQuiet:
-		return nil, &Later{Delay: health.quiet, Reason: "the receiver asked for a pause", Cause: health.cause}
-	case !health.down:
-		return nil, nil
-	}
-	candidates := a.open
-	if a.Ordered {
-		candidates = a.open[:1]
-	}
-	probes = a.breaker.pickCanaries(a, candidates)
-	other := candidates[rand.N(len(candidates))].Address
-	if !slices.Contains(probes, other) && a.breaker.takeProbe() {
-		probes = append(probes, other)
-	}
-	if probes == nil && !health.exhausted {
-		return nil, &Later{Delay: a.breaker.holdBack(), Reason: "the receiver is down; another message is probing it", Cause: health.cause, HeldBack: true}
-	}
-	return probes, nil
-}
-
-// dispatch starts the sends, and returns why it stopped early, if it did.
-func (a *attempt) dispatch(probes []ledger.Address) error {
-	if err := a.catchUp(); err != nil {
+// startAll starts the probes and then the other open messages. It returns why it stopped early, if it did.
+func (a *attempt) startAll(probes []ledger.Address) error {
+	if err := a.takeOver(); err != nil {
 		return err
 	}
-	if review := a.unit.Review(a.Output); review != nil {
-		if err := a.log.Record(review...); err != nil {
-			return err
-		}
-	}
-	if err := a.recordForEarlier(); err != nil {
+	if err := a.sendProbes(probes); err != nil {
 		return err
 	}
-	a.probing = true
-	for _, m := range a.open {
-		if slices.Contains(probes, m.Address) {
-			if err := a.start(m); err != nil {
-				return err
-			}
-		}
-	}
-	a.inFlight.Wait()
-	a.probing = false
-	if health := a.breaker.health(a.scope); health.down && health.exhausted {
-		return a.abandon(health.cause)
+	health := a.breaker.state(a.scope)
+	if health.down && health.givenUp {
+		return a.abandonOpen(health.cause)
 	}
 	for _, m := range a.open {
 		if a.Ordered {
 			a.inFlight.Wait()
-			if a.mostTries > 0 {
-				return nil
+			if a.maxTries > 0 {
+				return nil // A message has stayed open, and no later one may pass it.
 			}
 		}
 		if slices.Contains(probes, m.Address) {
@@ -216,44 +205,64 @@ func (a *attempt) dispatch(probes []ledger.Address) error {
 	return nil
 }
 
-// catchUp reads what older attempts and controls did before this attempt's epoch shut them out.
+// takeOver learns what older attempts have done, and writes down what they could not.
+func (a *attempt) takeOver() error {
+	if err := a.catchUp(); err != nil {
+		return err
+	}
+	doubts := a.unit.Review(a.Output)
+	if doubts != nil {
+		if err := a.log.Record(doubts...); err != nil {
+			return err
+		}
+	}
+	return a.recordForEarlier()
+}
+
+// catchUp reads the unit again. Between the first reading and the start of this epoch, an older attempt may have sent
+// more messages, and a person may have paused or cancelled the document.
 func (a *attempt) catchUp() error {
-	if err := a.Halt(true); err != nil && !a.draining {
+	if err := a.checkHalt(true); err != nil {
 		return err
 	}
 	listing, err := a.Ledger.List(a.ctx, a.First)
-	if err != nil || a.log.Epoch == 1 && listing.Round() == 0 {
+	if err != nil {
 		return err
 	}
-	// The attempt before may be alive, and only cut off from Temporal. It stops at its next write, so a short wait
-	// spares the repeat of what it has in flight.
-	for began := time.Now(); ; time.Sleep(handover / 20) {
-		if err := a.read(); err != nil || len(a.open) == 0 {
+	if a.log.Epoch == 1 && listing.Round() == 0 {
+		return nil // No attempt and no replay came before this one.
+	}
+	// The attempt before this one may be alive, and only cut off from Temporal. It stops at its next write, so a short
+	// wait avoids repeating what it has in flight.
+	previous := a.log.Epoch - 1
+	began := time.Now()
+	for {
+		if err := a.readUnit(); err != nil {
 			return err
 		}
-		if previous := a.log.Epoch - 1; previous == 0 || a.unit.LastUnended(a.Output, a.log.Epoch) != previous || time.Since(began) > handover {
+		previousEnded := previous == 0 || a.unit.LastUnended(a.Output, a.log.Epoch) != previous
+		if len(a.open) == 0 || previousEnded || time.Since(began) > handover {
 			return nil
 		}
+		time.Sleep(handover / 20)
 	}
 }
 
-// abandon fails what is still open, without trying it.
-func (a *attempt) abandon(cause string) error {
-	var records []ledger.Record
-	for _, m := range a.open {
-		if !slices.Contains(a.probed, m.Address) {
-			records = append(records, ledger.Record{Address: m.Address, Event: ledger.Abandoned, Detail: "the receiver stayed down: " + cause})
-		}
+// checkHalt returns the job's reason to stop, if it has one. A draining attempt already knows that, and goes on.
+func (a *attempt) checkHalt(fresh bool) error {
+	err := a.Halt(fresh)
+	if a.draining {
+		return nil
 	}
-	a.settled = len(a.open)
-	return a.log.Record(records...)
+	return err
 }
 
-func (a *attempt) halt(err error) {
+// halt keeps further messages from being started. The first reason stands, unless it is only that the receiver is down.
+func (a *attempt) halt(reason error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.stop == nil || errors.Is(a.stop, errDown) && err != nil {
-		a.stop = err
+	if reason != nil && (a.stop == nil || errors.Is(a.stop, errDown)) {
+		a.stop = reason
 	}
 }
 
@@ -261,26 +270,4 @@ func (a *attempt) halted() error {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	return a.stop
-}
-
-func (a *attempt) result(logErr error) error {
-	open := len(a.open) - a.settled
-	switch {
-	case errors.Is(a.stop, ErrEnded):
-		return &Later{Delay: time.Millisecond, Reason: ErrEnded.Error()} // the next attempt drains
-	case a.stop != nil && !errors.Is(a.stop, errDown):
-		return a.stop
-	case logErr != nil || open == 0:
-		return logErr
-	}
-	health := a.breaker.health(a.scope)
-	later := &Later{Delay: a.breaker.retryDelay(a.mostTries), Cause: health.cause, Denied: a.denied}
-	later.Reason = fmt.Sprintf("%d of %d messages are still open after try %d of %d", open, len(a.open), a.mostTries, a.outlet.Retry.Attempts)
-	if health.away {
-		later.Reason = fmt.Sprintf("%d of %d messages wait for their folder", open, len(a.open))
-	}
-	if a.cause != "" {
-		later.Cause = a.cause
-	}
-	return later
 }

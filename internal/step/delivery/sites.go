@@ -13,9 +13,10 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// Sites remembers the folders that one document began in, and with all other documents the file system that each
-// folder was on. So a share that goes away is waited for, and not made anew on the disk below. It is safe for
-// concurrent use.
+// Sites keeps files from going to the wrong disk when a network share goes away. It remembers which folder, its site,
+// one document began to write to at each address. For all documents together it remembers the file system that each
+// folder was on. So a folder that is missing is waited for, and is not made anew under the empty mount point. Sites is
+// safe for concurrent use.
 type Sites struct {
 	Store    store.Store
 	Document string
@@ -24,28 +25,32 @@ type Sites struct {
 	// IsOpen reports whether another document is unfinished.
 	IsOpen func(ctx context.Context, document string) (bool, error)
 
-	bindings sync.Map // of *binding, by the hash of the place
+	// bindings maps the hash of an address to its *binding.
+	bindings sync.Map
 }
 
 // documentSite is the folder that a document writes to.
 type documentSite struct {
 	connector.Site
-	// Round is the replay in which the folder was found. A later one may find another, unless this one was missed.
+	// Round is the round in which the folder was found. A replay may use a new folder of that name, unless Missed is
+	// set.
 	Round int `json:",omitempty"`
-	// Missed means that the folder has been away.
+	// Missed means that the folder has been away while the document was writing to it.
 	Missed bool `json:",omitempty"`
 }
 
 // sharedSite is the folder that any document last wrote to.
 type sharedSite struct {
 	connector.Site
-	// MissedBy is a document that has waited for the folder. While it is open, no other makes the folder anew.
+	// MissedBy is a document that has waited for the folder. While it is unfinished, no other document makes the folder
+	// anew.
 	MissedBy string `json:",omitempty"`
 }
 
-// binding ties a document to one folder.
+// binding ties a document to the folder at one address.
 type binding struct {
 	*Sites
+	// These are the names in the store of the documentSite and the sharedSite.
 	ownName, sharedName string
 
 	mutex  sync.Mutex
@@ -58,29 +63,23 @@ func (s *Sites) binding(place string) *binding {
 	return b.(*binding)
 }
 
-// Find returns the folder at a place for work that belongs to no document, and makes it if it is missing. It fails with
-// connector.ErrAway while the folder's file system is not mounted, or a document waits for the folder.
+// Find returns the folder at an address for work that belongs to no document, and makes the folder if it is missing. It
+// fails with connector.ErrAway while the folder's file system is not mounted, or while a document waits for the folder.
 func (s *Sites) Find(ctx context.Context, place string, folder connector.Locator) (connector.Site, error) {
 	return s.binding(place).site(ctx, siteQuery{sink: folder, unbound: true, inFlight: func() bool { return false }}, true)
-}
-
-// IsStoreFault reports whether an error of Find is the store's, and so says nothing about the folder.
-func IsStoreFault(err error) bool {
-	_, ours := errors.AsType[ownError](err)
-	return ours
 }
 
 // siteQuery is what an attempt knows when it asks for its folder.
 type siteQuery struct {
 	sink  connector.Locator
 	round int
-	// unbound is for acknowledgements and alerts, each of which goes to the folder of its day.
+	// unbound is set for acknowledgements and alerts. Each of them goes to the folder that is there when it is sent.
 	unbound bool
 	// inFlight reports whether some file was about to appear, in which case a missing folder is not made.
 	inFlight func() bool
 }
 
-// site returns the folder to write to. Unless fresh, it may answer from memory without looking at the folder.
+// site returns the folder to write to. It may answer from memory without looking at the folder, unless fresh is set.
 func (b *binding) site(ctx context.Context, q siteQuery, fresh bool) (connector.Site, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
@@ -100,18 +99,20 @@ func (b *binding) site(ctx context.Context, q siteQuery, fresh bool) (connector.
 	} else {
 		next.Site, err = b.find(ctx, q)
 	}
-	if err == nil && (!found || next != own) {
-		err = writeSite(ctx, b.Store, b.ownName, next)
-	}
 	if err != nil {
 		return connector.Site{}, err
+	}
+	if !found || next != own {
+		if err := writeSite(ctx, b.Store, b.ownName, next); err != nil {
+			return connector.Site{}, err
+		}
 	}
 	b.cached = &next
 	return next.Site, nil
 }
 
-// readOwn returns the folder that the document began in. If its record is damaged, that is taken to be the folder that
-// was last written to, so that a missing one is still waited for.
+// readOwn returns the folder that the document began in. If that record is damaged, it returns the folder that any
+// document last wrote to, so that a missing folder is still waited for.
 func (b *binding) readOwn(ctx context.Context, q siteQuery) (own documentSite, found bool, err error) {
 	own, found, err = readSite[documentSite](ctx, b.Store, b.ownName)
 	if found || err != nil {
@@ -128,7 +129,7 @@ func (b *binding) readOwn(ctx context.Context, q siteQuery) (own documentSite, f
 	return documentSite{Site: shared.Site, Round: q.round}, found, err
 }
 
-// find returns the folder for a document that begins.
+// find returns the folder for a document that has none yet, and makes it where that is safe.
 func (b *binding) find(ctx context.Context, q siteQuery) (connector.Site, error) {
 	shared, _, err := readSite[sharedSite](ctx, b.Store, b.sharedName)
 	if err != nil {
@@ -172,6 +173,7 @@ func (b *binding) revisit(ctx context.Context, q siteQuery, own documentSite) (c
 	return b.share(ctx, shared, site)
 }
 
+// noteAbsence records that the document is waiting for its folder, so that no other document makes the folder anew.
 func (b *binding) noteAbsence(ctx context.Context, shared sharedSite, own documentSite) error {
 	b.cached = nil
 	if own.Missed && shared.MissedBy == b.Document {
@@ -186,7 +188,7 @@ func (b *binding) noteAbsence(ctx context.Context, shared sharedSite, own docume
 	return writeSite(ctx, b.Store, b.ownName, own)
 }
 
-// share tells other documents of the folder that was found, and returns it with its absences.
+// share records the folder that was found for other documents, and returns it with the count of its absences.
 func (b *binding) share(ctx context.Context, shared sharedSite, site connector.Site) (connector.Site, error) {
 	site.Absences = shared.Absences
 	if site.Made {
@@ -200,12 +202,13 @@ func (b *binding) share(ctx context.Context, shared sharedSite, site connector.S
 	return site, writeSite(ctx, b.Store, b.sharedName, next)
 }
 
-// readSite takes a damaged record for none, as it can be made again by looking at the folder.
+// readSite treats a damaged record as a missing one, because it can be made again by looking at the folder.
 func readSite[T any](ctx context.Context, s store.Store, name string) (record T, found bool, err error) {
 	record, err = store.ReadJSON[T](ctx, s, name)
 	_, damaged := errors.AsType[*store.Damage](err)
 	if damaged || errors.Is(err, fs.ErrNotExist) {
-		return *new(T), false, nil
+		var none T
+		return none, false, nil
 	}
 	if err != nil {
 		return record, false, ownError{fmt.Errorf("reading where the target's folder was: %w", err)}

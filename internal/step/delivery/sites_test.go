@@ -46,7 +46,7 @@ func (s *share) file(document, name string) Job {
 func (s *share) sendThrough(job Job, wrap func(connector.Publisher) connector.Sink) ledger.Delivery {
 	job.Sites = &Sites{Store: s.store, Document: job.Document, Folder: "documents/" + job.Document,
 		IsOpen: func(_ context.Context, id string) (bool, error) { return !s.ended[id], nil }}
-	err := gateTo(s.T, s.out, wrap).Send(s.Context(), job)
+	err := limiterTo(s.T, s.out, wrap).Send(s.Context(), job)
 	if _, later := errors.AsType[*Later](err); !later {
 		require.NoError(s, err)
 	}

@@ -14,8 +14,8 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-// gateAnswering leads to a web service that gives these statuses in turn.
-func gateAnswering(t *testing.T, statuses ...int) *Limiter {
+// limiterAnswering leads to a web service that gives these statuses in turn.
+func limiterAnswering(t *testing.T, statuses ...int) *Limiter {
 	answers := make(chan int, len(statuses))
 	for _, status := range statuses {
 		answers <- status
@@ -35,12 +35,12 @@ func TestAConflictIsARefusalOnlyIfNoTryWasUnclear(t *testing.T) {
 	body := connector.Body{Bytes: []byte("x")}
 	t.Run("at the first try", func(t *testing.T) {
 		job := oneFile(t, body)
-		require.NoError(t, gateAnswering(t, 409).Send(t.Context(), job))
+		require.NoError(t, limiterAnswering(t, 409).Send(t.Context(), job))
 		require.True(t, delivery(t, job).Refused)
 	})
 	t.Run("after a timeout", func(t *testing.T) {
 		job := oneFile(t, body)
-		limiter := gateAnswering(t, 504, 409, 200)
+		limiter := limiterAnswering(t, 504, 409, 200)
 		require.IsType(t, &Later{}, limiter.Send(t.Context(), job))
 		require.IsType(t, &Later{}, limiter.Send(t.Context(), job))
 		require.NoError(t, limiter.Send(t.Context(), job))
@@ -53,7 +53,7 @@ func TestAConflictIsARefusalOnlyIfNoTryWasUnclear(t *testing.T) {
 		died, err := job.Ledger.Begin(t.Context(), listing, output)
 		require.NoError(t, err)
 		require.NoError(t, died.End(false))
-		require.IsType(t, &Later{}, gateAnswering(t, 409).Send(t.Context(), job))
+		require.IsType(t, &Later{}, limiterAnswering(t, 409).Send(t.Context(), job))
 		require.Equal(t, ledger.Pending, delivery(t, job).Outcome())
 	})
 }
@@ -61,7 +61,7 @@ func TestAConflictIsARefusalOnlyIfNoTryWasUnclear(t *testing.T) {
 func TestAnUnclearAnswerKeepsTheBytesAndTheKey(t *testing.T) {
 	for _, status := range []int{207, 303} {
 		job := oneFile(t, connector.Body{Bytes: []byte("x")})
-		require.NoError(t, gateAnswering(t, status).Send(t.Context(), job))
+		require.NoError(t, limiterAnswering(t, status).Send(t.Context(), job))
 		unit, err := job.Ledger.Read(t.Context(), job.Plan, 1)
 		require.NoError(t, err)
 		require.True(t, unit.Delivery(output, only).InDoubt)

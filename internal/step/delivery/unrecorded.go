@@ -9,14 +9,15 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-// unrecorded keeps the outcomes that forbid another try, until the ledger has them. An attempt goes on writing for as
-// long as it lives, but a full disk can end it: Temporal's database may be on the same disk, and then takes no heartbeat.
-// The next attempt in this process writes them instead.
+// unrecorded keeps the results that forbid another try, which are deliveries and doubts, until the ledger has them. An
+// attempt keeps trying to write them for as long as it lives, but a full disk can end it: Temporal's database may be on
+// the same disk, and then accepts no heartbeat. The next attempt in this process writes them instead.
 type unrecorded struct {
 	mutex    sync.Mutex
 	byOutput map[outputID]map[ledger.Address]ledger.Record
 }
 
+// outputID names one output of one unit.
 type outputID struct {
 	document string
 	first    int64
@@ -52,23 +53,21 @@ func (u *unrecorded) of(id outputID) []ledger.Record {
 	return slices.Collect(maps.Values(u.byOutput[id]))
 }
 
-// record writes the records of one try, of which the first is its outcome.
-func (a *attempt) record(records []ledger.Record) error {
-	outcome := records[0]
-	if outcome.Event != ledger.Delivered && outcome.Event != ledger.Doubted {
-		return a.log.Record(records...)
-	}
-	a.outcomes.keep(a.outputID(), outcome)
-	err := a.log.Record(records...)
+// recordOrKeep writes a record. If that fails, the record stays in memory for the next attempt.
+func (a *attempt) recordOrKeep(record ledger.Record) error {
+	a.outcomes.keep(a.outputID(), record)
+	err := a.log.Record(record)
 	if isDurable(err) {
-		a.outcomes.forget(a.outputID(), outcome.Address)
+		a.outcomes.forget(a.outputID(), record.Address)
 	}
 	return err
 }
 
+// isDurable reports whether a write to the log has taken effect. An attempt learns that it is overtaken only after the
+// write.
 func isDurable(logErr error) bool { return logErr == nil || errors.Is(logErr, ledger.ErrOvertaken) }
 
-// recordForEarlier writes what earlier attempts could not, and takes those messages off the open ones.
+// recordForEarlier writes what earlier attempts could not, and takes those messages off the list of open ones.
 func (a *attempt) recordForEarlier() error {
 	records := a.outcomes.of(a.outputID())
 	if len(records) == 0 {

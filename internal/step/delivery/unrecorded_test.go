@@ -46,7 +46,7 @@ func TestADeliveryThatAFullDiskKeptOutOfTheLedgerIsNotRepeated(t *testing.T) {
 		disk := &smallDisk{Store: files}
 		job := oneFileIn(t, disk, connector.Body{Bytes: []byte("x")})
 		requests := 0
-		limiter := gateTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return counting{&requests} })
+		limiter := limiterTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return counting{&requests} })
 
 		disk.full.Store(true)
 		for range 3 {

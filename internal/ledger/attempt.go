@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"sync"
 	"time"
@@ -11,92 +12,109 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// ErrOvertaken tells an attempt that a newer one has the output, so that it must send no more.
+// ErrOvertaken tells an attempt that a newer one has begun at its output, so that it must send no more.
 var ErrOvertaken = errors.New("a newer attempt has taken over")
 
-// Attempt is the log of one attempt at one output of one unit. Its epoch fences off older attempts: each looks for a
-// newer epoch after every write, and the newer one reads their logs only after it has begun its own. So whatever an
-// older attempt goes on to do, the newer one has seen, apart from the messages in flight.
+// Attempt is the log of one attempt at one output of one unit. It is safe for concurrent use.
+//
+// Two attempts can run at once, because Temporal starts another when it loses touch with a worker that may still be
+// alive. Epochs keep them from sending the same messages, without a lock or a clock:
+//
+//   - A new attempt first creates the log with the next epoch, and only then reads the older logs.
+//   - After each write, an attempt looks whether the log with the next epoch exists. If so, it stops.
+//
+// So either the new attempt reads a record, or the old one sees the new log after writing that record, and sends
+// nothing further. Only the messages that are in flight at that moment can be sent twice.
 type Attempt struct {
+	// Epoch numbers the attempts at one output of one unit, from 1.
 	Epoch int
-	// Stalled, if set, hears why a write is being tried again.
+	// Stalled, if set, is told why a write is being tried again.
 	Stalled func(error)
 
-	ctx       context.Context
-	store     store.Store
-	log       store.Log
-	successor string
-	round     int
+	ctx   context.Context
+	store store.Store
+	log   store.Log
+	// nextLog is the name of the log that a newer attempt would create.
+	nextLog string
+	round   int
 
-	mutex    sync.Mutex
-	waiting  *group
-	flushing bool
+	mutex sync.Mutex
+	// pending collects the records for the next write, while writing says that a goroutine is making writes.
+	pending *groupWrite
+	writing bool
 }
 
-// group is records that become durable together.
-type group struct {
+// groupWrite is records that become durable together, with one sync.
+type groupWrite struct {
 	frame []byte
-	done  chan struct{}
-	err   error
+	// done is closed once err is set.
+	done chan struct{}
+	err  error
 }
 
-// Begin starts the attempt that follows those listed. It can write until ctx ends. The caller must read the unit
-// again before it sends.
+// Begin starts the attempt that follows those in the listing. It can write until ctx ends. The caller must read the
+// unit again before it sends, to see what older attempts have recorded since the listing.
 func (l *Ledger) Begin(ctx context.Context, listing Listing, output Output) (*Attempt, error) {
-	epoch := max(listing.last(output.logKind()), 0) + 1
-	log, err := l.store.CreateLog(ctx, l.name(listing.First, output.logKind(), epoch))
+	kind := output.logKind()
+	epoch := max(listing.last(kind), 0) + 1
+	log, err := l.store.CreateLog(ctx, l.name(listing.First, kind, epoch))
 	if errors.Is(err, fs.ErrExist) {
 		return nil, ErrOvertaken
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("beginning a log in the ledger: %w", err)
 	}
 	return &Attempt{
-		Epoch: epoch, ctx: ctx, store: l.store, log: log,
-		successor: l.name(listing.First, output.logKind(), epoch+1), round: listing.Round(),
+		Epoch:   epoch,
+		ctx:     ctx,
+		store:   l.store,
+		log:     log,
+		nextLog: l.name(listing.First, kind, epoch+1),
+		round:   listing.Round(),
 	}, nil
 }
 
-// Record returns once the records are durable. Concurrent calls share a write. After ErrOvertaken they are durable too.
+// Record returns once the records are durable. They are durable too if it returns ErrOvertaken. Calls that come while a
+// write is under way share the next one.
 func (a *Attempt) Record(records ...Record) error {
 	a.mutex.Lock()
-	if a.waiting == nil {
-		frame := appendNumber(appendNumber(beginFrame(make([]byte, 0, 256)), int64(a.round)), time.Now().UnixMilli())
-		a.waiting = &group{frame: frame, done: make(chan struct{})}
+	if a.pending == nil {
+		a.pending = &groupWrite{frame: beginLogFrame(a.round, time.Now().UnixMilli()), done: make(chan struct{})}
 	}
-	g := a.waiting
+	group := a.pending
 	for _, r := range records {
-		g.frame = appendRecord(g.frame, r)
+		group.frame = appendRecord(group.frame, r)
 	}
-	if !a.flushing {
-		a.flushing = true
-		go a.flush()
+	if !a.writing {
+		a.writing = true
+		go a.writePending()
 	}
 	a.mutex.Unlock()
-	<-g.done
-	return g.err
+	<-group.done
+	return group.err
 }
 
-func (a *Attempt) flush() {
+// writePending writes one group after another, until none is pending.
+func (a *Attempt) writePending() {
 	for {
 		a.mutex.Lock()
-		g := a.waiting
-		a.waiting = nil
-		a.flushing = g != nil
+		group := a.pending
+		a.pending = nil
+		a.writing = group != nil
 		a.mutex.Unlock()
-		if g == nil {
+		if group == nil {
 			return
 		}
-		g.err = a.persist(endFrame(g.frame))
-		if g.err == nil {
-			g.err = a.checkFence()
+		group.err = a.appendFrame(endFrame(group.frame))
+		if group.err == nil {
+			group.err = a.checkNotOvertaken()
 		}
-		close(g.done)
+		close(group.done)
 	}
 }
 
-// persist does not give up, because a delivery that is not recorded would be repeated.
-func (a *Attempt) persist(frame []byte) error {
+// appendFrame keeps trying for as long as the attempt may write, because a delivery that is not recorded would be repeated.
+func (a *Attempt) appendFrame(frame []byte) error {
 	for {
 		err := a.log.Append(a.ctx, frame)
 		if err == nil {
@@ -111,22 +129,26 @@ func (a *Attempt) persist(frame []byte) error {
 	}
 }
 
-func (a *Attempt) checkFence() error {
-	overtaken, err := a.store.Exists(a.ctx, a.successor)
+func (a *Attempt) checkNotOvertaken() error {
+	overtaken, err := a.store.Exists(a.ctx, a.nextLog)
+	if err != nil {
+		return err
+	}
 	if overtaken {
 		return ErrOvertaken
 	}
-	return err
+	return nil
 }
 
-// End closes the log. Complete says that every try has been recorded.
+// End closes the log. If complete is set, it first records that the log shows every try. Without that record, readers
+// assume that the attempt died with messages in flight.
 func (a *Attempt) End(complete bool) error {
 	var err error
 	if complete {
 		err = a.Record(Record{Event: ended})
-		if errors.Is(err, ErrOvertaken) {
-			err = nil
-		}
+	}
+	if errors.Is(err, ErrOvertaken) {
+		err = nil
 	}
 	return errors.Join(err, a.log.Close())
 }

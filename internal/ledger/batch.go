@@ -3,42 +3,49 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"math/bits"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
 	"example.com/tranche/internal/store"
 )
 
-// BatchID names a batch.
+// BatchID names a batch: one message that carries many transactions to a target. Batches are numbered from 1.
 type BatchID struct {
 	Target int
 	Batch  int64
 }
 
-// Series records the members of consecutive batches before any is sent: Max members each, in source order.
+// Series fixes the members of consecutive batches before any of them is sent, so that every try at a batch has the same
+// bytes. The members fill the batches in source order. A target has one series at first, and a replay may add others.
 type Series struct {
 	Target int
 	// Flow is the revision of the flow that staged the members.
 	Flow       int
 	FirstBatch int64
-	Max        int64
-	// Members has a bit for each transaction number.
+	// Max is the number of members in each batch but the last. Zero puts all of them in one batch.
+	Max int64
+	// Members has a bit for each transaction number, which is set for a member.
 	Members []byte
 
-	before    []int64 // members before each block
-	count     int64
+	// before counts the members that come before each block of Members, so that rank need not count from the start.
+	before []int64
+	// count is the number of members.
+	count int64
+	// dissolved has the numbers of the batches that a replay has dissolved. They are never sent.
 	dissolved map[int64]bool
 }
 
+// blockBytes is how many bytes of Series.Members make a block.
 const blockBytes = 8
 
 // Add makes a transaction a member.
 func (s *Series) Add(number int64) {
-	if missing := int(number/8) + 1 - len(s.Members); missing > 0 {
+	missing := int(number/8) + 1 - len(s.Members)
+	if missing > 0 {
 		s.Members = append(s.Members, make([]byte, missing)...)
 	}
 	s.Members[number/8] |= 1 << (number % 8)
@@ -48,6 +55,7 @@ func (s *Series) has(number int64) bool {
 	return number/8 < int64(len(s.Members)) && s.Members[number/8]&(1<<(number%8)) != 0
 }
 
+// index works out before and count from Members.
 func (s *Series) index() {
 	s.before = nil
 	s.count = 0
@@ -59,8 +67,10 @@ func (s *Series) index() {
 	}
 }
 
+// size is the number of members in a full batch.
 func (s *Series) size() int64 { return cmp.Or(s.Max, s.count) }
 
+// endBatch is the number that follows that of the series' last batch.
 func (s *Series) endBatch() int64 { return s.FirstBatch + (s.count+s.size()-1)/s.size() }
 
 func (s *Series) batchOf(number int64) int64 {
@@ -98,7 +108,8 @@ func (s *Series) MembersOf(batch int64) iter.Seq[int64] {
 	}
 }
 
-// RecordSeries numbers a series' batches after those in the whole, and records it unless another attempt was first.
+// RecordSeries numbers the batches of a series after those that the whole already has, and records the series. If
+// another attempt was first, its series stands.
 func (l *Ledger) RecordSeries(ctx context.Context, whole *Unit, s *Series) error {
 	s.FirstBatch = 1
 	for _, earlier := range whole.series {
@@ -106,12 +117,16 @@ func (l *Ledger) RecordSeries(ctx context.Context, whole *Unit, s *Series) error
 			s.FirstBatch = max(s.FirstBatch, earlier.endBatch())
 		}
 	}
-	return store.FirstWins(store.PutJSON(ctx, l.store, l.name(Whole, "series."+strconv.Itoa(s.Target), int(s.FirstBatch)), s))
+	name := l.name(Whole, seriesKind(s.Target), int(s.FirstBatch))
+	if err := store.FirstWins(store.PutJSON(ctx, l.store, name, s)); err != nil {
+		return fmt.Errorf("recording the members of the batches: %w", err)
+	}
+	return nil
 }
 
 func (l *Ledger) loadSeries(ctx context.Context, u *Unit) error {
 	for _, entry := range u.entries {
-		if kind, _ := kindOf(entry); !strings.HasPrefix(kind, "series.") {
+		if !strings.HasPrefix(kindOf(entry.Name), seriesPrefix) {
 			continue
 		}
 		s, err := store.ReadJSON[*Series](ctx, l.store, entry.Name)
@@ -133,35 +148,45 @@ func (l *Ledger) loadSeries(ctx context.Context, u *Unit) error {
 	return l.requireAllSeries(u)
 }
 
-// requireAllSeries fails if a series is gone. Its transactions would otherwise join a new batch, and be sent again.
+// requireAllSeries fails if the file of a series is gone. Its transactions would otherwise join a new batch, and be sent
+// again. The loss shows as a gap in the numbers of the batches, or as a record of a batch that no series has.
 func (l *Ledger) requireAllSeries(u *Unit) error {
 	for target := range u.plan.Targets {
-		next := int64(1)
-		gap := false
-		for _, s := range u.series {
-			if s.Target == target && !gap {
-				gap = s.FirstBatch > next
-				if !gap {
-					next = s.endBatch()
-				}
-			}
-		}
+		next, gap := u.nextBatch(target)
 		output := Output{Target, target}
-		tried := u.First == Whole && u.plan.Batched(output) && u.outputs[output] != nil && int64(len(u.outputs[output].places)) > next
-		if gap || tried {
-			return &store.Damage{Name: l.name(Whole, "series."+strconv.Itoa(target), int(next)), Cause: "is missing"}
+		folded := u.outputs[output]
+		triedUnknownBatch := u.First == Whole && u.plan.Batched(output) && folded != nil && int64(len(folded.index)) > next
+		if gap || triedUnknownBatch {
+			return &store.Damage{Name: l.name(Whole, seriesKind(target), int(next)), Cause: "is missing"}
 		}
 	}
 	return nil
 }
 
+// nextBatch returns the first number that none of a target's series has, and reports whether a later series follows it.
+func (u *Unit) nextBatch(target int) (next int64, gap bool) {
+	next = 1
+	for _, s := range u.series {
+		if s.Target != target {
+			continue
+		}
+		if s.FirstBatch > next {
+			return next, true
+		}
+		next = s.endBatch()
+	}
+	return next, false
+}
+
 // BatchOf returns the batch of the whole that takes a transaction to a target, or 0.
 func (u *Unit) BatchOf(target int, number int64) int64 {
 	for _, s := range u.series {
-		if s.Target == target && s.has(number) {
-			if batch := s.batchOf(number); len(s.dissolved) == 0 || !s.dissolved[batch] {
-				return batch
-			}
+		if s.Target != target || !s.has(number) {
+			continue
+		}
+		batch := s.batchOf(number)
+		if len(s.dissolved) == 0 || !s.dissolved[batch] {
+			return batch
 		}
 	}
 	return 0
@@ -173,6 +198,7 @@ func (u *Unit) SeriesOf(id BatchID) *Series {
 	return u.series[i]
 }
 
+// batches yields a target's batches as messages, without the dissolved ones.
 func (u *Unit) batches(target int, yield func(Message) bool) {
 	for _, s := range u.series {
 		for batch := s.FirstBatch; s.Target == target && batch < s.endBatch(); batch++ {
@@ -183,12 +209,10 @@ func (u *Unit) batches(target int, yield func(Message) bool) {
 	}
 }
 
-// BatchSignature changes whenever the whole's batches, or what became of them, may have.
+// BatchSignature is a hash of the whole that changes whenever its batches, or what became of them, may have changed.
 func (u *Unit) BatchSignature() string {
-	return Signature(Listing{entries: slices.DeleteFunc(slices.Clone(u.entries), func(entry store.Entry) bool {
-		kind, _ := kindOf(entry)
-		return kind == "close"
-	})})
+	isClose := func(entry store.Entry) bool { return kindOf(entry.Name) == closeKind }
+	return Signature(Listing{entries: slices.DeleteFunc(slices.Clone(u.entries), isClose)})
 }
 
 // Size is the number of transactions in one of the series' batches.

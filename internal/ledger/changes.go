@@ -14,7 +14,7 @@ func (c ChangeCounts) String() string {
 	return fmt.Sprintf("%d to insert, %d to update, %d to delete, %d unchanged", c.Insert, c.Update, c.Delete, c.Unchanged)
 }
 
-// Change is what a transaction does to the record it describes, in flows that know.
+// Change is what a transaction does to the record that it describes. Only reconcile and changes flows know that.
 type Change uint8
 
 // The changes.

@@ -2,41 +2,27 @@ package ledger
 
 import "slices"
 
-// Outcome is where a message or a transaction stands.
-type Outcome uint8
-
-// The outcomes, weakest first: a whole has the strongest outcome among its parts.
-const (
-	Skipped Outcome = iota
-	Sent
-	Failed
-	Pending
-	Invalid
-)
-
-func (o Outcome) String() string {
-	return [...]string{"skipped", "sent", "failed", "pending", "invalid"}[o]
-}
-
-// Delivery is the fold of one message's records.
+// Delivery is the state of one message. It is the first step of the fold: it begins as the zero value, which is an open
+// message, and each of the message's records is applied to it in turn.
 type Delivery struct {
 	// Detail is the receipt of a sent message, or else its last error.
 	Detail string
 	// Token names a prepared file that may already have appeared.
 	Token string
-	// Tries counts the attempts used since the message was last reopened.
+	// Tries counts the attempts that the message has used since it was last reopened.
 	Tries int32
+	// round is how many of the unit's reopenings have been applied.
 	round int32
 	sent  bool
-	// failed, unlike Refused, is forgotten when the message is reopened.
-	failed  bool
+	// failed means that the message is not tried again in this round.
+	failed bool
+	// Refused means that the receiver's last answer was a plain refusal. Unlike failed, it outlasts a reopening.
 	Refused bool
-	// uncertain means that some try had no clear answer, which a later refusal does not undo.
+	// uncertain means that some try had no clear answer. A later refusal does not undo that.
 	uncertain bool
-	// refusedIn is the epoch of the last refusal.
-	refusedIn int32
-	// lastIn is the epoch of the last record.
-	lastIn int32
+	// refusalEpoch is the epoch of the last refusal, and lastEpoch is that of the last record.
+	refusalEpoch int32
+	lastEpoch    int32
 	// InDoubt means that only a person can find out whether the receiver has the message. Until then it counts as failed.
 	InDoubt bool
 }
@@ -53,23 +39,16 @@ func (d Delivery) Outcome() Outcome {
 	}
 }
 
-// reopen forgets failures from before a reopening that covers the message.
-func (d *Delivery) reopen(output Output, number int64, reopenings []Reopening, round int) {
-	for ; int(d.round) < min(round, len(reopenings)); d.round++ {
-		if r := reopenings[d.round]; r.covers(number) && (r.Outputs == nil || slices.Contains(r.Outputs, output)) {
-			d.failed = false
-			d.Tries = 0
-		}
-	}
-}
+// Uncertain reports whether the receiver may have a message that is not recorded as sent.
+func (d Delivery) Uncertain() bool { return (d.uncertain || d.Token != "") && !d.sent }
 
-// apply takes records in order of epoch, so the newest attempt's token is the one that stands.
+// apply folds in one record. Records must come in order of epoch, so that the newest attempt's token is the one that stands.
 func (d *Delivery) apply(output Output, epoch int, r Record, reopenings []Reopening) {
 	if d.sent {
-		return
+		return // Nothing undoes a delivery.
 	}
 	d.reopen(output, r.Number, reopenings, r.Round)
-	d.lastIn = int32(epoch)
+	d.lastEpoch = int32(epoch)
 	switch r.Event {
 	case Intended:
 		d.Token = r.Detail
@@ -82,7 +61,7 @@ func (d *Delivery) apply(output Output, epoch int, r Record, reopenings []Reopen
 	case Doubted:
 		d.doubt(r.Detail)
 	case Cleared:
-		*d = Delivery{round: d.round, lastIn: d.lastIn, uncertain: true}
+		*d = Delivery{round: d.round, lastEpoch: d.lastEpoch, uncertain: true}
 	case Missed:
 		d.Tries++
 		d.uncertain = true
@@ -94,11 +73,23 @@ func (d *Delivery) apply(output Output, epoch int, r Record, reopenings []Reopen
 		d.failed = true
 		d.Refused = true
 		d.Token = ""
-		d.refusedIn = int32(epoch)
+		d.refusalEpoch = int32(epoch)
 	case Abandoned:
 		d.failed = true
 	}
 	d.Detail = r.Detail
+}
+
+// reopen brings the message up to a round. Each reopening on the way that covers it makes it forget its failure and
+// its tries.
+func (d *Delivery) reopen(output Output, number int64, reopenings []Reopening, round int) {
+	for ; int(d.round) < min(round, len(reopenings)); d.round++ {
+		r := reopenings[d.round]
+		if r.covers(number) && (r.Outputs == nil || slices.Contains(r.Outputs, output)) {
+			d.failed = false
+			d.Tries = 0
+		}
+	}
 }
 
 func (d *Delivery) doubt(why string) {
@@ -108,13 +99,16 @@ func (d *Delivery) doubt(why string) {
 	d.Detail = why
 }
 
-// deliveries is the fold of one output of one unit.
+// deliveries has the state of every message of one output of one unit that has a record.
 type deliveries struct {
-	// places has, by number from the unit's first, a place in wholes from 1. A pack may have few messages, far apart.
-	places []int32
-	wholes []Delivery
-	parts  map[Address]*Delivery
-	// unended lists the epochs that may have had messages in flight that they never recorded.
+	// index maps a transaction's offset in the unit to its position in messages, plus one. Zero means that it has no
+	// record. This takes less memory than a Delivery for each transaction, since a pack may have few messages.
+	index    []int32
+	messages []Delivery
+	// parts has the messages that carry one part of a transaction.
+	parts map[Address]*Delivery
+	// unended lists the epochs whose logs have no end, oldest first. They may have had messages in flight that they
+	// never recorded.
 	unended []int
 	// sending means that the newest attempt has not ended.
 	sending bool
@@ -122,6 +116,7 @@ type deliveries struct {
 	unreviewed []damagedLog
 }
 
+// at returns a message's state for changing, and adds it if it is new. first is the unit's first transaction.
 func (d *deliveries) at(first int64, address Address) *Delivery {
 	if address.Part != 0 {
 		if d.parts[address] == nil {
@@ -129,30 +124,32 @@ func (d *deliveries) at(first int64, address Address) *Delivery {
 		}
 		return d.parts[address]
 	}
-	index := int(address.Number - first)
-	if missing := index + 1 - len(d.places); missing > 0 {
-		d.places = append(d.places, make([]int32, missing)...)
+	offset := int(address.Number - first)
+	if offset >= len(d.index) {
+		d.index = append(d.index, make([]int32, offset+1-len(d.index))...)
 	}
-	if d.places[index] == 0 {
-		d.wholes = append(d.wholes, Delivery{})
-		d.places[index] = int32(len(d.wholes))
+	if d.index[offset] == 0 {
+		d.messages = append(d.messages, Delivery{})
+		d.index[offset] = int32(len(d.messages))
 	}
-	return &d.wholes[d.places[index]-1]
+	return &d.messages[d.index[offset]-1]
 }
 
+// get returns a message's state. d is nil for an output that has had no attempt.
 func (d *deliveries) get(first int64, address Address) Delivery {
 	if d == nil {
 		return Delivery{}
 	}
 	if address.Part != 0 {
-		if part := d.parts[address]; part != nil {
-			return *part
+		part := d.parts[address]
+		if part == nil {
+			return Delivery{}
 		}
-	} else if index := int(address.Number - first); index < len(d.places) && d.places[index] != 0 {
-		return d.wholes[d.places[index]-1]
+		return *part
 	}
-	return Delivery{}
+	offset := int(address.Number - first)
+	if offset >= len(d.index) || d.index[offset] == 0 {
+		return Delivery{}
+	}
+	return d.messages[d.index[offset]-1]
 }
-
-// Uncertain reports whether the receiver may have a message that is not recorded as sent.
-func (d Delivery) Uncertain() bool { return (d.uncertain || d.Token != "") && !d.sent }

@@ -2,77 +2,20 @@ package ledger
 
 import "slices"
 
-// Counts are transactions by outcome.
-type Counts struct {
-	Invalid int64 `json:"invalid" xml:"invalid,attr"`
-	Sent    int64 `json:"sent" xml:"sent,attr"`
-	Skipped int64 `json:"skipped" xml:"skipped,attr"`
-	Failed  int64 `json:"failed" xml:"failed,attr"`
-	Pending int64 `json:"pending" xml:"pending,attr"`
-}
-
-// Of returns the count of one outcome.
-func (c *Counts) Of(o Outcome) *int64 {
-	switch o {
-	case Skipped:
-		return &c.Skipped
-	case Sent:
-		return &c.Sent
-	case Failed:
-		return &c.Failed
-	case Pending:
-		return &c.Pending
-	default:
-		return &c.Invalid
-	}
-}
-
-// Add adds other counts to these.
-func (c *Counts) Add(other Counts) {
-	for o := Skipped; o <= Invalid; o++ {
-		*c.Of(o) += *other.Of(o)
-	}
-}
-
-// Total is the number of transactions counted.
-func (c Counts) Total() int64 { return c.Invalid + c.Sent + c.Skipped + c.Failed + c.Pending }
-
-// Ending is why a document will send no more.
-type Ending uint8
-
-// The endings.
-const (
-	NotEnded Ending = iota
-	// Cancelled makes what is open failed.
-	Cancelled
-	// Superseded makes what is open or failed skipped.
-	Superseded
-)
-
-// Apply returns what the ending makes of an outcome.
-func (e Ending) Apply(o Outcome) Outcome {
-	switch {
-	case e == Superseded && (o == Pending || o == Failed):
-		return Skipped
-	case e == Cancelled && o == Pending:
-		return Failed
-	default:
-		return o
-	}
-}
-
-// Fold decides outcomes from the whole and one unit at a time. It reads nothing else, and changes nothing.
+// Fold works out the outcomes of transactions from the state of their messages. It needs the whole, because a
+// transaction that goes in a batch has the outcome of that batch, and otherwise one unit at a time. It reads nothing
+// from the store and changes nothing.
 type Fold struct {
 	Whole  *Unit
 	Ending Ending
 }
 
-// At returns the outcome of a unit's transaction at one target, with the delivery that decides it.
+// At returns the outcome at one target of the transaction at index i of a unit, and the delivery that decides it.
 func (f Fold) At(u *Unit, i, target int) (Outcome, Delivery) {
 	return f.at(u, i, u.Transactions[i].Number, target)
 }
 
-// at is At for one of the transactions that the one at index i stands for.
+// at is At for a given transaction number. In an outline, the transaction at index i stands for several.
 func (f Fold) at(u *Unit, i int, number int64, target int) (Outcome, Delivery) {
 	if u.Invalid(i) {
 		return Invalid, Delivery{}
@@ -82,11 +25,12 @@ func (f Fold) at(u *Unit, i int, number int64, target int) (Outcome, Delivery) {
 	deciding := Delivery{}
 	u.messagesOf(i, output, func(m Message) bool {
 		var d Delivery
-		if !u.plan.Targets[target].Batched() {
+		if u.plan.Targets[target].Batched() {
+			d = f.batchDelivery(target, number)
+		} else {
 			d = u.Delivery(output, m.Address)
-		} else if batch := f.Whole.BatchOf(target, number); batch != 0 {
-			d = f.Whole.Delivery(output, Address{Number: batch})
 		}
+		// Among failed messages, one that is in doubt decides, because it needs a person.
 		if d.Outcome() > outcome || d.InDoubt && outcome == Failed {
 			outcome = d.Outcome()
 			deciding = d
@@ -96,7 +40,17 @@ func (f Fold) at(u *Unit, i int, number int64, target int) (Outcome, Delivery) {
 	return f.Ending.Apply(outcome), deciding
 }
 
-// Outcome returns the outcome of a unit's transaction over all targets.
+// batchDelivery returns the state of the batch that takes a transaction to a target. Until the transaction is in a
+// batch, that is the state of an open message.
+func (f Fold) batchDelivery(target int, number int64) Delivery {
+	batch := f.Whole.BatchOf(target, number)
+	if batch == 0 {
+		return Delivery{}
+	}
+	return f.Whole.Delivery(Output{Target, target}, Address{Number: batch})
+}
+
+// Outcome returns the outcome over all targets of the transaction at index i of a unit.
 func (f Fold) Outcome(u *Unit, i int) Outcome {
 	outcome := Skipped
 	for target := range u.plan.Targets {
@@ -106,7 +60,8 @@ func (f Fold) Outcome(u *Unit, i int) Outcome {
 	return outcome
 }
 
-// MessagesOf returns the messages in which an output carries the transaction at index i, and the unit that records them.
+// MessagesOf returns the messages that carry the transaction at index i to an output. It also returns the unit that has
+// their records, which for batches is the whole.
 func (f Fold) MessagesOf(u *Unit, i int, output Output) (messages []Message, in *Unit) {
 	in = u
 	batched := u.plan.Batched(output)
@@ -125,7 +80,7 @@ func (f Fold) MessagesOf(u *Unit, i int, output Output) (messages []Message, in 
 	return messages, in
 }
 
-// Reached reports whether a target has, or may have, anything of a unit's transaction.
+// Reached reports whether a target has, or may have, any part of the transaction at index i of a unit.
 func (f Fold) Reached(u *Unit, i, target int) bool {
 	output := Output{Target, target}
 	messages, in := f.MessagesOf(u, i, output)

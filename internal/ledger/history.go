@@ -2,20 +2,9 @@ package ledger
 
 import (
 	"context"
-	"time"
 
 	"example.com/tranche/internal/store"
 )
-
-// PublishedAt is when the unit first committed its staged transactions.
-func (l Listing) PublishedAt() (at time.Time) {
-	for _, entry := range l.entries {
-		if kind, _ := kindOf(entry); kind == "staged" && (at.IsZero() || entry.Modified.Before(at)) {
-			at = entry.Modified
-		}
-	}
-	return at
-}
 
 // History visits what happened to an output's messages, oldest attempt first.
 func (l *Ledger) History(ctx context.Context, listing Listing, output Output, visit func(Record)) error {
@@ -27,7 +16,7 @@ func (l *Ledger) History(ctx context.Context, listing Listing, output Output, vi
 	return err
 }
 
-// records visits everything recorded of an output, oldest attempt first, and returns the logs that may have lost records.
+// records visits every record of an output, oldest attempt first. It returns the logs that may have lost records.
 func (l *Ledger) records(ctx context.Context, listing Listing, output Output, visit func(epoch int, r Record)) ([]damagedLog, error) {
 	var damaged []damagedLog
 	last := listing.last(output.logKind())

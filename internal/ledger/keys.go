@@ -10,15 +10,17 @@ import (
 // keyFrameBytes is about the size of a frame of a key list.
 const keyFrameBytes = 512 << 10
 
-// Position is where a transaction stands in its document.
+// Position is where a transaction is in its document.
 type Position struct{ Number, Line int64 }
 
-// KeyWriter writes a key list: the key and line of consecutive transactions. A document's list is one object however
-// many units it has, is there before any of them, and outlives the payloads.
+// KeyWriter writes a key list, which has the business key and the line of each of a document's transactions. It lets a
+// transaction be found by its key. The list is one object however many units there are. It is written before any of
+// them, and is kept when the payloads are purged.
 type KeyWriter struct {
 	to    io.Writer
 	frame []byte
-	line  int64
+	// line is that of the last transaction in the frame. Each line is stored as the difference from the one before.
+	line int64
 }
 
 // NewKeyWriter begins a key list.
@@ -30,7 +32,8 @@ func (w *KeyWriter) Add(at Position, key []byte) error {
 		w.frame = appendNumber(beginFrame(w.frame), at.Number)
 		w.line = 0
 	}
-	w.frame = appendText(appendNumber(w.frame, at.Line-w.line), key)
+	w.frame = appendNumber(w.frame, at.Line-w.line)
+	w.frame = appendText(w.frame, key)
 	w.line = at.Line
 	if len(w.frame) < keyFrameBytes {
 		return nil
@@ -39,17 +42,18 @@ func (w *KeyWriter) Add(at Position, key []byte) error {
 }
 
 // Flush writes what has been added.
-func (w *KeyWriter) Flush() (err error) {
-	if len(w.frame) > 0 {
-		_, err = w.to.Write(endFrame(w.frame))
+func (w *KeyWriter) Flush() error {
+	if len(w.frame) == 0 {
+		return nil
 	}
+	_, err := w.to.Write(endFrame(w.frame))
 	w.frame = w.frame[:0]
 	return err
 }
 
 // KeyFinder searches key lists, one at a time.
 type KeyFinder struct {
-	// Key is looked for exactly.
+	// Key is the key to find. It must match exactly.
 	Key   []byte
 	frame []byte
 }
@@ -58,7 +62,8 @@ type KeyFinder struct {
 func (f *KeyFinder) Find(list io.ReaderAt, size int64, visit func(Position)) error {
 	var header [frameHeader]byte
 	for offset := int64(0); offset < size; offset += int64(len(f.frame)) {
-		if n, err := list.ReadAt(header[:], offset); n < len(header) {
+		n, err := list.ReadAt(header[:], offset)
+		if n < len(header) {
 			return err
 		}
 		length := int64(binary.LittleEndian.Uint32(header[:]))
@@ -66,7 +71,8 @@ func (f *KeyFinder) Find(list io.ReaderAt, size int64, visit func(Position)) err
 			return errDamaged
 		}
 		f.frame = slices.Grow(f.frame[:0], int(length))[:length]
-		if n, err := list.ReadAt(f.frame, offset); n < len(f.frame) {
+		n, err = list.ReadAt(f.frame, offset)
+		if n < len(f.frame) {
 			return err
 		}
 		if err := f.findInFrame(visit); err != nil {

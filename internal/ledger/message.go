@@ -8,34 +8,45 @@ import (
 	"example.com/tranche/internal/flow"
 )
 
-// Message is a message that an output owes.
+// Message is one thing that is to be sent to an output.
 type Message struct {
 	Address
-	// Index is the transaction's place in its unit.
+	// Index is the transaction's index in its unit.
 	Index int
-	// Chunks are a transaction's bytes for a target or its archive.
+	// Chunks are the transaction's staged bytes, if the output is a target or its archive.
 	Chunks []Chunk
 }
 
-// Messages yields all of an output's messages in source order, whatever became of them. Batches are the whole's.
+// Messages yields all of an output's messages in source order, whatever became of them. If the output takes batches,
+// only the whole has messages. An archive has only the messages that its target has taken.
 func (u *Unit) Messages(output Output) iter.Seq[Message] {
 	return func(yield func(Message) bool) {
-		owed := yield
+		visit := yield
 		if output.Kind == Archive {
-			owed = func(m Message) bool { return !u.Delivery(Output{Target, output.Target}, m.Address).sent || yield(m) }
+			visit = func(m Message) bool {
+				taken := u.Delivery(Output{Target, output.Target}, m.Address).sent
+				return !taken || yield(m)
+			}
 		}
 		if u.plan.Batched(output) {
-			u.batches(output.Target, owed)
+			u.batches(output.Target, visit)
 			return
 		}
-		for i := 0; u.Staged != nil && i < len(u.Transactions); i++ {
-			if (output.Kind == Notify || len(u.Chunks(i)) > 0) && !u.messagesOf(i, output, owed) {
+		if u.Staged == nil {
+			return
+		}
+		for i := range u.Transactions {
+			if output.Kind != Notify && len(u.Chunks(i)) == 0 {
+				continue
+			}
+			if !u.messagesOf(i, output, visit) {
 				return
 			}
 		}
 	}
 }
 
+// messagesOf yields an output's messages for the transaction at index i. It reports false if yield has asked to stop.
 func (u *Unit) messagesOf(i int, output Output, yield func(Message) bool) bool {
 	t := u.Transactions[i]
 	whole := Message{Address: Address{Number: t.Number}, Index: i}
@@ -53,7 +64,9 @@ func (u *Unit) messagesOf(i int, output Output, yield func(Message) bool) bool {
 		}
 		return yield(whole)
 	}
-	for chunks := u.ChunksFor(i, output.Target); len(chunks) > 0; {
+	// Neighbouring chunks with the same part make one message.
+	chunks := u.ChunksFor(i, output.Target)
+	for len(chunks) > 0 {
 		part := u.plan.MessagePart(chunks[0])
 		size := 1
 		for size < len(chunks) && u.plan.MessagePart(chunks[size]) == part {
@@ -67,7 +80,8 @@ func (u *Unit) messagesOf(i int, output Output, yield func(Message) bool) bool {
 	return true
 }
 
-// MessagePart is the part in the address of the message that a chunk goes in.
+// MessagePart returns Address.Part for the message that a chunk goes in. It is 0 unless the target takes a message for
+// each part.
 func (p *Plan) MessagePart(chunk Chunk) int {
 	if chunk.Target != Problems && p.Targets[chunk.Target].Per == flow.PerPart {
 		return int(chunk.Part)
@@ -75,7 +89,7 @@ func (p *Plan) MessagePart(chunk Chunk) int {
 	return 0
 }
 
-// Sort puts a transaction's chunks in the order in which their messages need them.
+// Sort orders a transaction's chunks by target, then by message, and then as they follow each other in that message.
 func (p *Plan) Sort(chunks []Chunk) {
 	if len(chunks) < 2 {
 		return

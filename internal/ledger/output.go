@@ -2,33 +2,37 @@ package ledger
 
 import "strconv"
 
-// Kinds of output.
+// The kinds of output. Each is named after the key of the flow that sets it up.
 const (
-	Target      = "target"
-	Archive     = "archive"
-	Rejects     = "rejects"
-	Notify      = "notify"
+	// Target takes the valid transactions.
+	Target = "target"
+	// Archive takes a copy of each message that its target has taken.
+	Archive = "archive"
+	// Rejects takes the invalid transactions.
+	Rejects = "rejects"
+	// Notify takes an event for each valid transaction and part.
+	Notify = "notify"
+	// Acknowledge takes each revision of the document's acknowledgement.
 	Acknowledge = "acknowledge"
-	Alert       = "alert"
+	// Alert takes a message when the document does not end well.
+	Alert = "alert"
 )
 
-// Output is a way out of the flow. All outputs are delivered and recorded alike, but only targets decide outcomes.
+// Output is a way out of the flow. All outputs are sent to and recorded alike, but only targets decide outcomes.
 type Output struct {
 	Kind string
-	// Target is the target's place in the plan, for a target or its archive.
+	// Target is the index of the target in the plan, for a target or its archive.
 	Target int `json:",omitempty"`
 }
 
-func (l Output) String() string {
-	if l.Kind == Target || l.Kind == Archive {
-		return l.Kind + "-" + strconv.Itoa(l.Target)
+// String is the output's part of the names of its logs.
+func (o Output) String() string {
+	if o.Kind == Target || o.Kind == Archive {
+		return o.Kind + "-" + strconv.Itoa(o.Target)
 	}
-	return l.Kind
+	return o.Kind
 }
 
-const logPrefix = "send."
-
-func (l Output) logKind() string { return logPrefix + l.String() }
-
-// IsNotification reports whether an output carries word about the document as a whole.
-func (l Output) IsNotification() bool { return l.Kind == Acknowledge || l.Kind == Alert }
+// IsNotification reports whether the output's messages are about the document as a whole. They are acknowledgements
+// and alerts. The events of Notify are about single transactions, and do not count.
+func (o Output) IsNotification() bool { return o.Kind == Acknowledge || o.Kind == Alert }

@@ -6,23 +6,27 @@ import (
 	"example.com/tranche/internal/flow"
 )
 
-// Plan is as much of a flow as the fold needs, so that a ledger can be read without the flow's environment.
+// Plan is the part of a flow that the fold needs. It is stored with the document, so that a ledger can be read without
+// the flow's environment variables.
 type Plan struct {
-	Targets                             []TargetPlan
-	Parts                               bool
+	Targets []TargetPlan
+	// Parts says that transactions have parts.
+	Parts bool
+	// These say which outputs the flow has besides its targets.
 	Rejects, Notify, Acknowledge, Alert bool
 	// Timeout is the longest that any target may keep a message in flight without progress.
 	Timeout time.Duration
 }
 
-// TargetPlan is as much of a target as the fold needs.
+// TargetPlan is the part of a target that the fold needs.
 type TargetPlan struct {
 	Name, Per        string
 	Max              int64
 	Ordered, Archive bool
 }
 
-// Batched reports whether the target waits behind the document's barrier.
+// Batched reports whether the target takes many transactions in one message, and so waits behind the document's
+// barrier.
 func (t TargetPlan) Batched() bool { return t.Per == flow.PerDocument }
 
 // PlanOf extracts a flow's plan.
@@ -56,7 +60,7 @@ func (p *Plan) Outputs() []Output {
 	return outputs
 }
 
-// Notifications lists the outputs that carry word about the document as a whole.
+// Notifications lists the outputs whose messages are about the document as a whole.
 func (p *Plan) Notifications() []Output {
 	var outputs []Output
 	if p.Acknowledge {
@@ -83,7 +87,8 @@ func (p *Plan) targetOf(output Output) TargetPlan {
 // Batched reports whether an output's messages are batches.
 func (p *Plan) Batched(output Output) bool { return p.targetOf(output).Batched() }
 
-// NeedsWholeDocument reports whether an output needs the whole document, and so is sent by the settler instead of by each unit.
+// NeedsWholeDocument reports whether an output is batched or ordered. The Settle workflow sends to such an output,
+// after the barrier. Each unit sends to the others by itself.
 func (p *Plan) NeedsWholeDocument(output Output) bool {
 	t := p.targetOf(output)
 	return t.Batched() || t.Ordered

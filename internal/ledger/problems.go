@@ -6,23 +6,27 @@ import (
 	"example.com/tranche/internal/data/problem"
 )
 
-// ProblemsFile returns a fresh name for a unit's problems, which outlive the payloads.
+// ProblemsFile returns a new name for a file of a unit's problems. It is in the ledger so that it is kept when the
+// payloads are purged.
 func (l *Ledger) ProblemsFile(first int64) string {
-	return l.unitFolder(first) + "/problems." + rand.Text()
+	return l.unitFolder(first) + "/" + problemsKind + "." + rand.Text()
 }
 
 // AppendProblems encodes problems as a chunk.
 func AppendProblems(to []byte, problems []problem.Problem) []byte {
 	for _, p := range problems {
-		to = appendText(appendNumber(appendText(appendText(to, p.Code), p.Path), p.Line), p.Message)
+		to = appendText(to, p.Code)
+		to = appendText(to, p.Path)
+		to = appendNumber(to, p.Line)
+		to = appendText(to, p.Message)
 	}
 	return to
 }
 
-// DecodeProblems adds a chunk's problems to a transaction's, up to the cap.
+// DecodeProblems appends the problems of a chunk to a transaction's, until those number problem.Max.
 func DecodeProblems(to []problem.Problem, chunk []byte) ([]problem.Problem, error) {
 	c := cursor{data: chunk}
-	all := string(chunk) // one allocation for all the texts
+	all := string(chunk) // All the texts share this one allocation.
 	text := func() string {
 		size := len(c.text())
 		return all[c.at-size : c.at]

@@ -8,32 +8,33 @@ import (
 // Event is something that happened to a message.
 type Event uint8
 
-// The events.
+// The events. Their numbers are stored, so a new one goes at the end.
 const (
 	// Intended means that a file is prepared under the token in the detail, and is about to appear.
 	Intended Event = iota + 1
-	// Delivered wins over everything else that is recorded of the message.
+	// Delivered means that the receiver has the message. It wins over everything else that is recorded of it.
 	Delivered
 	// Missed is a try that failed in a way that is worth another. The receiver may have the message all the same.
 	Missed
-	// Interrupted is a try that Tranche itself broke off. It does not use up an attempt.
+	// Interrupted is a try that Tranche itself broke off, or whose folder was away. It does not use up an attempt.
 	Interrupted
 	// Refused means that the receiver plainly did not take the message.
 	Refused
-	// Abandoned means that attempts ran out, the message's own or those of a target that is down.
+	// Abandoned means that the attempts ran out: the message's own, or those of the messages that probed a receiver
+	// that is down.
 	Abandoned
-	// ended closes an attempt's log: nothing was in flight that it does not show.
+	// ended is the last record of an attempt's log. It says that the log shows every try that the attempt made.
 	ended
 	// Doubted means that nothing can tell whether the receiver has the message. It waits for a person, and no replay
 	// sends it.
 	Doubted
 	// Cleared means that a person has found that the receiver does not have a doubted message, which is open again.
 	Cleared
-	// reviewed says that the doubts which come of a damaged log are recorded. The detail names that log as it then was.
+	// reviewed says that the doubts which a damaged log causes are recorded. The detail is the state of that log.
 	reviewed
 )
 
-// ofMessage is false for the events that are about a log.
+// ofMessage reports whether the event is about a message, and not about a log.
 func (e Event) ofMessage() bool { return e != ended && e != reviewed }
 
 func (e Event) String() string {
@@ -43,7 +44,7 @@ func (e Event) String() string {
 // Address names a message within an output: a transaction and its part, a batch, or a revision of the acknowledgement.
 type Address struct {
 	Number int64
-	// Part is 0 for a whole.
+	// Part is 0 for a message that is not about a single part.
 	Part int
 }
 
@@ -58,12 +59,22 @@ type Record struct {
 	Round int
 }
 
-func appendRecord(to []byte, r Record) []byte {
-	return appendText(appendNumber(appendNumber(appendNumber(to, r.Number), int64(r.Part)), int64(r.Event)), r.Detail)
+// beginLogFrame begins a frame of a log. Its body is the round and the time, and then any number of records.
+func beginLogFrame(round int, unixMilli int64) []byte {
+	frame := beginFrame(make([]byte, 0, 256))
+	frame = appendNumber(frame, int64(round))
+	return appendNumber(frame, unixMilli)
 }
 
-// readLog visits the records of a log's intact frames. A torn last frame was never reported durable, so it is no loss.
-// Damage before the end could hide a delivery, and is reported as a gap.
+func appendRecord(to []byte, r Record) []byte {
+	to = appendNumber(to, r.Number)
+	to = appendNumber(to, int64(r.Part))
+	to = appendNumber(to, int64(r.Event))
+	return appendText(to, r.Detail)
+}
+
+// readLog visits the records of a log's intact frames. A torn last frame is no loss, because its write never returned.
+// Damage that is followed by an intact frame could hide a delivery, and is reported as a gap.
 func readLog(data []byte, visit func(Record)) (gap bool, err error) {
 	var r Record
 	for len(data) > 0 {
@@ -80,8 +91,12 @@ func readLog(data []byte, visit func(Record)) (gap bool, err error) {
 		r.Round = int(c.number())
 		r.Time = time.UnixMilli(c.number())
 		for c.more() {
-			r.Number, r.Part, r.Event = c.number(), int(c.number()), Event(c.number())
-			if detail := c.text(); string(detail) != r.Detail {
+			r.Number = c.number()
+			r.Part = int(c.number())
+			r.Event = Event(c.number())
+			// Most records have the same detail as the one before, and then share its string.
+			detail := c.text()
+			if string(detail) != r.Detail {
 				r.Detail = string(detail)
 			}
 			visit(r)

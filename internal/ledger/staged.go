@@ -5,18 +5,19 @@ import (
 	"sync"
 )
 
-// Problems is the target of the chunks that say why a transaction is invalid.
+// Problems takes the place of a target in the chunks that say why a transaction is invalid.
 const Problems = -1
 
-// Staged is a unit's transactions, and where their bytes are. It holds no pointers per transaction, because a
-// document's worth of them passes through memory several times.
+// Staged lists a unit's transactions, and says where their mapped bytes are. It holds no pointer for each transaction,
+// because a whole document's worth of them passes through memory several times.
 type Staged struct {
 	// Run is the workflow run that published it.
 	Run          string
 	Files        []File
 	Transactions []Transaction
-	chunks       []Chunk
-	keys         []byte
+	// chunks and keys have those of all transactions, one transaction after another.
+	chunks []Chunk
+	keys   []byte
 }
 
 // File is an object of the store that holds chunks.
@@ -28,19 +29,29 @@ type File struct {
 
 // Transaction is one staged transaction.
 type Transaction struct {
-	Number, Line     int64
-	Parts            int32
-	Change           Change
+	Number, Line int64
+	Parts        int32
+	Change       Change
+	// keyEnd and chunkEnd are where the transaction's share of Staged.keys and Staged.chunks ends.
 	keyEnd, chunkEnd int32
 }
 
-// Chunk is bytes staged for a target.
+// Chunk is a stretch of a file that holds mapped bytes of one transaction for one target. A message is made of one or
+// more chunks.
 type Chunk struct {
-	Offset                              int64
-	Length, File, Target, Section, Part int32
+	Offset int64
+	Length int32
+	// File is an index into Staged.Files.
+	File int32
+	// Target is an index into Plan.Targets, or Problems.
+	Target int32
+	// Section says where in the message the bytes belong.
+	Section int32
+	// Part is the part of the transaction that the bytes were made from.
+	Part int32
 }
 
-// Add begins a transaction.
+// Add appends a transaction, which has no chunks yet.
 func (s *Staged) Add(t Transaction, key []byte) {
 	s.keys = append(s.keys, key...)
 	t.keyEnd = int32(len(s.keys))
@@ -49,8 +60,8 @@ func (s *Staged) Add(t Transaction, key []byte) {
 }
 
 // AddChunk gives the last transaction a chunk.
-func (s *Staged) AddChunk(p Chunk) {
-	s.chunks = append(s.chunks, p)
+func (s *Staged) AddChunk(chunk Chunk) {
+	s.chunks = append(s.chunks, chunk)
 	s.Transactions[len(s.Transactions)-1].chunkEnd++
 }
 
@@ -85,7 +96,7 @@ func (s *Staged) ChunksFor(i, target int) []Chunk {
 	return chunks
 }
 
-// Holds reports whether a published record, which may be nil, has the transaction with a number.
+// Holds reports whether s has the transaction with a number. s may be nil, but not empty.
 func (s *Staged) Holds(number int64) bool {
 	return s != nil && s.Transactions[0].Number <= number && number < s.Transactions[0].Number+int64(len(s.Transactions))
 }
@@ -98,7 +109,7 @@ func (s *Staged) Invalid(i int) bool {
 
 var spareStaged = sync.Pool{New: func() any { return new(Staged) }}
 
-// NewStaged returns an empty record with room for some transactions and chunks.
+// NewStaged returns an empty Staged with room for so many transactions and chunks.
 func NewStaged(transactions, chunks int) *Staged {
 	s := spareStaged.Get().(*Staged)
 	s.Transactions = slices.Grow(s.Transactions, transactions)
@@ -106,7 +117,8 @@ func NewStaged(transactions, chunks int) *Staged {
 	return s
 }
 
-// Release lets the record's memory be used again, which spares the collector. Nothing of it may be in use.
+// Release hands the memory back for NewStaged to use again, which saves garbage collection. Nothing of s may be used
+// afterwards.
 func (s *Staged) Release() {
 	if s != nil {
 		*s = Staged{Transactions: s.Transactions[:0], chunks: s.chunks[:0], keys: s.keys[:0]}

@@ -5,25 +5,27 @@ import (
 	"slices"
 )
 
-// Tally is the fold's totals over some units.
+// Tally is the totals of one or more units. It is the last step of the fold.
 type Tally struct {
+	// Counts has the transactions by their outcome over all targets, and Targets has them by their outcome at each.
 	Counts
 	Targets []Counts
-	// Outputs has each output's messages that are not sent.
+	// Outputs has the outputs with messages that are not sent.
 	Outputs map[Output]Unsent
-	// Unbatched lists the targets that have staged transactions in no batch.
+	// Unbatched lists the batched targets that have transactions which are in no batch yet.
 	Unbatched []int
 	// Rounds is the sum of the units' rounds, so it grows with every replay.
-	Rounds            int
+	Rounds int
+	// Unmapped says that some unit has yet to be mapped, and Sending that some attempt has begun and not ended.
 	Unmapped, Sending bool
 }
 
-// Unsent is an output's messages that are not sent.
+// Unsent counts an output's messages that are not sent.
 type Unsent struct {
 	Open, Failed int64
 	// Detail is one of their errors.
 	Detail string
-	// InDoubt counts those of the failed that wait for a person, and Doubt says why one of them does.
+	// InDoubt counts those of the failed messages that wait for a person, and Doubt says why one of them does.
 	InDoubt int64
 	Doubt   string
 }
@@ -36,33 +38,48 @@ func NewTally(plan *Plan) Tally {
 // Tally folds one unit, or the whole.
 func (f Fold) Tally(u *Unit) Tally {
 	t := NewTally(u.plan)
-	t.Rounds, t.Unmapped, t.Sending = u.Round(), u.Unmapped(), u.Sending()
-	for i := 0; u.Staged != nil && i < len(u.Transactions); i++ {
-		for number, end := u.Run(i); number < end; {
-			count := f.Whole.batchedAlike(number, end)
-			f.count(&t, u, i, number, count)
-			number += count
-		}
+	t.Rounds = u.Round()
+	t.Unmapped = u.Unmapped()
+	t.Sending = u.Sending()
+	if u.Staged != nil {
+		f.countTransactions(&t, u)
 	}
 	for _, output := range u.plan.Outputs() {
-		var unsent Unsent
-		for m := range u.Messages(output) {
-			d := u.Delivery(output, m.Address)
-			switch f.Ending.Apply(d.Outcome()) {
-			case Pending:
-				unsent.add(Unsent{Open: 1, Detail: d.Detail})
-			case Failed:
-				unsent.add(Unsent{Failed: 1, Detail: d.Detail})
-				if d.InDoubt {
-					unsent.add(Unsent{InDoubt: 1, Doubt: d.Detail})
-				}
-			}
-		}
+		unsent := f.unsent(u, output)
 		if unsent != (Unsent{}) {
 			t.Outputs[output] = unsent
 		}
 	}
 	return t
+}
+
+// countTransactions counts a unit's transactions. In an outline it counts many at a time: those of a run that are in
+// the same batches have the same outcomes.
+func (f Fold) countTransactions(t *Tally, u *Unit) {
+	for i := range u.Transactions {
+		number, end := u.Run(i)
+		for number < end {
+			count := f.Whole.batchedAlike(number, end)
+			f.count(t, u, i, number, count)
+			number += count
+		}
+	}
+}
+
+func (f Fold) unsent(u *Unit, output Output) (unsent Unsent) {
+	for m := range u.Messages(output) {
+		d := u.Delivery(output, m.Address)
+		switch f.Ending.Apply(d.Outcome()) {
+		case Pending:
+			unsent.add(Unsent{Open: 1, Detail: d.Detail})
+		case Failed:
+			unsent.add(Unsent{Failed: 1, Detail: d.Detail})
+			if d.InDoubt {
+				unsent.add(Unsent{InDoubt: 1, Doubt: d.Detail})
+			}
+		}
+	}
+	return unsent
 }
 
 // count adds transactions that all share the outcomes of the one with the given number.
@@ -72,7 +89,8 @@ func (f Fold) count(t *Tally, u *Unit, i int, number, count int64) {
 		at, _ := f.at(u, i, number, target)
 		*t.Targets[target].Of(at) += count
 		outcome = max(outcome, at)
-		if at == Pending && u.plan.Targets[target].Batched() && !slices.Contains(t.Unbatched, target) && f.Whole.BatchOf(target, number) == 0 {
+		waitsInBatch := at == Pending && u.plan.Targets[target].Batched()
+		if waitsInBatch && !slices.Contains(t.Unbatched, target) && f.Whole.BatchOf(target, number) == 0 {
 			t.Unbatched = append(t.Unbatched, target)
 		}
 	}

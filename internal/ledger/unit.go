@@ -7,17 +7,21 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// Unit is all that the ledger knows of one unit.
+// Unit is all that the ledger knows of one unit at one moment.
 type Unit struct {
 	Listing
-	// Staged is nil until the unit has published, and in the whole.
+	// Staged is nil until the unit has published, and is always nil in the whole.
 	*Staged
 
-	plan       *Plan
-	reopenings []Reopening // of round 1 onwards
-	outputs    map[Output]*deliveries
-	series     []*Series
-	runs       []int64 // in an outline, how many transactions each one stands for
+	plan *Plan
+	// reopenings has the reopening that began round 1, then that of round 2, and so on.
+	reopenings []Reopening
+	// outputs has the folded logs of each output that has had an attempt.
+	outputs map[Output]*deliveries
+	// series has the batches, in the whole.
+	series []*Series
+	// runs is set in an outline. It says how many transactions each of Transactions stands for.
+	runs []int64
 }
 
 // Load reads a listed unit.
@@ -28,7 +32,7 @@ func (l *Ledger) Load(ctx context.Context, plan *Plan, listing Listing) (*Unit, 
 	}
 	u := &Unit{Listing: listing, Staged: staged, plan: plan, outputs: map[Output]*deliveries{}}
 	for round := 1; round <= listing.Round(); round++ {
-		name := l.name(u.First, "reopen", round)
+		name := l.name(u.First, reopenKind, round)
 		reopening, err := store.ReadJSON[Reopening](ctx, l.store, name)
 		if err != nil {
 			return nil, store.MustExist(name, err)
@@ -55,6 +59,7 @@ func (l *Ledger) Read(ctx context.Context, plan *Plan, first int64) (*Unit, erro
 	return l.Load(ctx, plan, listing)
 }
 
+// loadOutput reads all of an output's logs, and folds their records into the state of each message.
 func (l *Ledger) loadOutput(ctx context.Context, u *Unit, output Output) error {
 	epochs := u.last(output.logKind())
 	if epochs < 0 {
@@ -78,42 +83,61 @@ func (l *Ledger) loadOutput(ctx context.Context, u *Unit, output Output) error {
 			folded.at(u.First, r.Address).apply(output, epoch, r, u.reopenings)
 		}
 	})
-	// A notification that is sent twice does no harm, and an alert must never wait for a person.
+	if err != nil {
+		return err
+	}
+	// Damage puts no notification in doubt. Sending one twice does no harm, and an alert must never wait for a person.
 	if !output.IsNotification() {
 		folded.unreviewed = slices.DeleteFunc(damaged, func(log damagedLog) bool { return slices.Contains(reviews, log.state()) })
 	}
-	return err
+	return nil
 }
 
-// Delivery is where one message stands in the unit's current round.
+// Delivery returns the state of one message in the unit's current round.
 func (u *Unit) Delivery(output Output, address Address) Delivery {
 	folded := u.outputs[output]
 	d := folded.get(u.First, address)
 	d.reopen(output, address.Number, u.reopenings, len(u.reopenings))
-	if log := folded.mayHide(d); log != nil {
+	log := folded.mayHide(d)
+	if log != nil {
 		d.doubt(log.Error())
 	}
 	return d
 }
 
-// MayHaveArrived reports whether a message's bytes may no longer change, because its receiver has them or may have them.
+// MayHaveArrived reports whether the receiver has a message, or may have it. A replay must not change the bytes of
+// such a message, even under a corrected flow.
 func (u *Unit) MayHaveArrived(output Output, address Address) bool {
 	d := u.Delivery(output, address)
 	if d.sent || d.Uncertain() {
 		return true
 	}
-	// An attempt that died may have had it in flight, unless it was refused by then and has not been open since.
-	return u.outputs[output] != nil && slices.ContainsFunc(u.outputs[output].unended, func(epoch int) bool {
-		return !d.Refused || epoch < int(d.refusedIn) || epoch > int(d.refusedIn) && len(u.reopenings) > 1
+	folded := u.outputs[output]
+	if folded == nil {
+		return false
+	}
+	// An attempt that died may have had the message in flight without recording it. That is ruled out only if the
+	// message had been refused by then, and has not been open since.
+	return slices.ContainsFunc(folded.unended, func(epoch int) bool {
+		diedBefore := epoch < int(d.refusalEpoch)
+		mayHaveBeenReopened := epoch > int(d.refusalEpoch) && len(u.reopenings) > 1
+		return !d.Refused || diedBefore || mayHaveBeenReopened
 	})
 }
 
-// LastUnended returns the newest epoch before the given one that did not end, or 0. It may have left files behind.
-func (u *Unit) LastUnended(output Output, before int) (last int) {
-	for i := 0; u.outputs[output] != nil && i < len(u.outputs[output].unended) && u.outputs[output].unended[i] < before; i++ {
-		last = u.outputs[output].unended[i]
+// LastUnended returns the newest epoch before the given one whose attempt did not end, or 0. Such an attempt may have
+// left prepared files behind.
+func (u *Unit) LastUnended(output Output, before int) int {
+	folded := u.outputs[output]
+	if folded == nil {
+		return 0
 	}
-	return last
+	for _, epoch := range slices.Backward(folded.unended) {
+		if epoch < before {
+			return epoch
+		}
+	}
+	return 0
 }
 
 // Reopened reports whether the current round is a replay that covers a transaction.

@@ -6,7 +6,7 @@ import (
 	"hash/crc32"
 )
 
-// version stamps every binary record. Version 2 added events to version 1, and changed nothing else.
+// version is written into every frame. Version 2 added events to version 1, and changed nothing else.
 const version = 2
 
 var (
@@ -15,18 +15,22 @@ var (
 	errVersion = errors.New("the record was written by another version of Tranche")
 )
 
-// A frame is a length, a checksum, the version and a body.
+// frameHeader is the size of a frame's header. All binary files of the ledger are made of frames. A frame has four
+// bytes of length, four bytes of checksum, one byte of version and then its body. The length includes the header, and
+// the checksum covers the version and the body.
 const frameHeader = 9
 
+// beginFrame empties a buffer and leaves room for a header. The caller appends the body, and calls endFrame.
 func beginFrame(buffer []byte) []byte { return append(buffer[:0], 0, 0, 0, 0, 0, 0, 0, 0, version) }
 
+// endFrame fills in the length and the checksum.
 func endFrame(frame []byte) []byte {
 	binary.LittleEndian.PutUint32(frame, uint32(len(frame)))
 	binary.LittleEndian.PutUint32(frame[4:], crc32.Checksum(frame[8:], castagnoli))
 	return frame
 }
 
-func isKnown(stamp byte) bool { return 1 <= stamp && stamp <= version }
+func isKnownVersion(stamp byte) bool { return 1 <= stamp && stamp <= version }
 
 // cutFrame returns the first frame's body and what follows it.
 func cutFrame(data []byte) (body, rest []byte, err error) {
@@ -34,40 +38,49 @@ func cutFrame(data []byte) (body, rest []byte, err error) {
 		return nil, nil, errDamaged
 	}
 	size := int(binary.LittleEndian.Uint32(data))
-	if size < frameHeader || size > len(data) || crc32.Checksum(data[8:size], castagnoli) != binary.LittleEndian.Uint32(data[4:]) {
+	if size < frameHeader || size > len(data) {
 		return nil, nil, errDamaged
 	}
-	if !isKnown(data[8]) {
+	if crc32.Checksum(data[8:size], castagnoli) != binary.LittleEndian.Uint32(data[4:]) {
+		return nil, nil, errDamaged
+	}
+	if !isKnownVersion(data[8]) {
 		return nil, nil, errVersion
 	}
 	return data[frameHeader:size], data[size:], nil
 }
 
-// nextFrame returns data from the first intact frame on, or nil. Damage may have hit the length that leads to it.
+// nextFrame returns data from the first intact frame on, or nil. It tries every offset, because the damage may have hit
+// the length that leads to that frame.
 func nextFrame(data []byte) []byte {
 	for ; len(data) >= frameHeader; data = data[1:] {
-		if !isKnown(data[frameHeader-1]) {
+		if !isKnownVersion(data[frameHeader-1]) {
 			continue
 		}
-		if _, _, err := cutFrame(data); err == nil {
+		_, _, err := cutFrame(data)
+		if err == nil {
 			return data
 		}
 	}
 	return nil
 }
 
+// appendNumber appends a signed varint. Most numbers fit in one byte, and that case is spelt out for speed.
 func appendNumber(to []byte, n int64) []byte {
-	if folded := uint64(n<<1 ^ n>>63); folded < 0x80 {
-		return append(to, byte(folded))
+	zigzag := uint64(n<<1 ^ n>>63)
+	if zigzag < 0x80 {
+		return append(to, byte(zigzag))
 	}
 	return binary.AppendVarint(to, n)
 }
 
+// appendText appends a length and then the text.
 func appendText[T string | []byte](to []byte, text T) []byte {
 	return append(appendNumber(to, int64(len(text))), text...)
 }
 
-// cursor reads what appendNumber and appendText wrote. Past the end it gives zeros and notes the damage.
+// cursor reads what appendNumber and appendText wrote. Past the end it returns zeros and notes the damage, so a caller
+// checks err only once, at the end.
 type cursor struct {
 	data    []byte
 	at      int
@@ -78,9 +91,9 @@ func (c *cursor) more() bool { return c.at < len(c.data) && !c.damaged }
 
 func (c *cursor) number() int64 {
 	if c.at < len(c.data) && c.data[c.at] < 0x80 {
-		folded := int64(c.data[c.at])
+		zigzag := int64(c.data[c.at])
 		c.at++
-		return folded>>1 ^ -(folded & 1)
+		return zigzag>>1 ^ -(zigzag & 1)
 	}
 	n, size := binary.Varint(c.data[c.at:])
 	if size <= 0 {
@@ -91,7 +104,8 @@ func (c *cursor) number() int64 {
 	return n
 }
 
-// count reads the number of things that follow, each of which takes at least a byte.
+// count reads how many things follow. Each takes at least a byte, so a larger count than there are bytes left is
+// damage.
 func (c *cursor) count() int {
 	n := c.number()
 	if n < 0 || n > int64(len(c.data)-c.at) {

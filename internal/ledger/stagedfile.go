@@ -1,0 +1,118 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/tranche/internal/store"
+)
+
+// Publish writes a unit's staged transactions for a round, which is what makes them count. If another attempt was
+// first, its file stands.
+func (l *Ledger) Publish(ctx context.Context, first int64, round int, staged *Staged) error {
+	err := store.FirstWins(store.Put(ctx, l.store, l.name(first, stagedKind, round), staged.Encode()))
+	if err != nil {
+		return fmt.Errorf("recording the staged transactions: %w", err)
+	}
+	return nil
+}
+
+// Republish replaces a unit's damaged file of round 0 with one that was made again from the input.
+func (l *Ledger) Republish(ctx context.Context, first int64, staged *Staged) error {
+	return l.store.Replace(ctx, l.name(first, stagedKind, 0), staged.Encode())
+}
+
+// Staged reads a unit's latest staged transactions, or returns nil if it has published none.
+func (l *Ledger) Staged(ctx context.Context, listing Listing) (*Staged, error) {
+	if !listing.Published() {
+		return nil, nil
+	}
+	name := l.name(listing.First, stagedKind, listing.last(stagedKind))
+	data, err := l.store.Read(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	staged, err := DecodeStaged(data)
+	if err != nil {
+		return nil, &store.Damage{Name: name, Cause: "cannot be read, as " + err.Error()}
+	}
+	return staged, nil
+}
+
+// Encode returns the content of a staged file, which is one frame. Numbers that grow from one entry to the next are
+// stored as differences, so that most take one byte.
+func (s *Staged) Encode() []byte {
+	out := beginFrame(make([]byte, 0, 256+len(s.keys)+8*len(s.Transactions)+8*len(s.chunks)))
+	out = appendText(out, s.Run)
+	out = appendNumber(out, int64(len(s.Files)))
+	for _, file := range s.Files {
+		out = appendText(out, file.Name)
+		out = appendNumber(out, int64(file.Flow))
+	}
+	out = appendText(out, s.keys)
+	out = appendNumber(out, int64(len(s.Transactions)))
+	out = appendNumber(out, int64(len(s.chunks)))
+	var last Transaction
+	for _, t := range s.Transactions {
+		out = appendNumber(out, t.Number-last.Number)
+		out = appendNumber(out, t.Line-last.Line)
+		out = appendNumber(out, int64(t.Parts)<<3|int64(t.Change))
+		out = appendNumber(out, int64(t.keyEnd-last.keyEnd))
+		out = appendNumber(out, int64(t.chunkEnd-last.chunkEnd))
+		last = t
+	}
+	var end int64
+	for _, chunk := range s.chunks {
+		out = appendNumber(out, chunk.Offset-end)
+		out = appendNumber(out, int64(chunk.Length))
+		out = appendNumber(out, int64(chunk.File))
+		out = appendNumber(out, int64(chunk.Target))
+		out = appendNumber(out, int64(chunk.Section))
+		out = appendNumber(out, int64(chunk.Part))
+		end = chunk.Offset + int64(chunk.Length)
+	}
+	return endFrame(out)
+}
+
+// DecodeStaged reads what Encode wrote.
+func DecodeStaged(data []byte) (*Staged, error) {
+	body, _, err := cutFrame(data)
+	if err != nil {
+		return nil, err
+	}
+	c := cursor{data: body}
+	s := NewStaged(0, 0)
+	s.Run = string(c.text())
+	for range c.count() {
+		s.Files = append(s.Files, File{Name: string(c.text()), Flow: int(c.number())})
+	}
+	s.keys = append(s.keys, c.text()...)
+	transactions := c.count()
+	chunks := c.count()
+	s.Transactions = slices.Grow(s.Transactions, transactions)[:transactions]
+	s.chunks = slices.Grow(s.chunks, chunks)[:chunks]
+	var t Transaction
+	for i := range s.Transactions {
+		t.Number += c.number()
+		t.Line += c.number()
+		parts := c.number()
+		t.Parts = int32(parts >> 3)
+		t.Change = Change(parts & 7)
+		t.keyEnd += int32(c.number())
+		t.chunkEnd += int32(c.number())
+		s.Transactions[i] = t
+	}
+	var end int64
+	for i := range s.chunks {
+		chunk := &s.chunks[i]
+		chunk.Offset = end + c.number()
+		chunk.Length = int32(c.number())
+		chunk.File = int32(c.number())
+		chunk.Target = int32(c.number())
+		chunk.Section = int32(c.number())
+		chunk.Part = int32(c.number())
+		end = chunk.Offset + int64(chunk.Length)
+	}
+	return s, c.err()
+}

@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"example.com/tranche/activities"
+	_ "example.com/tranche/internal/builtin"
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/store/stores"

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/flow/suggest"
 	"example.com/tranche/internal/ledger"
@@ -26,7 +26,7 @@ type Manifest struct {
 	Identity   string
 	Occurrence int
 	Size       int64
-	Encoding   textin.Encoding
+	Encoding   codec.Encoding
 	// Payloads is the folder of the store that holds the input, the index and staged bytes.
 	Payloads  string
 	Submitted time.Time

@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/process/relay"
 	"example.com/tranche/internal/process/wait"
@@ -19,9 +19,10 @@ import (
 // start, splitting go side by side over the same chunks.
 func (e *Engine) ingest(ctx context.Context, s Submission, manifest *Manifest) error {
 	hash := sha256.New()
-	text, encoding, err := textin.Decode(s.Content, s.Flow.Read.Encoding)
+	text, err := codec.Decode(s.Flow.Flow, s.Content)
 	if err == nil {
-		manifest.Encoding = encoding
+		defer func() { _ = text.Close() }()
+		manifest.Encoding = text.Encoding
 		err = store.Write(ctx, e.Store, inputName(manifest.Payloads), func(w io.Writer) (err error) {
 			stages := []relay.Stage{relay.To(patientWriter{ctx, e, w}), relay.To(hash)}
 			if s.HeadStart {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/job/fragments"
@@ -44,14 +44,13 @@ func (t *Trial) Drop(ctx context.Context) error {
 
 func (t *Trial) read(ctx context.Context, f *Flow, content *fragments.Joined, cuts []int64) error {
 	source := pipeline.Source{Input: content, Store: t.engine.Store, Folder: indexFolder(t.payloads, f.revision)}
-	text, encoding, err := textin.Decode(content.Reader(), f.Read.Encoding)
+	text, err := codec.Decode(f.Flow, content.Reader())
 	if err != nil {
 		return err
 	}
-	var head [2]byte
-	_, _ = content.ReadAt(head[:], 0) // Decode has just read these
-	source.Encoding = encoding
-	if !encoding.IsUTF8() || encoding.BOM || textin.IsGzip(head[:]) {
+	defer func() { _ = text.Close() }()
+	source.Encoding = text.Encoding
+	if !text.IsAsSaved() {
 		name := t.payloads + "/decoded"
 		defer func() { _ = source.Store.Delete(ctx, name) }() // or else it goes with the other payloads
 		if err := store.Write(ctx, source.Store, name, func(w io.Writer) error { _, err := io.Copy(w, text); return err }); err != nil {

@@ -113,7 +113,7 @@ func (c *Changes) check(f *Flow) error {
 		return c.At.Errorf("the flow has both source.changes and reconcile, which each decide what has changed; keep one")
 	case f.Read.Key.Given() && f.Read.Key.Text != c.Query.ID:
 		return f.Read.Key.At.Errorf("with source.changes the key is query.id; remove read.key")
-	case len(f.Read.Transactions) > 0 || f.Read.Encoding != "":
+	case len(f.Read.Transactions) > 0 || f.Read.addedText("encoding") != "":
 		return f.Read.At.Errorf("with source.changes each object is one transaction; remove read.transaction and read.encoding")
 	case len(f.Targets) > MostChangesTargets:
 		return c.At.Errorf("a flow with source.changes can have at most %d targets", MostChangesTargets)

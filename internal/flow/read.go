@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 )
 
@@ -11,8 +12,6 @@ type Read struct {
 	At Position
 	// Format is the document's format.
 	Format string `yaml:"format" default:"xml" enum:"xml,csv,tsv,fixed,jsonl"`
-	// Encoding overrides what the file says of its character set.
-	Encoding string `yaml:"encoding"`
 	// Transactions is the path of one transaction, or a list with a path for each kind. Without it the root element is the one transaction.
 	Transactions []Code `yaml:"transaction"`
 	// Ignore has the paths of elements that look like transactions, and are meant to be passed over.
@@ -52,11 +51,21 @@ func Spell(paths []Code) string {
 
 // Splitting is the same for two flows that cut a document into the same transactions, keys and parts.
 func (r Read) Splitting() string {
-	text := fmt.Sprintf("%q %q %q %q %q", r.Format, r.Encoding, Spell(r.Transactions), r.Key.Text, r.Namespaces)
+	text := fmt.Sprintf("%q %q %q %q %q", r.Format, r.addedText("encoding"), Spell(r.Transactions), r.Key.Text, r.Namespaces)
 	if r.Parts != nil {
 		text += fmt.Sprintf(" %q %d", r.Parts.Line.Text, r.Parts.Size)
 	}
 	return text + r.flatSplitting()
+}
+
+// addedText returns the text of a key that a plug-in has added to read, or "" if no plug-in has.
+func (r *Read) addedText(name string) string {
+	for _, k := range keysOf(reflect.TypeFor[Read]()) {
+		if k.name == name && k.extension != nil {
+			return r.of(k.extension).Elem().FieldByIndex(k.Index).String()
+		}
+	}
+	return ""
 }
 
 // Rule is a condition that a valid transaction meets.

@@ -5,6 +5,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	_ "example.com/tranche/internal/builtin"
 	"example.com/tranche/internal/command"
 	"example.com/tranche/service"
 )

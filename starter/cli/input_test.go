@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 )
 
 func TestAFileThatChangesWhileItIsReadIsRefused(t *testing.T) {
@@ -35,7 +35,7 @@ func TestAFileThatChangesWhileItIsReadIsRefused(t *testing.T) {
 		require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Minute)))
 		in, err := openInput(t.Context(), path)
 		require.NoError(t, err)
-		text, _, err := textin.Decode(in, "")
+		text, err := codec.Decode(nil, in)
 		require.NoError(t, err)
 		if c.after != nil {
 			require.NoError(t, os.WriteFile(path, c.after, 0o600))

@@ -11,7 +11,8 @@ import (
 	"io"
 	"slices"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
+	"example.com/tranche/internal/codec/charset"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format/xml/xsd"
 )
@@ -131,10 +132,11 @@ func (p *plan) read(use func(text io.Reader) error) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	text, _, err := textin.Decode(file, p.Encoding)
+	text, err := codec.Decode(charset.FlowWith(p.Encoding), file)
 	if err != nil {
 		return err
 	}
+	defer func() { _ = text.Close() }()
 	return use(text)
 }
 

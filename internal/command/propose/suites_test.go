@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/command/propose"
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/format/xml/xmlscan"
@@ -21,7 +21,7 @@ import (
 func readText(t *testing.T, path string) string {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
-	decoded, _, err := textin.Decode(strings.NewReader(string(data)), "")
+	decoded, err := codec.Decode(nil, strings.NewReader(string(data)))
 	require.NoError(t, err)
 	text, err := io.ReadAll(decoded)
 	require.NoError(t, err)

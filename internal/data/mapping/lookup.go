@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/flow/suggest"
 	"example.com/tranche/internal/format/flat/flatfile"
@@ -35,7 +35,7 @@ func (p *Program) loadLookups() error {
 }
 
 func readTable(data []byte, l flow.Lookup) (map[string]string, error) {
-	text, _, err := textin.Decode(bytes.NewReader(data), "")
+	text, err := codec.Decode(nil, bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/split"
@@ -15,10 +15,10 @@ const unitKeyBytes = 100
 
 // Source is an input and its index.
 type Source struct {
-	// Input is UTF-8, from textin.Decode.
+	// Input is UTF-8, from codec.Decode.
 	Input store.Object
 	// Encoding is how the input was saved.
-	Encoding textin.Encoding
+	Encoding codec.Encoding
 	Store    store.Store
 	// Folder is where Index wrote.
 	Folder string

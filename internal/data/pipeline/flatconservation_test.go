@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/testkit/flatgen"
 )
@@ -52,7 +52,7 @@ func FuzzAudit(f *testing.F) {
 		jobs = append(jobs, flat(f, read))
 	}
 	f.Fuzz(func(t *testing.T, input string) {
-		if _, encoding, err := textin.Decode(strings.NewReader(input), ""); err != nil || !encoding.IsUTF8() || strings.HasPrefix(input, "\x1f") {
+		if text, err := codec.Decode(nil, strings.NewReader(input)); err != nil || !text.Encoding.IsUTF8() || strings.HasPrefix(input, "\x1f") {
 			return
 		}
 		for _, shared := range jobs {

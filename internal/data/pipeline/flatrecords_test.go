@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/problem"
 )
 
@@ -240,7 +240,7 @@ func FuzzFlatDocument(f *testing.F) {
 		pairs = append(pairs, [2]*job{compile(f, "read: {"+read+rest), compile(f, "read: {parts: {line: lines, size: 1}, "+read+rest)})
 	}
 	f.Fuzz(func(t *testing.T, input string) {
-		if _, encoding, err := textin.Decode(strings.NewReader(input), ""); err != nil || !encoding.IsUTF8() || strings.HasPrefix(input, "\x1f") {
+		if text, err := codec.Decode(nil, strings.NewReader(input)); err != nil || !text.Encoding.IsUTF8() || strings.HasPrefix(input, "\x1f") {
 			return
 		}
 		for _, pair := range pairs {

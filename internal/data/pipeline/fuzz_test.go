@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/problem"
 )
 
@@ -28,7 +28,7 @@ targets:
   recounted: {dir: {path: out}, envelope: source, set: {/r/@n: {expr: count}, ../s: {expr: count}}}
   mapped: {dir: {path: out}, root: m, map: {h: /r/h, l: {each: l, fields: {v: .}}}}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		if _, encoding, err := textin.Decode(strings.NewReader(input), ""); err != nil || encoding.BOM || encoding.Name != "UTF-8" || strings.HasPrefix(input, "\x1f") {
+		if text, err := codec.Decode(nil, strings.NewReader(input)); err != nil || !text.IsAsSaved() || strings.HasPrefix(input, "\x1f") {
 			return
 		}
 		j := &job{t, j.flow, j.pipeline}

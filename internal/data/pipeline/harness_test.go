@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/flow"
@@ -75,7 +75,7 @@ func newStore(t testing.TB) store.Store {
 }
 
 func (j *job) open(saved string) (*pipeline.Document, error) {
-	text, encoding, err := textin.Decode(strings.NewReader(saved), j.flow.Read.Encoding)
+	text, err := codec.Decode(j.flow, strings.NewReader(saved))
 	require.NoError(j.t, err)
 	data, err := io.ReadAll(text)
 	require.NoError(j.t, err)
@@ -84,7 +84,7 @@ func (j *job) open(saved string) (*pipeline.Document, error) {
 		return nil, err
 	}
 	return j.pipeline.Open(j.t.Context(), pipeline.Source{
-		Input: memory{bytes.NewReader(data)}, Encoding: encoding, Store: s, Folder: "index", Document: "doc",
+		Input: memory{bytes.NewReader(data)}, Encoding: text.Encoding, Store: s, Folder: "index", Document: "doc",
 	})
 }
 

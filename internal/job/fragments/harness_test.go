@@ -15,7 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
+	"example.com/tranche/internal/codec/charset"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/format/xml/xmlscan"
 	"example.com/tranche/internal/format/xml/xsd"
@@ -127,7 +128,7 @@ func (q *queue) order(t testing.TB, options fragments.Options) fragments.Result 
 
 // check reads a whole document, and returns what is wrong with it.
 func check(r io.Reader, options fragments.Options) string {
-	r, _, err := textin.Decode(r, options.Encoding)
+	r, err := codec.Decode(charset.FlowWith(options.Encoding), r)
 	if err != nil {
 		return err.Error()
 	}

@@ -1,6 +1,7 @@
 package fragments
 
 import (
+	"example.com/tranche/internal/codec/charset"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/flow"
@@ -11,7 +12,7 @@ import (
 // Its errors are *flow.Error.
 func OptionsFor(f *flow.Flow, p *pipeline.Pipeline) (Options, error) {
 	options := Options{
-		Encoding:    f.Read.Encoding,
+		Encoding:    charset.Override(f),
 		Transaction: p.TransactionPath(),
 		// A count for each group does not miss a whole group.
 		Counted: f.Read.Expect.Count != nil && !f.Read.Expect.In.Given(),

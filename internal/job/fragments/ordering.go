@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/transform"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
@@ -27,7 +27,7 @@ type ordering struct {
 	verdicts      map[string]verdict
 
 	outlines map[outlineKey][][]byte
-	decoders map[textin.Encoding]transform.Transformer
+	decoders map[codec.Encoding]transform.Transformer
 	scanner  xmlscan.Scanner
 	text     []byte
 	gaps     []int
@@ -48,7 +48,7 @@ func (o *ordering) begin() {
 	}
 	o.memory = 0
 	o.outlines = map[outlineKey][][]byte{}
-	o.decoders = map[textin.Encoding]transform.Transformer{}
+	o.decoders = map[codec.Encoding]transform.Transformer{}
 }
 
 // fail records err, and reports whether work has stopped.

@@ -7,7 +7,8 @@ import (
 
 	"golang.org/x/text/transform"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
+	"example.com/tranche/internal/codec/charset"
 )
 
 // outline returns the stretches of a fragment that lie around its gaps. It reads them on first use. After an error it
@@ -52,7 +53,7 @@ type outlineKey struct {
 // decoding is the state of turning a document's bytes into text, as it stands at a cut.
 type decoding struct {
 	// encoding has no Name until the whole XML declaration has been seen.
-	encoding textin.Encoding
+	encoding codec.Encoding
 	// carry is the bytes before the cut that do not make a whole character yet.
 	carry string
 }
@@ -73,14 +74,14 @@ func (o *ordering) decode(d decoding, p Fragment) (_ decoding, ok bool) {
 		}
 		var err error
 		// An encoding with shift states cannot be read from the middle.
-		d.encoding, err = textin.Detect(head, o.Encoding)
+		d.encoding, err = charset.Detect(head, o.Encoding)
 		if err != nil || strings.HasPrefix(d.encoding.Name, "ISO-2022") {
 			return d, false
 		}
 	}
 	decoder := o.decoders[d.encoding]
 	if decoder == nil {
-		decoder = d.encoding.Decoder()
+		decoder = charset.NewDecoder(d.encoding)
 		o.decoders[d.encoding] = decoder
 	}
 	from := len(o.text)

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/job/fragments"
 )
 
@@ -113,7 +113,7 @@ func TestTwoDocumentsInOneWindow(t *testing.T) {
 
 func TestEncodings(t *testing.T) {
 	options := statementOptions(t, true)
-	for _, e := range []textin.Encoding{
+	for _, e := range []codec.Encoding{
 		{Name: "UTF-8", BOM: true}, {Name: "UTF-16LE", BOM: true}, {Name: "UTF-16BE"}, {Name: "ISO-8859-1"}, {Name: "Shift_JIS"},
 	} {
 		joined := 0

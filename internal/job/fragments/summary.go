@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec/gzip"
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
@@ -54,7 +54,7 @@ func Summarise(r io.Reader) (Summary, error) {
 		}
 		block := buffer.Bytes()
 		hash.Write(block)
-		s.Gzip = s.Gzip || s.Size == 0 && textin.IsGzip(block)
+		s.Gzip = s.Gzip || s.Size == 0 && gzip.IsGzip(block)
 		if bytes.IndexByte(block, 0) < 0 {
 			s.Gaps = appendGaps(s.Gaps, block, s.Size, 1)
 		} else {

@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
+	_ "example.com/tranche/internal/codec/charset"
 	"example.com/tranche/internal/format/xml/xmlscan"
 	"example.com/tranche/internal/testkit"
 )
 
 func check(data []byte, bufferSize int) error {
-	r, _, err := textin.Decode(bytes.NewReader(data), "")
+	r, err := codec.Decode(nil, bytes.NewReader(data))
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
@@ -28,10 +28,11 @@ type markupAttr struct {
 
 // parseMarkup returns the root element of a file.
 func parseMarkup(data []byte) (root *markup, err error) {
-	text, _, err := textin.Decode(bytes.NewReader(data), "")
+	text, err := codec.Decode(nil, bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
+	defer func() { _ = text.Close() }()
 	s := xmlscan.New(text)
 	s.SetBufferSize(8 << 10) // a schema may have thousands of small files
 	var open *markup

@@ -1,4 +1,4 @@
-package textin
+package charset
 
 import (
 	"bytes"
@@ -8,12 +8,13 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/transform"
 
+	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/problem"
 )
 
 var replacement = []byte(string(utf8.RuneError))
 
-// decoder refuses invalid bytes, for which the library's decoders write U+FFFD.
+// decoder wraps one of the library's decoders. Where that would write U+FFFD for invalid bytes, it refuses the text.
 type decoder struct {
 	transform.Transformer
 	name string
@@ -21,14 +22,15 @@ type decoder struct {
 	lines int
 }
 
-// Decoder returns what turns text in an encoding that Detect gave into UTF-8. It keeps a byte order mark.
-func (e Encoding) Decoder() transform.Transformer {
+// NewDecoder returns a transformer to UTF-8 from an encoding that Detect has returned. It keeps a byte order mark.
+func NewDecoder(e codec.Encoding) transform.Transformer {
 	if e.IsUTF8() {
 		return transform.Nop
 	}
-	found := codec(e.Name)
+	found := named(e.Name)
 	d := &decoder{Transformer: found.NewDecoder(), name: e.Name}
-	if table, ok := found.(*charmap.Charmap); ok && extendsASCII(table) {
+	table, ok := found.(*charmap.Charmap)
+	if ok && extendsASCII(table) {
 		d.Transformer = singleByte{table: table}
 	}
 	return d
@@ -36,7 +38,8 @@ func (e Encoding) Decoder() transform.Transformer {
 
 func (d *decoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	written, read, err = d.Transformer.Transform(dst, src, atEOF)
-	if first := bytes.Index(dst[:written], replacement); first >= 0 && !d.isGenuine(dst[:written], src[:read]) {
+	first := bytes.Index(dst[:written], replacement)
+	if first >= 0 && !d.isGenuine(dst[:written], src[:read]) {
 		written = first
 		err = problem.Refuse("line %d has bytes that are not valid %s: the file is damaged, or read.encoding must name another encoding",
 			d.lines+bytes.Count(dst[:first], []byte{'\n'})+1, d.name)
@@ -45,9 +48,9 @@ func (d *decoder) Transform(dst, src []byte, atEOF bool) (written, read int, err
 	return written, read, err
 }
 
-// isGenuine reports whether the source itself spells each U+FFFD in text.
+// isGenuine reports whether each U+FFFD in text is really in the source, and does not stand for invalid bytes.
 func (d *decoder) isGenuine(text, source []byte) bool {
-	again, err := codec(d.name).NewEncoder().Bytes(text)
+	again, err := named(d.name).NewEncoder().Bytes(text)
 	return err == nil && bytes.Equal(again, source)
 }
 

@@ -1,4 +1,4 @@
-package textin_test
+package charset_test
 
 import (
 	"bytes"
@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/codec/textin"
+	"example.com/tranche/internal/codec"
+	"example.com/tranche/internal/codec/charset"
+	_ "example.com/tranche/internal/codec/gzip"
 	"example.com/tranche/internal/data/problem"
 )
 
@@ -35,16 +37,17 @@ func zip(t *testing.T, text string) string {
 	return out.String()
 }
 
-func decode(r io.Reader, override string) (string, textin.Encoding, error) {
-	r, e, err := textin.Decode(r, override)
+func decode(r io.Reader, override string) (string, codec.Encoding, error) {
+	text, err := codec.Decode(charset.FlowWith(override), r)
 	if err != nil {
-		return "", e, err
+		return "", codec.Encoding{}, err
 	}
-	text, err := io.ReadAll(r)
-	return string(text), e, err
+	defer func() { _ = text.Close() }()
+	content, err := io.ReadAll(text)
+	return string(content), text.Encoding, err
 }
 
-func encode(t *testing.T, e textin.Encoding, text string) string {
+func encode(t *testing.T, e codec.Encoding, text string) string {
 	var out strings.Builder
 	w := e.Encode(&out)
 	_, err := io.Copy(w, iotest.OneByteReader(strings.NewReader(text)))
@@ -84,12 +87,11 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestMissingCharacterBecomesReference(t *testing.T) {
-	assert.Equal(t, "\xE9&#8364;", encode(t, textin.Encoding{Name: "ISO-8859-1"}, "é€"))
-	assert.Equal(t, "&#233;", encode(t, textin.Encoding{Name: "US-ASCII"}, "é"))
+	assert.Equal(t, "\xE9&#8364;", encode(t, codec.Encoding{Name: "ISO-8859-1"}, "é€"))
+	assert.Equal(t, "&#233;", encode(t, codec.Encoding{Name: "US-ASCII"}, "é"))
 }
 
 func TestRefusals(t *testing.T) {
-	zipped := zip(t, strings.Repeat("<a>some text</a>", 500))
 	for _, c := range []struct{ saved, override, reason string }{
 		{declare("KLINGON"), "", `"KLINGON" is not known`},
 		{"a", "UTF-7", `"UTF-7" is not known`},
@@ -102,9 +104,6 @@ func TestRefusals(t *testing.T) {
 		{declare("Shift_JIS") + "\x93", "", "not valid Shift_JIS"},
 		{utf16LE("\uFEFFa") + "\x00\xD8a\x00", "", "not valid UTF-16LE"},
 		{utf16LE("\uFEFFa") + "a", "", "not valid UTF-16LE"},
-		{zipped[:5], "", "cut off"},
-		{zipped[:len(zipped)-3], "", "cut off"},
-		{zipped[:len(zipped)-8] + "12345678", "", "damaged"},
 	} {
 		_, _, err := decode(strings.NewReader(c.saved), c.override)
 		var refusal *problem.Refusal
@@ -113,15 +112,8 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestGzipBomb(t *testing.T) {
-	r, _, err := textin.Decode(strings.NewReader(strings.Repeat(zip(t, strings.Repeat(" ", 4<<20)), 100)), "")
-	require.NoError(t, err)
-	_, err = io.Copy(io.Discard, r)
-	assert.ErrorContains(t, err, "expands past the limit")
-}
-
 func TestReaderErrorIsNoRefusal(t *testing.T) {
-	for _, start := range []string{"<a>", zip(t, "<a/>")[:15], declare("Shift_JIS") + strings.Repeat("a", 5000) + "\x93"} {
+	for _, start := range []string{"<a>", declare("Shift_JIS") + strings.Repeat("a", 5000) + "\x93"} {
 		_, _, err := decode(io.MultiReader(strings.NewReader(start), iotest.ErrReader(io.ErrUnexpectedEOF)), "")
 		assert.Equal(t, io.ErrUnexpectedEOF, err)
 	}
@@ -142,7 +134,7 @@ func BenchmarkLatin1(b *testing.B) {
 	data := bytes.Repeat([]byte("<StatementDetail><Description>Cr\xE8me base 25 kg</Description><Amount>759.55</Amount></StatementDetail>\n"), 100000)
 	b.SetBytes(int64(len(data)))
 	for b.Loop() {
-		r, _, err := textin.Decode(bytes.NewReader(data), "ISO-8859-1")
+		r, err := codec.Decode(charset.FlowWith("ISO-8859-1"), bytes.NewReader(data))
 		require.NoError(b, err)
 		_, err = io.Copy(io.Discard, r)
 		require.NoError(b, err)

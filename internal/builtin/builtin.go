@@ -5,4 +5,7 @@ package builtin
 import (
 	_ "example.com/tranche/internal/codec/charset"
 	_ "example.com/tranche/internal/codec/gzip"
+	_ "example.com/tranche/internal/format/flat"
+	_ "example.com/tranche/internal/format/json"
+	_ "example.com/tranche/internal/format/xml"
 )

@@ -9,6 +9,7 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format"
 	"example.com/tranche/internal/ledger"
 )
 
@@ -48,7 +49,7 @@ func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connec
 		l := c.letters[m.Number]
 		v.Number, format, what, body, message.Subject = m.Number, l.Format, l.Status, c.letter(l), l.Subject
 	case c.lane.Kind == ledger.Notify:
-		format, body = flow.JSON, event(what, v)
+		format, body = "json", event(what, v)
 	case c.lane.Kind == ledger.Rejects && c.flow.Reconcile != nil && v.Change == ledger.Delete.String():
 		body = bareKey(v.Key)
 		format = "text"
@@ -75,9 +76,9 @@ func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connec
 		format = f.Targets[c.lane.Target].Format
 	}
 	message.ID = d.messageID(c.lane, m.Address, staging)
-	message.ContentType = formats[format].contentType
+	message.ContentType = formatNamed(format).ContentType
 	if outlet := c.flow.outlet(c.lane); outlet.HTTP == nil {
-		if err := c.address(message, m.Address, what, formats[format].extension); err != nil {
+		if err := c.address(message, m.Address, what, formatNamed(format).Extension); err != nil {
 			return nil, err
 		}
 	}
@@ -90,10 +91,17 @@ func setVariables(v *flow.Variables, unit *ledger.Unit, m ledger.Message) {
 	v.Number, v.Key, v.Change, v.Part, v.Parts = t.Number, string(unit.Key(m.Index)), t.Change.String(), m.Part, int(t.Parts)
 }
 
-var formats = map[string]struct{ contentType, extension string }{
-	flow.XML: {"application/xml", ".xml"}, flow.JSON: {"application/json", ".json"}, flow.JSONL: {"application/x-ndjson", ".jsonl"},
-	flow.CSV: {"text/csv; charset=utf-8", ".csv"}, flow.Fixed: {"text/plain; charset=utf-8", ".txt"},
-	"text": {"text/plain; charset=utf-8", ".txt"}, "html": {"text/html; charset=utf-8", ".html"},
+// plainFormats are those that only acknowledgements, alerts and bare keys have.
+var plainFormats = map[string]format.Format{
+	"text": {ContentType: "text/plain; charset=utf-8", Extension: ".txt"},
+	"html": {ContentType: "text/html; charset=utf-8", Extension: ".html"},
+}
+
+func formatNamed(name string) format.Format {
+	if plain, ok := plainFormats[name]; ok {
+		return plain
+	}
+	return format.Named(name)
 }
 
 // messageID is the idempotency key. It has the shape of a UUID, which many services insist on.

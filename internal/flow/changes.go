@@ -125,7 +125,7 @@ func (c *Changes) check(f *Flow) error {
 	f.Records = Records{At: c.At, Exclusive: true, HasDeletes: true}
 	f.Read.Format = JSONL
 	f.Read.Key = Code{At: c.Query.At, Text: c.Query.ID}
-	f.Read.CSV.Totals = "keep" // every object is a row of the query, however little it is like the others
+	f.Read.RowsAreData = true // every object is a row of the query, however little it is like the others
 	if f.RequireTables() != nil {
 		return nil // a process that lacks the variables can work on the documents, and cannot poll
 	}

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"path"
 	"regexp"
-	"strings"
 	"time"
 	_ "time/tzdata" // a cron's zone must not depend on the machine
-	"unicode/utf8"
 )
 
 // PlainName matches the names that a flow may give to itself, its targets and the like.
@@ -67,10 +65,7 @@ func (f *Flow) checkSource() error {
 }
 
 func (r *Read) check(f *Flow) error {
-	if len(r.Schemas) > 0 && r.Format != XML {
-		return r.Schemas[0].At.Errorf("read.schema is for XML; use read.rules with format %s", r.Format)
-	}
-	faults := []error{r.checkFlat(), CheckPlugins(f, r), r.Expect.Count.check("count")}
+	faults := []error{CheckPlugins(f, r), r.Expect.Count.check("count")}
 	for _, total := range r.Expect.Totals {
 		faults = append(faults, total.Of.check("of"), total.Equals.check("equals"))
 	}
@@ -114,22 +109,16 @@ func (o *Outlet) check(f *Flow, what string) error {
 
 func (t *Target) check(f *Flow) error {
 	what := "target " + t.Key
-	t.Format, t.CSV.Delimiter = cmp.Or(t.Format, f.Read.Format), delimiter(t.CSV.Delimiter)
+	t.Format = cmp.Or(t.Format, f.Read.Format)
 	switch {
 	case !PlainName.MatchString(t.Key):
 		return t.At.Errorf("a target's name must be up to 64 letters, digits, dots, dashes and underscores")
-	case utf8.RuneCountInString(t.CSV.Delimiter) != 1 || strings.ContainsAny(t.CSV.Delimiter, "\"\r\n"):
-		return t.At.Errorf("csv.delimiter must be one character, and not a quote or a line break")
 	case t.Max != 0 && t.Per != PerDocument:
 		return t.At.Errorf("%s has max, which needs per: document", what)
 	case t.Per == PerPart && f.Read.Parts == nil:
 		return t.At.Errorf("%s has per: part, which needs read.parts", what)
-	case t.Envelope != "" && (t.Format != XML || f.Read.Format != XML):
-		return t.At.Errorf("%s has an envelope, which needs XML in and out; flat batches take header and trailer", what)
 	case t.Set != nil && t.Envelope == "":
 		return t.At.Errorf("%s has set, which needs envelope: source", what)
-	case (t.Header != nil || t.Trailer != nil || t.Rows.Given()) && (t.Format == XML || t.Format == JSON):
-		return t.At.Errorf("%s has header, trailer or rows, which are for csv, fixed and jsonl", what)
 	}
 	if err := CheckPlugins(f, t); err != nil {
 		return err

@@ -2,13 +2,10 @@ package flow
 
 import "time"
 
-// Formats of documents and messages.
+// Formats that jobs ask for.
 const (
 	XML   = "xml"
-	JSON  = "json"
 	JSONL = "jsonl"
-	CSV   = "csv"
-	Fixed = "fixed"
 )
 
 // Ways to fan a document out over child workflows.

@@ -11,7 +11,7 @@ type Read struct {
 	Plugins
 	At Position
 	// Format is the document's format.
-	Format string `yaml:"format" default:"xml" enum:"xml,csv,tsv,fixed,jsonl"`
+	Format string `yaml:"format" default:"xml" enum:"xml"`
 	// Transactions is the path of one transaction, or a list with a path for each kind. Without it the root element is the one transaction.
 	Transactions []Code `yaml:"transaction"`
 	// Ignore has the paths of elements that look like transactions, and are meant to be passed over.
@@ -30,14 +30,9 @@ type Read struct {
 	Parts *Parts `yaml:"parts"`
 	// Expect holds a document that does not meet its own counts and totals.
 	Expect Expect `yaml:"expect"`
-	// CSV describes a delimited file.
-	CSV ReadCSV `yaml:"csv"`
-	// Records are the record types of a flat file, by name.
-	Records []RecordType `yaml:"records"`
-	// GroupBy is a column of a flat file. Consecutive rows with one value in it form a transaction, and are its lines.
-	GroupBy Code `yaml:"group_by"`
-	// GroupsRepeat says that a value of GroupBy that comes again after other rows begins a new transaction.
-	GroupsRepeat bool `yaml:"groups_repeat"`
+
+	// RowsAreData is set by a job that writes the documents itself, so that no row in them is a summary of others.
+	RowsAreData bool
 }
 
 // Spell writes a list of paths as one text.
@@ -55,7 +50,22 @@ func (r Read) Splitting() string {
 	if r.Parts != nil {
 		text += fmt.Sprintf(" %q %d", r.Parts.Line.Text, r.Parts.Size)
 	}
-	return text + r.flatSplitting()
+	for _, e := range extensions {
+		if e.mapping != reflect.TypeFor[Read]() {
+			continue
+		}
+		if splitter, ok := r.of(e).Interface().(Splitter); ok {
+			text += splitter.Splitting(&r)
+		}
+	}
+	return text
+}
+
+// Splitter is implemented by a plug-in's keys of read, if they move the bounds of transactions.
+type Splitter interface {
+	// Splitting spells the settings that do so. Stored documents are compared by it, so it must stay empty for a flow
+	// that does not use the plug-in.
+	Splitting(read *Read) string
 }
 
 // addedText returns the text of a key that a plug-in has added to read, or "" if no plug-in has.

@@ -78,7 +78,7 @@ type Target struct {
 	// Map reads the canonical with relative paths, and the source document with absolute ones.
 	Map []Field `yaml:"map"`
 	// Format is the format of messages. The default is the input's.
-	Format string `yaml:"format" enum:"xml,json,jsonl,csv,fixed"`
+	Format string `yaml:"format"`
 	// Root names the root element of an XML message.
 	Root string `yaml:"root"`
 	// Per says what one message holds.
@@ -95,24 +95,10 @@ type Target struct {
 	Trailer []Field `yaml:"trailer"`
 	// Rows makes one row of flat output for each match of this path.
 	Rows Code `yaml:"rows"`
-	// CSV describes delimited output.
-	CSV WriteCSV `yaml:"csv"`
 	// Ordered sends in source order, and documents in order of arrival.
 	Ordered bool `yaml:"ordered"`
 	// Archive gets a copy of each delivered message.
 	Archive *Outlet `yaml:"archive"`
-}
-
-// WriteCSV describes delimited output.
-type WriteCSV struct {
-	// Delimiter separates fields.
-	Delimiter string `yaml:"delimiter" default:","`
-	// Decimal is the decimal mark of numbers.
-	Decimal string `yaml:"decimal" default:"." enum:".|,"`
-	// Header writes the field names first.
-	Header bool `yaml:"header" default:"true"`
-	// Guard keeps text from being a spreadsheet formula.
-	Guard bool `yaml:"guard" default:"true"`
 }
 
 // Acknowledge is where acknowledgements go.

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format/xml"
 	"example.com/tranche/internal/job/fragments"
 	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
@@ -19,7 +19,7 @@ const piecesAtOnce = 4
 
 // submitPieces stores files as pieces, and submits what they make.
 func (r *run) submitPieces(ctx context.Context, paths []string, documents chan<- submitted) {
-	if r.flow.Read.Format != flow.XML {
+	if r.flow.Read.Format != xml.Name {
 		documents <- submitted{err: fmt.Errorf("--fragments is for XML, and flow %s reads %s", r.flow.Name, r.flow.Read.Format)}
 		return
 	}

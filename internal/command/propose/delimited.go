@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format/flat/flatfile"
 )
 
@@ -57,7 +56,7 @@ func (p *plan) describeDelimited(text *opening) error {
 	if len(rows) == 0 {
 		return errNoRecords
 	}
-	p.flat = &flat{format: flow.CSV}
+	p.flat = &flat{format: flatfile.CSV}
 	if text.unusual {
 		p.flat = p.flat.with("delimiter: "+scalar(text.delimiter), "every line has it equally often")
 	}
@@ -245,7 +244,7 @@ func usableNames(cells []string) (usable []string, renamed bool) {
 		wanted := name
 		if name == "" {
 			wanted = columnName(i)
-		} else if !canSpellName(flow.CSV, name, record.Column(name).Local) {
+		} else if !canSpellName(flatfile.CSV, name, record.Column(name).Local) {
 			wanted = camel(append(words(name[:min(len(name), longestName)]), columnName(i)))
 		}
 		lower := record.Column(wanted).Local.Value()

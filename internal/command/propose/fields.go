@@ -3,7 +3,8 @@ package propose
 import (
 	"slices"
 
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format/flat/flatfile"
+	jsonformat "example.com/tranche/internal/format/json"
 )
 
 // writeMap writes a map that holds every value of a transaction and of its surroundings. It writes none where the
@@ -23,7 +24,7 @@ func (d *draft) writeMap(w *writer) {
 	}
 	w.line(0, "")
 	w.comment(0, "What each message holds. Rename, remove and add fields; a path that starts with / or .. reads a header.")
-	if d.Schema == nil && d.format() != flow.CSV && d.format() != flow.Fixed {
+	if d.Schema == nil && d.format() != flatfile.CSV && d.format() != flatfile.Fixed {
 		w.comment(0, "These are all the values that the sample has. To keep whatever later documents add, use copy.")
 	}
 	w.line(0, "map:")
@@ -99,7 +100,7 @@ func (d *draft) copyKeepsList(m *member) bool {
 	if m.children != nil || d.Kind == Parts && slices.Contains(m.sources, d.lines) {
 		return false
 	}
-	if d.format() == flow.JSONL {
+	if d.format() == jsonformat.LinesName {
 		return true
 	}
 	return d.isCopied(m) && !m.some(func(k *kind) bool { return !k.mayRepeat })
@@ -112,7 +113,7 @@ func (d *draft) isCopied(m *member) bool {
 	}
 	// Nothing shows what an element that is always empty may hold one day.
 	unknown := d.flat == nil && !m.hasText() && !m.first().attribute
-	return unknown || m.hasChildren() || d.needsCopy(m) || d.format() == flow.JSONL && m.isList()
+	return unknown || m.hasChildren() || d.needsCopy(m) || d.format() == jsonformat.LinesName && m.isList()
 }
 
 // value spells the field that reads one member.
@@ -130,7 +131,7 @@ func (d *draft) value(m *member, path string) string {
 // typeOf returns the type that all of a kind's values take without loss, or "" for text. Whole numbers stay text,
 // since most are codes.
 func (d *draft) typeOf(k *kind) string {
-	if d.format() == flow.JSONL {
+	if d.format() == jsonformat.LinesName {
 		return k.json.valueType()
 	}
 	numbers := k.point

@@ -12,7 +12,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format/flat/flatfile"
 )
 
@@ -68,7 +67,7 @@ func (p *plan) describeFixed(text *opening, length int) error {
 	if types == nil {
 		types = []recordType{{lineType: &c.all, name: "detail"}}
 	}
-	p.flat = &flat{format: flow.Fixed}
+	p.flat = &flat{format: flatfile.Fixed}
 	p.flat.toDo(guessedColumns)
 	if length != p.Length {
 		p.flat.toDo(fmt.Sprintf("Records stand end to end, with no line end between them. Their length of %d is guessed from how the columns repeat; init --length sets another.", length))
@@ -119,7 +118,7 @@ func (p *plan) describeReport(text *opening) (bool, error) {
 	if head.strokes == "" && (len(named) < max(ownColumns, 2) || hasTypes) {
 		return false, nil
 	}
-	p.flat = &flat{format: flow.Fixed}
+	p.flat = &flat{format: flatfile.Fixed}
 	p.flat.toDo(guessedColumns)
 	p.flat = p.flat.with(fmt.Sprintf("skip: %d", head.lines), "a heading stands above the records")
 	p.flat.records = append([]string{"detail:"}, detail.fixedColumns(ends, named)...)

@@ -14,6 +14,7 @@ import (
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format/flat/flatfile"
+	jsonformat "example.com/tranche/internal/format/json"
 )
 
 var errNoRecords = errors.New("the sample has no records; give one with a few")
@@ -100,7 +101,7 @@ func (p *plan) describeFlat(head []byte) error {
 	}
 	// With its columns named, the reader does not look for a header, which may not be there.
 	var layout *flatfile.Layout
-	err = p.scan(&flat{format: flow.CSV, csv: []string{"columns: [first]"}}, func(_ *flatfile.Format, _ *flatfile.Scanner, l *flatfile.Layout) error {
+	err = p.scan(&flat{format: flatfile.CSV, csv: []string{"columns: [first]"}}, func(_ *flatfile.Format, _ *flatfile.Scanner, l *flatfile.Layout) error {
 		layout = l
 		return nil
 	})
@@ -191,7 +192,7 @@ func (p *plan) profileFlat() error {
 	p.top = &profile.top
 	var malformed string
 	err := p.scan(p.flat, func(format *flatfile.Format, s *flatfile.Scanner, l *flatfile.Layout) error {
-		if p.format() != flow.JSONL {
+		if p.format() != jsonformat.LinesName {
 			profile.point = decimal.Point
 		}
 		tree := record.New()
@@ -226,7 +227,7 @@ func (p *plan) profileFlat() error {
 				p.transaction = p.kinds[0]
 			}
 		}
-		if p.transaction != nil && p.format() != flow.JSONL {
+		if p.transaction != nil && p.format() != jsonformat.LinesName {
 			p.flat.mark = decimalMark(slices.Collect(p.top.below(never)), l.Notation)
 		}
 		return s.Err()

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format/flat/flatfile"
+	jsonformat "example.com/tranche/internal/format/json"
 )
 
 // jsonTraits is what the values of one JSON key have been.
@@ -100,7 +100,7 @@ type jsonCensus struct {
 }
 
 func (p *plan) describeJSONLines() error {
-	p.flat = &flat{format: flow.JSONL}
+	p.flat = &flat{format: jsonformat.LinesName}
 	c := jsonCensus{having: map[string]int64{}, last: jsonLine{}}
 	err := p.scan(p.flat, func(_ *flatfile.Format, s *flatfile.Scanner, _ *flatfile.Layout) error {
 		tree := record.New()
@@ -198,7 +198,7 @@ func (c *jsonCensus) ownKey(line jsonLine) string {
 		return ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(line)) {
-		if c.having[key] == 1 && !strings.Contains(key, "=") && canSpellName(flow.JSONL, key, record.NewName(key).Local) {
+		if c.having[key] == 1 && !strings.Contains(key, "=") && canSpellName(jsonformat.LinesName, key, record.NewName(key).Local) {
 			return key
 		}
 	}

@@ -3,7 +3,7 @@ package propose
 import (
 	"slices"
 
-	"example.com/tranche/internal/flow"
+	jsonformat "example.com/tranche/internal/format/json"
 )
 
 // How far a map spells out its records. What it does not spell out it copies whole, so these lose nothing.
@@ -89,7 +89,7 @@ func (m *member) extent() (lists, length int) {
 
 // needsCopy reports whether fields could not hold all of the member, whatever its children are called.
 func (p *plan) needsCopy(m *member) bool {
-	if p.format() == flow.JSONL && !m.isRegularJSON() {
+	if p.format() == jsonformat.LinesName && !m.isRegularJSON() {
 		return true
 	}
 	textOrElements := m.hasText() && m.some(func(k *kind) bool { return slices.ContainsFunc(k.complete(), isElement) })

@@ -7,6 +7,7 @@ import (
 
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format"
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
@@ -111,8 +112,8 @@ func (p *plan) canSpell(k *kind, siblings []*kind) bool {
 	return canSpellName(p.format(), k.local(), k.name.Local) && (isLiteral(k.name.Space.Value()) || !hasTwin(k, siblings))
 }
 
-func canSpellName(format, name string, local xmlscan.Symbol) bool {
-	parsed, err := path.SyntaxOf(&flow.Read{Format: format}).Parse(name)
+func canSpellName(formatName, name string, local xmlscan.Symbol) bool {
+	parsed, err := format.TraitsOf(&flow.Read{Format: formatName}).Syntax.Parse(name)
 	if err != nil || parsed.Absolute || parsed.Up > 0 || len(parsed.Steps) != 1 {
 		return false
 	}

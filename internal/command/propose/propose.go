@@ -13,7 +13,7 @@ import (
 
 	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/codec/charset"
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format/xml"
 	"example.com/tranche/internal/format/xml/xsd"
 )
 
@@ -142,7 +142,7 @@ func (p *plan) read(use func(text io.Reader) error) error {
 
 func (p *plan) format() string {
 	if p.flat == nil {
-		return flow.XML
+		return xml.Name
 	}
 	return p.flat.format
 }

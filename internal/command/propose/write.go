@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format/xml"
 )
 
 // SchemaFile is the JSON Schema that a proposed flow expects beside it.
@@ -71,7 +71,7 @@ func (d *draft) note(topic, choice string) {
 func (d *draft) writeRead() {
 	d.note("Format", d.format())
 	if d.flat == nil {
-		d.line(1, "format: "+flow.XML)
+		d.line(1, "format: "+xml.Name)
 	} else {
 		d.flat.write(&d.writer)
 		d.findings = append(d.findings, d.flat.findings...)

@@ -3,50 +3,35 @@ package encode
 import (
 	"io"
 	"iter"
-
-	"example.com/tranche/internal/flow"
 )
-
-// Declaration starts every XML message.
-const Declaration = `<?xml version="1.0" encoding="UTF-8"?>` + "\n"
 
 // Frame is the text around and between the records of a message.
 type Frame struct{ Open, BeforeFirst, Between, Close string }
 
-// Frame returns the format's frame.
-func (f *Format) Frame() Frame {
-	switch {
-	case f.Name == flow.XML && f.Bare:
-		return Frame{}
-	case f.Name == flow.XML && f.Batch:
-		return Frame{Declaration + "<" + f.Root + ">", "\n", "\n", "\n</" + f.Root + ">\n"}
-	case f.Name == flow.XML:
-		return Frame{Open: Declaration, Close: "\n"}
-	case f.Name == flow.JSON && f.Batch:
-		return Frame{"[", "\n", ",\n", "\n]\n"}
-	case f.Name == flow.JSON:
-		return Frame{Close: "\n"}
-	case f.Name == flow.CSV && f.Columns != nil:
-		return Frame{Open: string(newCSVEncoder(f).header(f.Columns))}
-	}
-	return Frame{}
+// Frame returns the frame of the format's messages.
+func (f *Format) Frame() Frame { return f.Dialect.Frame(f) }
+
+// Joiner is a Dialect whose messages are more than records in a frame.
+type Joiner interface {
+	// Join is Format.Join. It may range over the pieces more than once.
+	Join(f *Format, w io.Writer, pieces iter.Seq2[Piece, error]) error
 }
 
-// Join writes one message from pieces in order of number, section and part. It ranges over them twice for CSV with no
-// map, whose header is not known before.
+// Join writes one message from pieces in order of number, section and part. It may range over them more than once.
 func (f *Format) Join(w io.Writer, pieces iter.Seq2[Piece, error]) error {
-	if f.Name == flow.CSV && f.Columns == nil {
-		return f.joinNamedCells(w, pieces)
+	if joiner, ok := f.Dialect.(Joiner); ok {
+		return joiner.Join(f, w, pieces)
 	}
-	return splicePieces(w, f.Frame(), pieces)
+	return Splice(w, f.Frame(), pieces)
 }
 
-func splicePieces(w io.Writer, frame Frame, pieces iter.Seq2[Piece, error]) error {
+// Splice writes the records that pieces make up, in a frame.
+func Splice(w io.Writer, frame Frame, pieces iter.Seq2[Piece, error]) error {
 	var s Splicer
 	s.Reset(w)
 	punctuate := func(text string) {
 		if text != "" {
-			s.mark(text)
+			s.punctuate(text)
 		}
 	}
 	punctuate(frame.Open)

@@ -27,97 +27,111 @@ const (
 
 	wholePiece    = pieceVersion     // a transaction or a part, complete
 	skeletonPiece = pieceVersion | 1 // all but the lines
-	linesPiece    = pieceVersion | 2 // has a place
+	linesPiece    = pieceVersion | 2 // has an Insertion
 	emptyPiece    = pieceVersion | 3 // only says that the part is there
 	hasTally      = 8
 )
 
-// splice is how lines fit into a skeleton.
-type splice uint8
+// Fit is how lines fit into a skeleton.
+type Fit uint8
 
 const (
-	asBytes  splice = iota // as they are
-	asItems                // as items of a JSON array that the skeleton has
-	asMember               // as one member of a JSON object, which is an array if there are several lines
+	// AsBytes puts them in as they are.
+	AsBytes Fit = iota
+	// AsItems makes them items of a JSON array that the skeleton has.
+	AsItems
+	// AsMember makes them one member of a JSON object, which is an array if there are several lines.
+	AsMember
 )
 
-// place is where the lines of a piece go.
-type place struct {
+// Insertion is where and how the lines of a piece go into the skeleton.
+type Insertion struct {
+	Fit Fit
+	// The rest is for AsMember. Several makes the member an array even with one line. With Fills, the object is only
+	// the "" of an empty element in the skeleton. Key is the member's quoted name, with its colon.
+	Several, Fills bool
+	Key            []byte
+
 	offset int
-	splice splice
-	// The rest is for asMember. With fills, the object is only the "" of an empty element in the skeleton.
-	several, fills bool
-	key            []byte
 }
 
 type section struct {
 	number, start, end int
-	place
+	Insertion
 }
 
-// output is the buffer of an encoder, which cuts out lines.
-type output struct {
-	out      []byte // starts with room for the piece's first byte
-	split    bool
+// Buffer is what every Encoder embeds. The encoder appends to Out, and the buffer cuts out lines and makes pieces.
+type Buffer struct {
+	// Out starts with room for the piece's first byte.
+	Out []byte
+	// Split says that the transaction comes in parts, whose lines are spliced later.
+	Split bool
+
 	gaps     int
 	depth    int // of BeginLine
-	line     int // where the open line starts in out
+	line     int // where the open line starts in Out
 	lines    []byte
 	sections []section
 	piece    []byte
 }
 
-func (o *output) Reset(split bool) {
-	o.out = append(o.out[:0], wholePiece)
+// Reset begins a transaction.
+func (o *Buffer) Reset(split bool) {
+	o.Out = append(o.Out[:0], wholePiece)
 	o.lines = o.lines[:0]
 	o.sections = o.sections[:0]
-	o.split = split
+	o.Split = split
 	o.gaps = 0
 	o.depth = 0
 }
 
-func (o *output) Bytes() []byte { return o.out[1:] }
+// Bytes is what was written, if it was not split.
+func (o *Buffer) Bytes() []byte { return o.Out[1:] }
 
-func (o *output) Gap() {
+// Gap says that lines may follow.
+func (o *Buffer) Gap() {
 	if o.depth == 0 {
 		o.gaps++
 	}
 }
 
-func (o *output) BeginLine() {
+// BeginLine begins an item or a row that only this part has.
+func (o *Buffer) BeginLine() {
 	o.depth++
 	if o.depth == 1 {
-		o.line = len(o.out)
+		o.line = len(o.Out)
 	}
 }
 
-func (o *output) EndLine() { o.cut(place{}) }
+// EndLine ends a line that needs no punctuation around it.
+func (o *Buffer) EndLine() { o.Cut(Insertion{}) }
 
-// cut ends a line, and moves it from the skeleton to the section of the present gap.
-func (o *output) cut(p place) {
+// Cut ends a line, and moves it from the skeleton to the section of the present gap.
+func (o *Buffer) Cut(p Insertion) {
 	o.depth--
-	if o.depth > 0 || !o.split || len(o.out) == o.line {
+	if o.depth > 0 || !o.Split || len(o.Out) == o.line {
 		return
 	}
-	line := o.out[o.line:]
-	if p.splice != asBytes && line[0] == ',' {
+	line := o.Out[o.line:]
+	if p.Fit != AsBytes && line[0] == ',' {
 		line = line[1:]
 	}
 	if n := len(o.sections); n == 0 || o.sections[n-1].number != o.gaps {
 		p.offset = o.line - 1
-		o.sections = append(o.sections, section{number: o.gaps, start: len(o.lines), place: p})
-	} else if p.splice != asBytes {
+		o.sections = append(o.sections, section{number: o.gaps, start: len(o.lines), Insertion: p})
+	} else if p.Fit != AsBytes {
 		o.lines = append(o.lines, ',')
-		o.sections[n-1].several = true
+		o.sections[n-1].Several = true
 	}
 	o.lines = append(o.lines, line...)
-	o.out = o.out[:o.line]
+	o.Out = o.Out[:o.line]
 	o.sections[len(o.sections)-1].end = len(o.lines)
 }
 
-func (o *output) Pieces(part int, tally *Tally, emit func(section int, data []byte) error) error {
-	first := o.out
-	if o.split {
+// Pieces hands out what was written as at least one piece, by rising section. The tally may be nil.
+func (o *Buffer) Pieces(part int, tally *Tally, emit func(section int, data []byte) error) error {
+	first := o.Out
+	if o.Split {
 		first[0] = skeletonPiece
 		if part > 1 {
 			first = append(first[:0], emptyPiece)
@@ -147,87 +161,90 @@ func (t *Tally) append(out []byte) []byte {
 	out = binary.AppendUvarint(out, uint64(len(t.Totals)))
 	var room [40]byte
 	for _, total := range t.Totals {
-		out = appendSized(out, total.Append(room[:0]))
+		out = AppendSized(out, total.Append(room[:0]))
 	}
 	return out
 }
 
-func (p *place) append(out []byte) []byte {
-	flags := uint64(p.splice)
-	if p.several {
+func (p *Insertion) append(out []byte) []byte {
+	flags := uint64(p.Fit)
+	if p.Several {
 		flags |= 4
 	}
-	if p.fills {
+	if p.Fills {
 		flags |= 8
 	}
-	return appendSized(binary.AppendUvarint(binary.AppendUvarint(out, uint64(p.offset)), flags), p.key)
+	return AppendSized(binary.AppendUvarint(binary.AppendUvarint(out, uint64(p.offset)), flags), p.Key)
 }
 
-func appendSized(out, data []byte) []byte {
+// AppendSized appends data with its size before it.
+func AppendSized(out, data []byte) []byte {
 	return append(binary.AppendUvarint(out, uint64(len(data))), data...)
 }
 
-var errDamaged = errors.New("staged output is damaged, out of order, or from another version")
+// ErrDamaged says that pieces cannot be joined.
+var ErrDamaged = errors.New("staged output is damaged, out of order, or from another version")
 
-// pieceReader takes a piece apart. After a fault it returns zeros.
-type pieceReader struct {
-	rest []byte
-	err  error
+// Reader takes a piece apart. After a fault it returns zeros.
+type Reader struct {
+	Rest []byte
+	Err  error
 }
 
 // openPiece returns a piece's kind and a reader of what follows its tally, which is added to sum unless that is nil.
-func openPiece(data []byte, sum *Tally) (kind byte, r pieceReader) {
+func openPiece(data []byte, sum *Tally) (kind byte, r Reader) {
 	if len(data) == 0 || data[0]&^(hasTally|3) != pieceVersion {
-		return emptyPiece, pieceReader{err: errDamaged}
+		return emptyPiece, Reader{Err: ErrDamaged}
 	}
-	r.rest = data[1:]
+	r.Rest = data[1:]
 	if data[0]&hasTally != 0 {
 		r.tally(sum)
 	}
 	return data[0] &^ hasTally, r
 }
 
-func (r *pieceReader) number() int {
-	n, width := binary.Uvarint(r.rest)
+func (r *Reader) number() int {
+	n, width := binary.Uvarint(r.Rest)
 	if width <= 0 || n > 1<<40 {
-		r.rest = nil
-		r.err = errDamaged
+		r.Rest = nil
+		r.Err = ErrDamaged
 		return 0
 	}
-	r.rest = r.rest[width:]
+	r.Rest = r.Rest[width:]
 	return int(n)
 }
 
-func (r *pieceReader) sized() []byte {
+// Sized returns the next data that AppendSized wrote.
+func (r *Reader) Sized() []byte {
 	n := r.number()
-	if n > len(r.rest) {
-		r.rest = nil
-		r.err = errDamaged
+	if n > len(r.Rest) {
+		r.Rest = nil
+		r.Err = ErrDamaged
 		return nil
 	}
-	data := r.rest[:n]
-	r.rest = r.rest[n:]
+	data := r.Rest[:n]
+	r.Rest = r.Rest[n:]
 	return data
 }
 
-func (r *pieceReader) place() place {
+func (r *Reader) insertion() Insertion {
 	offset := r.number()
 	flags := r.number()
-	return place{offset: offset, splice: splice(flags & 3), several: flags&4 != 0, fills: flags&8 != 0, key: r.sized()}
+	return Insertion{offset: offset, Fit: Fit(flags & 3), Several: flags&4 != 0, Fills: flags&8 != 0, Key: r.Sized()}
 }
 
-func (r *pieceReader) tally(sum *Tally) {
+func (r *Reader) tally(sum *Tally) {
 	count := r.number()
 	rows := r.number()
 	totals := r.number()
-	for i := 0; i < totals && r.err == nil; i++ {
-		text := r.sized()
+	for i := 0; i < totals && r.Err == nil; i++ {
+		text := r.Sized()
 		if sum == nil {
 			continue
 		}
 		total, err := decimal.Parse(text)
 		if err != nil {
-			r.err = errDamaged
+			r.Err = ErrDamaged
 		}
 		if i == len(sum.Totals) {
 			sum.Totals = append(sum.Totals, decimal.Decimal{})
@@ -243,5 +260,5 @@ func (r *pieceReader) tally(sum *Tally) {
 // Add adds the tally that a piece carries, if any.
 func (t *Tally) Add(piece []byte) error {
 	_, r := openPiece(piece, t)
-	return r.err
+	return r.Err
 }

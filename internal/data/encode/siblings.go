@@ -9,11 +9,11 @@ import (
 // Output has fewer names than input: JSON and CSV have no namespaces, and XML has no spaces in a name. This file keeps
 // two names of siblings from becoming one.
 
-// distinctNames returns a name for each of an element's children whose local name stands in several namespaces,
+// DistinctNames returns a name for each of an element's children whose local name stands in several namespaces,
 // there or in any such element of the document.
 // That is the name with its prefix, or {namespace}name where the prefixes do not tell them apart. With attributes it
 // is for those, and else for elements.
-func distinctNames(t *record.Tree, parent record.ID, attributes bool) map[record.QName]string {
+func DistinctNames(t *record.Tree, parent record.ID, attributes bool) map[record.QName]string {
 	spelt := map[record.QName]string{}
 	namespaces := map[record.Symbol]int{}
 	spellings := map[string]int{}
@@ -41,8 +41,8 @@ func distinctNames(t *record.Tree, parent record.ID, attributes bool) map[record
 	return spelt
 }
 
-// hasHomonym reports whether the document has the name of one of an element's children in another namespace too.
-func hasHomonym(t *record.Tree, parent record.ID) bool {
+// HasHomonym reports whether the document has the name of one of an element's children in another namespace too.
+func HasHomonym(t *record.Tree, parent record.ID) bool {
 	if t.KeyOf == nil {
 		return false
 	}
@@ -59,8 +59,8 @@ func isListOfField(t *record.Tree, n *record.Node) bool {
 	return t.Nodes[n.Parent].Kind != record.Text && (n.Flags&record.Item != 0 || n.Kind == record.EmptyList)
 }
 
-// hasSeveralNamespaces reports whether an element's children are not all in one namespace.
-func hasSeveralNamespaces(t *record.Tree, parent record.ID) bool {
+// HasSeveralNamespaces reports whether an element's children are not all in one namespace.
+func HasSeveralNamespaces(t *record.Tree, parent record.ID) bool {
 	first := t.Nodes[parent].First
 	for id := first; id != record.None; id = t.Nodes[id].Next {
 		if t.Nodes[id].Name.Space != t.Nodes[first].Name.Space {
@@ -71,9 +71,10 @@ func hasSeveralNamespaces(t *record.Tree, parent record.ID) bool {
 }
 
 // CheckXMLNames fails if two different names would be spelt alike in XML.
-func CheckXMLNames(names []string) error { return checkSpellings(names, toXMLName) }
+func CheckXMLNames(names []string) error { return CheckSpellings(names, ToXMLName) }
 
-func checkSpellings(names []string, spell func(string) string) error {
+// CheckSpellings is CheckXMLNames for a caller that knows the spellings.
+func CheckSpellings(names []string, spell func(string) string) error {
 	meanings := make(map[string]string, len(names))
 	for _, name := range names {
 		spelt := spell(name)
@@ -83,17 +84,4 @@ func checkSpellings(names []string, spell func(string) string) error {
 		meanings[spelt] = name
 	}
 	return nil
-}
-
-// checkChildNames is CheckXMLNames for the children of a record.
-func (e *xmlEncoder) checkChildNames(t *record.Tree, parent record.ID) error {
-	var names []string
-	spelt := map[string]string{}
-	for id := t.Nodes[parent].First; id != record.None; id = t.Nodes[id].Next {
-		if n := &t.Nodes[id]; n.Kind != record.Null && n.Flags&record.Attribute == 0 && n.Name.Raw != TextField {
-			names = append(names, n.Name.Raw)
-			spelt[n.Name.Raw] = e.name(n.Name)
-		}
-	}
-	return checkSpellings(names, func(name string) string { return spelt[name] })
 }

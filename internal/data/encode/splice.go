@@ -29,16 +29,16 @@ func (s *Splicer) Write(p Piece) error {
 	kind, r := openPiece(p.Data, nil)
 	switch kind {
 	case wholePiece:
-		s.write(r.rest)
+		s.write(r.Rest)
 	case skeletonPiece:
-		s.skeleton = append(s.skeleton[:0], r.rest...)
+		s.skeleton = append(s.skeleton[:0], r.Rest...)
 	case linesPiece:
-		if at := r.place(); r.err == nil {
-			s.lines(p.Section, at, r.rest)
+		if at := r.insertion(); r.Err == nil {
+			s.lines(p.Section, at, r.Rest)
 		}
 	}
-	if r.err != nil {
-		return r.err
+	if r.Err != nil {
+		return r.Err
 	}
 	return s.err
 }
@@ -55,33 +55,33 @@ func (s *Splicer) End() error {
 	return s.err
 }
 
-func (s *Splicer) lines(section int, at place, body []byte) {
+func (s *Splicer) lines(section int, at Insertion, body []byte) {
 	if s.member && section == s.section {
 		s.beginArray()
-		s.mark(",")
+		s.punctuate(",")
 		s.write(body)
 		return
 	}
 	s.endMember()
 	s.advance(at.offset)
-	if at.fills {
-		s.mark("{")
+	if at.Fills {
+		s.punctuate("{")
 		s.written += len(`""`)
 	}
-	s.separate = at.splice != asBytes
+	s.separate = at.Fit != AsBytes
 	if s.separate && s.last != '[' && s.last != '{' {
-		s.mark(",")
+		s.punctuate(",")
 	}
-	if at.splice != asMember {
+	if at.Fit != AsMember {
 		s.write(body)
 		return
 	}
 	s.member = true
 	s.array = false
-	s.fills = at.fills
+	s.fills = at.Fills
 	s.section = section
-	s.write(at.key)
-	if at.several {
+	s.write(at.Key)
+	if at.Several {
 		s.beginArray()
 		s.write(body)
 	} else {
@@ -91,7 +91,7 @@ func (s *Splicer) lines(section int, at place, body []byte) {
 
 func (s *Splicer) beginArray() {
 	if !s.array {
-		s.mark("[")
+		s.punctuate("[")
 		s.write(s.held)
 		s.array = true
 		s.held = s.held[:0]
@@ -104,10 +104,10 @@ func (s *Splicer) endMember() {
 	}
 	s.write(s.held)
 	if s.array {
-		s.mark("]")
+		s.punctuate("]")
 	}
 	if s.fills {
-		s.mark("}")
+		s.punctuate("}")
 		s.separate = false
 	}
 	s.member = false
@@ -117,20 +117,20 @@ func (s *Splicer) endMember() {
 // advance writes the skeleton up to an offset.
 func (s *Splicer) advance(to int) {
 	if to < s.written || to > len(s.skeleton) {
-		s.err = errDamaged
+		s.err = ErrDamaged
 	}
 	if s.err != nil || to == s.written {
 		return
 	}
 	if next := s.skeleton[s.written]; s.separate && next != ',' && next != ']' && next != '}' {
-		s.mark(",")
+		s.punctuate(",")
 	}
 	s.write(s.skeleton[s.written:to])
 	s.written = to
 	s.separate = false
 }
 
-func (s *Splicer) mark(punctuation string) {
+func (s *Splicer) punctuate(punctuation string) {
 	if s.err == nil {
 		_, s.err = io.WriteString(s.w, punctuation)
 		s.last = punctuation[len(punctuation)-1]

@@ -11,11 +11,12 @@ import (
 )
 
 // Audit finds the paths of a flow that a whole document lacks. It is apart from mapping, which so pays nothing for it.
-// If the document is XML, first ShowNames. Then show it transactions for as long as it NeedsRecords.
+// If the index lists the document's names, first ShowNames. Then show it transactions for as long as it NeedsRecords.
 type Audit struct {
 	// open are the probes that have not been found.
-	open  []*search
-	isXML bool
+	open []*search
+	// listsNames says that ShowNames shows every name of the document.
+	listsNames bool
 }
 
 // search is the state of looking for one probe.
@@ -29,9 +30,7 @@ type search struct {
 
 // AuditPaths returns an audit of all paths, for Unmatched.
 func (p *Program) AuditPaths() *Audit {
-	read := &p.flow.Read
-	a := &Audit{isXML: read.Format == flow.XML}
-	hasColumns := read.Format == flow.CSV || read.Format == flow.Fixed
+	a := &Audit{listsNames: p.traits.ListsNames}
 	type written struct {
 		code      flow.Code
 		place     string
@@ -42,7 +41,7 @@ func (p *Program) AuditPaths() *Audit {
 		w := written{probe.code, probe.place, probe.defaulted}
 		exact := probe.path != nil && probe.conditional
 		// The names of columns have been checked against the flow and the header.
-		if !seen[w] && !probe.repeats && (exact || !hasColumns || probe.isOpen()) {
+		if !seen[w] && !probe.repeats && (exact || !p.traits.ChecksNames || probe.isOpen()) {
 			seen[w] = true
 			a.open = append(a.open, p.newSearch(probe, exact))
 		}
@@ -52,9 +51,8 @@ func (p *Program) AuditPaths() *Audit {
 
 // AuditTotals returns an audit of the control totals whose names no schema or header vouches for, for EmptyTotals.
 func (p *Program) AuditTotals() *Audit {
-	read := &p.flow.Read
-	a := &Audit{isXML: read.Format == flow.XML}
-	checked := len(read.Schemas) > 0 || read.Format == flow.CSV || read.Format == flow.Fixed
+	a := &Audit{listsNames: p.traits.ListsNames}
+	checked := len(p.flow.Read.Schemas) > 0 || p.traits.ChecksNames
 	for _, probe := range p.probes {
 		if probe.totalOf != nil && (!checked || probe.isOpen()) {
 			a.open = append(a.open, p.newSearch(probe, false))
@@ -85,7 +83,7 @@ func (p *Program) newSearch(sought *probe, exact bool) *search {
 		var trails []*trail
 		for _, kind := range p.kinds {
 			t := &trail{steps: slices.Concat(kind.Steps[:max(len(kind.Steps)-r.path.Up, 0)], r.path.Steps)}
-			if p.flow.Read.Format == flow.JSONL && r.path.Up == 0 {
+			if !p.traits.HasRoot && !p.traits.ChecksNames && r.path.Up == 0 {
 				t.lineSteps = len(kind.Steps)
 			}
 			trails = append(trails, t)
@@ -108,12 +106,12 @@ func (s *search) lacking() (routes [][]*trail) {
 }
 
 // known reports whether a trail is as far as it gets, because ShowNames has shown all names of the document.
-func (a *Audit) known(t *trail) bool { return a.isXML && !t.inCanonical }
+func (a *Audit) known(t *trail) bool { return a.listsNames && !t.inCanonical }
 
 // Empty reports whether there is nothing to look for.
 func (a *Audit) Empty() bool { return len(a.open) == 0 }
 
-// ShowNames takes a tree that has each path of an XML document. A record of XML has only the names that the flow reads.
+// ShowNames takes a tree that has each path of a document. Its records may then have only the names that the flow reads.
 func (a *Audit) ShowNames(names *record.Tree) {
 	for _, s := range a.open {
 		for _, t := range slices.Concat(s.trails...) {

@@ -27,7 +27,7 @@ func (t *Target) compileFraming(s scope) (err error) {
 	if err != nil {
 		return err
 	}
-	if !s.batch && (t.header != nil || t.trailer != nil) && t.Format.Name == flow.CSV {
+	if !s.batch && (t.header != nil || t.trailer != nil) && t.Format.NameRow {
 		if err := t.takeOverColumnNames(s); err != nil {
 			return err
 		}
@@ -72,11 +72,11 @@ func (t *Target) takeOverColumnNames(s scope) (err error) {
 	}
 	var names []flow.Field
 	for _, name := range t.Format.Columns {
-		if t.Format.CSV.Header {
+		if t.Format.WritesNames {
 			names = append(names, flow.Field{Const: &flow.Constant{Text: name, Quoted: true}})
 		}
 	}
-	t.Format.CSV.Header = false
+	t.Format.WritesNames = false
 	t.columns, err = s.fields(names)
 	return err
 }
@@ -165,22 +165,27 @@ func (r *Run) Set(t *Target, setting int, b Batch, tally *encode.Tally) ([]byte,
 	r.beginBatch(b, tally)
 	r.perPart = t.Format.PerPart
 	r.writer = &r.captured
-	r.format = &encode.Format{Name: flow.Fixed}
+	r.format = settingFormat
+	r.captured.encoder = r.encoders[t.index]
 	r.captured.text = r.captured.text[:0]
 	r.field(t.Settings[setting].field, r.transaction())
 	return r.captured.text, r.refusal(t)
 }
 
+var settingFormat = &encode.Format{Traits: encode.Traits{Flat: true}}
+
 // capture takes the one value of a setting. As flat output it is given nothing else.
 type capture struct {
 	encode.Writer
 	text []byte
+	// encoder is the target's. It only tells whether its format can hold the text.
+	encoder encode.Encoder
 }
 
-func (c *capture) Value(_ *encode.Field, _ record.Kind, text []byte) error {
+func (c *capture) Value(f *encode.Field, _ record.Kind, text []byte) error {
 	c.text = append(c.text, text...)
-	_, err := encode.AppendXML(nil, text, false)
-	return err
+	c.encoder.Reset(false)
+	return c.encoder.Value(f, record.Text, text)
 }
 
 // Join writes one message from its pieces, which are in order of number, section and part. It may range over them more
@@ -226,9 +231,12 @@ func (r *Run) frameLine(t *Target, fields []*field) []byte {
 }
 
 func (r *Run) line(e encode.Encoder, fields []*field) {
-	if fields != nil {
-		e.OpenRecord(nil)
-		r.fields(fields, r.transaction())
-		e.CloseRecord(nil)
+	if fields == nil {
+		return
+	}
+	e.OpenRecord(nil)
+	r.fields(fields, r.transaction())
+	if err := e.CloseRecord(nil); err != nil {
+		r.reportRecord(r.transaction(), err)
 	}
 }

@@ -89,7 +89,7 @@ func (s scope) checkCanonical(p *path.Path, code flow.Code) error {
 
 // open reports whether the data decides what is inside the field.
 func (f *field) open(p *Program) bool {
-	return f.op == copyOp || f.op == goOp || f.As == "" && (f.op == exprOp || f.op == pathOp && p.flow.Read.Format == flow.JSONL)
+	return f.op == copyOp || f.op == goOp || f.As == "" && (f.op == exprOp || f.op == pathOp && p.traits.TypedValues)
 }
 
 // shape returns the canonical's field that a reader selects, or nil.

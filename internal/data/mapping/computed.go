@@ -13,7 +13,6 @@ import (
 
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 )
 
 // This file builds the records of expressions, and writes what an expression gave.
@@ -134,7 +133,7 @@ func (r *Run) nestedResult(f *field, out *encode.Field, result any, context node
 		return
 	}
 	names := r.environment.orders.of(members)
-	if r.format.Name == flow.XML {
+	if r.format.Markup {
 		r.reportError(encode.CheckXMLNames(names), context, f.Name)
 	}
 	r.writer.Open(out)

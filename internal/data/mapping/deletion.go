@@ -87,7 +87,7 @@ func (r *Run) deletedField(f *field, context node) bool {
 		return false
 	case f.op == pathOp && f.reader.inside.inCanonical && r.first(f.reader, context).id != record.None:
 		return false
-	case !r.format.Flat():
+	case !r.format.Flat:
 		return true
 	}
 	if err := r.writer.Value(f.out, value.kind, value.text); err != nil {

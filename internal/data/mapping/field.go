@@ -65,7 +65,7 @@ func (s scope) fields(specs []flow.Field) ([]*field, error) {
 	}
 	for _, spec := range specs {
 		f, err := s.field(spec)
-		if err == nil && s.format() == flow.XML {
+		if err == nil && s.output().Markup {
 			err = s.checkXMLName(f)
 		}
 		if err != nil {
@@ -73,7 +73,7 @@ func (s scope) fields(specs []flow.Field) ([]*field, error) {
 		}
 		fields = append(fields, f)
 	}
-	if s.format() == flow.XML { // attributes go into the start tag
+	if s.output().Markup { // attributes go into the start tag
 		slices.SortStableFunc(fields, func(a, b *field) int { return rank(b.out.Attribute) - rank(a.out.Attribute) })
 	} else if s.target == nil { // a tree takes declarations before children
 		slices.SortStableFunc(fields, func(a, b *field) int { return rank(b.out.Declares()) - rank(a.out.Declares()) })
@@ -88,11 +88,12 @@ func rank(b bool) int {
 	return 0
 }
 
-func (s scope) format() string {
+// output returns the traits of what the scope's fields are written as. The canonical has none.
+func (s scope) output() encode.Traits {
 	if s.target == nil {
-		return ""
+		return encode.Traits{}
 	}
-	return s.target.Format.Name
+	return s.target.Format.Traits
 }
 
 func (s scope) field(spec flow.Field) (f *field, err error) {
@@ -147,12 +148,12 @@ func (s scope) pathField(f *field) (err error) {
 	probe := &reader{code: f.Path}
 	if start, err := s.parse(probe); err == nil && plain && start.inCanonical {
 		probe.inside = start.enter(probe.path)
-		if shape := probe.shape(); shape != nil && shape.op > constOp && (shape.op != copyOp || !s.target.Format.Flat()) {
+		if shape := probe.shape(); shape != nil && shape.op > constOp && (shape.op != copyOp || !s.target.Format.Flat) {
 			return s.copyField(f, f.Path)
 		}
 	}
 	use := firstValue
-	if plain && s.flow.Read.Format == flow.JSONL && !s.inCanonical && !s.batch {
+	if plain && s.traits.TypedValues && !s.inCanonical && !s.batch {
 		use = copied
 	}
 	f.reader, err = s.read(f.Path, use)
@@ -160,7 +161,7 @@ func (s scope) pathField(f *field) (err error) {
 		return err
 	}
 	p := f.reader
-	f.typed = plain && (p.inside.inCanonical || s.flow.Read.Format == flow.JSONL)
+	f.typed = plain && (p.inside.inCanonical || s.traits.TypedValues)
 	f.direct = !f.typed && p.memo == 0 && p.inGroup == nil && !p.fromRecord && !p.path.Absolute
 	return nil
 }
@@ -212,7 +213,7 @@ func (s scope) settings(f *field) (err error) {
 	if utf8.RuneCountInString(f.Pad) > 1 || strings.ContainsAny(f.Pad, "\r\n") {
 		return f.At.Errorf("field %s: pad must be one character", f.Name)
 	}
-	if s.format() == flow.Fixed && (f.Width == 0 || f.Width > maxWidth) {
+	if s.output().FixedWidths && (f.Width == 0 || f.Width > maxWidth) {
 		return f.At.Errorf("field %s needs a width, of at most %d, for fixed-width output", f.Name, maxWidth)
 	}
 	f.conversion, err = newConversion(&f.Field)
@@ -229,7 +230,7 @@ func (s scope) settings(f *field) (err error) {
 	if f.op == pathOp && numeric {
 		f.reader.compareAsNumbers()
 	}
-	if f.op == pathOp && f.as == asIs && !f.reader.inside.inCanonical && s.flow.Read.Format != flow.XML {
+	if f.op == pathOp && f.as == asIs && !f.reader.inside.inCanonical && !s.traits.Markup {
 		f.as = asString // only the canonical passes its types on
 	}
 	constant := f.Default

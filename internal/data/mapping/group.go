@@ -5,7 +5,6 @@ import (
 
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 )
 
 // A path that reaches a transaction's siblings, or searches a header or trailer, gives the same for a whole group. Running
@@ -36,7 +35,7 @@ func (s scope) sharedByGroup(p *path.Path, use access) (level int, shared bool) 
 // groupOf returns the level of the group that a path goes up to, if it gives the same for all of that group.
 func (s scope) groupOf(p *path.Path) (level int, shared bool) {
 	depth := len(s.transaction)
-	isRoot := s.flow.Read.Format == flow.XML && depth == 1
+	isRoot := s.traits.HasRoot && depth == 1
 	if isRoot || s.inCanonical || s.batch || s.treeOnly || p.Guards != nil {
 		return 0, false
 	}

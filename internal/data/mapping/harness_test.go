@@ -18,6 +18,8 @@ import (
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
+	_ "example.com/tranche/internal/format/json"
+	"example.com/tranche/internal/format/xml"
 	"example.com/tranche/internal/testkit/recordtest"
 )
 
@@ -156,5 +158,5 @@ func (s spec) run(t testing.TB, document string) (string, []problem.Problem) {
 func (s spec) one(t testing.TB, content string) (string, []problem.Problem) {
 	t.Helper()
 	out, problems := s.run(t, "<all><sender>S</sender>\n<tx>"+content+"</tx></all>")
-	return strings.TrimSuffix(strings.TrimPrefix(out, encode.Declaration), "\n"), problems
+	return strings.TrimSuffix(strings.TrimPrefix(out, xml.Declaration), "\n"), problems
 }

@@ -50,7 +50,7 @@ func (s scope) checkLines(p *path.Path, code flow.Code, use access) error {
 
 // checkCopyInParts refuses a copy whose JSON could not be joined: there, the lines must be all the elements of one name.
 func (s scope) checkCopyInParts(at flow.Position) error {
-	if s.line == nil || s.anyLine || s.target == nil || s.target.Format.Name == flow.XML {
+	if s.line == nil || s.anyLine || s.target == nil || s.target.Format.Markup {
 		return nil
 	}
 	if last := s.line.Steps[len(s.line.Steps)-1]; last.Name == "*" || last.Predicates != nil {
@@ -72,7 +72,7 @@ func (s scope) lineTotal(r *reader) (int, error) {
 			return 0, r.code.At.Errorf("with read.parts, total(%q) needs a field that is a plain path; add the total to the flow's map instead", r.code.Text)
 		}
 	}
-	if whole.Absolute && len(s.transaction) == 1 && s.flow.Read.Format == flow.XML {
+	if whole.Absolute && len(s.transaction) == 1 && s.traits.HasRoot {
 		whole = &path.Path{Steps: whole.Steps[1:]}
 	}
 	if whole.Absolute || whole.Up > 0 {

@@ -26,6 +26,7 @@ import (
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format"
 )
 
 // GoMapper maps in Go. It gets its own copy of the element that the field's relative paths would start from. What it
@@ -48,6 +49,7 @@ type Program struct {
 
 	flow    *flow.Flow
 	mappers map[string]GoMapper
+	traits  format.Traits // of the source
 	syntax  path.Syntax
 	files   map[string]map[string]string
 	rules   []rule
@@ -98,7 +100,8 @@ type rule struct {
 
 // Compile compiles a flow's lookups, map, rules and targets.
 func Compile(f *flow.Flow, mappers map[string]GoMapper) (*Program, error) {
-	p := &Program{flow: f, mappers: mappers, syntax: path.SyntaxOf(&f.Read), files: map[string]map[string]string{}, GroupReads: map[int][]Read{}}
+	traits := format.TraitsOf(&f.Read)
+	p := &Program{flow: f, mappers: mappers, traits: traits, syntax: traits.Syntax, files: map[string]map[string]string{}, GroupReads: map[int][]Read{}}
 	for _, step := range []func() error{p.compileSplitting, p.loadLookups, p.compileCanonical, p.compileComparison, p.compileRules, p.compileTargets} {
 		if err := step(); err != nil {
 			return nil, err
@@ -110,7 +113,7 @@ func Compile(f *flow.Flow, mappers map[string]GoMapper) (*Program, error) {
 func (p *Program) compileSplitting() error {
 	read := &p.flow.Read
 	var err error
-	p.kinds, err = path.TransactionPaths(read)
+	p.kinds, err = p.syntax.TransactionPaths(read)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format/xml"
 	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/recordtest"
 )
@@ -121,7 +122,7 @@ func TestCopiesKeepTheirNamespaces(t *testing.T) {
 		{target: "map: {a: {copy: a}, n: n}"}, {top: "map: {a: {copy: a}}", target: "map: {a: a}"},
 	} {
 		out, _ := s.run(t, document)
-		assert.Equal(t, encode.Declaration+"<tx>"+a+"</tx>\n", out)
+		assert.Equal(t, xml.Declaration+"<tx>"+a+"</tx>\n", out)
 	}
 	out, problems := spec{read: `namespaces: {q: "urn:q"}`, target: `map: {"q:b": {go: child}, "q:c": a}`}.run(t, document)
 	require.Empty(t, problems)
@@ -220,7 +221,7 @@ func TestFlatRecords(t *testing.T) {
 	_, problems := mapTree(t, spec{read: "format: csv", top: price}, row("Price/Unit [EUR]", "1,234"))
 	assert.Contains(t, problems[0].Message, "read.csv.decimal")
 	out, _ = mapTree(t, spec{read: "format: csv", target: "format: xml"}, row("Unit Price", "1", "2nd", "<"))
-	assert.Equal(t, encode.Declaration+"<record><Unit_Price>1</Unit_Price><_2nd>&lt;</_2nd></record>\n", out)
+	assert.Equal(t, xml.Declaration+"<record><Unit_Price>1</Unit_Price><_2nd>&lt;</_2nd></record>\n", out)
 	const layout = "format: fixed, records: {detail: {starts: D, columns: {id: {at: [3, 3]}, amount: {at: [6, 6], scale: 2}}}}"
 	out, _ = mapTree(t, spec{read: layout, target: "format: fixed"}, row("id", "7", "amount", "12.50"))
 	assert.Equal(t, "D 7  001250\n", out)

@@ -80,21 +80,20 @@ func (p *probe) isOpen() bool {
 
 // keyProbes returns those of read.key and the document's lookups. Records need not hold their matches.
 func (p *Program) keyProbes() (probes []*probe) {
-	isXML := p.flow.Read.Format == flow.XML
 	add := func(from scope, code flow.Code) scope {
 		compiled, err := p.syntax.Compile(code)
-		if err != nil || !isXML && compiled.Absolute {
+		if err != nil || !p.traits.ListsNames && compiled.Absolute {
 			return from
 		}
 		inside := from.enter(compiled)
 		probes = append(probes, &probe{code: code, place: inside.at.String(), context: from.at.String(), routes: []route{{path: from.compose(compiled)}}})
 		return inside
 	}
-	if p.flow.Read.Key.Given() && (isXML || p.flow.Read.Format == flow.JSONL) {
+	if p.flow.Read.Key.Given() && !p.traits.ChecksNames {
 		add(p.top(), p.flow.Read.Key)
 	}
 	for _, l := range p.flow.Lookups {
-		if isXML && l.Each.Given() {
+		if p.traits.ListsNames && l.Each.Given() {
 			row := add(p.top(), l.Each)
 			add(row, l.Key)
 			add(row, l.Value)

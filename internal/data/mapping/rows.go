@@ -8,7 +8,6 @@ import (
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 )
 
 // A target with rows writes a record for each item of a list. A list without items gets one row all the same, as if it
@@ -64,7 +63,7 @@ func (t *Target) rowsMayLackItems(p *Program) bool {
 	if rows.inside.inCanonical {
 		source = p.sourceOf(source.Steps)
 	}
-	return level > 0 || source == nil || source.String() != p.line.String() || p.flow.Read.Format == flow.JSONL // which has nulls
+	return level > 0 || source == nil || source.String() != p.line.String() || p.traits.TypedValues // which may be null
 }
 
 // NoteFilledLists adds the lists that have items in the part that the run has begun.

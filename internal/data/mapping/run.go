@@ -9,7 +9,7 @@ import (
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format"
 )
 
 // Variables are those of expressions. Part, Parts and Batch are 1 where they are left 0.
@@ -82,8 +82,8 @@ type Run struct {
 	bindings     []record.Binding
 	names        map[record.Name]*record.Name
 	dataFields   map[string]*encode.Field
-	bridge       bridge
-	trial        *trial // while Solve runs
+	bridge       format.Bridge // nil until a Go mapper is called
+	trial        *trial        // while Solve runs
 }
 
 // node is a node of the source or of the canonical.
@@ -133,12 +133,10 @@ func (r *Run) begin(in Input) {
 	if in.Tree.KeyOf != nil {
 		r.builder.tree.KeyOf = r.keyOfCopy
 	}
-	if read := &r.program.flow.Read; in.Tree.Notation == decimal.Plain && (read.Format == flow.CSV || read.Format == flow.Fixed) {
-		in.Tree.Notation = notations[read.CSV.Decimal]
+	if in.Tree.Notation == decimal.Plain {
+		in.Tree.Notation = r.program.traits.Notation
 	}
 }
-
-var notations = map[string]decimal.Notation{"": decimal.Unstated, ".": decimal.Point, ",": decimal.Comma}
 
 // keyOfCopy is the canonical's KeyOf: what stands inside a copy has the key that it has in the source.
 func (r *Run) keyOfCopy(id record.ID) string {

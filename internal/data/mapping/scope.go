@@ -110,7 +110,7 @@ func (s scope) read(code flow.Code, use access) (*reader, error) {
 			column = strings.LastIndexByte(code.Text, '/') + 1
 		}
 		return nil, code.At.Errorf("%s is only the first row's value; write %s%s/%s for every row, or decimal(%q) in an expression for one value a transaction",
-			code.Text, code.Text[:column], s.flow.Read.LineName(), code.Text[column:], code.Text)
+			code.Text, code.Text[:column], s.traits.GroupedRows, code.Text[column:], code.Text)
 	}
 	s.routes = new([]route)
 	r.written = r.path
@@ -270,10 +270,9 @@ func (s scope) within(p *path.Path) bool {
 
 // inFirstRow reports whether a path selects a column that a group of rows takes from its first.
 func (s scope) inFirstRow(p *path.Path) bool {
-	read := &s.flow.Read
-	if !read.GroupBy.Given() || s.inCanonical || !s.within(p) {
+	if s.traits.GroupedRows == "" || s.inCanonical || !s.within(p) {
 		return false
 	}
 	steps := s.fromRoot(p)
-	return len(steps) == len(s.transaction)+1 && !strings.EqualFold(steps[len(steps)-1].Name, read.LineName())
+	return len(steps) == len(s.transaction)+1 && !strings.EqualFold(steps[len(steps)-1].Name, s.traits.GroupedRows)
 }

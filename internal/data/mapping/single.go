@@ -7,7 +7,6 @@ import (
 
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 )
 
 // A field holds one value. This file sees to it that no second value is dropped for it, or run together with it.
@@ -18,7 +17,7 @@ func (s scope) watchForSecond(r *reader) error {
 	if s.inCanonical || len(written.Steps) == 0 {
 		return nil
 	}
-	r.isColumn = s.hasOnlyColumns() && !written.Absolute && written.Up == 0 && len(written.Steps) == 1 && written.Steps[0].Name != "*"
+	r.isColumn = s.traits.OneRow && !written.Absolute && written.Up == 0 && len(written.Steps) == 1 && written.Steps[0].Name != "*"
 	if whole := s.compose(written); !whole.Absolute && whole.Up == 0 {
 		return nil // a transaction's tree has all its matches
 	}
@@ -36,12 +35,6 @@ func (s scope) watchForSecond(r *reader) error {
 		r.inGroup = all
 	}
 	return s.readOnGroup(all, level, allValues)
-}
-
-// hasOnlyColumns reports whether a transaction is one row of CSV, in which a name that the flow reads stands once.
-func (p *Program) hasOnlyColumns() bool {
-	read := &p.flow.Read
-	return read.Format == flow.CSV && !read.GroupBy.Given() && len(read.Records) <= 1
 }
 
 // ownPath spells the path to a transaction's own match, for a path that leads through all groups or all transactions.

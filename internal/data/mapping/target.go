@@ -3,13 +3,13 @@ package mapping
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format"
 )
 
 // Target is a target's compiled condition, map and format.
@@ -23,9 +23,10 @@ type Target struct {
 	// HasTotals is set if Run.Tally must see each transaction, because a header, trailer or setting uses total.
 	HasTotals bool
 
-	spec  *flow.Target
-	index int
-	when  *expression
+	spec   *flow.Target
+	output *format.Output
+	index  int
+	when   *expression
 	// name is that of a record in XML. It is nil where each record has its source's.
 	name           *encode.Field
 	fields         []*field
@@ -50,10 +51,20 @@ type Setting struct {
 func (p *Program) compileTargets() error {
 	for i := range p.flow.Targets {
 		spec := &p.flow.Targets[i]
-		t := &Target{spec: spec, index: i, Unmapped: spec.Map == nil && p.canonical == nil, Format: encode.Format{
-			Name: spec.Format, Batch: spec.Per == flow.PerDocument, Bare: spec.Envelope != "", CSV: spec.CSV,
-			FromXML: p.flow.Read.Format == flow.XML, PerPart: spec.Per == flow.PerPart,
-		}}
+		output, err := format.OutputOf(spec)
+		if err != nil {
+			return err
+		}
+		t := &Target{spec: spec, output: output, index: i, Unmapped: spec.Map == nil && p.canonical == nil}
+		t.Format = encode.Format{
+			Traits:      output.Traits,
+			Dialect:     output.Dialect(spec),
+			Batch:       spec.Per == flow.PerDocument,
+			Bare:        spec.Envelope != "",
+			WritesNames: output.NameRow && output.WritesNames(spec),
+			FromMarkup:  p.traits.Markup,
+			PerPart:     spec.Per == flow.PerPart,
+		}
 		s := p.top()
 		s.target = t
 		for _, step := range []func(scope) error{t.compileWhen, t.compileFormat, t.compileMap, t.compileFraming} {
@@ -76,7 +87,7 @@ func (t *Target) compileWhen(s scope) (err error) {
 
 func (t *Target) compileFormat(s scope) error {
 	root := t.spec.Root
-	if t.Format.Name != flow.XML {
+	if !t.Format.Markup {
 		return nil
 	}
 	if root != "" && !encode.IsXMLName(root) {
@@ -89,7 +100,7 @@ func (t *Target) compileFormat(s scope) error {
 		t.Format.Root = cmp.Or(root, "batch")
 		root = ""
 	}
-	if root != "" || !t.Format.FromXML {
+	if root != "" || !t.Format.FromMarkup {
 		t.name = encode.NewField(cmp.Or(root, "record"), false)
 	}
 	return nil
@@ -103,8 +114,8 @@ func (t *Target) compileMap(s scope) (err error) {
 	if specs == nil {
 		specs = s.flow.Map
 	}
-	if specs == nil && t.Format.Name == flow.Fixed {
-		specs, err = t.sourceLayout(s)
+	if specs == nil && t.output.DefaultMap != nil {
+		specs, err = t.output.DefaultMap(s.flow, t.spec, s.transaction[len(s.transaction)-1])
 		if err != nil {
 			return err
 		}
@@ -146,9 +157,9 @@ func (t *Target) compileMap(s scope) (err error) {
 func (t *Target) checkDistinctNames() error {
 	var names []string
 	switch {
-	case t.Format.Name == flow.CSV && t.Format.CSV.Header:
+	case t.Format.WritesNames || t.Format.UniqueNames && t.Format.Flat:
 		names = t.Format.Columns
-	case t.Format.Name == flow.JSONL:
+	case t.Format.UniqueNames:
 		for _, f := range t.fields {
 			names = append(names, f.Name)
 		}
@@ -171,7 +182,7 @@ func (t *Target) checkUnmapped(s scope) error {
 	if err != nil || !r.holds || s.anyLine {
 		return err
 	}
-	if t.Format.Flat() {
+	if t.Format.Flat {
 		return t.spec.At.Errorf("the lines of read.parts are a list, which does not fit in a row; add rows: %s", s.line)
 	}
 	return s.checkCopyInParts(t.spec.At)
@@ -222,7 +233,7 @@ func (t *Target) columnsOf(fields []*field, prefix string) ([]string, error) {
 	names := []string{}
 	for _, f := range fields {
 		switch {
-		case !t.Format.Flat():
+		case !t.Format.Flat:
 		case f.op == groupOp:
 			inner, err := t.columnsOf(f.fields, prefix+f.Name+".")
 			if err != nil {
@@ -237,44 +248,4 @@ func (t *Target) columnsOf(fields []*field, prefix string) ([]string, error) {
 		}
 	}
 	return names, nil
-}
-
-// sourceLayout returns the map that writes a fixed-width record as it was read.
-func (t *Target) sourceLayout(s scope) ([]flow.Field, error) {
-	types := s.flow.Read.Records
-	i := slices.IndexFunc(types, func(r flow.RecordType) bool {
-		return len(types) == 1 || record.Column(r.Name).Local == s.transaction[len(s.transaction)-1].Local
-	})
-	if s.flow.Read.Format != flow.Fixed || i < 0 {
-		return nil, t.spec.At.Errorf("target %s is fixed-width, so it needs a map whose fields have a width", t.spec.Key)
-	}
-	var specs []flow.Field
-	starts := []rune(types[i].Starts)
-	at := 1
-	fillTo := func(position int) {
-		if position > at {
-			text := string(starts[min(at-1, len(starts)):min(position-1, len(starts))])
-			specs = append(specs, flow.Field{At: t.spec.At, Const: &flow.Constant{Text: text, Quoted: true}, Width: position - at})
-		}
-	}
-	columns := slices.Clone(types[i].Columns)
-	slices.SortFunc(columns, func(a, b flow.Column) int { return slices.Compare(a.Span, b.Span) })
-	for _, c := range columns {
-		if len(c.Span) != 2 || c.Span[0] < at {
-			return nil, c.At.Errorf("column %s overlaps another, so target %s needs a map whose fields have a width", c.Name, t.spec.Key)
-		}
-		fillTo(c.Span[0])
-		spec := flow.Field{At: c.At, Name: c.Name, Path: flow.Code{At: c.At, Text: c.Name}, Width: c.Span[1]}
-		if c.Scale > 0 {
-			amount := "decimal(" + strconv.Quote(c.Name) + ")"
-			spec.Path = flow.Code{}
-			spec.As = "integer"
-			spec.Pad = "0"
-			spec.Expr = flow.Code{At: c.At, Text: amount + " == nil ? nil : " + amount + " * 1e" + strconv.Itoa(c.Scale)}
-		}
-		specs = append(specs, spec)
-		at = c.Span[0] + c.Span[1]
-	}
-	fillTo(types[i].Length + 1)
-	return specs, nil
 }

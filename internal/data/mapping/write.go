@@ -4,26 +4,32 @@ import (
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 )
 
 func (r *Run) writeRecord(t *Target, e encode.Encoder) {
 	if t.fields == nil {
 		n := r.rows[len(r.rows)-1]
 		if err := e.CopyRecord(t.name, n.tree, n.id); err != nil {
-			r.report(fault{code: codeValue, at: n, message: "the record " + err.Error()})
+			r.reportRecord(n, err)
 		}
 		return
 	}
 	name := t.name
-	if name == nil && t.Format.Name == flow.XML {
+	if name == nil && t.Format.Markup {
 		name = r.dataField(record.Spelling(r.in.Tree.Nodes[r.in.Transaction].Name))
 	}
 	name = r.openRecord(t, e, name)
 	for _, f := range t.fields {
 		r.field(f, r.rows[f.level])
 	}
-	e.CloseRecord(name)
+	if err := e.CloseRecord(name); err != nil {
+		r.reportRecord(r.rows[len(r.rows)-1], err)
+	}
+}
+
+// reportRecord reports a record that the target's format cannot hold.
+func (r *Run) reportRecord(at node, err error) {
+	r.report(fault{code: codeValue, at: at, message: "the record " + err.Error()})
 }
 
 // A list that may hold lines has a gap at its start, and after each item that is not one.
@@ -107,7 +113,7 @@ func (r *Run) anyField(f *field, context node) {
 // isNested reports whether a path's first match is a record or stands for a list.
 func (r *Run) isNested(f *field, n, context node) bool {
 	if n.id == record.None {
-		return f.Default == nil && !r.format.Flat() && !f.out.Attribute && r.isEmptyList(f.reader, context)
+		return f.Default == nil && !r.format.Flat && !f.out.Attribute && r.isEmptyList(f.reader, context)
 	}
 	found := &n.tree.Nodes[n.id]
 	if found.Flags&record.Item == 0 || picksOne(f.reader) {
@@ -187,8 +193,8 @@ func (r *Run) each(f *field, context node) {
 
 // takesNested reports whether a list or a record can be written for a field, and reports a fault if not.
 func (r *Run) takesNested(f *field, at node) bool {
-	if r.format.Flat() || f.out.Attribute && r.format.Name != flow.JSON && r.format.Name != flow.JSONL ||
-		f.Name == encode.TextField && r.format.Name == flow.XML {
+	if r.format.Flat || f.out.Attribute && !r.format.PlainKeys ||
+		f.Name == encode.TextField && r.format.Markup {
 		r.report(fault{code: codeValue, at: at, message: f.Name + " " + encode.ErrNested.Error()})
 		return false
 	}

@@ -9,13 +9,13 @@ import (
 
 // TransactionPaths compiles read.transaction, which has a path for each kind of transaction. Without it, the root
 // element is the one transaction.
-func TransactionPaths(read *flow.Read) ([]*Path, error) {
+func (s Syntax) TransactionPaths(read *flow.Read) ([]*Path, error) {
 	if len(read.Transactions) == 0 {
 		return []*Path{{Absolute: true, Steps: []Step{{Name: "*"}}}}, nil
 	}
 	var paths []*Path
 	for _, code := range read.Transactions {
-		p, err := SyntaxOf(read).Compile(code)
+		p, err := s.Compile(code)
 		if err != nil {
 			return nil, err
 		}

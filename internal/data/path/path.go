@@ -1,7 +1,7 @@
 // Package path compiles the paths of a flow and runs them on record trees, without allocation. A path selects what
 // XPath would, except that an unprefixed step matches its local name in any namespace.
 //
-// Compile with the flow's Syntax (SyntaxOf), then call First or All. A compiled path is in a normal form that is easy to
+// Compile with the flow's Syntax, then call First or All. A compiled path is in a normal form that is easy to
 // reason about: it starts at the root or goes Up some levels, and from there only goes down. A "." is dropped, and a
 // ".." after a step becomes a predicate, so a/b/../c is a[b]/c.
 package path
@@ -82,6 +82,24 @@ func (p *Path) Join(next *Path) *Path {
 	}
 	joined.Steps = append(joined.Steps, next.Steps...)
 	return joined
+}
+
+// From returns the path's steps from the document's top, if it starts where some other such steps lead. It reports
+// false for a path that goes above the document.
+func (p *Path) From(start []Step) ([]Step, bool) {
+	if p.Absolute {
+		start = nil
+	}
+	if p.Up > len(start) {
+		return nil, false
+	}
+	return slices.Concat(start[:len(start)-p.Up], p.Steps), true
+}
+
+// IsPlain reports whether the path only goes down, by names.
+func (p *Path) IsPlain() bool {
+	return !p.Absolute && p.Up == 0 && p.Guards == nil && len(p.Steps) > 0 &&
+		!slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Name == "*" || s.Predicates != nil })
 }
 
 // Bare returns the path without predicates and guards. It selects all that p does, and maybe more.

@@ -39,24 +39,6 @@ type Syntax struct {
 	Nested []string
 }
 
-// SyntaxOf returns the syntax of paths into a flow's documents.
-func SyntaxOf(read *flow.Read) Syntax {
-	switch read.Format {
-	case flow.XML:
-		return Syntax{Names: Elements, Namespaces: read.Namespaces}
-	case flow.JSONL:
-		return Syntax{Names: Keys}
-	}
-	s := Syntax{Names: Columns, Nested: []string{"lines"}}
-	for _, r := range read.Records {
-		s.Nested = append(s.Nested, r.Name)
-	}
-	if read.Parts != nil {
-		s.Nested = append(s.Nested, read.Parts.Line.Text)
-	}
-	return s
-}
-
 // Compile compiles a path of the flow file. A mistake is a *flow.Error.
 func (s Syntax) Compile(code flow.Code) (*Path, error) {
 	p, err := s.Parse(code.Text)

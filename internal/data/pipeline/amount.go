@@ -7,6 +7,7 @@ import (
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/format"
 )
 
 func (s *session) evaluate(o *mapping.Operand, in mapping.Input) (a split.Amount) {
@@ -27,8 +28,8 @@ func (s *session) amount(ctx context.Context, c *check, t *split.Transaction) (s
 		return t.Amount(c.slot), nil
 	}
 	a, err := s.readAmount(ctx, c, t)
-	if size, ok := errors.AsType[*sizeError](err); ok {
-		return split.Amount{Fault: size.message}, nil
+	if size, ok := errors.AsType[*format.SizeError](err); ok {
+		return split.Amount{Fault: size.Message}, nil
 	}
 	return a, err
 }
@@ -39,7 +40,7 @@ func (s *session) readAmount(ctx context.Context, c *check, t *split.Transaction
 	if err != nil {
 		return a, err
 	}
-	if err := s.reader.begin(t, t.Start(), false); err != nil {
+	if err := s.reader.Begin(t, t.Start(), false); err != nil {
 		return a, err
 	}
 	in.Number = t.Number
@@ -56,7 +57,7 @@ func (s *session) readAmount(ctx context.Context, c *check, t *split.Transaction
 	}
 	in.Parts = int(t.Parts)
 	in.LineTotals = totals.sums
-	err = s.eachPart(ctx, t, t.Start(), t.Offset+1, func(_ *part, node record.ID) error {
+	err = s.eachPart(ctx, t, t.Start(), t.Offset+1, func(_ *format.Part, node record.ID) error {
 		in.Transaction = node
 		a = s.evaluate(c.amount, in)
 		return nil

@@ -7,11 +7,11 @@ import (
 	"fmt"
 
 	"example.com/tranche/internal/data/mapping"
-	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 	"example.com/tranche/internal/flow/suggest"
+	"example.com/tranche/internal/format"
 )
 
 // errFound ends a search before the document does.
@@ -20,16 +20,15 @@ var errFound = errors.New("found")
 // listedPaths is the number of paths that match nothing which an acknowledgement spells out.
 const listedPaths = 10
 
-// UnmatchedPaths returns each path of the flow that matches nothing in the document. The index knows the names of an
-// XML document. Records are read only for the keys of JSON Lines and for predicates, and only until all have matched.
+// UnmatchedPaths returns each path of the flow that matches nothing in the document. Records are read only for predicates,
+// and for names that neither the index nor the format vouches for, and only until all have matched.
 func (d *Document) UnmatchedPaths(ctx context.Context) ([]mapping.Unmatched, error) {
 	p := d.pipeline
 	audit := p.program.AuditPaths()
 	if shown, err := d.show(ctx, audit); !shown {
 		return nil, err
 	}
-	x, isXML := p.format.(*xmlFormat)
-	return audit.Unmatched(p.named, func(steps []path.Step) bool { return isXML && x.vouchesFor(steps) }), nil
+	return audit.Unmatched(p.named, p.format.Declares), nil
 }
 
 // CheckPaths adds the paths that match nothing to a summary: as doubts if they are plainly misspelt, and else as notes.
@@ -38,7 +37,7 @@ func (d *Document) CheckPaths(ctx context.Context, summary *Summary) error {
 	if err != nil {
 		return fmt.Errorf("looking for the flow's paths in the document: %w", err)
 	}
-	d.noteUnreadColumns(summary)
+	summary.Notes = append(summary.Notes, d.format.Notes()...)
 	var optional, others []string
 	for _, u := range unmatched {
 		switch {
@@ -77,7 +76,7 @@ func (d *Document) show(ctx context.Context, audit *mapping.Audit) (shown bool, 
 	if d.index.Transactions == 0 {
 		return false, nil
 	}
-	if d.pipeline.flat == nil {
+	if d.pipeline.traits.ListsNames {
 		names := d.index.NameTree()
 		if names == nil { // The flow reads no name, so the index need not have any.
 			return false, nil
@@ -97,14 +96,14 @@ func (d *Document) showRecords(ctx context.Context, audit *mapping.Audit) (err e
 	if err != nil {
 		return err
 	}
-	s.reader.open(d, d.index.Document().End)
+	s.reader.Open(d.format, d.index.Document().End)
 	entries := d.index.Entries(1)
 	for entries.Next(ctx) {
 		err := s.showTransaction(ctx, audit, &entries.Transaction)
 		if errors.Is(err, errFound) {
 			return nil
 		}
-		if _, tooLarge := errors.AsType[*sizeError](err); err != nil && !tooLarge {
+		if _, tooLarge := errors.AsType[*format.SizeError](err); err != nil && !tooLarge {
 			return err
 		}
 	}
@@ -124,16 +123,16 @@ func (s *session) showTransaction(ctx context.Context, audit *mapping.Audit, t *
 	if err != nil {
 		return err
 	}
-	look := func(_ *part, node record.ID) error {
+	look := func(_ *format.Part, node record.ID) error {
 		in.Transaction = node
 		s.run.Begin(in)
 		audit.Record(s.run, batch)
 		if !audit.NeedsRecords() {
 			return errFound
 		}
-		return s.reader.err()
+		return s.reader.Err()
 	}
-	if err := s.reader.begin(t, t.Start(), false); err != nil {
+	if err := s.reader.Begin(t, t.Start(), false); err != nil {
 		return err
 	}
 	if t.Parts > 1 && t.Parts <= MaxParts {

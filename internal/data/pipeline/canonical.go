@@ -8,6 +8,7 @@ import (
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/format"
 )
 
 // Row is the canonical of one transaction.
@@ -31,10 +32,10 @@ func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(Row) er
 	defer s.release()
 	return s.eachTransaction(ctx, unit, func(t *split.Transaction) error {
 		row, err := s.canonical(ctx, t)
-		if _, tooLarge := errors.AsType[*sizeError](err); err == nil || tooLarge {
+		if _, tooLarge := errors.AsType[*format.SizeError](err); err == nil || tooLarge {
 			err = visit(row)
 		}
-		return cmp.Or(err, s.reader.err())
+		return cmp.Or(err, s.reader.Err())
 	})
 }
 
@@ -45,11 +46,11 @@ func (s *session) canonical(ctx context.Context, t *split.Transaction) (row Row,
 	if err != nil || len(row.Key) > split.MaxKey {
 		return row, err
 	}
-	if err := s.reader.begin(t, split.Mark{}, true); err != nil {
+	if err := s.reader.Begin(t, split.Boundary{}, true); err != nil {
 		return row, err
 	}
 	node, err := s.record(ctx, t, nil)
-	if err != nil || len(s.reader.problems()) > 0 {
+	if err != nil || len(s.reader.Problems()) > 0 {
 		return row, err
 	}
 	variables := mapping.Variables{Document: s.document.source.Document, Key: row.Key, Number: t.Number}

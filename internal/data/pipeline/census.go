@@ -18,20 +18,20 @@ func (p *Pipeline) compileIgnore() error {
 			return code.At.Errorf("read.ignore names all elements of a path, so %s cannot have a condition in brackets", code.Text)
 		}
 		// read.transaction may leave out the first slash, and so may a path that is written beside it.
-		if p.flat == nil && !ignored.Absolute && ignored.Up == 0 && len(ignored.Steps) > 1 && ignored.Steps[0].Local == p.spine[0].Local {
+		if p.traits.HasRoot && !ignored.Absolute && ignored.Up == 0 && len(ignored.Steps) > 1 && ignored.Steps[0].Local == p.spine[0].Local {
 			ignored = &path.Path{Absolute: true, Steps: ignored.Steps}
 		}
-		if p.flat == nil {
+		if p.traits.HasRoot {
 			if err := p.checkInTransaction(ignored, code.At); err != nil {
 				return err
 			}
 		}
 		for _, kind := range p.kinds {
-			steps, ok := resolve(kind.Steps, ignored)
+			steps, ok := ignored.From(kind.Steps)
 			if !ok {
 				continue
 			}
-			if p.flat == nil && slices.ContainsFunc(p.kinds, func(k *path.Path) bool { return k.Bare().String() == spell(steps...) }) {
+			if p.traits.HasRoot && slices.ContainsFunc(p.kinds, func(k *path.Path) bool { return k.Bare().String() == spell(steps...) }) {
 				return code.At.Errorf("%s is in both read.transaction and read.ignore; keep one", code.Text)
 			}
 			p.plan.Ignore(steps)
@@ -41,18 +41,14 @@ func (p *Pipeline) compileIgnore() error {
 	return nil
 }
 
-// compileCensus has the index of an XML document look for every name that the flow reads.
+// compileCensus has the index look for every name that the flow reads, if it lists names at all.
 func (p *Pipeline) compileCensus() error {
-	x, isXML := p.format.(*xmlFormat)
-	if !isXML {
+	if !p.traits.ListsNames {
 		return nil
 	}
 	p.named = append(p.named, p.program.SourceRoutes()...)
 	for _, steps := range p.named {
 		p.plan.Seek(steps)
-	}
-	for i, kind := range p.kinds {
-		p.plan.Declare(i, x.namesIn(kind.Steps))
 	}
 	return nil
 }

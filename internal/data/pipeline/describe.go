@@ -16,6 +16,6 @@ func (p *Pipeline) CompilePath(code flow.Code) (*path.Path, error) {
 // FormatAs returns the reader of the flow's format if that is a T. A job that works on one format only asks it for
 // what the pipeline does not know, such as its schema.
 func FormatAs[T any](p *Pipeline) (T, bool) {
-	format, ok := p.format.(T)
-	return format, ok
+	compiled, ok := p.format.(T)
+	return compiled, ok
 }

@@ -8,6 +8,7 @@ import (
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/format"
 	"example.com/tranche/internal/store"
 )
 
@@ -31,6 +32,7 @@ type Document struct {
 	pipeline *Pipeline
 	source   Source
 	index    *split.Index
+	format   format.Document
 
 	tables     memo[struct{}, map[string]mapping.Table]
 	lineTotals memo[int64, lineTotals]
@@ -44,7 +46,11 @@ func (p *Pipeline) Open(ctx context.Context, source Source) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Document{pipeline: p, source: source, index: index}, nil
+	opened, err := p.format.Open(index, source.Input)
+	if err != nil {
+		return nil, err
+	}
+	return &Document{pipeline: p, source: source, index: index, format: opened}, nil
 }
 
 // Unit is the work of one child workflow: consecutive transactions, numbered from 1.

@@ -84,7 +84,7 @@ func (p *Pipeline) addCheck(stated flow.Operand, in flow.Code) (c *check, err er
 		c.stated.projection.Keep(0, group, split.First)
 	}
 	fromGroup := func(written *path.Path) *path.Path {
-		if _, ok := resolve(p.spine, written); !ok {
+		if _, ok := written.From(p.spine); !ok {
 			return written
 		}
 		return p.fromGroup(c.level, written)
@@ -114,7 +114,7 @@ func (p *Pipeline) levelOf(in flow.Code) (int, error) {
 	if err := p.checkOnePlace(group, in.At); err != nil {
 		return 0, err
 	}
-	steps, _ := resolve(p.spine, group)
+	steps, _ := group.From(p.spine)
 	if !group.Absolute && group.Up == 0 && len(group.Steps) > 0 { // the last steps to the group are enough
 		for level := p.depth() - 1; level >= len(group.Steps) && len(steps) >= p.depth(); level-- {
 			if whole := slices.Concat(p.spine[:level-len(group.Steps)], group.Steps); p.startsWithSpine(whole, level) {
@@ -134,7 +134,7 @@ func (p *Pipeline) compileStated(level int, code flow.Code) (*projectedPath, err
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := resolve(p.spine, written); !ok {
+	if _, ok := written.From(p.spine); !ok {
 		return nil, p.checkInTransaction(written, code.At)
 	}
 	stated := p.fromGroup(level, written)

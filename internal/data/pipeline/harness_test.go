@@ -17,6 +17,8 @@ import (
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/flow"
+	_ "example.com/tranche/internal/format/json"
+	_ "example.com/tranche/internal/format/xml"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/folder"
 	"example.com/tranche/internal/testkit"

@@ -30,7 +30,7 @@ func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int6
 		return err
 	}
 	if fromSource {
-		return s.format.join(ctx, s, w, t, batch, pieces)
+		return s.joinFromSource(ctx, w, t, batch, pieces)
 	}
 	var first Piece
 	for first, err = range pieces {

@@ -10,7 +10,7 @@ import (
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format"
 )
 
 // A key and an identity have one value, as a field has. The index takes a key's first match and looks no further, so
@@ -22,7 +22,7 @@ const codeValue = "value"
 type heldKey struct {
 	*path.Path
 	// shape has only the key, for transactions of which nothing else is read.
-	shape *shape
+	shape *format.Shape
 }
 
 func (p *Pipeline) compileKey() error {
@@ -43,10 +43,10 @@ func (p *Pipeline) compileKey() error {
 	if key.Absolute || key.Up > 0 { // the transaction is the root element
 		steps = steps[min(1, len(steps)):]
 	}
-	isColumn := len(steps) == 1 && (read.Format == flow.CSV || read.Format == flow.Fixed)
+	isColumn := len(steps) == 1 && p.traits.ChecksNames
 	if !isColumn {
-		p.heldKey = &heldKey{&path.Path{Steps: steps}, &shape{}}
-		p.heldKey.shape.add(steps, true)
+		p.heldKey = &heldKey{&path.Path{Steps: steps}, &format.Shape{}}
+		p.heldKey.shape.Add(steps, true)
 		p.needsRecord = p.line != nil && path.MayCoincide(steps, p.line.Steps) // all lines at once might not fit in memory
 	}
 	return nil
@@ -68,16 +68,16 @@ func (m *mapper) checkProjectedKey(ctx context.Context, t *split.Transaction) er
 
 // checkPassingKey checks the key of a transaction that needs no record otherwise, and validates it on the way.
 func (m *mapper) checkPassingKey(ctx context.Context, t *split.Transaction) (valid bool, err error) {
-	reader, isXML := m.reader.(*xmlReader)
-	if m.heldKey == nil || !isXML {
+	reader, passes := m.reader.(format.PassingReader)
+	if m.heldKey == nil || !passes {
 		return m.validate(ctx, t)
 	}
-	if reader.validator == nil && m.heldKey.isPlainlyAlone(ctx, reader, t) {
+	if reader.PlainlyValid(ctx, t, m.heldKey.Path) {
 		return true, nil
 	}
-	reader.root = m.heldKey.shape
-	defer func() { reader.root = m.shape }()
-	if err := reader.begin(t, t.Start(), true); err != nil {
+	m.wanted = m.heldKey.shape
+	defer func() { m.wanted = m.shape }()
+	if err := reader.Begin(t, t.Start(), true); err != nil {
 		return false, err
 	}
 	node, err := m.record(ctx, t, nil)
@@ -86,30 +86,6 @@ func (m *mapper) checkPassingKey(ctx context.Context, t *split.Transaction) (val
 	}
 	m.checkKey(m.heldKey.Path, m.view.Tree, node)
 	return len(m.problems) == 0, nil
-}
-
-// isPlainlyAlone reports whether a transaction's bytes show, without a scan, that only one element with only text in
-// it has the key's name. A read that fails here fails again in the scan.
-func (k *heldKey) isPlainlyAlone(ctx context.Context, r *xmlReader, t *split.Transaction) bool {
-	if len(k.Steps) == 0 || t.End-t.Offset > windowBytes || r.document.index.DTD != nil {
-		return false
-	}
-	last := &k.Steps[len(k.Steps)-1]
-	if last.Local == anyName {
-		return false
-	}
-	text, err := r.input.from(ctx, split.Range{From: t.Offset, To: t.End})
-	if err != nil {
-		return false
-	}
-	text = text[:t.End-t.Offset]
-	name := []byte(last.Local.Value())
-	_, rest, _ := bytes.Cut(text, name)
-	inside, rest, isClosed := bytes.Cut(rest, name)
-	if last.Attribute || !isClosed {
-		return !isClosed
-	}
-	return bytes.Count(inside, []byte("<")) == 1 && bytes.Contains(inside, []byte("</")) && !bytes.Contains(rest, name)
 }
 
 // checkKey makes the transaction invalid if a path has another value than its key, or runs several together.

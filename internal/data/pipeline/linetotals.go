@@ -8,6 +8,7 @@ import (
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/format"
 )
 
 // lineTotals are a transaction's sums for Program.LineTotals.
@@ -26,16 +27,16 @@ func (s *session) sumLines(ctx context.Context, t *split.Transaction) (lineTotal
 	if s.document.index.Slices(t) == 1 {
 		return s.addUpLines(ctx, t)
 	}
-	s.yieldTurn()
+	s.unlockLarge()
 	return s.document.lineTotals.get(t.Number, func() (lineTotals, error) { return s.addUpLines(ctx, t) })
 }
 
 func (s *session) addUpLines(ctx context.Context, t *split.Transaction) (lineTotals, error) {
 	totals := lineTotals{sums: make([]decimal.Decimal, len(s.program.LineTotals)), filled: mapping.FilledLists{}}
-	if err := s.reader.begin(t, t.Start(), false); err != nil {
+	if err := s.reader.Begin(t, t.Start(), false); err != nil {
 		return totals, err
 	}
-	err := s.eachPart(ctx, t, t.Start(), t.End, func(p *part, node record.ID) error {
+	err := s.eachPart(ctx, t, t.Start(), t.End, func(p *format.Part, node record.ID) error {
 		tree := s.view.Tree
 		if s.program.NeedsFilledLists() {
 			variables := mapping.Variables{Number: t.Number, Part: p.Part, Parts: int(t.Parts)}
@@ -46,17 +47,17 @@ func (s *session) addUpLines(ctx context.Context, t *split.Transaction) (lineTot
 			s.matches = total.Path.All(s.matches[:0], tree, node)
 			for _, id := range s.matches {
 				text := bytes.TrimSpace(tree.String(id))
-				if len(text) == 0 || !s.reader.owns(&tree.Nodes[id]) {
+				if len(text) == 0 || !s.reader.Owns(&tree.Nodes[id]) {
 					continue
 				}
 				if value, err := tree.Decimal(id); err == nil {
 					totals.sums[i] = totals.sums[i].Add(value)
 				} else if totals.unread.Fault == "" {
-					totals.unread.Spoil(text, err, tree.Line(id))
+					totals.unread.SetError(text, err, tree.Line(id))
 				}
 			}
 		}
-		return s.reader.err()
+		return s.reader.Err()
 	})
 	return totals, err
 }

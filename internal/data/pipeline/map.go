@@ -11,6 +11,7 @@ import (
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/format"
 )
 
 const codeLimit = "limit"
@@ -90,31 +91,31 @@ func (m *mapper) transaction(ctx context.Context, t *split.Transaction) error {
 	}
 	switch {
 	case m.work.Skip != nil && m.work.Skip(t.Number):
-		return m.reader.err()
+		return m.reader.Err()
 	case len(key) > split.MaxKey:
-		err = tooLarge("the key is longer than the limit of %d bytes; let read.key name one short value", split.MaxKey)
+		err = format.TooLarge("the key is longer than the limit of %d bytes; let read.key name one short value", split.MaxKey)
 	case !m.needsRecord:
 		err = m.pass(ctx, t)
 	case t.Parts == 1:
 		err = m.whole(ctx, t)
 	case t.Parts > MaxParts:
-		err = tooLarge("the transaction would have %d parts, and the limit is %d; raise read.parts.size", t.Parts, MaxParts)
+		err = format.TooLarge("the transaction would have %d parts, and the limit is %d; raise read.parts.size", t.Parts, MaxParts)
 	default:
 		err = m.slice(ctx, t)
 	}
 	if err == nil && m.work.Slice == 0 && len(m.problems) == 0 {
 		err = m.checkProjectedKey(ctx, t)
 	}
-	return m.conclude(t, cmp.Or(err, m.reader.err()))
+	return m.conclude(t, cmp.Or(err, m.reader.Err()))
 }
 
 func (m *mapper) conclude(t *split.Transaction, err error) error {
 	if err != nil {
-		size, ok := errors.AsType[*sizeError](err)
+		size, ok := errors.AsType[*format.SizeError](err)
 		if !ok {
 			return err
 		}
-		m.problems = append(m.problems[:0], problem.Problem{Code: codeLimit, Path: "/", Line: t.Line, Message: size.message})
+		m.problems = append(m.problems[:0], problem.Problem{Code: codeLimit, Path: "/", Line: t.Line, Message: size.Message})
 	}
 	if len(m.problems) == 0 {
 		return nil
@@ -124,7 +125,7 @@ func (m *mapper) conclude(t *split.Transaction, err error) error {
 
 // schemaObjects reports whether validation has found problems. Those then replace any others, which may be their effects.
 func (m *mapper) schemaObjects() bool {
-	found := m.reader.problems()
+	found := m.reader.Problems()
 	if len(found) > 0 {
 		m.problems = append(m.problems[:0], found...)
 	}
@@ -133,9 +134,9 @@ func (m *mapper) schemaObjects() bool {
 
 // validate streams a transaction of any size through the validator.
 func (m *mapper) validate(ctx context.Context, t *split.Transaction) (valid bool, err error) {
-	err = m.reader.begin(t, t.Start(), true)
+	err = m.reader.Begin(t, t.Start(), true)
 	if err == nil {
-		_, err = m.reader.read(ctx, m.view, nil, false)
+		_, err = m.reader.Read(ctx, m.view, nil, nil)
 	}
 	return err == nil && !m.schemaObjects(), err
 }
@@ -157,7 +158,7 @@ func (m *mapper) pass(ctx context.Context, t *split.Transaction) error {
 }
 
 func (m *mapper) whole(ctx context.Context, t *split.Transaction) (err error) {
-	if err := m.reader.begin(t, split.Mark{}, true); err != nil {
+	if err := m.reader.Begin(t, split.Boundary{}, true); err != nil {
 		return err
 	}
 	m.input.Transaction, err = m.record(ctx, t, nil)
@@ -178,7 +179,7 @@ func (m *mapper) slice(ctx context.Context, t *split.Transaction) error {
 	if err != nil || from.Offset == to.Offset {
 		return err
 	}
-	validate := index.Slices(t) == 1 || m.reader.validatesSlices(t)
+	validate := index.Slices(t) == 1 || m.reader.ValidatesSlices(t)
 	if !validate && m.work.Slice == 0 {
 		if valid, err := m.validate(ctx, t); !valid {
 			return err
@@ -190,7 +191,7 @@ func (m *mapper) slice(ctx context.Context, t *split.Transaction) error {
 	}
 	m.input.LineTotals = totals.sums
 	m.input.FilledLists = totals.filled
-	if err := m.reader.begin(t, from, validate); err != nil {
+	if err := m.reader.Begin(t, from, validate); err != nil {
 		return err
 	}
 	err = m.eachPart(ctx, t, from, to.Offset, m.encodePart)
@@ -200,13 +201,13 @@ func (m *mapper) slice(ctx context.Context, t *split.Transaction) error {
 	return m.leaveToOthers(ctx, t)
 }
 
-func (m *mapper) encodePart(p *part, node record.ID) error {
+func (m *mapper) encodePart(p *format.Part, node record.ID) error {
 	if m.schemaObjects() || len(m.problems) == problem.Max {
 		return nil
 	}
 	m.input.Transaction = node
 	m.input.Part = p.Part
-	return m.encode(split.Range{From: p.Offset, To: p.end})
+	return m.encode(split.Range{From: p.Offset, To: p.End})
 }
 
 // leaveToOthers drops the problems that every slice finds outside the lines, where another slice is sure to report them:
@@ -214,7 +215,7 @@ func (m *mapper) encodePart(p *part, node record.ID) error {
 func (m *mapper) leaveToOthers(ctx context.Context, t *split.Transaction) error {
 	index := m.document.index
 	end, err := index.SliceStart(ctx, t, index.Slices(t))
-	if err == nil && end.Faulty && m.reader.validatesSlices(t) {
+	if err == nil && end.Faulty && m.reader.ValidatesSlices(t) {
 		m.problems = m.problems[:0]
 		return nil
 	}
@@ -222,7 +223,7 @@ func (m *mapper) leaveToOthers(ctx context.Context, t *split.Transaction) error 
 		return err
 	}
 	first := mapper{session: m.session, input: m.input, emit: func(int, []byte) error { return nil }}
-	if err := m.reader.begin(t, t.Start(), false); err != nil {
+	if err := m.reader.Begin(t, t.Start(), false); err != nil {
 		return err
 	}
 	err = m.eachPart(ctx, t, t.Start(), t.Offset+1, first.encodePart)
@@ -238,7 +239,8 @@ func (m *mapper) encode(own split.Range) (err error) {
 	m.run.Begin(m.input)
 	m.run.CheckRules()
 	for i, t := range m.targets {
-		switch m.target = i; {
+		m.target = i
+		switch {
 		case !m.run.Wants(t.Target):
 		case !t.passes:
 			err = m.run.Encode(t.Target, m.emit)

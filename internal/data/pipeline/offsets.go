@@ -29,7 +29,7 @@ func (d *Document) ProblemAtCuts(ctx context.Context, cuts []int64) (*problem.Pr
 			t, err = d.index.Transaction(ctx, int64(before))
 		}
 		if err == nil && cut < t.End {
-			m.reader.open(d, t.End)
+			m.reader.Open(d.format, t.End)
 			_, err = m.validate(ctx, &t)
 		}
 		if err != nil {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/flow"
@@ -44,12 +45,12 @@ func (p *Pipeline) checkInTransaction(checked *path.Path, at flow.Position) erro
 
 // checkPath refuses a path, or one in its predicates, that can never match.
 func (p *Pipeline) checkPath(from []path.Step, checked *path.Path, at flow.Position) error {
-	steps, ok := resolve(from, checked)
+	steps, ok := checked.From(from)
 	if !ok {
 		return at.Errorf("%s goes above the document's root", checked)
 	}
-	if err := p.format.checkPath(steps, at); err != nil {
-		return err
+	if err := p.format.CheckPath(steps); err != nil {
+		return at.Errorf("%v", err)
 	}
 	p.named = append(p.named, steps)
 	if err := p.checkPredicates(from, checked.Guards, at); err != nil {
@@ -73,17 +74,6 @@ func (p *Pipeline) checkPredicates(from []path.Step, predicates []path.Predicate
 		}
 	}
 	return nil
-}
-
-// resolve returns a path's steps from the document. It reports false for one that goes above that.
-func resolve(from []path.Step, p *path.Path) ([]path.Step, bool) {
-	if p.Absolute {
-		from = nil
-	}
-	if p.Up > len(from) {
-		return nil, false
-	}
-	return slices.Concat(from[:len(from)-p.Up], p.Steps), true
 }
 
 // startsWithSpine reports whether steps from the document lead through every group of a level.
@@ -111,7 +101,7 @@ func (p *Pipeline) levelThrough(steps []path.Step) (level int) {
 func (p *Pipeline) checkOnePlace(written *path.Path, at flow.Position) error {
 	uneven := slices.ContainsFunc(p.kinds, func(kind *path.Path) bool { return len(kind.Steps) != p.depth() })
 	if uneven && !written.Absolute && written.Up > 0 {
-		steps, _ := resolve(p.spine, written)
+		steps, _ := written.From(p.spine)
 		return at.Errorf("%s means another place for each depth in read.transaction; write it from the root, as in %s", written, spell(steps...))
 	}
 	return nil
@@ -122,7 +112,7 @@ func spell(steps ...path.Step) string { return (&path.Path{Absolute: true, Steps
 // fromGroup returns the path from a group of a level that a path from the document, or up from a transaction, means
 // for that group. Other paths stay as they are.
 func (p *Pipeline) fromGroup(level int, written *path.Path) *path.Path {
-	steps, _ := resolve(p.spine, written)
+	steps, _ := written.From(p.spine)
 	switch {
 	case !written.Absolute && written.Up == 0:
 		return written
@@ -132,4 +122,10 @@ func (p *Pipeline) fromGroup(level int, written *path.Path) *path.Path {
 		return &path.Path{Up: level - p.depth() + written.Up, Steps: written.Steps}
 	}
 	return &path.Path{Absolute: true, Steps: steps}
+}
+
+// fromTransaction spells steps from the document as a path from the transaction that they lead through.
+func (p *Pipeline) fromTransaction(steps []path.Step) string {
+	level := p.levelThrough(steps)
+	return strings.Repeat("../", p.depth()-level) + (&path.Path{Steps: steps[level:]}).String()
 }

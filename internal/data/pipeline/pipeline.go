@@ -4,29 +4,24 @@
 // makes a message of pieces. Each step gives the same result every time, in memory that does not grow with the document.
 // A Pipeline and a Document are safe for concurrent use.
 //
-// What is particular to XML is in the files named xml*.go, and to flat files in flat*.go, behind the interfaces format and recordReader.
+// It knows no format either: what differs between them is behind the interfaces of package format.
 package pipeline
 
 import (
 	"context"
 	"io"
-	"iter"
 	"sync"
 
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/path"
-	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/format/flat/flatfile"
-	"example.com/tranche/internal/format/xml/envelope"
+	"example.com/tranche/internal/format"
 	"example.com/tranche/internal/store"
 )
 
 // Limits on what is held in memory, in bytes of a tree: 48 for each element and attribute, and their text.
 const (
-	// MaxRecord bounds what the flow reads of one transaction or part.
-	MaxRecord = 32 << 20
 	// MaxOutside bounds what the flow reads of each group that encloses a transaction.
 	MaxOutside = 8 << 20
 	// MaxLookup bounds each lookup from the document itself.
@@ -39,9 +34,9 @@ const MaxParts = split.MaxParts
 // Pipeline is a compiled flow.
 type Pipeline struct {
 	flow    *flow.Flow
-	format  format
-	flat    *flatfile.Format // nil for XML
-	top     *path.Path       // where paths start that are stated for the whole document
+	format  format.Compiled
+	traits  format.Traits
+	top     *path.Path // where paths start that are stated for the whole document
 	syntax  path.Syntax
 	program *mapping.Program
 	plan    *split.Plan
@@ -54,7 +49,7 @@ type Pipeline struct {
 
 	// outside is what mapping reads around a transaction, and framing what headers, trailers and settings read.
 	outside, framing *split.Projection
-	shape            *shape // what mapping reads inside a transaction
+	shape            *format.Shape // what mapping reads inside a transaction
 	// groups is what mapping reads once for each group.
 	groups []projectedPath
 	// needsRecord is unset if transactions only pass through.
@@ -72,21 +67,6 @@ type Pipeline struct {
 	sessions sync.Pool
 }
 
-// format is what differs between input formats, apart from how they split.
-type format interface {
-	// checkPath refuses an absolute path that can never match.
-	checkPath(steps []path.Step, at flow.Position) error
-	index(ctx context.Context, plan *split.Plan, job split.Job) error
-	newReader(s *session) recordReader
-	// passes reports whether a target takes the source's own bytes.
-	passes(t *target) bool
-	// join writes a message of a target that passes, or has an envelope.
-	join(ctx context.Context, s *session, w io.Writer, t *target, batch int64, pieces iter.Seq2[Piece, error]) error
-	// replace has text written as the value of a node of a view, and accepts reports whether the node can hold it.
-	replace(e *envelope.Writer, v *split.View, node record.ID, text []byte) error
-	accepts(v *split.View, node record.ID, text []byte) bool
-}
-
 // projectedPath is a path that is run on a projection of its own, from the group of a level.
 type projectedPath struct {
 	*path.Path
@@ -96,16 +76,16 @@ type projectedPath struct {
 
 // Compile checks and compiles everything in the flow, reading its files through f.Files. Mistakes are *flow.Error.
 func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, error) {
-	p := &Pipeline{flow: f, syntax: path.SyntaxOf(&f.Read)}
-	var err error
-	if f.Read.Format == flow.XML {
-		p.top = rootElement
-		p.format, err = newXMLFormat(f)
-	} else {
-		p.top = &path.Path{Absolute: true}
-		p.flat, err = flatfile.New(&f.Read)
-		p.format = flatFormat{p.flat}
+	input, err := format.InputOf(&f.Read)
+	if err != nil {
+		return nil, err
 	}
+	p := &Pipeline{flow: f, traits: input.Traits(&f.Read), top: &path.Path{Absolute: true}}
+	p.syntax = p.traits.Syntax
+	if p.traits.HasRoot {
+		p.top = rootElement
+	}
+	p.format, err = input.Compile(f)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +96,7 @@ func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, erro
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{p.compileKey, p.compileChecks, p.compileTargets, p.compileLookups, p.compileReads, p.compileGroupReads, p.compileColumns, p.compileIgnore, p.compileCensus} {
+	for _, step := range []func() error{p.compileKey, p.compileChecks, p.compileTargets, p.compileLookups, p.compileReads, p.compileGroupReads, p.compileIgnore, p.compileCensus, p.prepareFormat} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -126,7 +106,7 @@ func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, erro
 
 func (p *Pipeline) compileSplitting() (err error) {
 	read := &p.flow.Read
-	p.kinds, err = path.TransactionPaths(read)
+	p.kinds, err = p.syntax.TransactionPaths(read)
 	if err != nil {
 		return err
 	}
@@ -135,7 +115,7 @@ func (p *Pipeline) compileSplitting() (err error) {
 		return read.Transactions[0].At.Errorf("read.transaction %v", err)
 	}
 	p.spine = path.Merge(p.kinds)
-	p.plan.ReadFlat(p.flat)
+	p.plan.KeepRecords(p.format.Records())
 	for i, code := range read.Transactions {
 		if err := p.checkPath(nil, p.kinds[i], code.At); err != nil {
 			return err
@@ -179,7 +159,8 @@ func (p *Pipeline) Index(ctx context.Context, s store.Store, folder string, open
 	if progress == nil {
 		progress = func(int64, int64) {}
 	}
-	return p.format.index(ctx, p.plan, split.Job{Store: s, Folder: p.indexIn(folder), Open: open, Progress: progress})
+	job := split.Job{Store: s, Folder: p.indexIn(folder), Open: open, Progress: progress}
+	return p.plan.Write(ctx, job, p.format.NewFeeder())
 }
 
 // indexIn keeps apart the indexes of programs that would lay out the same flow's index differently.

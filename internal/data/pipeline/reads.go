@@ -6,30 +6,26 @@ import (
 
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/path"
-	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/format"
 )
 
 // compileReads arranges that a transaction's tree has all that mapping reads, and little else.
 func (p *Pipeline) compileReads() error {
 	deepest := p.depth() - 1
 	p.framing = p.plan.Project(deepest, MaxOutside)
-	p.shape = &shape{}
-	if p.depth() == 1 && p.flat == nil {
+	p.shape = &format.Shape{}
+	if p.depth() == 1 && p.traits.HasRoot {
 		deepest = -1 // the transaction is all there is
 	}
 	p.outside = p.plan.Project(deepest, MaxOutside)
 	if p.line != nil {
-		p.shape.add(p.line.Steps, false)
+		p.shape.Add(p.line.Steps, false)
 	}
 	if p.heldKey != nil {
-		p.shape.add(p.heldKey.Steps, true)
+		p.shape.Add(p.heldKey.Steps, true)
 	}
 	p.copies = hasCopy(p.flow.Map) || p.flow.Records.Compared() && p.flow.Map == nil || slices.ContainsFunc(p.targets, (*target).copies)
-	if p.copies && slices.ContainsFunc(p.targets, func(t *target) bool { return t.Format.Name != flow.XML }) {
-		p.plan.NoteHomonyms()
-	}
 	onlyPasses := !p.copies && slices.ContainsFunc(p.targets, func(t *target) bool { return t.passes })
 	for _, r := range slices.Concat(p.program.Reads, p.program.LineTotals) {
 		if err := p.checkInTransaction(r.Path, r.At); err != nil {
@@ -42,8 +38,8 @@ func (p *Pipeline) compileReads() error {
 		default:
 			p.outside.Keep(p.depth(), r.Path, needOf(r))
 			for _, kind := range p.kinds {
-				if steps, ok := resolve(kind.Steps, r.Path); ok && path.MayCoincide(steps, kind.Steps) {
-					p.shape.add(steps[min(len(steps), len(kind.Steps)):], r.Use != mapping.Presence)
+				if steps, ok := r.Path.From(kind.Steps); ok && path.MayCoincide(steps, kind.Steps) {
+					p.shape.Add(steps[min(len(steps), len(kind.Steps)):], r.Use != mapping.Presence)
 				}
 			}
 		}
@@ -79,38 +75,26 @@ func needOf(r mapping.Read) (need split.Need) {
 	return need
 }
 
-// shape is the elements below some element that paths can reach.
-type shape struct {
-	local    record.Symbol
-	whole    bool // all that is in it, with the text
-	children []*shape
-}
-
-func (s *shape) add(steps []path.Step, content bool) {
-	switch {
-	case len(steps) == 0:
-		s.whole = s.whole || content
-	case steps[0].Attribute: // an element always has all of its attributes
-	case steps[0].Local == anyName:
-		s.whole = true
-	default:
-		child := s.child(steps[0].Local)
-		if child == nil {
-			child = &shape{local: steps[0].Local}
-			s.children = append(s.children, child)
-		}
-		child.add(steps[1:], content)
+// prepareFormat tells the format how the flow uses its documents.
+func (p *Pipeline) prepareFormat() error {
+	usage := format.Usage{
+		Plan:            p.plan,
+		Kinds:           p.kinds,
+		Line:            p.line,
+		Named:           p.named,
+		Converts:        p.copies && slices.ContainsFunc(p.targets, func(t *target) bool { return t.spec.Format != p.flow.Read.Format }),
+		FromTransaction: p.fromTransaction,
 	}
-}
-
-func (s *shape) child(local record.Symbol) *shape {
-	for _, c := range s.children {
-		if c.local == local {
-			return c
+	add := func(reads []mapping.Read, inGroup bool) {
+		for _, r := range reads {
+			usage.Reads = append(usage.Reads, format.Read{
+				Path: r.Path, At: r.At, Content: r.Use != mapping.Presence, All: r.All, Batch: r.Batch, InGroup: inGroup,
+			})
 		}
 	}
-	return nil
+	add(p.program.Reads, false)
+	for _, g := range p.groups {
+		add(p.program.GroupReads[g.level], true)
+	}
+	return p.format.Prepare(usage)
 }
-
-// anyName is the name test of * and of a step without a prefix.
-var anyName record.Symbol

@@ -8,9 +8,9 @@ import (
 	"io"
 	"strings"
 
+	"example.com/tranche/internal/data/envelope"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
-	"example.com/tranche/internal/format/xml/envelope"
 )
 
 func (s *session) reject(ctx context.Context, w io.Writer, t *split.Transaction) error {
@@ -27,11 +27,9 @@ func (s *session) reject(ctx context.Context, w io.Writer, t *split.Transaction)
 		if node == record.None {
 			return err
 		}
-		return s.format.replace(e, v, node, s.rejectIdentity(v, node, t.Number))
+		return s.document.format.Replace(e, v, node, s.rejectIdentity(v, node, t.Number))
 	})
-	if layout := s.document.index.Layout; layout != nil {
-		overwrite(e, layout.HeaderPadding())
-	}
+	s.document.format.BeginReject(e)
 	if err := e.Advance(ctx, t); err != nil {
 		return err
 	}
@@ -55,7 +53,7 @@ func (s *session) rejectIdentity(v *split.View, node record.ID, number int64) []
 		return id
 	}
 	for _, candidate := range [][]byte{marked, fmt.Appendf(nil, "%s9%06d", id, number), scramble(id, marked)} {
-		if s.format.accepts(v, node, candidate) {
+		if s.document.format.Accepts(v, node, candidate) {
 			return candidate
 		}
 	}

@@ -7,15 +7,15 @@ import (
 	"slices"
 
 	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/envelope"
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
-	"example.com/tranche/internal/format/xml/envelope"
 	"example.com/tranche/internal/store"
 )
 
-// rejectMark ends an XML reject. Its totals are Tranche's and not the sender's, so they must not hold up a corrected amount.
-const rejectMark = "<!-- Rejected by Tranche. While this comment stays, the stated totals follow the corrected amounts. -->"
+// A reject may end with the RejectMark of its format. Its totals are then Tranche's and not the sender's, so they must
+// not hold up a corrected amount.
 
 // markReach is how far from the end of a document the mark is looked for.
 const markReach = 1024
@@ -25,7 +25,7 @@ const maxImplied = 100_000
 
 // marksRejects reports whether a reject's counts or totals can be other than its corrected transaction needs.
 func (p *Pipeline) marksRejects() bool {
-	return p.flat == nil && p.depth() > 1 && slices.ContainsFunc(p.checks, func(c *check) bool { return !c.isCount() || c.expression != nil })
+	return p.traits.RejectMark != "" && p.depth() > 1 && slices.ContainsFunc(p.checks, func(c *check) bool { return !c.isCount() || c.expression != nil })
 }
 
 // isReject reports whether the document is a marked reject that has been submitted again.
@@ -36,13 +36,13 @@ func (d *Document) isReject() (bool, error) {
 	size := d.source.Input.Size()
 	from := max(size-markReach, 0)
 	end, err := store.NewWindow(d.source.Input).Bytes(from, int(size-from))
-	return bytes.HasSuffix(bytes.TrimSpace(end), []byte(rejectMark)), err
+	return bytes.HasSuffix(bytes.TrimSpace(end), []byte(d.pipeline.traits.RejectMark)), err
 }
 
 func (d *Document) markReject(w io.Writer) error {
 	marked, err := d.isReject()
 	if err == nil && !marked && d.pipeline.marksRejects() {
-		_, err = io.WriteString(w, rejectMark+"\n")
+		_, err = io.WriteString(w, d.pipeline.traits.RejectMark+"\n")
 	}
 	return err
 }
@@ -62,8 +62,8 @@ func (s *session) restate(ctx context.Context, e *envelope.Writer, level int, t 
 			}
 		}
 		v, node, value, err := s.placeOfStated(ctx, c, t, fitting)
-		if text := value.Append(nil); node != record.None && s.format.accepts(v, node, text) {
-			err = s.format.replace(e, v, node, text)
+		if text := value.Append(nil); node != record.None && s.document.format.Accepts(v, node, text) {
+			err = s.document.format.Replace(e, v, node, text)
 		}
 		if err != nil {
 			return err
@@ -106,7 +106,7 @@ func (s *session) fittingTotal(ctx context.Context, c *check, t *split.Transacti
 	if err != nil || a.Found && a.Fault == "" {
 		return a.Sum, err
 	}
-	s.yieldTurn()
+	s.unlockLarge()
 	implied, err := s.document.implied.get(c, func() (map[int64]decimal.Decimal, error) {
 		implied := map[int64]decimal.Decimal{}
 		return implied, s.eachTally(ctx, c, func(t *tally) {

@@ -7,81 +7,45 @@ import (
 	"runtime"
 
 	"example.com/tranche/internal/data/mapping"
-	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 	"example.com/tranche/internal/data/table"
-	"example.com/tranche/internal/format/xml/envelope"
+	"example.com/tranche/internal/format"
 	"example.com/tranche/internal/process/wait"
 )
 
-// largeBytes is the memory from which a record is built by one goroutine at a time, and is not kept for the next call.
-const largeBytes = 6 << 20
-
-var largeTurn = make(chan struct{}, 1)
+// largeLock lets one goroutine at a time build a record of more than format.LargeRecord.
+var largeLock = make(chan struct{}, 1)
 
 // session is the reusable memory of one call on a document.
 type session struct {
 	*Pipeline
 	document *Document
 	run      *mapping.Run
-	reader   recordReader
+	reader   format.Reader
 	views    map[*split.Projection]*split.View
-	view     *split.View // of outside
-	lifter   envelope.Lifter
+	view     *split.View   // of outside
+	wanted   *format.Shape // what the reader is to build
 	piece    table.Row
 	matches  []record.ID
-	large    bool // it has the largeTurn
+	large    bool // it has the largeLock
 	grown    bool // it has had it
 }
-
-// recordReader builds records from the input, and validates them. It is not safe for concurrent use.
-type recordReader interface {
-	// open begins a call on a document, which may read ahead up to the given offset.
-	open(d *Document, ahead int64)
-	// begin begins a transaction, or the slice of one that starts at a mark.
-	begin(t *split.Transaction, from split.Mark, validate bool) error
-	// read reads a part, or with nil the whole transaction. With build it adds that to the view's tree.
-	// It fails with a *sizeError past a limit.
-	read(ctx context.Context, view *split.View, p *part, build bool) (record.ID, error)
-	// owns reports whether a node of the latest part is in that part's own range.
-	owns(n *record.Node) bool
-	// problems is what validation has found since begin.
-	problems() []problem.Problem
-	// validatesSlices reports whether a transaction's slices can be validated apart.
-	validatesSlices(t *split.Transaction) bool
-	// lineOf returns the line of a node of the latest record. If that takes a read that fails, so does the next call of err.
-	lineOf(where int64) int64
-	err() error
-}
-
-// part is one part of a transaction that has several.
-type part struct {
-	split.Mark
-	// end is that of its own range: its lines, and whatever else stands between its mark and the next.
-	end int64
-}
-
-// sizeError says that a transaction is past a limit, which makes it invalid.
-type sizeError struct{ message string }
-
-func (e *sizeError) Error() string { return e.message }
-
-func tooLarge(format string, args ...any) error { return &sizeError{fmt.Sprintf(format, args...)} }
 
 func (d *Document) session() *session {
 	p := d.pipeline
 	s, _ := p.sessions.Get().(*session)
 	if s == nil {
-		s = &session{Pipeline: p, run: p.program.NewRun(), views: map[*split.Projection]*split.View{}}
-		s.reader = p.format.newReader(s)
+		s = &session{Pipeline: p, run: p.program.NewRun(), wanted: p.shape, views: map[*split.Projection]*split.View{}}
+		s.reader = p.format.NewReader(s)
 	}
 	if s.document != d {
 		clear(s.views)
-		s.document, s.view = d, d.index.NewView(p.outside)
-		s.view.Tree.LineOf = s.reader.lineOf
+		s.document = d
+		s.view = d.index.NewView(p.outside)
+		s.view.Tree.LineOf = s.reader.LineOf
 	}
-	s.reader.open(d, 0)
+	s.reader.Open(d.format, 0)
 	return s
 }
 
@@ -90,20 +54,20 @@ func (s *session) release() {
 		s.sessions.Put(s)
 		return
 	}
-	huge := s.view.Tree.Size() > MaxRecord/2
-	*s = (session{large: s.large})
+	huge := s.view.Tree.Size() > format.MaxRecord/2
+	*s = session{large: s.large}
 	if huge {
-		runtime.GC() // so that the next in turn gets this memory, and not as much again
+		runtime.GC() // so that the next to take the lock gets this memory, and not as much again
 	}
-	s.yieldTurn()
+	s.unlockLarge()
 }
 
-// takeTurn waits until the session may hold more than largeBytes.
-func (s *session) takeTurn(ctx context.Context) error {
+// LockLarge waits until the session may hold more than format.LargeRecord.
+func (s *session) LockLarge(ctx context.Context) error {
 	if s.large {
 		return nil
 	}
-	if err := wait.Slot(ctx, largeTurn); err != nil {
+	if err := wait.Slot(ctx, largeLock); err != nil {
 		return err
 	}
 	s.large = true
@@ -111,11 +75,11 @@ func (s *session) takeTurn(ctx context.Context) error {
 	return nil
 }
 
-// yieldTurn gives up the largeTurn, as a session must before it waits for another.
-func (s *session) yieldTurn() {
+// unlockLarge gives up the largeLock, as a session must before it waits for another.
+func (s *session) unlockLarge() {
 	if s.large {
 		s.large = false
-		<-largeTurn
+		<-largeLock
 	}
 }
 
@@ -170,7 +134,7 @@ func (s *session) eachTransaction(ctx context.Context, unit Unit, visit func(*sp
 			return cmp.Or(entries.Err(), fmt.Errorf("the document has no transaction %d", unit.First+unit.Count-1))
 		}
 		if entries.Number == unit.First {
-			s.reader.open(s.document, entries.Offset+unit.Bytes)
+			s.reader.Open(s.document.format, entries.Offset+unit.Bytes)
 		}
 		if err := visit(&entries.Transaction); err != nil {
 			return err
@@ -180,7 +144,7 @@ func (s *session) eachTransaction(ctx context.Context, unit Unit, visit func(*sp
 }
 
 // record builds the tree of the reader's transaction, or of a part of it, with what surrounds it.
-func (s *session) record(ctx context.Context, t *split.Transaction, p *part) (record.ID, error) {
+func (s *session) record(ctx context.Context, t *split.Transaction, p *format.Part) (record.ID, error) {
 	if err := s.view.Enter(ctx, t); err != nil {
 		return record.None, err
 	}
@@ -193,22 +157,22 @@ func (s *session) record(ctx context.Context, t *split.Transaction, p *part) (re
 		}
 		s.run.Groups[g.level] = mapping.Group{Tree: v.Tree, Node: group, Offset: v.Groups[level].Offset}
 	}
-	node, err := s.reader.read(ctx, s.view, p, true)
+	node, err := s.reader.Read(ctx, s.view, p, s.wanted)
 	if err == nil {
 		s.view.Leave()
 	}
 	return node, err
 }
 
-// eachPart builds the parts of the reader's transaction from a mark on that begin before end.
-func (s *session) eachPart(ctx context.Context, t *split.Transaction, from split.Mark, end int64, visit func(*part, record.ID) error) error {
-	marks := s.document.index.Marks(from.Offset)
-	for p := (part{Mark: from}); p.Offset < end; {
-		next, err := marks.Next(ctx)
+// eachPart builds the parts of the reader's transaction from a boundary on that begin before end.
+func (s *session) eachPart(ctx context.Context, t *split.Transaction, from split.Boundary, end int64, visit func(*format.Part, record.ID) error) error {
+	boundaries := s.document.index.Boundaries(from.Offset)
+	for p := (format.Part{Boundary: from}); p.Offset < end; {
+		next, err := boundaries.Next(ctx)
 		if err != nil {
 			return err
 		}
-		p.end = next.Offset
+		p.End = next.Offset
 		node, err := s.record(ctx, t, &p)
 		if err == nil {
 			err = visit(&p, node)
@@ -216,7 +180,7 @@ func (s *session) eachPart(ctx context.Context, t *split.Transaction, from split
 		if err != nil {
 			return err
 		}
-		p.Mark = next
+		p.Boundary = next
 	}
 	return nil
 }

@@ -36,11 +36,11 @@ func (d *Document) Summary(ctx context.Context) (summary Summary, err error) {
 	s := d.session()
 	defer s.release()
 	summary = Summary{Actual: d.index.Transactions, Doubts: slices.Clone(d.index.Doubts), Notes: slices.Clone(d.index.Notes)}
-	splitGroups, err := d.index.SplitGroups(ctx)
+	doubts, err := d.format.Doubts(ctx)
 	if err != nil {
 		return summary, err
 	}
-	summary.Doubts = append(summary.Doubts, splitGroups...)
+	summary.Doubts = append(summary.Doubts, doubts...)
 	mismatches := 0
 	for _, c := range s.checks {
 		var stated decimal.Decimal
@@ -78,7 +78,7 @@ func (d *Document) Summary(ctx context.Context) (summary Summary, err error) {
 			summary.Mismatches = nil
 		}
 	}
-	if err := s.findSlips(ctx, &summary); err != nil {
+	if err := s.checkSettings(ctx, &summary); err != nil {
 		return summary, err
 	}
 	return summary, s.identify(ctx, &summary)
@@ -90,23 +90,23 @@ type tally struct {
 	stated    split.Amount // with the line of its value
 	actual    decimal.Decimal
 	// Transactions with an amount that is no number, and with none.
-	unread, lacking lapses
+	unread, lacking badAmounts
 }
 
-// lapses counts transactions, and describes the first.
-type lapses struct {
+// badAmounts counts transactions, and describes the first.
+type badAmounts struct {
 	count, number int64
 	amount        split.Amount
 }
 
-func (l *lapses) add(t *split.Transaction, a split.Amount) {
+func (l *badAmounts) add(t *split.Transaction, a split.Amount) {
 	l.count++
 	if l.count == 1 {
 		l.number, l.amount, l.amount.Line = t.Number, a, cmp.Or(a.Line, t.Line)
 	}
 }
 
-func (l *lapses) others() string {
+func (l *badAmounts) others() string {
 	if l.count > 1 {
 		return fmt.Sprintf(" and %d more", l.count-1)
 	}
@@ -154,7 +154,7 @@ func (s *session) eachTally(ctx context.Context, c *check, visit func(*tally)) (
 		return err
 	}
 	index := s.document.index
-	s.reader.open(s.document, index.Document().End)
+	s.reader.Open(s.document.format, index.Document().End)
 	entries := index.Entries(1)
 	var t tally
 	for offset := int64(0); ; {
@@ -224,7 +224,7 @@ func (s *session) stated(ctx context.Context, c *check, g split.Group) (t tally,
 	if value, err := v.Tree.Decimal(node); err == nil {
 		t.stated.Add(value)
 	} else {
-		t.stated.Spoil(v.Tree.String(node), err, t.stated.Line)
+		t.stated.SetError(v.Tree.String(node), err, t.stated.Line)
 	}
 	return t, nil
 }

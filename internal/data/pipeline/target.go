@@ -24,10 +24,18 @@ func hasCopy(fields []flow.Field) bool {
 	return slices.ContainsFunc(fields, func(f flow.Field) bool { return f.Copy.Given() || f.Go.Given() || hasCopy(f.Fields) })
 }
 
+// canPass reports whether a target can take the source's own bytes.
+func (p *Pipeline) canPass(t *target) bool {
+	sameFormat := t.spec.Format == p.flow.Read.Format
+	rootIsAroundBatch := t.Format.Batch && !t.Format.Bare
+	keepsName := t.spec.Root == "" || rootIsAroundBatch
+	return p.traits.PassesThrough && sameFormat && t.Unmapped && keepsName
+}
+
 func (p *Pipeline) compileTargets() error {
 	for i, compiled := range p.program.Targets {
 		t := &target{Target: compiled, spec: &p.flow.Targets[i]}
-		t.passes = p.format.passes(t) && !p.flow.Records.AddsDeletes // a delete has no bytes to pass
+		t.passes = p.canPass(t) && !p.flow.Records.AddsDeletes // a delete has no bytes to pass
 		if err := p.compileSettings(t); err != nil {
 			return err
 		}
@@ -52,7 +60,7 @@ func (p *Pipeline) compileSettings(t *target) error {
 		if err := p.checkOnePlace(s.Path, s.At); err != nil {
 			return err
 		}
-		steps, _ := resolve(p.spine, s.Path)
+		steps, _ := s.Path.From(p.spine)
 		level := p.levelThrough(steps)
 		if level == p.depth() || level == len(steps) {
 			return s.At.Errorf("set changes values around the transactions, and %s is not one; use a map to change a transaction", s.Path)

@@ -177,7 +177,7 @@ func (c *census) leadsThrough(steps []path.Step, k *kind) bool {
 func (c *census) looksInto(depth int) bool { return len(c.Open) == depth }
 
 // start takes the start tag of an element whose parent it looks into.
-func (c *census) start(t *tag, source format, beside, onRoute bool) {
+func (c *census) start(t *Tag, source Feeder, beside, onRoute bool) {
 	parent := -1
 	if len(c.Open) > 0 {
 		parent = c.Open[len(c.Open)-1]
@@ -185,7 +185,7 @@ func (c *census) start(t *tag, source format, beside, onRoute bool) {
 	if onRoute {
 		c.Reached = max(c.Reached, len(c.Open)+1)
 	}
-	at := c.count(parent, t.name, false, source)
+	at := c.count(parent, t.Name, false, source)
 	if at < 0 {
 		return
 	}
@@ -193,7 +193,7 @@ func (c *census) start(t *tag, source format, beside, onRoute bool) {
 	k.Beside = k.Beside || beside
 	k.OnRoute = k.OnRoute || onRoute
 	if beside && !onRoute && (k.role == group || k.role == taken) && c.missesByCase(k, t) {
-		k.NearMiss.add(source.line())
+		k.NearMiss.add(source.Line())
 	}
 	if k.role == taken {
 		for _, open := range c.Open {
@@ -213,10 +213,10 @@ func (c *census) start(t *tag, source format, beside, onRoute bool) {
 	k.Since = k.Since[:0]
 	k.Barren = 0
 	if k.role == group && onRoute && parent >= 0 {
-		k.Barren = source.line()
+		k.Barren = source.Line()
 	}
 	c.Open = append(c.Open, at)
-	for _, a := range t.attrs {
+	for _, a := range t.Attrs {
 		if attribute := c.count(at, a.Name, true, source); attribute >= 0 {
 			c.noteAmount(attribute, a.Value)
 		}
@@ -248,10 +248,10 @@ func (c *census) noteOrder(parent *kind, child int) {
 }
 
 // count counts an element or attribute, and returns its kind, or -1 past the limits.
-func (c *census) count(parent int, name *record.Name, attribute bool, source format) int {
+func (c *census) count(parent int, name *record.Name, attribute bool, source Feeder) int {
 	at := c.find(parent, name.QName, attribute)
 	if at < 0 {
-		at = c.add(Name{Parent: parent, Local: name.Local.Value(), Space: name.Space.Value(), Attribute: attribute}, source.line())
+		at = c.add(Name{Parent: parent, Local: name.Local.Value(), Space: name.Space.Value(), Attribute: attribute}, source.Line())
 	}
 	if at < 0 {
 		return -1
@@ -317,11 +317,11 @@ func (c *census) add(name Name, line int64) int {
 }
 
 // end takes the end tag of an element that it looks into.
-func (c *census) end(t *tag) {
+func (c *census) end(t *Tag) {
 	at := c.Open[len(c.Open)-1]
 	k := &c.Kinds[at]
-	k.HasText = k.HasText || len(bytes.TrimSpace(t.text)) > 0
-	c.noteAmount(at, t.text)
+	k.HasText = k.HasText || len(bytes.TrimSpace(t.Text)) > 0
+	c.noteAmount(at, t.Text)
 	c.endGroup(k)
 	c.Open = c.Open[:len(c.Open)-1]
 }

@@ -13,6 +13,9 @@ import (
 // Index is a finished index. It is safe for concurrent use.
 type Index struct {
 	Manifest
+	// NewReplayer is set by a format with Records, before the first view is made.
+	NewReplayer func() Replayer
+
 	plan   *Plan
 	tables *table.Reader
 	size   int64
@@ -31,6 +34,9 @@ func (ix *Index) Depth() int { return ix.plan.depth }
 
 // Document is the group of level 0.
 func (ix *Index) Document() Group { return Group{End: ix.size, First: 1, Count: ix.Transactions} }
+
+// SeekOwn returns a walk that stands before the first row of the format's own table. See Indexer.AppendOwn.
+func (ix *Index) SeekOwn() table.Cursor { return ix.tables.Seek(ix.plan.ownTable(), 0) }
 
 // Entries walks the transactions.
 type Entries struct {
@@ -106,18 +112,20 @@ func (g *Gaps) Next(ctx context.Context, before int64) bool {
 // Err is the store's error that stopped Next, if any.
 func (g *Gaps) Err() error { return g.cursor.Err() }
 
-// Marks walks the marks of a transaction with several parts.
-type Marks struct{ cursor table.Cursor }
+// Boundaries walks the boundaries of a transaction with several parts.
+type Boundaries struct{ cursor table.Cursor }
 
-// Marks returns a walk that stands before the first mark after an offset in a transaction.
-func (ix *Index) Marks(after int64) Marks { return Marks{ix.tables.Seek(markTable, after+1)} }
+// Boundaries returns a walk that stands before the first boundary after an offset in a transaction.
+func (ix *Index) Boundaries(after int64) Boundaries {
+	return Boundaries{ix.tables.Seek(boundaryTable, after+1)}
+}
 
-// Next returns the next mark. Do not call it after the one at the transaction's end.
-func (m *Marks) Next(ctx context.Context) (Mark, error) {
+// Next returns the next boundary. Do not call it after the one at the transaction's end.
+func (m *Boundaries) Next(ctx context.Context) (Boundary, error) {
 	if !m.cursor.Next(ctx) {
-		return Mark{}, cmp.Or(m.cursor.Err(), errLacking)
+		return Boundary{}, cmp.Or(m.cursor.Err(), errLacking)
 	}
-	return readMark(m.cursor.Key, m.cursor.Data), nil
+	return readBoundary(m.cursor.Key, m.cursor.Data), nil
 }
 
 var errLacking = errors.New("the index lacks a row: it was written for another document or flow")

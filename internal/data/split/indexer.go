@@ -2,47 +2,22 @@ package split
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 
+	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/problem"
-	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/table"
-	"example.com/tranche/internal/format/flat/flatfile"
-	"example.com/tranche/internal/format/xml/xmlscan"
-	"example.com/tranche/internal/store"
 )
 
 const (
-	checkpointBytes = 64 << 20
-	// entrySpacing is the least distance between the marks at which a slice can begin.
+	// entrySpacing is the least distance between the boundaries at which a slice can begin.
 	entrySpacing = 64 << 10
 	// maxDoubts is the number of doubts that are spelt out.
 	maxDoubts = 10
 )
-
-// tag is a start or end tag, in any format.
-type tag struct {
-	name     *record.Name
-	attrs    []record.Attr
-	bindings []record.Binding
-	text     []byte // since the previous tag
-	from, to int64
-}
-
-// format is what the indexer asks about the tag in hand, only where it needs to.
-type format interface {
-	line() int64
-	blank() bool
-	// entry returns what the format needs to begin a slice just before this tag.
-	entry() []byte
-	// faulty reports whether the transaction in hand is invalid, apart from what is in its lines.
-	faulty() bool
-}
 
 // Manifest is what an index says of the whole document.
 type Manifest struct {
@@ -52,16 +27,16 @@ type Manifest struct {
 	// Doubts are the places that can be read in two ways. Each names its line, its cause and the setting that decides.
 	Doubts []string `json:"doubts,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
-	// Names are the paths that an XML document has, as far as its census went.
+	// Names are the paths that the document has, as far as its census went.
 	Names []Name `json:"names,omitempty"`
-	// Homonyms are the names that stand in several namespaces under one parent, if the plan notes them.
+	// Homonyms are the names that stand in several namespaces under one parent, if the flow needs to know.
 	Homonyms []Homonym `json:"homonyms,omitempty"`
-	// DTD is what an XML document's DOCTYPE declares.
-	DTD *xmlscan.DTD `json:"dtd,omitempty"`
+	// Prolog is what the document declares before its content, such as a DOCTYPE, in the format's own JSON.
+	Prolog json.RawMessage `json:"dtd,omitempty"`
 	// Spaces are the namespaces that rows refer to by number.
 	Spaces []string `json:"spaces,omitempty"`
-	// Layout is what a flat file shows of itself.
-	Layout *flatfile.Layout `json:"layout,omitempty"`
+	// Layout is what the document shows of its own spelling, such as its delimiter, in the format's own JSON.
+	Layout json.RawMessage `json:"layout,omitempty"`
 }
 
 // progress is all that the indexer knows, and so what a checkpoint holds.
@@ -115,24 +90,27 @@ type current struct {
 	Key         []byte   `json:"key"`
 	Amounts     []Amount `json:"amounts"`
 	Lines       int64    `json:"lines"`
-	Entry       int64    `json:"entry"` // the latest mark at which a slice can begin
+	Entry       int64    `json:"entry"` // the latest boundary at which a slice can begin
 }
 
-// indexer turns tags into an index.
-type indexer struct {
+// Indexer turns tags into an index. A Feeder may read its Depth, which is the number of open elements, Inside, which
+// says that one of them is a transaction, and its Manifest, to which it may add.
+type Indexer struct {
 	progress
 	plan      *Plan
-	format    format
+	job       Job
+	feeder    Feeder
 	writer    *table.Writer
 	row, name table.Row
 	digits    []byte
 	refusal   error
-	// valueInRecord reads the record in hand of a flat file. It is nil for XML.
-	valueInRecord func(within []path.Step) []byte
+	// ValueInRecord returns the first value at some steps in the record in hand, and how it spells a number. The feeder
+	// of a format with Records sets it.
+	ValueInRecord func(within []path.Step) ([]byte, decimal.Notation)
 }
 
 // begin readies an indexer whose progress is new or restored.
-func (x *indexer) begin() {
+func (x *Indexer) begin() {
 	if x.Contests == nil {
 		x.Contests = make([]contest, len(x.plan.patterns))
 	}
@@ -145,17 +123,18 @@ func (x *indexer) begin() {
 	x.Sizes = make([]int64, len(x.plan.channels))
 	x.Current.Amounts = make([]Amount, x.plan.amounts)
 	x.Census = &census{}
-	x.anchor(&x.Frames[0], &tag{})
+	x.anchor(&x.Frames[0], &Tag{})
 }
 
-func (x *indexer) refuse(format string, args ...any) {
+// Refuse makes the document unreadable. The first reason counts.
+func (x *Indexer) Refuse(format string, args ...any) {
 	if x.refusal == nil {
 		x.refusal = problem.Refuse(format, args...)
 	}
 }
 
 // doubt notes a place that can be read in two ways, which holds the document until a person decides.
-func (x *indexer) doubt(format string, args ...any) {
+func (x *Indexer) Doubt(format string, args ...any) {
 	if len(x.Doubts) < maxDoubts {
 		x.Doubts = append(x.Doubts, fmt.Sprintf(format, args...))
 	} else if len(x.Doubts) == maxDoubts {
@@ -163,16 +142,20 @@ func (x *indexer) doubt(format string, args ...any) {
 	}
 }
 
-// atTransaction and atLine report what the innermost open element is.
-func (x *indexer) atTransaction() bool { return x.Inside && x.Depth == x.transactionDepth() }
+// AtTransaction reports whether the innermost open element is a transaction.
+func (x *Indexer) AtTransaction() bool { return x.Inside && x.Depth == x.transactionDepth() }
 
-func (x *indexer) atLine() bool {
+// AtGroup reports whether the innermost open element is on the way to transactions.
+func (x *Indexer) AtGroup() bool { return !x.Inside && x.Frames[x.Depth].OnRoute }
+
+// AtLine reports whether the innermost open element is a line of read.parts.
+func (x *Indexer) AtLine() bool {
 	return x.plan.partSize > 0 && x.Inside && x.Depth == x.transactionDepth()+len(x.plan.line) && x.Frames[x.Depth].OnRoute
 }
 
 // wantsContent reports whether the indexer needs to see what is still to come in the innermost open element.
 // If not, a format may go straight to its end tag, and leave out the text there.
-func (x *indexer) wantsContent() bool {
+func (x *Indexer) WantsContent() bool {
 	f := &x.Frames[x.Depth]
 	for _, m := range f.Active {
 		if !x.Done[m.Pattern] {
@@ -183,8 +166,8 @@ func (x *indexer) wantsContent() bool {
 	return len(f.Whole)+len(x.Captures) > 0 || leadsOn || x.Census != nil && x.Census.looksInto(x.Depth)
 }
 
-// start takes a start tag.
-func (x *indexer) start(t *tag) {
+// Start takes a start tag.
+func (x *Indexer) Start(t *Tag) {
 	x.takeText(t)
 	x.Depth++
 	if x.Depth == len(x.Frames) {
@@ -192,8 +175,8 @@ func (x *indexer) start(t *tag) {
 	}
 	parent := &x.Frames[x.Depth-1]
 	f := &x.Frames[x.Depth]
-	f.From = t.from
-	f.Last = t.to
+	f.From = t.From
+	f.Last = t.To
 	f.Routed = 0
 	f.OnRoute = false
 	f.Tag = f.Tag[:0]
@@ -202,7 +185,7 @@ func (x *indexer) start(t *tag) {
 	f.Whole = f.Whole[:0]
 	begins := parent.OnRoute && x.followRoutes(parent, f, t)
 	if x.Census != nil && x.Census.looksInto(x.Depth-1) {
-		x.Census.start(t, x.format, parent.OnRoute, f.OnRoute)
+		x.Census.start(t, x.feeder, parent.OnRoute, f.OnRoute)
 	}
 	for _, c := range parent.Whole {
 		x.keepWhole(f, t, c)
@@ -214,19 +197,19 @@ func (x *indexer) start(t *tag) {
 }
 
 // startOnRoute takes a group, the beginning of a transaction, or an element on the way from there to a line.
-func (x *indexer) startOnRoute(parent, f *frame, t *tag, begins bool) {
-	lead := t.from
-	if x.format.blank() {
+func (x *Indexer) startOnRoute(parent, f *frame, t *Tag, begins bool) {
+	lead := t.From
+	if x.feeder.Blank() {
 		lead = parent.Last
 	}
 	if x.Inside {
-		if x.atLine() {
+		if x.AtLine() {
 			x.startLine(parent, t, lead)
 		}
 		return
 	}
 	x.Inside = begins
-	x.Holders[x.level()] = holder{Lead: lead, Gap: lead, First: x.Transactions + 1, Space: t.name.Space.Value()}
+	x.Holders[x.level()] = holder{Lead: lead, Gap: lead, First: x.Transactions + 1, Space: t.Name.Space.Value()}
 	if begins {
 		x.startTransaction(t)
 	} else {
@@ -235,40 +218,42 @@ func (x *indexer) startOnRoute(parent, f *frame, t *tag, begins bool) {
 	x.anchor(f, t)
 }
 
-func (x *indexer) startTransaction(t *tag) {
+func (x *Indexer) startTransaction(t *Tag) {
 	c := &x.Current
-	c.Line = x.format.line()
+	c.Line = x.feeder.Line()
 	c.Lines = 0
-	c.Entry = t.from
-	x.Holders[x.plan.depth].Gap = t.from
+	c.Entry = t.From
+	x.Holders[x.plan.depth].Gap = t.From
 	x.Transactions++
 	x.checkNamespaces()
 }
 
-func (x *indexer) startLine(parent *frame, t *tag, lead int64) {
+func (x *Indexer) startLine(parent *frame, t *Tag, lead int64) {
 	c := &x.Current
 	x.closeGap(x.plan.depth, lead)
-	if part := c.Lines/x.plan.partSize + 1; c.Lines > 0 && c.Lines%x.plan.partSize == 0 && part <= MaxParts {
-		m := Mark{Offset: lead, Part: int(part), Tag: t.from, Line: x.format.line(), Position: parent.Routed}
+	part := c.Lines/x.plan.partSize + 1
+	if c.Lines > 0 && c.Lines%x.plan.partSize == 0 && part <= MaxParts {
+		m := Boundary{Offset: lead, Part: int(part), Tag: t.From, Line: x.feeder.Line(), Position: parent.Routed}
 		m.Enters = lead-c.Entry >= entrySpacing
 		if m.Enters {
-			m.Entry, c.Entry = x.format.entry(), lead
+			m.Entry = x.feeder.Entry()
+			c.Entry = lead
 		}
-		x.writeMark(m)
+		x.writeBoundary(m)
 	}
 	c.Lines++
 }
 
 // closeGap writes the gap in hand at a level, which ends at to.
-func (x *indexer) closeGap(level int, to int64) {
+func (x *Indexer) closeGap(level int, to int64) {
 	if from := x.Holders[level].Gap; to > from {
 		x.row = x.row[:0].Int(to - from)
 		x.writer.Append(gapTable(level), from, x.row)
 	}
 }
 
-// end takes an end tag.
-func (x *indexer) end(t *tag) {
+// End takes an end tag.
+func (x *Indexer) End(t *Tag) {
 	f := &x.Frames[x.Depth]
 	x.takeText(t)
 	if len(f.Kept)+len(x.Captures) > 0 {
@@ -279,73 +264,46 @@ func (x *indexer) end(t *tag) {
 	}
 	switch {
 	case !f.OnRoute:
-	case !x.Inside || x.atTransaction():
+	case !x.Inside || x.AtTransaction():
 		x.endHolder(f, t)
-	case x.atLine():
-		x.Holders[x.plan.depth].Gap = t.to
+	case x.AtLine():
+		x.Holders[x.plan.depth].Gap = t.To
 	}
 	x.Depth--
-	x.Frames[x.Depth].Last = t.to
+	x.Frames[x.Depth].Last = t.To
 }
 
-func (x *indexer) endHolder(f *frame, t *tag) {
+func (x *Indexer) endHolder(f *frame, t *Tag) {
 	h := &x.Holders[x.level()]
 	count := x.Transactions + 1 - h.First
 	if x.Inside {
 		x.endTransaction(f, t)
 	} else {
-		x.writeGroup(Group{Lead: h.Lead, Offset: f.From, End: t.to, First: h.First, Count: count, tag: table.Fields(f.Tag)})
+		x.writeGroup(Group{Lead: h.Lead, Offset: f.From, End: t.To, First: h.First, Count: count, tag: table.Fields(f.Tag)})
 		if count == 0 && x.Depth > 1 {
 			return
 		}
-		x.closeGap(x.Depth, t.to)
+		x.closeGap(x.Depth, t.To)
 	}
 	x.closeGap(x.Depth-1, h.Lead)
-	x.Holders[x.Depth-1].Gap = t.to
+	x.Holders[x.Depth-1].Gap = t.To
 }
 
-func (x *indexer) endTransaction(f *frame, t *tag) {
+func (x *Indexer) endTransaction(f *frame, t *Tag) {
 	c := &x.Current
 	parts := int64(1)
 	if size := x.plan.partSize; size > 0 && c.Lines > size {
 		parts = (c.Lines + size - 1) / size
-		x.closeGap(x.plan.depth, t.to)
-		x.writeMark(Mark{Offset: t.to, Part: int(parts) + 1, Tag: t.from, Line: x.format.line(), Enters: true, Faulty: x.format.faulty()})
+		x.closeGap(x.plan.depth, t.To)
+		x.writeBoundary(Boundary{Offset: t.To, Part: int(parts) + 1, Tag: t.From, Line: x.feeder.Line(), Enters: true, Faulty: x.feeder.Faulty()})
 	}
 	x.writeTransaction(&Transaction{
-		Number: x.Transactions, Depth: x.Depth, Lead: x.Holders[x.plan.depth].Lead, Offset: f.From, End: t.to,
+		Number: x.Transactions, Depth: x.Depth, Lead: x.Holders[x.plan.depth].Lead, Offset: f.From, End: t.To,
 		Line: c.Line, Declaration: c.Declaration, Parts: parts, Key: c.Key,
 	}, c.Amounts)
 	x.Inside = false
 	c.Key = c.Key[:0]
 	clear(c.Amounts)
-}
-
-// pause is called between tags about once a megabyte, at the same places in every attempt. save returns the format's state.
-func (x *indexer) pause(ctx context.Context, offset int64, save func() (json.RawMessage, error)) (err error) {
-	if x.refusal != nil {
-		return x.refusal
-	}
-	if err := ctx.Err(); err != nil || offset-x.Offset < checkpointBytes && !x.writer.Full() {
-		return err
-	}
-	x.Format, err = save()
-	if err != nil {
-		return err
-	}
-	x.Offset = offset
-	saved := x.progress
-	saved.Frames = x.Frames[:x.Depth+1]
-	return x.writer.Checkpoint(ctx, saved)
-}
-
-// finish completes the index of a document of the given size.
-func (x *indexer) finish(ctx context.Context, size int64) error {
-	if x.refusal != nil {
-		return x.refusal
-	}
-	x.closeGap(0, size)
-	return x.writer.Finish(ctx, x.Manifest)
 }
 
 // TrimKey returns a key without the white space around it. One that is longer than MaxKey stays so, but is cut.
@@ -355,14 +313,4 @@ func TrimKey(key []byte) []byte {
 		return []byte(strings.ToValidUTF8(string(key[:MaxKey]), "") + "....")
 	}
 	return key
-}
-
-// Job is one attempt at an index.
-type Job struct {
-	Store  store.Store
-	Folder string
-	// Open reads the input from an offset to its end.
-	Open func(offset int64) io.Reader
-	// Progress is called about once a megabyte, and at the end.
-	Progress func(bytes, transactions int64)
 }

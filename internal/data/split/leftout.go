@@ -94,7 +94,7 @@ func (c *census) isInTransaction(k *kind) bool {
 }
 
 // missesByCase reports whether a tag that is on no route would be on one, if predicates did not heed letter case.
-func (c *census) missesByCase(k *kind, t *tag) bool {
+func (c *census) missesByCase(k *kind, t *Tag) bool {
 	return slices.ContainsFunc(c.plan.routes, func(r route) bool {
 		if !c.leadsThrough(r.path.Steps, k) {
 			return false
@@ -104,7 +104,7 @@ func (c *census) missesByCase(k *kind, t *tag) bool {
 			nearly := func(a record.Attr) bool {
 				return f.Path.Steps[0].Matches(a.Name.QName) && (!f.Compares || bytes.EqualFold(bytes.TrimSpace(a.Value), []byte(f.Text)))
 			}
-			if !slices.ContainsFunc(t.attrs, nearly) {
+			if !slices.ContainsFunc(t.Attrs, nearly) {
 				return false
 			}
 		}

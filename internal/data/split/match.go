@@ -32,7 +32,7 @@ type capture struct {
 }
 
 // anchor begins the patterns of the group or transaction that has just opened.
-func (x *indexer) anchor(f *frame, t *tag) {
+func (x *Indexer) anchor(f *frame, t *Tag) {
 	level := x.level()
 	for c := range x.plan.channels {
 		if x.plan.channels[c].level == level {
@@ -51,7 +51,7 @@ func (x *indexer) anchor(f *frame, t *tag) {
 }
 
 // matchChild takes the parent's patterns one step further.
-func (x *indexer) matchChild(parent, f *frame, t *tag) {
+func (x *Indexer) matchChild(parent, f *frame, t *Tag) {
 	for i := range parent.Active {
 		m := &parent.Active[i]
 		p := &x.plan.patterns[m.Pattern]
@@ -70,7 +70,7 @@ func (x *indexer) matchChild(parent, f *frame, t *tag) {
 }
 
 // reach notes that a pattern leads to the element that has just opened.
-func (x *indexer) reach(f *frame, t *tag, pattern int) {
+func (x *Indexer) reach(f *frame, t *Tag, pattern int) {
 	p := &x.plan.patterns[pattern]
 	switch {
 	case x.Depth-x.depthOf(p.level) < len(p.steps):
@@ -95,15 +95,15 @@ func (x *indexer) reach(f *frame, t *tag, pattern int) {
 	x.Done[pattern] = p.first
 }
 
-func (x *indexer) beginCapture(pattern int) {
+func (x *Indexer) beginCapture(pattern int) {
 	x.Captures = slices.Grow(x.Captures, 1)[:len(x.Captures)+1]
 	c := &x.Captures[len(x.Captures)-1]
 	*c = capture{Pattern: pattern, Depth: max(x.Depth, 1), Text: c.Text[:0]}
 }
 
-func (x *indexer) reachAttributes(f *frame, t *tag, pattern int) {
+func (x *Indexer) reachAttributes(f *frame, t *Tag, pattern int) {
 	p := &x.plan.patterns[pattern]
-	for _, a := range t.attrs {
+	for _, a := range t.Attrs {
 		if x.Done[pattern] || !p.attribute.Matches(a.Name.QName) {
 			continue
 		}
@@ -123,57 +123,57 @@ func (x *indexer) reachAttributes(f *frame, t *tag, pattern int) {
 }
 
 // noteTag remembers a start tag, in case something inside the element is kept.
-func (x *indexer) noteTag(f *frame, t *tag) {
+func (x *Indexer) noteTag(f *frame, t *Tag) {
 	if len(f.Tag) == 0 && x.Depth > 0 {
 		f.Tag = x.appendStart(f.Tag, t)
 	}
 }
 
 // keep puts the element that has just opened into a channel, after any of its ancestors that are not there yet.
-func (x *indexer) keep(f *frame, t *tag, channel int) {
+func (x *Indexer) keep(f *frame, t *Tag, channel int) {
 	x.noteTag(f, t)
 	for depth := max(x.depthOf(x.plan.channels[channel].level), 1); depth <= x.Depth; depth++ {
 		if open := &x.Frames[depth]; !slices.Contains(open.Kept, channel) {
 			open.Kept = append(open.Kept, channel)
-			x.writeKept(channel, open.From, open.Tag, nodeBytes*(1+len(t.attrs)))
+			x.writeKept(channel, open.From, open.Tag, nodeBytes*(1+len(t.Attrs)))
 		}
 	}
 }
 
-func (x *indexer) keepWhole(f *frame, t *tag, channel int) {
+func (x *Indexer) keepWhole(f *frame, t *Tag, channel int) {
 	if !slices.Contains(f.Whole, channel) {
 		f.Whole = append(f.Whole, channel)
 		x.keep(f, t, channel)
 	}
 }
 
-func (x *indexer) writeKept(channel int, key int64, row []byte, overhead int) {
+func (x *Indexer) writeKept(channel int, key int64, row []byte, overhead int) {
 	c := &x.plan.channels[channel]
 	x.Sizes[channel] += int64(len(row) + overhead)
 	if x.Sizes[channel] <= c.limit {
 		x.writer.Append(x.plan.channelTable(channel), key, row)
 	} else if x.refusal == nil {
-		x.refuse("line %d: what the flow reads with %s is more than the limit of %d MiB for values outside a transaction; "+
+		x.Refuse("line %d: what the flow reads with %s is more than the limit of %d MiB for values outside a transaction; "+
 			"use a path that matches less, such as ../Header for the transaction's own group; a lookup may hold more, and can be moved to a file",
-			x.format.line(), strings.Join(c.paths, ", "), c.limit>>20)
+			x.feeder.Line(), strings.Join(c.paths, ", "), c.limit>>20)
 	}
 }
 
 // takeText takes the text that stands before a tag in the innermost open element.
-func (x *indexer) takeText(t *tag) {
-	if len(t.text) > 0 && len(x.Captures)+len(x.Frames[x.Depth].Whole) > 0 {
+func (x *Indexer) takeText(t *Tag) {
+	if len(t.Text) > 0 && len(x.Captures)+len(x.Frames[x.Depth].Whole) > 0 {
 		x.keepText(t)
 	}
 }
 
-func (x *indexer) keepText(t *tag) {
+func (x *Indexer) keepText(t *Tag) {
 	for _, channel := range x.Frames[x.Depth].Whole {
-		x.row = append(x.row[:0].Int(textRow), t.text...)
-		x.writeKept(channel, t.from-1, x.row, 0)
+		x.row = append(x.row[:0].Int(textRow), t.Text...)
+		x.writeKept(channel, t.From-1, x.row, 0)
 	}
 	for i := range x.Captures {
 		c := &x.Captures[i]
-		text := t.text
+		text := t.Text
 		if len(c.Text) == 0 && text[0] <= ' ' {
 			text = bytes.TrimLeft(text, " \t\r\n")
 		}
@@ -188,8 +188,8 @@ func (x *indexer) keepText(t *tag) {
 	}
 }
 
-func (x *indexer) endMatches(f *frame, t *tag) {
-	if x.plan.flat != nil {
+func (x *Indexer) endMatches(f *frame, t *Tag) {
+	if x.plan.records != nil {
 		return
 	}
 	for n := len(x.Captures) - 1; n >= 0 && x.Captures[n].Depth == x.Depth; n-- {
@@ -198,28 +198,29 @@ func (x *indexer) endMatches(f *frame, t *tag) {
 		case p.rivals:
 			x.endContested(f, t, c)
 		case p.action == addAmount && c.Pieces > 1:
-			x.Current.Amounts[p.into].Spoil(c.Text, record.ErrRunTogether, x.format.line())
+			x.Current.Amounts[p.into].SetError(c.Text, record.ErrRunTogether, x.feeder.Line())
 		default:
 			x.take(p, c.Text)
 		}
 		x.Captures = x.Captures[:n]
 	}
 	for _, channel := range f.Kept {
-		x.row = x.row[:0].Int(endRow).Int(t.to - t.from)
-		x.writeKept(channel, t.to-1, x.row, 0)
+		x.row = x.row[:0].Int(endRow).Int(t.To - t.From)
+		x.writeKept(channel, t.To-1, x.row, 0)
 	}
 }
 
 // take gives the open transaction its key, or adds to one of its amounts.
-func (x *indexer) take(p *pattern, text []byte) {
+func (x *Indexer) take(p *pattern, text []byte) {
 	if p.action == takeKey {
 		x.Current.Key = append(x.Current.Key, TrimKey(text)...)
 		return
 	}
-	x.addAmount(p.into, text, decimal.Plain)
+	x.AddAmount(p.into, text, decimal.Plain)
 }
 
-func (x *indexer) addAmount(slot int, text []byte, notation decimal.Notation) {
+// AddAmount adds a value to one of the open transaction's amounts.
+func (x *Indexer) AddAmount(slot int, text []byte, notation decimal.Notation) {
 	a := &x.Current.Amounts[slot]
 	text = bytes.TrimSpace(text)
 	if len(text) == 0 {
@@ -228,6 +229,6 @@ func (x *indexer) addAmount(slot int, text []byte, notation decimal.Notation) {
 	if value, err := notation.Parse(text); err == nil {
 		a.Add(value)
 	} else {
-		a.Spoil(text, err, x.format.line())
+		a.SetError(text, err, x.feeder.Line())
 	}
 }

@@ -7,10 +7,10 @@ import (
 )
 
 const (
-	packsPerDocument     = 16
-	leastPack            = 256 << 10
-	mostPack             = 32 << 20
-	mostPackTransactions = 65_536
+	packsPerDocument    = 16
+	minPack             = 256 << 10
+	maxPack             = 32 << 20
+	maxPackTransactions = 65_536
 )
 
 // Pack is consecutive transactions that travel together.
@@ -19,7 +19,7 @@ type Pack struct {
 	Count, Bytes int64
 }
 
-func (ix *Index) packSize() int64 { return min(max(ix.size/packsPerDocument, leastPack), mostPack) }
+func (ix *Index) packSize() int64 { return min(max(ix.size/packsPerDocument, minPack), maxPack) }
 
 // Packs returns up to limit packs from a transaction on. Unless packed, each holds one transaction.
 func (ix *Index) Packs(ctx context.Context, packed bool, from int64, limit int) ([]Pack, error) {
@@ -29,7 +29,7 @@ func (ix *Index) Packs(ctx context.Context, packed bool, from int64, limit int) 
 		last := e.Transaction
 		if packed {
 			var err error
-			last, err = ix.lastWithin(ctx, e.Transaction, e.Offset+ix.packSize(), mostPackTransactions)
+			last, err = ix.lastWithin(ctx, e.Transaction, e.Offset+ix.packSize(), maxPackTransactions)
 			if err != nil {
 				return nil, err
 			}
@@ -68,7 +68,7 @@ func (ix *Index) Slices(t *Transaction) int {
 
 // SliceStart returns where a slice of a transaction with several parts begins, which is where the one before ends.
 // A slice may be empty.
-func (ix *Index) SliceStart(ctx context.Context, t *Transaction, slice int) (Mark, error) {
+func (ix *Index) SliceStart(ctx context.Context, t *Transaction, slice int) (Boundary, error) {
 	if slice == 0 {
 		return t.Start(), nil
 	}
@@ -76,14 +76,14 @@ func (ix *Index) SliceStart(ctx context.Context, t *Transaction, slice int) (Mar
 	if slices := ix.Slices(t); slice < slices {
 		from = t.Offset + (t.End-t.Offset)/int64(slices)*int64(slice)
 	}
-	for marks := ix.Marks(from - 1); ; {
-		if m, err := marks.Next(ctx); err != nil || m.Enters {
+	for boundaries := ix.Boundaries(from - 1); ; {
+		if m, err := boundaries.Next(ctx); err != nil || m.Enters {
 			return m, err
 		}
 	}
 }
 
-// Start is the mark of a transaction's first part.
-func (t *Transaction) Start() Mark {
-	return Mark{Offset: t.Offset, Part: 1, Tag: t.Offset, Line: t.Line}
+// Start is the boundary of a transaction's first part.
+func (t *Transaction) Start() Boundary {
+	return Boundary{Offset: t.Offset, Part: 1, Tag: t.Offset, Line: t.Line}
 }

@@ -2,16 +2,13 @@
 // in the store: byte ranges, keys, amounts, enclosing groups, and what paths can reach outside a transaction.
 //
 // Memory does not grow with the document, on writing or on reading. A format only has to turn its input into start and
-// end tags, as xml.go and flat.go do.
+// end tags, which it does as a Feeder.
 //
 // Levels count down the transaction path: 0 is the document, 1 the root element, and Plan.Depth the transaction. Where
 // some kinds of transaction stand higher up than others, they too have that level, and only lack the deepest groups.
 package split
 
-import (
-	"example.com/tranche/internal/data/path"
-	"example.com/tranche/internal/format/flat/flatfile"
-)
+import "example.com/tranche/internal/data/path"
 
 // Limits of splitting.
 const (
@@ -34,15 +31,13 @@ type Plan struct {
 	// sought has the flow's paths from the document's top, and ignored those in read.ignore.
 	sought, ignored [][]path.Step
 
-	notesHomonyms bool
-
 	patterns []pattern
 	anchored [][]int // patterns by their level
 	channels []channel
 	amounts  int
 
-	flat    *flatfile.Format // nil for XML
-	columns []columnCapture
+	records Records // nil for a format of elements
+	columns []Column
 }
 
 // Depth is the level of transactions.
@@ -66,7 +61,7 @@ func (p *Plan) CaptureSum(of *path.Path) (slot int, ok bool) {
 }
 
 func (p *Plan) capture(from *path.Path, with pattern) bool {
-	if p.flat != nil {
+	if p.records != nil {
 		return p.captureColumn(from, with)
 	}
 	at, ok := place{level: p.depth}.follow(from)
@@ -80,7 +75,7 @@ func (p *Plan) capture(from *path.Path, with pattern) bool {
 // Tables of the index.
 const (
 	transactionTable = iota // by number
-	markTable               // by offset
+	boundaryTable           // by offset
 	fixedTables
 )
 
@@ -92,3 +87,6 @@ func gapTable(level int) int { return fixedTables + 2*level + 1 }
 
 // channelTable is keyed by an offset inside each tag or text.
 func (p *Plan) channelTable(channel int) int { return groupTable(p.depth+1) + channel }
+
+// ownTable is for whatever else a format has to keep.
+func (p *Plan) ownTable() int { return p.channelTable(len(p.channels)) }

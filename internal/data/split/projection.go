@@ -39,7 +39,7 @@ type pattern struct {
 	action    action
 	into      int // a channel, or an amount's slot
 	first     bool
-	// rivals goes on after the first match, until one has another value. In a flat file that value is at within.
+	// rivals goes on after the first match, until one has another value. With Records that value is at within.
 	rivals bool
 	within []path.Step
 }
@@ -114,7 +114,7 @@ func (pr *Projection) keepTested(at place, predicates []path.Predicate, name str
 }
 
 func (p *Plan) add(at place, with pattern) {
-	if p.flat != nil {
+	if p.records != nil {
 		at, with = p.wholeRecords(at, with)
 	}
 	with.level = at.level

@@ -20,7 +20,7 @@ type contest struct {
 }
 
 // admits takes the value of a pattern's match, and reports whether the match must be kept.
-func (x *indexer) admits(pattern int, value []byte, notation decimal.Notation) bool {
+func (x *Indexer) admits(pattern int, value []byte, notation decimal.Notation) bool {
 	c := &x.Contests[pattern]
 	value = bytes.TrimSpace(value)
 	if !c.Begun {
@@ -43,14 +43,15 @@ func (x *indexer) admits(pattern int, value []byte, notation decimal.Notation) b
 }
 
 // reachContested takes the start of a match of a pattern with rivals.
-func (x *indexer) reachContested(f *frame, t *tag, pattern int) {
+func (x *Indexer) reachContested(f *frame, t *Tag, pattern int) {
 	p := &x.plan.patterns[pattern]
 	switch {
-	case x.valueInRecord != nil && p.action == keepElement:
-		if x.admits(pattern, x.valueInRecord(p.within), x.Layout.Notation) {
+	case x.plan.records != nil && p.action == keepElement:
+		value, notation := x.ValueInRecord(p.within)
+		if x.admits(pattern, value, notation) {
 			x.keep(f, t, p.into)
 		}
-	case x.valueInRecord != nil || x.Depth == 0:
+	case x.plan.records != nil || x.Depth == 0:
 		x.keepWhole(f, t, p.into)
 	default:
 		if !x.Contests[pattern].Begun {
@@ -62,15 +63,15 @@ func (x *indexer) reachContested(f *frame, t *tag, pattern int) {
 }
 
 // endContested takes the end of an element whose text has been captured, and keeps it as that text if it is a rival.
-func (x *indexer) endContested(f *frame, t *tag, c *capture) {
+func (x *Indexer) endContested(f *frame, t *Tag, c *capture) {
 	channel := x.plan.patterns[c.Pattern].into
 	if !x.admits(c.Pattern, c.Text, decimal.Plain) || slices.Contains(f.Whole, channel) {
 		return
 	}
 	x.keepWhole(f, t, channel)
-	key := t.from - 1
-	if len(t.text) == 0 {
-		key = t.from // the place before it is a child's
+	key := t.From - 1
+	if len(t.Text) == 0 {
+		key = t.From // the place before it is a child's
 	}
 	x.row = append(x.row[:0].Int(textRow), c.Text...)
 	x.writeKept(channel, key, x.row, 0)

@@ -54,23 +54,23 @@ func testsAttribute(p path.Predicate) bool {
 }
 
 // passes applies the name test and the filters.
-func (s *step) passes(t *tag) bool {
-	return (s.Local == t.name.Local || s.Local == record.Symbol{}) && (s.plain || s.filter(t))
+func (s *step) passes(t *Tag) bool {
+	return (s.Local == t.Name.Local || s.Local == record.Symbol{}) && (s.plain || s.filter(t))
 }
 
-func (s *step) filter(t *tag) bool {
+func (s *step) filter(t *Tag) bool {
 	for _, f := range s.filters {
-		if !slices.ContainsFunc(t.attrs, func(a record.Attr) bool {
+		if !slices.ContainsFunc(t.Attrs, func(a record.Attr) bool {
 			return f.Path.Steps[0].Matches(a.Name.QName) && (!f.Compares || string(a.Value) == f.Text)
 		}) {
 			return false
 		}
 	}
-	return s.Matches(t.name.QName)
+	return s.Matches(t.Name.QName)
 }
 
 // takes reports whether the step selects a child of parent, and counts the child towards the step's [n].
-func (s *step) takes(parent *frame, t *tag) bool {
+func (s *step) takes(parent *frame, t *Tag) bool {
 	if !s.passes(t) {
 		return false
 	}
@@ -149,7 +149,7 @@ func (p *Plan) uneven() bool { return len(p.shortfalls) > 1 }
 
 // followRoutes decides whether the element that has just opened is a group or a transaction, or inside a transaction
 // whether it leads to a line. It reports whether the element begins a transaction.
-func (x *indexer) followRoutes(parent, f *frame, t *tag) (begins bool) {
+func (x *Indexer) followRoutes(parent, f *frame, t *Tag) (begins bool) {
 	if x.Inside {
 		below := x.Depth - x.transactionDepth()
 		f.OnRoute = below <= len(x.plan.line) && x.plan.line[below-1].takes(parent, t)
@@ -172,10 +172,10 @@ func (x *indexer) followRoutes(parent, f *frame, t *tag) (begins bool) {
 }
 
 // transactionDepth is the number of open elements at the open transaction's start tag.
-func (x *indexer) transactionDepth() int { return len(x.plan.routes[x.Current.Route].steps) }
+func (x *Indexer) transactionDepth() int { return len(x.plan.routes[x.Current.Route].steps) }
 
 // depthOf returns the depth of the open group or transaction of a level.
-func (x *indexer) depthOf(level int) int {
+func (x *Indexer) depthOf(level int) int {
 	if level == x.plan.depth {
 		return x.transactionDepth()
 	}
@@ -183,7 +183,7 @@ func (x *indexer) depthOf(level int) int {
 }
 
 // level returns the level of the innermost open element, which is a group or a transaction.
-func (x *indexer) level() int {
+func (x *Indexer) level() int {
 	if x.Inside {
 		return x.plan.depth
 	}
@@ -191,7 +191,7 @@ func (x *indexer) level() int {
 }
 
 // checkNamespaces refuses a document in which one step of a route has matched elements of two namespaces.
-func (x *indexer) checkNamespaces() {
+func (x *Indexer) checkNamespaces() {
 	if x.RouteSpaces == nil {
 		x.RouteSpaces = make([][]string, len(x.plan.routes))
 	}
@@ -206,7 +206,7 @@ func (x *indexer) checkNamespaces() {
 			*first = append(*first, space)
 		}
 		if space != (*first)[i] && steps[i].Name != "*" {
-			x.refuse("line %d: %s in read.transaction matches elements in two namespaces, %q and %q; "+
+			x.Refuse("line %d: %s in read.transaction matches elements in two namespaces, %q and %q; "+
 				"declare the one you mean in read.namespaces and use its prefix", x.Current.Line, steps[i].Name, (*first)[i], space)
 		}
 	}

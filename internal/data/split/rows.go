@@ -20,7 +20,7 @@ type Transaction struct {
 	Line              int64
 	// Declaration is what the schema validates it against.
 	Declaration int64
-	// Parts may be more than MaxParts, but then it has no marks past that.
+	// Parts may be more than MaxParts, but then it has no boundaries past that.
 	Parts int64
 	// Key is set if the plan captures it. It is read-only.
 	Key []byte
@@ -47,15 +47,15 @@ func (a *Amount) Add(value decimal.Decimal) {
 	a.Found = true
 }
 
-// Spoil notes a value that package decimal could not read.
-func (a *Amount) Spoil(text []byte, err error, line int64) {
+// SetError notes a value that package decimal could not read.
+func (a *Amount) SetError(text []byte, err error, line int64) {
 	if a.Fault == "" {
 		a.Fault = fmt.Sprintf("%.40q %v", text, err)
 		a.Line = line
 	}
 }
 
-func (x *indexer) writeTransaction(t *Transaction, amounts []Amount) {
+func (x *Indexer) writeTransaction(t *Transaction, amounts []Amount) {
 	row := x.row[:0]
 	if x.plan.uneven() {
 		row = row.Int(int64(t.Depth))
@@ -103,7 +103,7 @@ func (t *Transaction) Amount(slot int) (a Amount) {
 		var err error
 		a.Sum, err = decimal.Parse(sum)
 		if err != nil {
-			a.Spoil(sum, err, t.Line)
+			a.SetError(sum, err, t.Line)
 		}
 		a.Found = true
 	}
@@ -120,7 +120,7 @@ type Group struct {
 	tag table.Fields
 }
 
-func (x *indexer) writeGroup(g Group) {
+func (x *Indexer) writeGroup(g Group) {
 	x.row = append(x.row[:0].Int(g.End-g.Offset).Int(g.Offset-g.Lead).Int(g.First).Int(g.Count), g.tag...)
 	x.writer.Append(groupTable(x.Depth), g.End, x.row)
 }
@@ -132,8 +132,8 @@ func readGroup(end int64, f table.Fields) Group {
 	return g
 }
 
-// Mark is where a part's own lines begin. The first part has none, and one more stands at the transaction's end.
-type Mark struct {
+// Boundary is where a part's own lines begin. The first part has none, and one more stands at the transaction's end.
+type Boundary struct {
 	Offset int64
 	Part   int
 	// Tag is the offset of a tag close by, which is on Line.
@@ -147,16 +147,16 @@ type Mark struct {
 	Faulty bool
 }
 
-func (x *indexer) writeMark(m Mark) {
+func (x *Indexer) writeBoundary(m Boundary) {
 	x.row = x.row[:0].Int(int64(m.Part)).Int(m.Tag).Int(m.Line).Int(m.Position).Bool(m.Faulty)
 	if m.Enters {
 		x.row = x.row.Bytes(m.Entry)
 	}
-	x.writer.Append(markTable, m.Offset, x.row)
+	x.writer.Append(boundaryTable, m.Offset, x.row)
 }
 
-func readMark(offset int64, f table.Fields) Mark {
-	m := Mark{Offset: offset, Part: int(f.Int()), Tag: f.Int(), Line: f.Int(), Position: f.Int(), Faulty: f.Int() != 0}
+func readBoundary(offset int64, f table.Fields) Boundary {
+	m := Boundary{Offset: offset, Part: int(f.Int()), Tag: f.Int(), Line: f.Int(), Position: f.Int(), Faulty: f.Int() != 0}
 	m.Enters = len(f) > 0
 	m.Entry = f.Bytes()
 	return m

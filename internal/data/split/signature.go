@@ -31,7 +31,7 @@ func (p *Plan) Signature() string {
 		describe(with, nil)
 	}
 	for _, column := range p.columns {
-		describe(column.pattern, slices.Clip(column.within))
+		describe(column.pattern, slices.Clip(column.Within))
 	}
 	return fmt.Sprintf("%016x", hash.Sum64())
 }

@@ -25,19 +25,19 @@ type startTag struct {
 	bindings   []record.Binding
 }
 
-func (x *indexer) appendStart(row table.Row, t *tag) table.Row {
-	row = x.appendName(row.Int(startRow).Int(x.format.line()).Int(t.to-t.from), t.name).Int(int64(len(t.attrs)))
-	for _, a := range t.attrs {
+func (x *Indexer) appendStart(row table.Row, t *Tag) table.Row {
+	row = x.appendName(row.Int(startRow).Int(x.feeder.Line()).Int(t.To-t.From), t.Name).Int(int64(len(t.Attrs)))
+	for _, a := range t.Attrs {
 		row = x.appendName(row, a.Name).Bytes(a.Value)
 	}
-	for _, b := range t.bindings {
+	for _, b := range t.Bindings {
 		row = row.String(b.Prefix).String(b.URI)
 	}
 	return row
 }
 
 // appendName writes a name as one text: its namespace's number from 1, or 0 and the namespace; then its spelling.
-func (x *indexer) appendName(row table.Row, name *record.Name) table.Row {
+func (x *Indexer) appendName(row table.Row, name *record.Name) table.Row {
 	space := name.Space.Value()
 	number := slices.Index(x.Spaces, space) + 1
 	if number == 0 && len(x.Spaces) < maxSpaces {

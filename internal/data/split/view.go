@@ -7,8 +7,6 @@ import (
 
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/table"
-	"example.com/tranche/internal/format/flat/flatfile"
-	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
 // View is a projection as seen from one place in a document, as a tree: the enclosing groups, and in them what the
@@ -17,6 +15,8 @@ type View struct {
 	Tree *record.Tree
 	// Groups are the enclosing groups, by level.
 	Groups []Group
+	// Replayer is nil unless the format has Records.
+	Replayer Replayer
 
 	index      *Index
 	projection *Projection
@@ -27,8 +27,7 @@ type View struct {
 	built      int        // events before mark
 	mark       record.Mark
 	after      int // the first event after the transaction
-	open       []xmlscan.Element
-	records    *flatfile.Parser // nil for XML
+	open       []record.Ancestor
 }
 
 // event is a row of a channel.
@@ -44,9 +43,9 @@ func (ix *Index) NewView(pr *Projection) *View {
 		decoder: decoder{spaces: ix.Spaces}, levels: make([][]event, ix.plan.depth+1),
 	}
 	v.Tree.KeyOf = ix.keysIn(v.Tree)
-	if ix.Layout != nil {
-		v.records = ix.plan.flat.NewParser(ix.Layout)
-		v.Tree.Notation = ix.Layout.Notation
+	if ix.NewReplayer != nil {
+		v.Replayer = ix.NewReplayer()
+		v.Tree.Notation = v.Replayer.Notation()
 	}
 	return v
 }
@@ -55,7 +54,7 @@ func (ix *Index) NewView(pr *Projection) *View {
 // nodes have no lines.
 func (ix *Index) Whole(ctx context.Context, pr *Projection) (*record.Tree, error) {
 	v := ix.NewView(pr)
-	if v.records != nil || pr.channels[0] < 0 {
+	if v.Replayer != nil || pr.channels[0] < 0 {
 		_, err := v.Show(ctx, 0, 0)
 		return v.Tree, err
 	}
@@ -179,7 +178,7 @@ func (v *View) load(ctx context.Context, level, channel int, g Group) (err error
 	}
 	if len(events) == 0 && g.tag != nil {
 		events = append(events, event{g.Offset, g.tag})
-		if v.records == nil {
+		if v.Replayer == nil {
 			events = append(events, event{g.End - 1, groupEnd})
 		}
 	}
@@ -208,7 +207,7 @@ func merge(out, a, b []event) []event {
 
 // replay adds events to the tree, after which the group of a level is the innermost open element.
 func (v *View) replay(events []event, level int) {
-	if v.records != nil {
+	if v.Replayer != nil {
 		v.replayRecords(events, level)
 		return
 	}
@@ -252,10 +251,10 @@ func (v *View) Tags(element record.ID) (start, end Range) {
 	return start, end
 }
 
-// State returns the state from which a scanner reads a transaction. It is valid until the view moves.
-func (v *View) State(ctx context.Context, t *Transaction) (xmlscan.State, error) {
+// Ancestors returns the elements that enclose a transaction, outermost first. They are valid until the view moves.
+func (v *View) Ancestors(ctx context.Context, t *Transaction) ([]record.Ancestor, error) {
 	if err := v.move(ctx, t.Depth-1, t.Offset, nil); err != nil {
-		return xmlscan.State{}, err
+		return nil, err
 	}
 	for _, g := range v.Groups[len(v.open)+1:] {
 		tag := v.decoder.start(g.tag)
@@ -265,5 +264,5 @@ func (v *View) State(ctx context.Context, t *Transaction) (xmlscan.State, error)
 		e.Line = tag.line
 		e.Bindings = append(e.Bindings[:0], tag.bindings...)
 	}
-	return xmlscan.State{Offset: t.Offset, Line: t.Line, Open: v.open, DTD: v.index.DTD}, nil
+	return v.open, nil
 }

@@ -3,11 +3,9 @@ package flatfile
 import (
 	"bytes"
 	"unicode/utf8"
-
-	"example.com/tranche/internal/flow"
 )
 
-func longestOf(types []flow.RecordType) (longest int) {
+func longestOf(types []RecordType) (longest int) {
 	for _, t := range types {
 		if t.Length == 0 {
 			return 0

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math/bits"
-
-	"example.com/tranche/internal/flow"
 )
 
 // field is where a field's text is in a record, inside any quotes.
@@ -38,8 +36,8 @@ const (
 
 const backslash = '\\'
 
-func (d *dialect) set(settings *flow.ReadCSV, l *Layout) {
-	d.quotes = settings.Quote != flow.NoQuote
+func (d *dialect) set(settings *ReadCSV, l *Layout) {
+	d.quotes = settings.Quote != NoQuote
 	d.escapes = settings.Escape != ""
 	if d.quotes {
 		d.quote = cmp.Or(settings.Quote, `"`)[0]

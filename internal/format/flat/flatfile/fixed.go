@@ -3,11 +3,9 @@ package flatfile
 import (
 	"slices"
 	"unicode/utf8"
-
-	"example.com/tranche/internal/flow"
 )
 
-func (p *Parser) claimsFixed(t *flow.RecordType) bool { return hasPrefix(p.text, t.Starts) }
+func (p *Parser) claimsFixed(t *RecordType) bool { return hasPrefix(p.text, t.Starts) }
 
 func (p *Parser) parseFixed() {
 	p.Type = p.typeOf((*Parser).claimsFixed)

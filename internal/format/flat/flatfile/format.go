@@ -52,7 +52,7 @@ type Format struct {
 	// Cut leads to the list in a JSON line that is cut into parts.
 	Cut []path.Step
 
-	read     *flow.Read
+	read     *Settings
 	fallback int      // the type of lines that no other claims, or None
 	wanted   []string // columns that the flow reads of the types that the header describes
 	whole    bool     // the flow reads records whole
@@ -73,7 +73,7 @@ type Type struct {
 	// Transaction says that it is among Kinds.
 	Transaction bool
 
-	spec    *flow.RecordType
+	spec    *RecordType
 	columns []column // nil if the header names them
 	fields  int      // of a delimited record, or the characters of a fixed one, up to its last column
 	lastAt  int      // where its last column starts
@@ -87,7 +87,9 @@ type column struct {
 }
 
 // New compiles the flat-file keys of a loaded flow. A mistake is a *flow.Error.
-func New(read *flow.Read) (*Format, error) {
+func New(read *flow.Read) (*Format, error) { return newFormat(SettingsOf(read)) }
+
+func newFormat(read *Settings) (*Format, error) {
 	f := &Format{read: read, Trailer: None, Lines: None, Repeats: read.GroupsRepeat, fallback: None, used: map[record.Symbol]bool{}}
 	for i := range read.Records {
 		if err := f.addType(&read.Records[i]); err != nil {
@@ -122,7 +124,7 @@ func New(read *flow.Read) (*Format, error) {
 				return nil, read.GroupBy.At.Errorf("read.group_by: %v", err)
 			}
 		}
-	} else if read.Format == flow.JSONL && read.Parts != nil {
+	} else if read.holdsLists() && read.Parts != nil {
 		f.Cut, err = plainSteps(read, read.Parts.Line, "read.parts.line")
 		if err == nil && f.LineType(f.Cut) != None {
 			f.Cut = nil
@@ -131,31 +133,25 @@ func New(read *flow.Read) (*Format, error) {
 	return f, err
 }
 
-func plainSteps(read *flow.Read, code flow.Code, key string) ([]path.Step, error) {
-	p, err := path.SyntaxOf(read).Compile(code)
+func plainSteps(read *Settings, code flow.Code, key string) ([]path.Step, error) {
+	p, err := read.Syntax().Compile(code)
 	if err != nil {
 		return nil, err
 	}
-	if !IsPlain(p) {
+	if !p.IsPlain() {
 		return nil, code.At.Errorf("%s must be a plain name in the record, without a leading slash, .., * or [ ]", key)
 	}
 	return p.Steps, nil
 }
 
-// IsPlain reports whether a path only goes down, by names.
-func IsPlain(p *path.Path) bool {
-	return !p.Absolute && p.Up == 0 && p.Guards == nil && len(p.Steps) > 0 &&
-		!slices.ContainsFunc(p.Steps, func(s path.Step) bool { return s.Name == "*" || s.Predicates != nil })
-}
-
 func (f *Format) name(text string) *record.Name {
-	if f.read.Format == flow.JSONL {
+	if f.read.hasObjects() {
 		return record.NewName(text)
 	}
 	return record.Column(text)
 }
 
-func (f *Format) addType(spec *flow.RecordType) error {
+func (f *Format) addType(spec *RecordType) error {
 	t := Type{Name: f.name(spec.Name), Parent: f.read.RecordNamed(spec.In), Level: 1, spec: spec, listed: true}
 	for in := t.Parent; in != None; in = f.read.RecordNamed(f.read.Records[in].In) {
 		t.Level++
@@ -165,12 +161,12 @@ func (f *Format) addType(spec *flow.RecordType) error {
 			return spec.At.Errorf("record types %s and %s cannot be told apart; give each its own starts", other.spec.Name, spec.Name)
 		}
 	}
-	switch format := f.read.Format; {
-	case format == flow.JSONL && spec.Columns != nil:
+	switch {
+	case f.read.hasObjects() && spec.Columns != nil:
 		return spec.At.Errorf("a JSON line names its own values, so leave out the columns of %s", spec.Name)
-	case format != flow.JSONL && spec.Has != "":
+	case !f.read.hasObjects() && spec.Has != "":
 		return spec.At.Errorf("has is for JSON Lines; tell %s by its starts", spec.Name)
-	case format != flow.Fixed && spec.Length != 0:
+	case f.read.Format != Fixed && spec.Length != 0:
 		return spec.At.Errorf("length is for fixed-width records")
 	case len(spec.Columns) > MaxColumns:
 		return spec.At.Errorf("a record may have at most %d columns", MaxColumns)
@@ -180,7 +176,7 @@ func (f *Format) addType(spec *flow.RecordType) error {
 	if spec.Last != nil && *spec.Last {
 		f.Trailer = len(f.Types)
 	}
-	if f.read.Format == flow.Fixed || spec.Starts != "" {
+	if f.read.Format == Fixed || spec.Starts != "" {
 		t.columns = []column{}
 	}
 	next := 0
@@ -206,15 +202,15 @@ func (f *Format) addType(spec *flow.RecordType) error {
 	return nil
 }
 
-func (f *Format) column(c flow.Column, next int) (column, error) {
+func (f *Format) column(c Column, next int) (column, error) {
 	made := column{name: record.Column(c.Name), at: next, width: 1, scale: c.Scale}
 	outside := func(most int) bool { return slices.Min(c.Span) < 1 || slices.Max(c.Span) > most }
 	switch {
 	case c.Scale > decimal.MaxDigits:
 		return made, c.At.Errorf("column %s has a scale above %d", c.Name, decimal.MaxDigits)
-	case f.read.Format == flow.Fixed && (len(c.Span) != 2 || outside(MaxRow)):
+	case f.read.Format == Fixed && (len(c.Span) != 2 || outside(MaxRow)):
 		return made, c.At.Errorf("column %s needs at: [first position, width], counted from 1, as in [10, 9]", c.Name)
-	case f.read.Format == flow.Fixed:
+	case f.read.Format == Fixed:
 		made.at = c.Span[0] - 1
 		made.width = c.Span[1]
 	case c.Span != nil && (len(c.Span) != 1 || outside(MaxColumns)):
@@ -281,8 +277,9 @@ func (f *Format) wantIn(in int, rest []path.Step) error {
 		return nil
 	}
 	other := f.read.RecordNamed(s.Name)
-	switch f.used[s.Local] = true; {
-	case in != None && f.read.Format == flow.JSONL:
+	f.used[s.Local] = true
+	switch {
+	case in != None && f.read.hasObjects():
 		return nil
 	case other >= 0 && (in == None || len(rest) > 1):
 		return fmt.Errorf("%s records are at %s, and a transaction reaches the record that it is in with ../COLUMN", s.Name, f.pathOf(other))

@@ -7,7 +7,6 @@ import (
 
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 )
 
 const (
@@ -52,10 +51,10 @@ func (p *Parser) EachItem(visit func(offset int, position int64)) {
 	})
 }
 
-func (p *Parser) parseJSON() {
+func (p *Parser) parseJSON(object []byte) {
 	j := &p.json
 	j.part = Part{}
-	j.parse(p.text)
+	j.parse(object)
 	if j.fault == pastLimit {
 		p.fail(Fault{Code: codeLimit}, "the line is past the limit of %d values, nested %d deep; spread them over several lines", MaxValues, MaxDepth)
 	} else if j.joined {
@@ -68,7 +67,7 @@ func (p *Parser) parseJSON() {
 }
 
 // claimsJSON takes the first value for the start of a line too.
-func (p *Parser) claimsJSON(t *flow.RecordType) bool {
+func (p *Parser) claimsJSON(t *RecordType) bool {
 	j := &p.json
 	if t.Has == "" {
 		return hasPrefix(p.text, t.Starts) || len(j.tokens) > 1 && string(j.value(1)) == t.Starts

@@ -13,7 +13,6 @@ import (
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 )
 
 // headRows is the number of rows among which the header is sought.
@@ -101,10 +100,10 @@ func (f *Format) detect(head []byte, final bool) (*Layout, error) {
 			l.Start = Place{l.Start.Offset + int64(end) + 1, l.Start.Line + 1}
 		}
 	}
-	if f.read.Format == flow.JSONL {
+	if f.read.hasObjects() {
 		return l, nil
 	}
-	if f.read.Format == flow.CSV {
+	if f.read.Format == CSV {
 		l.Unwraps = true
 		l.Refined = true
 		if err := f.readHeader(l, head, final); err != nil {
@@ -117,7 +116,7 @@ func (f *Format) detect(head []byte, final bool) (*Layout, error) {
 		l.Notation = decimal.Point
 	case mark == ",":
 		l.Notation = decimal.Comma
-	case f.read.Format == flow.Fixed || l.Delimiter == ",":
+	case f.read.Format == Fixed || l.Delimiter == ",":
 		l.Notation = decimal.Unstated
 	default:
 		l.Notation = decimal.Doubtful
@@ -142,9 +141,9 @@ func (f *Format) checkKind(head []byte) error {
 		return problem.Refuse("the file is not plain text: if it is UTF-16, set read.encoding to UTF-16LE or UTF-16BE")
 	case hasPrefix(text, "<?xml"):
 		return problem.Refuse("the file is XML, and read.format is %s", f.read.Format)
-	case f.read.Format == flow.CSV && hasPrefix(text, `{"`):
+	case f.read.Format == CSV && hasPrefix(text, `{"`):
 		return problem.Refuse("the file is JSON, and read.format is csv; for one object on each line, set it to jsonl")
-	case f.read.Format != flow.JSONL || len(text) == 0:
+	case !f.read.holdsLists() || len(text) == 0:
 	case prettyJSON.Match(text):
 		return problem.Refuse("the file is not JSON Lines, which has one whole object on each line; jq -c '.[]' makes that of a list, and jq -c . of objects")
 	case bytes.IndexByte(text, '{') < 0:
@@ -388,7 +387,7 @@ func (f *Format) likelyHeader(r reading) *row {
 	}
 	for i := range f.candidates(r) {
 		row := &r.rows[i]
-		typed := slices.ContainsFunc(f.read.Records, func(t flow.RecordType) bool { return t.Starts == row.cells[0] && t.Starts != "" })
+		typed := slices.ContainsFunc(f.read.Records, func(t RecordType) bool { return t.Starts == row.cells[0] && t.Starts != "" })
 		if title := row.full*2 <= fullest || strings.HasPrefix(row.cells[0], "# ") && row.count != r.width; !title && !typed {
 			return row
 		}

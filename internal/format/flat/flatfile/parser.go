@@ -8,7 +8,6 @@ import (
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
-	"example.com/tranche/internal/flow"
 )
 
 // Unknown is the type of a record that none of the flow's types claims.
@@ -72,11 +71,19 @@ type Parser struct {
 	characters []int32 // where each starts, if some take several bytes
 	json       jsonParser
 	room       []byte
+
+	convert   Converter // nil unless lines are converted to JSON
+	converted []byte
 }
 
 // NewParser returns a parser for the records of a file.
 func (f *Format) NewParser(l *Layout) *Parser {
-	p := &Parser{format: f, layout: l, kind: map[string]kind{flow.Fixed: fixed, flow.JSONL: jsonLines}[f.read.Format], end: l.lineEnd()}
+	p := &Parser{format: f, layout: l, convert: lineFormats[f.read.Format], end: l.lineEnd()}
+	if f.read.Format == Fixed {
+		p.kind = fixed
+	} else if f.read.hasObjects() {
+		p.kind = jsonLines
+	}
 	p.set(&f.read.CSV, l)
 	p.plainWidth = f.plainWidth(l)
 	for _, t := range f.Types {
@@ -126,13 +133,16 @@ func (p *Parser) Parse(data []byte, final bool) bool {
 	} else if !final {
 		return false
 	}
-	switch p.text = trimLineEnd(p.Raw); {
+	p.text = trimLineEnd(p.Raw)
+	switch {
 	case isBlank(p.text):
 		p.Type = None
 	case p.kind == fixed:
 		p.parseFixed()
+	case p.convert != nil:
+		p.parseConverted()
 	default:
-		p.parseJSON()
+		p.parseJSON(p.text)
 	}
 	if p.Type >= 0 && p.isDeclaredSummary() {
 		p.Type = None
@@ -164,7 +174,7 @@ func (p *Parser) fail(fault Fault, format string, args ...any) {
 }
 
 // typeOf returns the type that claims the record with the longest starts.
-func (p *Parser) typeOf(claims func(*Parser, *flow.RecordType) bool) int {
+func (p *Parser) typeOf(claims func(*Parser, *RecordType) bool) int {
 	f := p.format
 	best := f.fallback
 	longest := -1

@@ -21,7 +21,7 @@ func (a *Audit) noteFirst() {
 	first := firstRecord{Line: s.Line}
 	for m := 1; m < len(s.json.tokens); m = int(s.json.tokens[m].next) {
 		key := s.json.key(m)
-		tells := slices.ContainsFunc(s.format.read.Records, func(t flow.RecordType) bool {
+		tells := slices.ContainsFunc(s.format.read.Records, func(t RecordType) bool {
 			telling, _, _ := strings.Cut(t.Has, "=")
 			return telling == string(key)
 		})

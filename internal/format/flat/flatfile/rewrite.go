@@ -20,6 +20,9 @@ type Edit struct {
 // Rewrite returns the edit that gives the first value at plain steps another text, in the record's own manner.
 // It reports false if there is no such value, or the text does not fit.
 func (p *Parser) Rewrite(steps []path.Step, text []byte) (e Edit, ok bool) {
+	if p.convert != nil { // the value has no known place in the line
+		return e, false
+	}
 	if p.kind == jsonLines {
 		p.json.walk(0, steps, func(t int, _ int64) bool {
 			e, ok = p.json.rewrite(t, text)

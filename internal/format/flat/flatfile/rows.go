@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-
-	"example.com/tranche/internal/flow"
 )
 
 // plainWidth returns the number of fields in a row, if every row is a transaction that the header describes, or else 0.
@@ -110,7 +108,7 @@ func (p *Parser) isLetteredAmount(cell []byte) bool {
 }
 
 // claimsDelimited takes a type code for a whole field where rows without a code could begin with the same letters.
-func (p *Parser) claimsDelimited(t *flow.RecordType) bool {
+func (p *Parser) claimsDelimited(t *RecordType) bool {
 	if strings.Contains(t.Starts, p.layout.Delimiter) || t.Starts[0] == p.quote {
 		return hasPrefix(p.Raw, t.Starts)
 	}

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"example.com/tranche/internal/data/problem"
-	"example.com/tranche/internal/flow"
 )
 
 // headBytes is how much of a file shows its layout.
@@ -179,7 +178,7 @@ func (s *Scanner) check() error {
 
 // endAdvice says why a record may seem to have no end.
 func (f *Format) endAdvice() string {
-	if f.read.Format == flow.Fixed {
+	if f.read.Format == Fixed {
 		return "if records have no line ends, give every record type its length"
 	}
 	return "a line end or a closing quote may be missing"

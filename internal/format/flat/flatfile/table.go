@@ -12,7 +12,10 @@ import (
 // ReadTable visits the rows of a delimited file with a header, with the values of the named columns, trimmed.
 // A malformed row is an error.
 func ReadTable(in io.Reader, columns []string, visit func(line int64, values []string) error) error {
-	f, err := New(&flow.Read{Format: flow.CSV, CSV: flow.ReadCSV{Totals: "keep"}, Transactions: []flow.Code{{Text: "/row"}}, Records: []flow.RecordType{{Name: "row"}}})
+	f, err := newFormat(&Settings{
+		Read: &flow.Read{Format: CSV, Transactions: []flow.Code{{Text: "/row"}}},
+		Keys: &Keys{CSV: ReadCSV{Totals: "keep"}, Records: []RecordType{{Name: "row"}}},
+	})
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"unicode/utf8"
-
-	"example.com/tranche/internal/flow"
 )
 
 const (
@@ -115,7 +113,7 @@ func (a *Audit) splitsAt(line []byte, length int) bool {
 func (a *Audit) reportUnread() {
 	u := &a.Unread
 	f := a.scanner.format
-	if f.read.Format != flow.Fixed {
+	if f.read.Format != Fixed {
 		return
 	}
 	line := u.Lone

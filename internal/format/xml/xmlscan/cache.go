@@ -146,7 +146,7 @@ func (n *nameCache) resolve(e *spelling) bool {
 	key := resolution{e.raw, uri}
 	e.name = n.resolved[key]
 	if e.name == nil {
-		e.name = &Name{QName{uri, Intern(e.local)}, e.prefixName, e.raw}
+		e.name = &Name{QName: QName{Space: uri, Local: Intern(e.local)}, Prefix: e.prefixName, Raw: e.raw}
 		n.resolved[key] = e.name
 		n.size += entryBytes
 	}

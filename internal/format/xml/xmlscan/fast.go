@@ -151,7 +151,7 @@ func (s *Scanner) knownAttrs(e *spelling, b []byte, i int) int {
 		if quote != '"' && quote != '\'' || end >= len(b) || b[end] != quote {
 			return -1
 		}
-		s.Attrs = append(s.Attrs, Attr{known[0].name, b[i:end:end]})
+		s.Attrs = append(s.Attrs, Attr{Name: known[0].name, Value: b[i:end:end]})
 		i = end + 1
 	}
 }

@@ -23,7 +23,7 @@ type binding struct {
 }
 
 func (s *Scanner) bind(p *prefix, uri Symbol) {
-	s.scope = append(s.scope, binding{Binding{p.name, uri.Value()}, p, p.uri})
+	s.scope = append(s.scope, binding{Binding{Prefix: p.name, URI: uri.Value()}, p, p.uri})
 	p.uri = uri
 }
 

@@ -104,7 +104,7 @@ func (s *Scanner) resolveAttrs(c *cursor, e *spelling) {
 			c.failAt(a.at, "the prefix of the attribute %s is not declared: add xmlns:%s", a.spelling.raw, a.spelling.prefixName)
 			break
 		}
-		s.Attrs = append(s.Attrs, Attr{a.spelling.name, a.value})
+		s.Attrs = append(s.Attrs, Attr{Name: a.spelling.name, Value: a.value})
 		if len(e.attrs) < maxKnownAttrs {
 			e.attrs = append(e.attrs, knownAttr{a.spelling, a.spelling.name})
 		}

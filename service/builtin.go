@@ -1,0 +1,3 @@
+package service
+
+import _ "example.com/tranche/internal/builtin" // flows may use all that comes with Tranche

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"example.com/tranche/activities"
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/source"
 	"example.com/tranche/workflows"
@@ -23,7 +24,7 @@ import (
 // by processes that know nothing of the source.
 func pollQueue(flow string) string { return queuePrefix + "poll-" + flow }
 
-func polled(f *flow.Flow) bool { return f.Source != nil && f.Source.HTTP == nil }
+func polled(f *flow.Flow) bool { return f.Source != nil && !connector.TraitsOfSource(f.Source).Listens }
 
 // catchUp is long enough that no downtime loses a poll. Of the runs that were missed, all but one are skipped.
 const catchUp = 365 * 24 * time.Hour

@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector/wire"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit/servers"
 	"example.com/tranche/internal/testkit/world"
 )
@@ -119,9 +118,9 @@ func TestIntakeAsksForAClientCertificate(t *testing.T) {
 	books := w.Target("BOOKS")
 	k := startWorker(w, writeFlow(w, "test", "source: {http: {listen: ':0', "+tlsOf(files)+"}}\n"+toBooks))
 	url := strings.Replace(k.address("listening"), "http:", "https:", 1)
-	post := func(id string, client flow.TLS) (reply, error) {
+	post := func(id string, client wire.TLS) (reply, error) {
 		client.CAFile = files.CAFile
-		config, err := wire.TLS(&client)
+		config, err := client.Config()
 		require.NoError(t, err)
 		response, err := (&http.Client{Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true}}).Post(url, "text/xml", strings.NewReader(batch(id)))
 		if err != nil {
@@ -131,7 +130,7 @@ func TestIntakeAsksForAClientCertificate(t *testing.T) {
 		body, err := io.ReadAll(response.Body)
 		return reply{response.StatusCode, string(body)}, err
 	}
-	for name, client := range map[string]flow.TLS{"nobody": {}, "stranger": *servers.Certificate(t)} {
+	for name, client := range map[string]wire.TLS{"nobody": {}, "stranger": *servers.Certificate(t)} {
 		_, err := post(name, client)
 		assert.Error(t, err, name)
 	}

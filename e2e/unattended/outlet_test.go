@@ -16,13 +16,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector/wire"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/testkit/servers"
 	"example.com/tranche/internal/testkit/world"
 )
 
-func tlsOf(files *flow.TLS) string {
+func tlsOf(files *wire.TLS) string {
 	return fmt.Sprintf("tls: {ca_file: '%s', cert_file: '%s', key_file: '%s'}", files.CAFile, files.CertFile, files.KeyFile)
 }
 
@@ -42,7 +41,7 @@ func TestTheKeysOfAnHTTPTarget(t *testing.T) {
 		}
 		return world.Reply{}
 	})
-	config, err := wire.TLS(files)
+	config, err := files.Config()
 	require.NoError(t, err)
 	tokens := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		client, secret, _ := r.BasicAuth()

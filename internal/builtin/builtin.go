@@ -5,7 +5,14 @@ package builtin
 import (
 	_ "example.com/tranche/internal/codec/charset"
 	_ "example.com/tranche/internal/codec/gzip"
+	_ "example.com/tranche/internal/connector/amqp"
+	_ "example.com/tranche/internal/connector/dir"
+	_ "example.com/tranche/internal/connector/email"
+	_ "example.com/tranche/internal/connector/http"
+	_ "example.com/tranche/internal/connector/s3"
+	_ "example.com/tranche/internal/connector/sftp"
 	_ "example.com/tranche/internal/format/flat"
 	_ "example.com/tranche/internal/format/json"
 	_ "example.com/tranche/internal/format/xml"
+	_ "example.com/tranche/internal/job/reconcile"
 )

@@ -1,5 +1,10 @@
 // Package connector is what Tranche asks of another system: a Sink takes messages and a Source yields documents.
-// One sub-package speaks each protocol. No connector retries, and no error or receipt holds a secret.
+// No connector retries, and no error or receipt holds a secret.
+//
+// Each protocol is one sub-package, whose settings.go declares its keys and gives a [Definition] to [Register]. The
+// rest of Tranche never names one. It calls [NewSink] and [NewSource], and asks [TraitsOf] and [TraitsOfSource] where
+// connectors differ. The sub-packages files and wire are what several connectors share, and contract has the tests
+// that all of them pass.
 package connector
 
 import (

@@ -35,6 +35,13 @@ type Inbox interface {
 	Refuse(ctx context.Context, f File, reason string) error
 }
 
+// LocalInbox is an Inbox in a folder of this machine, which may be on a share that can go away.
+type LocalInbox interface {
+	Inbox
+	// Folder returns what identifies the folder, as OutletTraits.Place does, and the means to find it.
+	Folder() (place string, locator Locator)
+}
+
 // File is a file or object as it was at one time.
 type File struct {
 	// Name has no folder.

@@ -20,6 +20,7 @@ type composer struct {
 	// flow is the latest, which says where messages go. Their bytes are those of the flow that staged them.
 	flow    *Flow
 	lane    ledger.Output
+	traits  connector.OutletTraits
 	pieces  pieceReader
 	members *memberCursor
 	letters map[int64]letter
@@ -27,7 +28,7 @@ type composer struct {
 }
 
 func (d *Document) composer(ctx context.Context, f *Flow, lane ledger.Output) *composer {
-	return &composer{ctx: ctx, document: d, flow: f, lane: lane, pieces: pieceReader{store: d.engine.Store}}
+	return &composer{ctx: ctx, document: d, flow: f, lane: lane, traits: connector.TraitsOf(f.outlet(lane)), pieces: pieceReader{store: d.engine.Store}}
 }
 
 func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connector.Message, err error) {
@@ -77,7 +78,7 @@ func (c *composer) compose(unit *ledger.Unit, m ledger.Message) (message *connec
 	}
 	message.ID = d.messageID(c.lane, m.Address, staging)
 	message.ContentType = formatNamed(format).ContentType
-	if outlet := c.flow.outlet(c.lane); outlet.HTTP == nil {
+	if !c.traits.Nameless {
 		if err := c.address(message, m.Address, what, formatNamed(format).Extension); err != nil {
 			return nil, err
 		}

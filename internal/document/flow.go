@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/tranche/internal/connector/connectors"
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/job/fragments"
@@ -118,7 +118,7 @@ func (e *Engine) compile(parsed *flow.Flow, use Use) (f *Flow, err error) {
 	}
 	plan := ledger.PlanOf(parsed)
 	for _, lane := range append(plan.Outputs(), plan.Notifications()...) {
-		sink, err := connectors.Sink(f.outlet(lane))
+		sink, err := connector.NewSink(f.outlet(lane))
 		if err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
 )
@@ -100,7 +101,7 @@ func (d *Document) preview(ctx context.Context, s *Standing, lane ledger.Output,
 			}
 			shown := ack.Message{Target: s.Plan.Title(lane)}
 			shown.Body, shown.Cut = c.beginning()
-			if outlet.KeepsFiles() {
+			if connector.TraitsOf(outlet).KeepsFiles {
 				shown.Name = message.Names[0]
 			}
 			a.Messages = append(a.Messages, shown)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
@@ -184,14 +185,7 @@ func (t *tracer) describe(ctx context.Context, traced *ack.Delivery, lane ledger
 	if err != nil {
 		return
 	}
-	place := lane.Kind
-	switch lane.Kind {
-	case ledger.Target:
-		place = "targets." + f.Targets[lane.Target].Key
-	case ledger.Archive:
-		place = "targets." + f.Targets[lane.Target].Key + ".archive"
-	}
-	traced.To = f.Describe(place, f.outlet(lane), &v)
+	traced.To = connector.Describe(f.outlet(lane), &v)
 	if !withBody || lane.Kind != ledger.Target || in.Staged == nil {
 		return
 	}

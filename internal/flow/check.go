@@ -58,9 +58,6 @@ func (f *Flow) checkSource() error {
 	if s.Every != 0 && s.Cron != "" {
 		return s.At.Errorf("source has both every and cron; keep one")
 	}
-	if s.Email != nil {
-		return s.At.Errorf("email cannot be a source")
-	}
 	return ExactlyOne(s.At, "source", kindsOf(s)...)
 }
 
@@ -95,14 +92,14 @@ func checkFields(fields []Field) error {
 	return errors.Join(faults...)
 }
 
-func (o *Outlet) check(f *Flow, what string) error {
-	switch {
-	case o == nil:
+func (o *Outlet) check(f *Flow, title string) error {
+	if o == nil {
 		return nil
-	case len(o.Kinds()) != 1:
-		return o.At.Errorf("%s needs exactly one of dir, http, s3, sftp, amqp, email", what)
-	case o.HTTP != nil && !o.HTTP.URL.Given():
-		return o.HTTP.At.Errorf("%s needs http.url", what)
+	}
+	o.Title = title
+	kinds := kindsOf(o)
+	if len(given(kinds)) != 1 {
+		return o.At.Errorf("%s needs exactly one of %s", title, listed(kinds))
 	}
 	return CheckPlugins(f, o)
 }

@@ -21,6 +21,14 @@ func given(alternatives []Alternative) []string {
 	return names
 }
 
+func listed(alternatives []Alternative) string {
+	var names []string
+	for _, a := range alternatives {
+		names = append(names, a.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
 // ExactlyOne returns an error unless the mapping at a position, which the message calls what, has just one of the keys.
 func ExactlyOne(at Position, what string, alternatives ...Alternative) error {
 	found := given(alternatives)
@@ -28,11 +36,7 @@ func ExactlyOne(at Position, what string, alternatives ...Alternative) error {
 		return at.Errorf("%s has both %s and %s; keep one", what, found[0], found[1])
 	}
 	if len(found) == 0 {
-		var all []string
-		for _, a := range alternatives {
-			all = append(all, a.Name)
-		}
-		return at.Errorf("%s needs one of %s", what, strings.Join(all, ", "))
+		return at.Errorf("%s needs one of %s", what, listed(alternatives))
 	}
 	return nil
 }

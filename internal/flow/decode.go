@@ -28,12 +28,14 @@ type decoder struct {
 	anchors map[string]ast.Node
 	keys    []string // from the top of the file to the node at hand
 	nodes   int
-	tags    inheritedTags
+	within  scope
 }
 
-// inheritedTags are the tags that hold for all that is below their key.
-type inheritedTags struct {
-	secret string
+// scope is what the keys above a node say about it.
+type scope struct {
+	secret      string // the innermost secret tag
+	destination bool
+	outlet      *Outlet // the innermost, if there is one
 }
 
 const (
@@ -196,9 +198,13 @@ func (d *decoder) object(node ast.Node, into reflect.Value) error {
 
 // field reads the value of one key of a mapping.
 func (d *decoder) field(node ast.Node, mapping reflect.Value, k key) error {
-	outer := d.tags
-	defer func() { d.tags = outer }()
-	d.tags.secret = cmp.Or(k.Tag.Get("secret"), outer.secret)
+	outer := d.within
+	defer func() { d.within = outer }()
+	d.within.secret = cmp.Or(k.Tag.Get("secret"), outer.secret)
+	d.within.destination = outer.destination || k.Tag.Get("destination") != ""
+	if holder, isOutlet := mapping.Addr().Interface().(hasOutlet); isOutlet {
+		d.within.outlet = holder.outlet()
+	}
 	return d.decode(node, k.in(mapping), k.Tag)
 }
 
@@ -212,7 +218,7 @@ func (d *decoder) scalar(node ast.Node, into reflect.Value, tag reflect.StructTa
 		return d.errorf(node, "%s", notSingle(node, into.Type(), tag, d.keys))
 	}
 	written := d.scalarText(node)
-	d.noteAddress(written)
+	d.noteDestination(written)
 	complete := true
 	expand := func(text string) string {
 		expanded, ok := d.expand(text, d.at(node))

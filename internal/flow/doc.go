@@ -16,6 +16,9 @@
 //	enum:"a,b"       the allowed values
 //	min:"1"          the least number
 //	secret:"true"    the value, and all below it, is kept out of the store; see secret.go for URLs and headers
+//	address:"fixed"  the value is the same for all messages, so a variable such as {key} in it is a mistake
+//	destination:"true"
+//	                 the value says where an outlet's messages go, and is shown in traces
 //	doc:"..."        the description in the JSON Schema; within Tranche the field's comment serves
 //
 // A field At of type Position gets the mapping's place in the file, for error messages.

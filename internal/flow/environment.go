@@ -24,6 +24,9 @@ func (v variable) unset() error { return v.at.Errorf("the environment variable %
 
 var reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-([^}]*))?\}`)
 
+// RefersToEnvironment reports whether a text, as the file spells it, has a reference such as ${NAME}.
+func RefersToEnvironment(written string) bool { return reference.MatchString(written) }
+
 // expand fills in ${NAME} and ${NAME:-default}, and reports whether all had a value.
 func (d *decoder) expand(text string, at Position) (string, bool) {
 	complete := true

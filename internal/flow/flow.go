@@ -54,7 +54,6 @@ type Flow struct {
 	variables []variable
 	secrets   []secret
 	scalars   map[string]string // by the name of their secret variable; kept only while a secret is looked up
-	addresses map[string]string // as written, by the place of their outlet
 }
 
 // Code is a path or an expression, with its place in the flow file.

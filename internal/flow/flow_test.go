@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +21,17 @@ func env(values map[string]string) Environment {
 
 func load(text string, values map[string]string) (*Flow, error) {
 	return Load(&Bundle{Name: "f.yaml", Text: text, WorkDir: "/base"}, env(values))
+}
+
+// valueAt follows keys such as http.url from a target, because these tests cannot import the connectors' types.
+func valueAt(target *Target, place string) any {
+	value := reflect.ValueOf(target)
+	for name := range strings.SplitSeq(place, ".") {
+		value = reflect.Indirect(value)
+		keys := keysOf(value.Type())
+		value = keys[slices.Index(namesOf(keys), name)].in(value)
+	}
+	return value.Interface()
 }
 
 func TestReferenceFlowsLoad(t *testing.T) {
@@ -38,7 +51,7 @@ func TestValuesDefaultsAndEnvironment(t *testing.T) {
 	require.Equal(t, "007", f.Map[0].Const.Text)
 	require.Equal(t, Code{At: Position{"f.yaml", 4}, Text: "A/B"}, f.Map[1].Path)
 	target := f.Targets[0]
-	require.Equal(t, LocalPath(filepath.Join("/base", "out")), target.Dir.Path)
+	require.Equal(t, LocalPath(filepath.Join("/base", "out")), valueAt(&target, "dir.path"))
 	require.Equal(t, Retry{Attempts: 3, Delay: time.Second, MaxDelay: time.Minute}, target.Retry)
 	require.Equal(t, Rate(2), target.Rate)
 	require.Equal(t, "{number}k.xml", target.Name.Expand(&Variables{Key: "k"}, func(_, v string) string { return v }))
@@ -95,7 +108,7 @@ targets:
 
 	again, err := Load(bundle, env(nil))
 	require.NoError(t, err)
-	require.Equal(t, f.Targets[0].HTTP, again.Targets[0].HTTP)
+	require.Equal(t, valueAt(&f.Targets[0], "http"), valueAt(&again.Targets[0], "http"))
 
 	require.NoError(t, os.Remove(path))
 	again, err = Load(bundle, env(nil))
@@ -142,9 +155,9 @@ targets:
 	require.NoError(t, err)
 	b := f.Targets[1]
 	c := f.Targets[2]
-	require.Equal(t, LocalPath(filepath.Join("/base", "b")), b.Dir.Path)
+	require.Equal(t, LocalPath(filepath.Join("/base", "b")), valueAt(&b, "dir.path"))
 	require.Equal(t, Retry{Attempts: 100, Delay: 5 * time.Second, MaxDelay: time.Minute}, b.Retry)
-	require.Equal(t, LocalPath(filepath.Join("/base", "c")), c.Dir.Path)
+	require.Equal(t, LocalPath(filepath.Join("/base", "c")), valueAt(&c, "dir.path"))
 	require.Equal(t, b.Retry, c.Retry)
 	require.Len(t, c.Map, 2)
 	require.Equal(t, "Other", c.Map[1].Path.Text)
@@ -167,7 +180,7 @@ func TestSecretsAreFoundHoweverTheyAreWritten(t *testing.T) {
 		require.NotContains(t, bundle.Text, "hunter")
 		again, err := Load(bundle, env(nil))
 		require.NoError(t, err)
-		require.Equal(t, f.Targets[0].HTTP, again.Targets[0].HTTP)
+		require.Equal(t, valueAt(&f.Targets[0], "http"), valueAt(&again.Targets[0], "http"))
 	}
 }
 
@@ -193,7 +206,7 @@ func TestASecretDefaultIsNotNeededWhereItsVariableIsSet(t *testing.T) {
 	f, err := Load(bundle, env(map[string]string{"PASSWORD": "own"}))
 	require.NoError(t, err)
 	require.NoError(t, f.RequireEnvironment())
-	require.Equal(t, "own", f.Targets[0].HTTP.Basic.Password)
+	require.Equal(t, "own", valueAt(&f.Targets[0], "http.basic.password"))
 	f, err = Load(bundle, env(nil))
 	require.NoError(t, err)
 	require.ErrorContains(t, f.RequireEnvironment(), "variable PASSWORD is not set")

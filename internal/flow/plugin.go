@@ -24,6 +24,8 @@ type extensible interface{ plugins() *Plugins }
 type Order struct {
 	// Before is one of the mapping's own keys. Without it the added keys come last.
 	Before string
+	// First puts them before all others instead.
+	First bool
 	// Rank orders the plug-ins that stand at one place, from 1. Those without a rank follow, by name.
 	Rank int
 }
@@ -160,9 +162,14 @@ func AddChoice[M any](key, value string, rank int) {
 
 // withAddedKeys returns the mapping's own keys with those that plug-ins have added to it or to a struct that it embeds.
 func withAddedKeys(mapping reflect.Type, own []key) []key {
+	var first []key
 	keys := own
 	for _, e := range extensions {
 		if !isOrEmbeds(mapping, e.mapping) {
+			continue
+		}
+		if e.First {
+			first = append(first, e.keys...)
 			continue
 		}
 		at := slices.Index(namesOf(keys), e.Before)
@@ -171,7 +178,7 @@ func withAddedKeys(mapping reflect.Type, own []key) []key {
 		}
 		keys = slices.Insert(keys, at, e.keys...)
 	}
-	return keys
+	return append(first, keys...)
 }
 
 // withAddedChoices returns the key's tag with the whole enum at its front, where it hides the one that was written.

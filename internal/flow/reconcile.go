@@ -3,7 +3,6 @@ package flow
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/tranche/internal/flow/suggest"
@@ -11,9 +10,8 @@ import (
 
 // Reconcile compares each transaction with what a target already holds.
 type Reconcile struct {
+	Plugins
 	At Position
-	// HTTP lists the current records.
-	HTTP HTTP `yaml:"http,required"`
 	// Pages says how the listing is paged. Without it there is one reply.
 	Pages *Pages `yaml:"pages"`
 	// Items is the path of the list in a reply. Without it the reply is the list.
@@ -75,11 +73,13 @@ type Pages struct {
 
 func (f *Flow) checkReconcile() error {
 	r := f.Reconcile
-	switch {
-	case r == nil:
+	if r == nil {
 		return nil
-	case !r.HTTP.URL.Given():
-		return r.At.Errorf("reconcile needs http.url")
+	}
+	if err := CheckPlugins(f, r); err != nil {
+		return err
+	}
+	switch {
 	case !f.Read.Key.Given():
 		return r.At.Errorf("reconcile needs read.key, the key of a transaction in the file")
 	case f.Read.Parts != nil:
@@ -97,9 +97,6 @@ func (f *Flow) checkReconcile() error {
 	for _, t := range f.Targets {
 		if r.Deletes && t.Envelope != "" {
 			return t.At.Errorf("target %s has an envelope, in which a delete has no place; remove it, or reconcile.deletes", t.Key)
-		}
-		if r.Deletes && t.HTTP != nil && !t.When.Given() && slices.Contains([]string{"PUT", "PATCH"}, strings.ToUpper(t.HTTP.Method)) {
-			return t.At.Errorf(`target %s would overwrite each deleted record with its bare key; add when: change != "delete"`, t.Key)
 		}
 	}
 	f.Records = Records{At: r.At, Exclusive: true, ComparedBy: r.Key, AddsDeletes: r.Deletes, Matching: fmt.Sprint("reconcile ", r.Key, r.Deletes)}

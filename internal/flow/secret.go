@@ -91,17 +91,17 @@ func (d *decoder) storedForm(text, variable string) string {
 	whole := "${" + variable + "}"
 	withoutDefaults := withDefault.ReplaceAllString(text, "${1}:-"+variable+"}")
 	switch {
-	case secretInURL.MatchString(text) && (d.tags.secret != "" || !d.describesData()):
+	case secretInURL.MatchString(text) && (d.within.secret != "" || !d.describesData()):
 		return whole
-	case d.tags.secret == secretURL && len(tokensIn(withDefault.ReplaceAllString(text, "${1}}"))) > 0:
+	case d.within.secret == secretURL && len(tokensIn(withDefault.ReplaceAllString(text, "${1}}"))) > 0:
 		return whole
-	case d.tags.secret == secretURL && len(tokensIn(text)) > 0:
+	case d.within.secret == secretURL && len(tokensIn(text)) > 0:
 		return withoutDefaults
 	case text == "" || !d.isSecret():
 		return text
 	case reference.MatchString(text):
 		return withoutDefaults
-	case d.tags.secret == secretHeaders && variableInText.MatchString(text):
+	case d.within.secret == secretHeaders && variableInText.MatchString(text):
 		return text // such as X-Key: "{key}"
 	}
 	return whole
@@ -113,7 +113,7 @@ func (d *decoder) describesData() bool {
 }
 
 func (d *decoder) isSecret() bool {
-	switch d.tags.secret {
+	switch d.within.secret {
 	case "", secretURL:
 		return false
 	case secretHeaders:
@@ -131,7 +131,7 @@ func (d *decoder) restoreSecret(text, variable string) string {
 	}
 	// The variable stands for the URL as it was written, so a {key} in it is still a variable.
 	value, set := d.env(variable)
-	if set && text == "${"+variable+"}" && d.tags.secret == secretURL {
+	if set && text == "${"+variable+"}" && d.within.secret == secretURL {
 		return value
 	}
 	return strings.ReplaceAll(text, ":-"+variable+"}", "}")

@@ -5,8 +5,7 @@ import "time"
 // Source is where a worker finds documents.
 type Source struct {
 	Plugins
-	At        Position
-	Connector `yaml:",inline"`
+	At Position
 	// Changes polls a database's tracking table, in place of a connector.
 	Changes *Changes `yaml:"changes,kind"`
 	// Match is a pattern for file names, such as *.xml.

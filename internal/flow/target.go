@@ -1,10 +1,6 @@
 package flow
 
-import (
-	"path/filepath"
-	"strings"
-	"time"
-)
+import "time"
 
 // What one message holds.
 const (
@@ -16,8 +12,11 @@ const (
 // Outlet is a connector with the settings that every delivery has.
 type Outlet struct {
 	Plugins
-	At        Position
-	Connector `yaml:",inline"`
+	At Position
+	// Title is what error messages call the outlet, such as "target books".
+	Title string
+	// Destination has the values that say where messages go, as the file spells them and without secrets.
+	Destination string
 	// Name is the file or object name.
 	Name Template `yaml:"name"`
 	// Timeout is how long the other side may make no progress.
@@ -28,25 +27,6 @@ type Outlet struct {
 	Concurrency int `yaml:"concurrency" default:"16" min:"1"`
 	// Rate is the most messages a worker sends, such as 10, 10/s or 600/m.
 	Rate Rate `yaml:"rate"`
-}
-
-// KeepsFiles reports whether messages become files or objects with names.
-func (o *Outlet) KeepsFiles() bool { return o.Dir != nil || o.S3 != nil || o.SFTP != nil }
-
-// Place is where an outlet keeps its files. It holds no password, so that one can be changed at any time.
-func (o *Outlet) Place() string {
-	switch {
-	case o.Dir != nil:
-		return filepath.Clean(string(o.Dir.Path))
-	case o.S3 != nil:
-		return o.S3.Endpoint + o.S3.URL
-	case o.SFTP != nil:
-		at := strings.LastIndexByte(o.SFTP.URL, '@') + 1
-		user, _, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(o.SFTP.URL[:at], "sftp://"), "@"), ":")
-		return user + "@" + o.SFTP.URL[at:] // each user may have a root of their own
-	default:
-		return ""
-	}
 }
 
 // Retry says how often and how soon a failed message is tried again. The defaults ride out an hour and a half.

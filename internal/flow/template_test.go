@@ -36,11 +36,11 @@ func TestBracesThatAreText(t *testing.T) {
 	} {
 		f, err := loadTarget("http: {url: 'http://h', headers: {A: '" + text + "'}}")
 		require.NoError(t, err, text)
-		require.Equal(t, want, f.Targets[0].HTTP.Headers["A"].Expand(&Variables{Key: "K", Number: 7}, func(_, value string) string { return value }))
+		require.Equal(t, want, valueAt(&f.Targets[0], "http.headers").(map[string]Template)["A"].Expand(&Variables{Key: "K", Number: 7}, func(_, value string) string { return value }))
 	}
 	f, err := loadTarget("dir: '/${A}/{lbrace}x{rbrace}'")
 	require.NoError(t, err)
-	require.Equal(t, LocalPath("/{env}/{x}"), f.Targets[0].Dir.Path)
+	require.Equal(t, LocalPath("/{env}/{x}"), valueAt(&f.Targets[0], "dir.path"))
 
 	f, err = loadTarget("http: {url: 'http://h', headers: {Authorization: 'hunter{lbrace}2'}}")
 	require.NoError(t, err)
@@ -68,6 +68,6 @@ func TestAStoredFlowKeepsUnknownBracesAsText(t *testing.T) {
 	const text = "name: x\ntargets: {o: {dir: '/out/{key}/{day}', name: '{id}-{key}'}}"
 	f, err := LoadStored(&Bundle{Text: text}, func(string) (string, bool) { return "", false })
 	require.NoError(t, err)
-	require.EqualValues(t, "/out/{key}/{day}", f.Targets[0].Dir.Path)
+	require.EqualValues(t, "/out/{key}/{day}", valueAt(&f.Targets[0], "dir.path"))
 	require.Equal(t, []Segment{{Text: "{id}-"}, {Text: "key", Variable: true}}, f.Targets[0].Name.Segments)
 }

@@ -32,8 +32,8 @@ func TestATokenInAURLIsNeitherStoredNorShown(t *testing.T) {
 		require.NotContains(t, bundle.Text, "hunt", url)
 		again, err := Load(bundle, environment)
 		require.NoError(t, err)
-		require.Equal(t, f.Targets[0].HTTP, again.Targets[0].HTTP)
-		require.NotContains(t, again.Describe("targets.t", &again.Targets[0].Outlet, &Variables{}), "hunt", url)
+		require.Equal(t, valueAt(&f.Targets[0], "http"), valueAt(&again.Targets[0], "http"))
+		require.NotContains(t, again.Targets[0].Destination, "hunt", url)
 	}
 }
 
@@ -43,8 +43,8 @@ func TestAURLThatIsKeptOutOfTheStoreKeepsItsVariables(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, f.RequireEnvironment())
 	key := &Variables{Key: "7"}
-	require.Equal(t, "https://h/hunt3r2x/7", f.Targets[0].HTTP.URL.Expand(key, func(_, value string) string { return value }))
-	require.Equal(t, "POST https://h/***/7", f.Describe("targets.t", &f.Targets[0].Outlet, key))
+	require.Equal(t, "https://h/hunt3r2x/7", valueAt(&f.Targets[0], "http.url").(Template).Expand(key, func(_, value string) string { return value }))
+	require.Equal(t, "https://h/***/{key}", f.Targets[0].Destination)
 }
 
 func TestAnOrdinaryURLIsStored(t *testing.T) {

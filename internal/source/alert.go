@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/step/delivery"
@@ -55,7 +54,7 @@ func (in *Incidents) tryAlert(ctx context.Context, key string) error {
 			Outlet:    in.flow.Alert,
 			Message:   in.message(key),
 			Sites:     in.engine.Sites(),
-			Connect:   connectors.Sink,
+			Connect:   connector.NewSink,
 			Tries:     record.tries,
 			Token:     record.Token,
 			SaveToken: func(token string) error { return in.saveToken(ctx, key, token) },

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/process/wait"
@@ -158,7 +159,7 @@ func (c *Collector) AttemptIfDue(ctx context.Context) (result Attempted, err err
 	c.attempting.Lock()
 	defer c.attempting.Unlock()
 	settings := c.options.Flow.Source
-	silence := collect.Silence{Quiet: settings.Fragments.Quiet, Polled: settings.HTTP == nil, Broken: c.arriving.Load() > 0}
+	silence := collect.Silence{Quiet: settings.Fragments.Quiet, Polled: !connector.TraitsOfSource(settings).Listens, Broken: c.arriving.Load() > 0}
 	result.Wait, err = c.poolFor(func(Taken) { result.Documents++ }).AttemptIfDue(ctx, silence)
 	if err != nil {
 		return result, err

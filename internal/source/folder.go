@@ -4,9 +4,7 @@ import (
 	"context"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/flow"
 )
 
 // inboxFolder is the folder of an inbox on this machine. It is made if it is missing, but never under the mount point
@@ -18,17 +16,14 @@ type inboxFolder struct {
 	known *connector.Site
 }
 
-// folderOf returns nil for a source that is no folder on this machine.
-func folderOf(s *flow.Source) (*inboxFolder, error) {
-	if s.Dir == nil {
-		return nil, nil
+// folderOf returns nil for an inbox that is no folder on this machine.
+func folderOf(inbox connector.Inbox) *inboxFolder {
+	local, isLocal := inbox.(connector.LocalInbox)
+	if !isLocal {
+		return nil
 	}
-	outlet := &flow.Outlet{Connector: flow.Connector{Dir: s.Dir}}
-	sink, err := connectors.Sink(outlet)
-	if err != nil {
-		return nil, err
-	}
-	return &inboxFolder{place: outlet.Place(), locator: sink.(connector.Locator)}, nil
+	place, locator := local.Folder()
+	return &inboxFolder{place: place, locator: locator}
 }
 
 // find makes sure that the folder is there.

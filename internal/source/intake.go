@@ -22,7 +22,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/tranche/internal/connector/wire"
+	web "example.com/tranche/internal/connector/http"
 	"example.com/tranche/internal/document"
 )
 
@@ -44,7 +44,7 @@ type intake struct {
 func Listen(o Options) (address string, stop func(), err error) {
 	listener, err := listen(o)
 	if err != nil {
-		return "", nil, o.Flow.Source.HTTP.At.Errorf("%v", err)
+		return "", nil, web.Connector.OfSource(o.Flow.Source).At.Errorf("%v", err)
 	}
 	in := &intake{Options: o, uploads: make(chan struct{}, mostUploads)}
 	in.incidents = &Incidents{engine: o.Engine, flow: o.Flow, scope: "+intake", shared: true}
@@ -66,7 +66,7 @@ func Listen(o Options) (address string, stop func(), err error) {
 }
 
 func listen(o Options) (net.Listener, error) {
-	settings := o.Flow.Source.HTTP
+	settings := web.Connector.OfSource(o.Flow.Source)
 	host, port, err := net.SplitHostPort(settings.Listen)
 	switch {
 	case err != nil || settings.URL.Given():
@@ -76,7 +76,7 @@ func listen(o Options) (net.Listener, error) {
 	case settings.Token == "" && !isLoopback(host):
 		return nil, fmt.Errorf("an intake on %s can be reached from other machines, so it needs a token", settings.Listen)
 	}
-	config, err := wire.TLS(settings.TLS)
+	config, err := settings.TLS.Config()
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func isLoopback(host string) bool {
 
 // guard asks for the token. Without one, it keeps out the web pages that a browser on this machine has open.
 func (in *intake) guard(next http.Handler) http.Handler {
-	token := in.Flow.Source.HTTP.Token
+	token := web.Connector.OfSource(in.Flow.Source).Token
 	wanted := sha256.Sum256([]byte(token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, offered, _ := strings.Cut(r.Header.Get("Authorization"), " ")

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/store/folder"
 )
@@ -33,7 +32,7 @@ func TestWhatAPollPassesOverIsLoggedOnce(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { _ = poller.Close() }()
 	require.NoError(t, poller.incidents.load(t.Context()))
-	files, err := connectors.Source(f.Source)
+	files, err := connector.NewSource(f.Source)
 	require.NoError(t, err)
 	in := &inbox{Inbox: files.(connector.Inbox)}
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/process/wait"
@@ -28,14 +29,10 @@ const (
 
 // Every is the time between a source's polls, or 0 where cron gives their times.
 func Every(s *flow.Source) time.Duration {
-	switch {
-	case s.Every != 0 || s.Cron != "":
+	if s.Every != 0 || s.Cron != "" {
 		return s.Every
-	case s.AMQP != nil:
-		return time.Second
-	default:
-		return 10 * time.Second
 	}
+	return connector.TraitsOfSource(s).PollEvery
 }
 
 // Watched reports whether a scheduled run polls the source for a whole shift, and not just once.

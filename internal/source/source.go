@@ -13,7 +13,6 @@ import (
 	"errors"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
 )
@@ -55,14 +54,13 @@ func open(o Options) (Source, error) {
 	if o.Flow.Source.Changes != nil {
 		return openDatabase(o)
 	}
-	from, err := connectors.Source(o.Flow.Source)
+	from, err := connector.NewSource(o.Flow.Source)
 	if err != nil {
 		return nil, err
 	}
 	switch from := from.(type) {
 	case connector.Inbox:
-		folder, err := folderOf(o.Flow.Source)
-		return &inbox{Inbox: from, folder: folder}, err
+		return &inbox{Inbox: from, folder: folderOf(from)}, nil
 	case connector.Queue:
 		return &queue{Queue: from}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"example.com/tranche/internal/command"
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/job/changes"
 	"example.com/tranche/internal/source"
 )
@@ -14,7 +15,7 @@ func (r *run) poller() (*source.Poller, error) {
 	switch settings := r.flow.Source; {
 	case settings == nil:
 		return nil, command.UsageError("name at least one FILE, since the flow has no source")
-	case settings.HTTP != nil:
+	case connector.TraitsOfSource(settings).Listens:
 		return nil, command.UsageError("name at least one FILE; the flow's source is an HTTP intake, which a worker serves")
 	case r.detach:
 		return nil, command.UsageError("--detach needs a FILE; to leave the source to a worker, run: worker FLOW")

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/tranche/internal/command"
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
@@ -210,11 +211,11 @@ func (r *run) report(ctx context.Context, s submitted) (err error) {
 // sayWhereFilesWent names the folder of each target that has been sent files, and that of the rejects.
 func (r *run) sayWhereFilesWent(a *ack.Acknowledgement) {
 	for _, t := range r.flow.Targets {
-		if t.KeepsFiles() && a.Targets[t.Key].Sent > 0 {
-			r.say("Target %s wrote its files to %s", t.Key, r.flow.Folder("targets."+t.Key, &t.Outlet))
+		if connector.TraitsOf(&t.Outlet).KeepsFiles && a.Targets[t.Key].Sent > 0 {
+			r.say("Target %s wrote its files to %s", t.Key, connector.DescribeFolder(&t.Outlet))
 		}
 	}
-	if rejects := r.flow.Rejects; rejects != nil && rejects.KeepsFiles() && a.Invalid > 0 && a.Status == ack.Partial {
-		r.say("The invalid transactions go to %s", r.flow.Folder("rejects", rejects))
+	if connector.TraitsOf(r.flow.Rejects).KeepsFiles && a.Invalid > 0 && a.Status == ack.Partial {
+		r.say("The invalid transactions go to %s", connector.DescribeFolder(r.flow.Rejects))
 	}
 }

@@ -16,7 +16,6 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/wire"
-	"example.com/tranche/internal/flow"
 )
 
 // maxName is the protocol's limit on names, routing keys and ids.
@@ -29,7 +28,7 @@ type broker struct {
 	sessions     wire.Shared[*session]
 }
 
-func newBroker(s *flow.AMQP, timeout time.Duration) (*broker, error) {
+func newBroker(s *Settings, timeout time.Duration) (*broker, error) {
 	uri, err := amqp.ParseURI(s.URL)
 	if err != nil { // it quotes the URL
 		return nil, errors.New("amqp.url must be amqp://user:password@host:port/vhost or amqps://..., with special characters percent-encoded")
@@ -42,7 +41,7 @@ func newBroker(s *flow.AMQP, timeout time.Duration) (*broker, error) {
 	}
 	b := &broker{url: s.URL, address: net.JoinHostPort(uri.Host, strconv.Itoa(uri.Port)), timeout: timeout}
 	b.sessions.Connect = b.connect
-	b.tls, err = wire.TLS(s.TLS)
+	b.tls, err = s.TLS.Config()
 	return b, err
 }
 

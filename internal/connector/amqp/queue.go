@@ -27,18 +27,18 @@ type Queue struct {
 }
 
 // NewQueue checks the settings, without using the network.
-func NewQueue(s *flow.Source) (*Queue, error) {
-	q := &Queue{name: s.AMQP.Queue, refused: cmp.Or(s.Refused, s.AMQP.Queue+".refused")}
+func NewQueue(s *Settings, source *flow.Source) (*Queue, error) {
+	q := &Queue{name: s.Queue, refused: cmp.Or(source.Refused, s.Queue+".refused")}
 	switch {
-	case q.name == "" || s.AMQP.Exchange != "" || s.AMQP.RoutingKey.Given() || s.AMQP.Headers != nil:
+	case q.name == "" || s.Exchange != "" || s.RoutingKey.Given() || s.Headers != nil:
 		return nil, errors.New("amqp as a source needs queue, and takes no exchange, routing_key or headers")
-	case s.Archive != "":
+	case source.Archive != "":
 		return nil, errors.New("archive is for sources of files; a queue's messages are removed once they are stored")
 	case q.refused == q.name || len(q.refused) > maxName:
 		return nil, fmt.Errorf("refused must name another queue, in at most %d bytes", maxName)
 	}
 	var err error
-	q.broker, err = newBroker(s.AMQP, s.Timeout)
+	q.broker, err = newBroker(s, source.Timeout)
 	return q, err
 }
 

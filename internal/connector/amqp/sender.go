@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/flow"
 )
 
 // maxMessage is the largest body that is sent. The library needs a body in memory, whole.
@@ -25,11 +24,11 @@ var memory = semaphore.NewWeighted(maxMessage)
 // Sender is a connector.Sender of persistent messages.
 type Sender struct {
 	*broker
-	settings *flow.AMQP
+	settings *Settings
 }
 
 // NewSender checks the settings, without using the network.
-func NewSender(s *flow.AMQP, timeout time.Duration) (*Sender, error) {
+func NewSender(s *Settings, timeout time.Duration) (*Sender, error) {
 	if (s.Queue == "") == (s.Exchange == "") {
 		return nil, errors.New("amqp needs either queue or exchange")
 	}

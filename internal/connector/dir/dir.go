@@ -14,7 +14,6 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/files"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/store/disk"
 )
 
@@ -25,7 +24,7 @@ type Folder struct {
 }
 
 // New checks the settings and touches nothing.
-func New(settings *flow.Dir) (*Folder, error) {
+func New(settings *Settings) (*Folder, error) {
 	if settings.Path == "" {
 		return nil, errors.New("dir.path is empty")
 	}

@@ -38,7 +38,7 @@ type Sender struct {
 }
 
 // NewSender checks the settings, without using the network.
-func NewSender(settings *flow.Email, timeout time.Duration) (*Sender, error) {
+func NewSender(settings *Settings, timeout time.Duration) (*Sender, error) {
 	u, err := url.Parse(settings.URL)
 	if err != nil || u.Scheme != "smtp" && u.Scheme != "smtps" || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || u.RawQuery+u.Fragment != "" {
 		return nil, errors.New("email.url must be smtp://host:port or smtps://host:port, with special characters in a password percent-encoded")
@@ -61,7 +61,7 @@ func NewSender(settings *flow.Email, timeout time.Duration) (*Sender, error) {
 	if err != nil || len(s.to) == 0 {
 		return nil, errors.New("email.to must list addresses such as support@example.com")
 	}
-	s.tls, err = wire.TLS(settings.TLS)
+	s.tls, err = settings.TLS.Config()
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ type Client struct {
 }
 
 // NewClient checks the settings, without using the network. Its errors are *flow.Error.
-func NewClient(settings *flow.HTTP, timeout time.Duration, concurrency int) (*Client, error) {
+func NewClient(settings *Settings, timeout time.Duration, concurrency int) (*Client, error) {
 	c := &Client{method: strings.ToUpper(settings.Method), success: settings.Success, transport: &http.Transport{}}
 	wire.Tune(c.transport, timeout, concurrency)
 	if err := c.configure(settings); err != nil {
@@ -44,7 +44,7 @@ func NewClient(settings *flow.HTTP, timeout time.Duration, concurrency int) (*Cl
 	return c, nil
 }
 
-func (c *Client) configure(s *flow.HTTP) (err error) {
+func (c *Client) configure(s *Settings) (err error) {
 	c.address, err = newAddress(s.URL)
 	if err != nil {
 		return fmt.Errorf("url %w", err)
@@ -55,7 +55,7 @@ func (c *Client) configure(s *flow.HTTP) (err error) {
 	if slices.ContainsFunc(s.Success, func(code int) bool { return code < 200 || code > 599 }) {
 		return errors.New("success must list status codes from 200 to 599")
 	}
-	c.transport.TLSClientConfig, err = wire.TLS(s.TLS)
+	c.transport.TLSClientConfig, err = s.TLS.Config()
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (c *Client) setHeaders(headers map[string]flow.Template) error {
 	return nil
 }
 
-func (c *Client) setAuthentication(s *flow.HTTP) (err error) {
+func (c *Client) setAuthentication(s *Settings) (err error) {
 	basic := s.Basic
 	user := c.address.sample.User
 	ways := 0
@@ -101,7 +101,7 @@ func (c *Client) setAuthentication(s *flow.HTTP) (err error) {
 	}
 	if user != nil {
 		password, _ := user.Password()
-		basic = &flow.Basic{Username: user.Username(), Password: password}
+		basic = &Basic{Username: user.Username(), Password: password}
 	}
 	if basic != nil {
 		encoded := base64.StdEncoding.EncodeToString([]byte(basic.Username + ":" + basic.Password))

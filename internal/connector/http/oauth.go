@@ -12,8 +12,6 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 	"golang.org/x/sync/singleflight"
-
-	"example.com/tranche/internal/flow"
 )
 
 // tokens keeps one OAuth2 token for all requests, until it is about to expire or the service turns it down.
@@ -29,7 +27,7 @@ type tokens struct {
 	turnedDown int       // tokens in a row, with no other answer between them
 }
 
-func newTokens(s *flow.OAuth2, transport http.RoundTripper) (*tokens, error) {
+func newTokens(s *OAuth2, transport http.RoundTripper) (*tokens, error) {
 	address, err := parseURL(s.TokenURL)
 	if err != nil {
 		return nil, fmt.Errorf("oauth2.token_url %w", err)

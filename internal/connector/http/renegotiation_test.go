@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/flow"
+	web "example.com/tranche/internal/connector/http"
 	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/servers"
 )
@@ -42,7 +42,7 @@ func TestAServerThatRenegotiatesGetsTheCertificate(t *testing.T) {
 	}
 
 	await("ACCEPT")
-	s := sender(t, "https://"+address, flow.HTTP{TLS: files})
+	s := sender(t, "https://"+address, web.Settings{TLS: files})
 	sent := make(chan error, 1)
 	go func() { sent <- send(t, s, "") }()
 	await("Idempotency-Key")

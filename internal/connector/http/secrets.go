@@ -32,7 +32,7 @@ type secrets struct {
 
 var publicHeaders = []string{"Accept", "Accept-Language", "Content-Type", "Host", "User-Agent"}
 
-func secretsOf(settings *flow.HTTP) *secrets {
+func secretsOf(settings *Settings) *secrets {
 	s := &secrets{}
 	for name, template := range settings.Headers {
 		if !slices.Contains(publicHeaders, http.CanonicalHeaderKey(name)) {

@@ -35,7 +35,7 @@ func TestATokenInTheURLIsMaskedWhenItIsEchoed(t *testing.T) {
 		bundle := &flow.Bundle{Name: "f.yaml", Text: fmt.Sprintf("name: x\ntargets: {t: {http: {url: %q}}}", written)}
 		f, err := flow.Load(bundle, func(name string) (string, bool) { return environment[name], environment[name] != "" })
 		require.NoError(t, err)
-		s, err := web.NewSender(&f.Targets[0].Outlet)
+		s, err := web.NewSender(web.Connector.Of(&f.Targets[0].Outlet), f.Targets[0].Timeout, 1)
 		require.NoError(t, err)
 		err = send(t, s, "4711")
 		require.NoError(t, s.Close())

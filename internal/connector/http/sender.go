@@ -8,9 +8,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"time"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/flow"
 )
 
 // Sender is a connector.Sender that makes one request of each message.
@@ -23,11 +23,11 @@ type Sender struct {
 }
 
 // NewSender checks the settings, without using the network. Its errors are *flow.Error.
-func NewSender(o *flow.Outlet) (*Sender, error) {
-	if o.HTTP.Listen != "" || o.HTTP.Token != "" {
-		return nil, o.HTTP.At.Errorf(`http.listen and http.token are for a source; to send a token, write headers: {Authorization: "Bearer ${TOKEN}"}`)
+func NewSender(settings *Settings, timeout time.Duration, concurrency int) (*Sender, error) {
+	if settings.Listen != "" || settings.Token != "" {
+		return nil, settings.At.Errorf(`http.listen and http.token are for a source; to send a token, write headers: {Authorization: "Bearer ${TOKEN}"}`)
 	}
-	client, err := NewClient(o.HTTP, o.Timeout, o.Concurrency)
+	client, err := NewClient(settings, timeout, concurrency)
 	if err != nil {
 		return nil, err
 	}

@@ -40,9 +40,9 @@ func serve(t testing.TB, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-func sender(t testing.TB, url string, settings flow.HTTP) *web.Sender {
+func sender(t testing.TB, url string, settings web.Settings) *web.Sender {
 	settings.URL = template(t, url)
-	s, err := web.NewSender(&flow.Outlet{Connector: flow.Connector{HTTP: &settings}, Timeout: time.Minute, Concurrency: 16})
+	s, err := web.NewSender(&settings, time.Minute, 16)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s
@@ -59,7 +59,7 @@ func TestStatusClasses(t *testing.T) {
 		w.Header().Set("Location", "/?code=200")
 		w.WriteHeader(code)
 	}) + "/?code={key}"
-	s := sender(t, url, flow.HTTP{})
+	s := sender(t, url, web.Settings{})
 	for want, codes := range map[string][]int{
 		"again": {408, 425, 429, 500, 503}, "refused": {301, 307, 400, 409}, "denied": {401, 403, 404, 407}, "in doubt": {207, 302, 303},
 	} {
@@ -74,7 +74,7 @@ func TestStatusClasses(t *testing.T) {
 	_, err := s.Send(t.Context(), &connector.Message{ID: "id", Variables: flow.Variables{Key: "409"}, Repeat: true})
 	require.Equal(t, "again", class(err))
 
-	s = sender(t, url, flow.HTTP{Success: []int{200, 207, 303, 409}})
+	s = sender(t, url, web.Settings{Success: []int{200, 207, 303, 409}})
 	for _, code := range []string{"207", "303", "409"} {
 		require.NoError(t, send(t, s, code))
 	}
@@ -112,7 +112,7 @@ func TestASuccessBeforeTheUploadHasEndedIsNoDelivery(t *testing.T) {
 		assert.NoError(t, controller.Flush())
 		size, _ := io.Copy(io.Discard, r.Body)
 		assert.Equal(t, r.ContentLength, size)
-	})+"/{key}", flow.HTTP{})
+	})+"/{key}", web.Settings{})
 	for key, want := range map[string]string{"ignores": "in doubt", "reads": "sent"} {
 		_, err := s.Send(t.Context(), &connector.Message{ID: "id", Variables: flow.Variables{Key: key}, Body: connector.Body{Bytes: make([]byte, 32<<20)}})
 		require.Equal(t, want, class(err), err)
@@ -124,7 +124,7 @@ func TestRetryAfter(t *testing.T) {
 		w.Header().Set("Date", "Mon, 02 Jan 2006 15:04:05 GMT")
 		w.Header().Set("Retry-After", r.URL.Query().Get("after"))
 		w.WriteHeader(http.StatusTooManyRequests)
-	})+"?after={key}", flow.HTTP{})
+	})+"?after={key}", web.Settings{})
 	for text, want := range map[string]time.Duration{"7": 7 * time.Second, "Mon, 02 Jan 2006 15:05:05 GMT": time.Minute, "-1": 0, "soon": 0, "99999999999999999999": time.Hour} {
 		var failure *connector.Failure
 		require.ErrorAs(t, send(t, s, text), &failure)
@@ -135,8 +135,8 @@ func TestRetryAfter(t *testing.T) {
 func TestValuesStayInTheirPlace(t *testing.T) {
 	requests := make(chan *http.Request, 1)
 	url := serve(t, func(_ http.ResponseWriter, r *http.Request) { requests <- r })
-	s := sender(t, url+"/å b/{key}/x?k={key}", flow.HTTP{Method: "put", Headers: map[string]flow.Template{"x-key": template(t, "{key}")},
-		Basic: &flow.Basic{Username: "me", Password: "pw"}})
+	s := sender(t, url+"/å b/{key}/x?k={key}", web.Settings{Method: "put", Headers: map[string]flow.Template{"x-key": template(t, "{key}")},
+		Basic: &web.Basic{Username: "me", Password: "pw"}})
 	for _, c := range []struct{ key, path, header string }{
 		{"a b?c#d&e=+", "a%20b%3Fc%23d%26e%3D%2B", "a b?c#d&e=+"}, {"../x", "..%2Fx", "../x"}, {"å\r\nX: y", "%C3%A5%0D%0AX%3A%20y", "%C3%A5%0D%0AX: y"},
 		{"..", "%252E%252E", ".."}, {".", "%252E", "."}, {"", "_", ""}, {"1.5", "1.5", "1.5"},
@@ -149,7 +149,7 @@ func TestValuesStayInTheirPlace(t *testing.T) {
 			[]string{r.Method, r.Header.Get("X-Key"), r.Header.Get("Idempotency-Key"), r.Header.Get("Content-Type"), r.Header.Get("Authorization")})
 	}
 	host, port, _ := net.SplitHostPort(strings.TrimPrefix(url, "http://"))
-	s = sender(t, "http://"+host+":{key}/", flow.HTTP{})
+	s = sender(t, "http://"+host+":{key}/", web.Settings{})
 	require.NoError(t, send(t, s, port))
 	for _, key := range []string{"", port + "/x", "x@" + host + ":" + port} {
 		require.True(t, connector.IsRefused(send(t, s, key)), key)
@@ -160,7 +160,7 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, fmt.Sprint("no such account\n", r.RequestURI, r.Header["Authorization"], r.Header["X-Api-Key"], strings.Repeat("x", 9999)), http.StatusBadRequest)
 	})
-	err := send(t, sender(t, url+"/hook/hunter2hunter2hunter2?sig=hunter%2F3", flow.HTTP{Headers: map[string]flow.Template{
+	err := send(t, sender(t, url+"/hook/hunter2hunter2hunter2?sig=hunter%2F3", web.Settings{Headers: map[string]flow.Template{
 		"Authorization": template(t, "Bearer hunter4"), "X-API-Key": template(t, "hunter5")}}), "")
 	require.ErrorContains(t, err, "400 Bad Request: no such account /hook/***?sig=***[Bearer ***] [***]")
 	require.NotContains(t, err.Error(), "hunter")
@@ -174,7 +174,7 @@ func TestABrokenConnectionIsNotTriedAgain(t *testing.T) {
 		if requests.Add(1)%2 == 0 {
 			panic(http.ErrAbortHandler)
 		}
-	}), flow.HTTP{})
+	}), web.Settings{})
 	for _, body := range []string{"content", ""} {
 		require.NoError(t, send(t, s, ""))
 		_, err := s.Send(t.Context(), &connector.Message{ID: "id", Body: connector.Body{Bytes: []byte(body)}})
@@ -199,8 +199,8 @@ func TestOAuth2(t *testing.T) {
 			_, _ = fmt.Fprintf(w, `{"access_token": "%d", "token_type": "bearer", "expires_in": 3600}`, issued.Add(1))
 		}
 	})
-	grant := &flow.OAuth2{TokenURL: url + "/token", ClientID: "me", ClientSecret: "right", Scopes: []string{"a", "b"}, Params: map[string]string{"audience": "api"}}
-	s := sender(t, url, flow.HTTP{OAuth2: grant})
+	grant := &web.OAuth2{TokenURL: url + "/token", ClientID: "me", ClientSecret: "right", Scopes: []string{"a", "b"}, Params: map[string]string{"audience": "api"}}
+	s := sender(t, url, web.Settings{OAuth2: grant})
 	var senders sync.WaitGroup
 	for range 16 {
 		senders.Go(func() { assert.NoError(t, send(t, s, "")) })
@@ -217,22 +217,22 @@ func TestOAuth2(t *testing.T) {
 	require.True(t, connector.IsRefused(send(t, s, "")), "a new token did not help")
 
 	grant.ClientSecret = "hunter2"
-	err = send(t, sender(t, url, flow.HTTP{OAuth2: grant}), "")
+	err = send(t, sender(t, url, web.Settings{OAuth2: grant}), "")
 	require.Equal(t, "denied", class(err))
 	require.ErrorContains(t, err, "invalid_client ***")
 }
 
 func TestMutualTLS(t *testing.T) {
 	files := servers.Certificate(t)
-	config, err := wire.TLS(files)
+	config, err := files.Config()
 	require.NoError(t, err)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	server.TLS = &tls.Config{Certificates: config.Certificates, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: config.RootCAs}
 	server.StartTLS()
 	defer server.Close()
-	require.NoError(t, send(t, sender(t, server.URL, flow.HTTP{TLS: files}), ""))
-	require.Error(t, send(t, sender(t, server.URL, flow.HTTP{TLS: &flow.TLS{CAFile: files.CAFile}}), ""))
-	require.ErrorContains(t, send(t, sender(t, server.URL, flow.HTTP{}), ""), "unknown authority")
+	require.NoError(t, send(t, sender(t, server.URL, web.Settings{TLS: files}), ""))
+	require.Error(t, send(t, sender(t, server.URL, web.Settings{TLS: &wire.TLS{CAFile: files.CAFile}}), ""))
+	require.ErrorContains(t, send(t, sender(t, server.URL, web.Settings{}), ""), "unknown authority")
 }
 
 func TestOnlyAStallTimesOut(t *testing.T) {
@@ -243,7 +243,7 @@ func TestOnlyAStallTimesOut(t *testing.T) {
 		}
 	})
 	const timeout = 2 * time.Second
-	s, err := web.NewSender(&flow.Outlet{Connector: flow.Connector{HTTP: &flow.HTTP{URL: template(t, url)}}, Timeout: timeout, Concurrency: 2})
+	s, err := web.NewSender(&web.Settings{URL: template(t, url)}, timeout, 2)
 	require.NoError(t, err)
 	stalled := make(chan error)
 	go func() {
@@ -267,7 +267,7 @@ func TestFetchKeepsCredentialsOnTheirServer(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprint(w, r.Method, " ", r.RequestURI, " ", r.Header.Get("Authorization"))
 	})
-	client, err := web.NewClient(&flow.HTTP{URL: template(t, strings.Replace(url, "://", "://me:pw@", 1)+"/items")}, time.Minute, 1)
+	client, err := web.NewClient(&web.Settings{URL: template(t, strings.Replace(url, "://", "://me:pw@", 1)+"/items")}, time.Minute, 1)
 	require.NoError(t, err)
 	page, err := client.URL(&flow.Variables{})
 	require.NoError(t, err)
@@ -286,7 +286,7 @@ func TestFetchKeepsCredentialsOnTheirServer(t *testing.T) {
 
 // BenchmarkSend includes the server, which runs in the same process.
 func BenchmarkSend(b *testing.B) {
-	s := sender(b, serve(b, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })+"/{key}", flow.HTTP{})
+	s := sender(b, serve(b, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })+"/{key}", web.Settings{})
 	m := &connector.Message{ID: "id-1", ContentType: "text/xml", Variables: flow.Variables{Key: "123"}, Body: connector.Body{Bytes: make([]byte, 1000)}}
 	b.ReportAllocs()
 	var senders sync.WaitGroup

@@ -6,15 +6,14 @@ import (
 	"time"
 
 	"example.com/tranche/internal/connector/wire"
-	"example.com/tranche/internal/flow"
 )
 
 // TokenSource keeps an OAuth2 token for a connector that speaks another protocol. It is safe for concurrent use.
 type TokenSource struct{ client *Client }
 
 // NewTokenSource checks the settings, without using the network.
-func NewTokenSource(grant *flow.OAuth2, files *flow.TLS, timeout time.Duration) (*TokenSource, error) {
-	config, err := wire.TLS(files)
+func NewTokenSource(grant *OAuth2, files *wire.TLS, timeout time.Duration) (*TokenSource, error) {
+	config, err := files.Config()
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +23,7 @@ func NewTokenSource(grant *flow.OAuth2, files *flow.TLS, timeout time.Duration) 
 	if err != nil {
 		return nil, err
 	}
-	return &TokenSource{&Client{tokens: tokens, secrets: secretsOf(&flow.HTTP{OAuth2: grant})}}, nil
+	return &TokenSource{&Client{tokens: tokens, secrets: secretsOf(&Settings{OAuth2: grant})}}, nil
 }
 
 // Token returns the current token, and fetches one if there is none.

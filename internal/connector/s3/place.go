@@ -14,7 +14,6 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/files"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/store/bucket"
 )
 
@@ -22,9 +21,21 @@ import (
 type Place struct{ bucket *bucket.Bucket }
 
 // New checks the settings, without using the network.
-func New(settings *flow.S3, timeout time.Duration) (*Place, error) {
-	b, err := bucket.Open(settings, timeout, 1)
-	return &Place{b}, err
+func New(settings *Settings, timeout time.Duration) (*Place, error) {
+	b, err := bucket.Open(bucket.Options{
+		URL:             settings.URL,
+		Endpoint:        settings.Endpoint,
+		Region:          settings.Region,
+		AccessKeyID:     settings.AccessKeyID,
+		SecretAccessKey: settings.SecretAccessKey,
+		KMSKeyID:        settings.KMSKeyID,
+		Timeout:         timeout,
+		Attempts:        1,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Place{b}, nil
 }
 
 func (p *Place) key(name string) string {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package s3
+package s3_test
 
 import (
 	"io"
@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
+	"example.com/tranche/internal/connector/s3"
 	"example.com/tranche/internal/testkit/servers"
 )
 
@@ -25,9 +26,9 @@ func TestInAVersionedBucketNothingIsSentTwiceAndADeletedNameIsFree(t *testing.T)
 	require.NoError(t, err)
 
 	for prefix, direct := range map[string]bool{"prepared/": false, "direct/": true} {
-		place, err := New(server.Settings(prefix), time.Minute)
+		place, err := s3.New(server.Settings(prefix), time.Minute)
 		require.NoError(t, err)
-		publisher := NewPublisher(place)
+		publisher := s3.NewPublisher(place)
 		publisher.Direct = direct
 		key := new(prefix + "a.txt")
 		for _, content := range []string{"first", "second"} {

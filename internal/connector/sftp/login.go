@@ -22,7 +22,6 @@ import (
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/files"
 	"example.com/tranche/internal/connector/wire"
-	"example.com/tranche/internal/flow"
 )
 
 // largePacket is for OpenSSH, which takes 255 KB. Other servers need take only the library's 32 KB.
@@ -39,7 +38,7 @@ type login struct {
 	timeout                   time.Duration
 }
 
-func newLogin(s *flow.SFTP, u *url.URL, timeout time.Duration) (*login, error) {
+func newLogin(s *Settings, u *url.URL, timeout time.Duration) (*login, error) {
 	l := &login{address: net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "22")), user: u.User.Username(), knownHosts: string(s.KnownHosts), timeout: timeout}
 	if l.knownHosts == "" {
 		home, _ := os.UserHomeDir()

@@ -22,7 +22,6 @@ import (
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/connector/files"
 	"example.com/tranche/internal/connector/wire"
-	"example.com/tranche/internal/flow"
 )
 
 const (
@@ -41,7 +40,7 @@ type Folder struct {
 }
 
 // New checks the settings, without using the network.
-func New(settings *flow.SFTP, timeout time.Duration) (*Folder, error) {
+func New(settings *Settings, timeout time.Duration) (*Folder, error) {
 	u, err := url.Parse(settings.URL)
 	if err != nil || u.Scheme != "sftp" || u.Hostname() == "" || u.User.Username() == "" || u.RawQuery != "" || u.Fragment != "" {
 		return nil, errors.New("sftp.url must be sftp://user@host:port/folder, with special characters percent-encoded")

@@ -10,8 +10,18 @@ import (
 	"example.com/tranche/internal/flow"
 )
 
-// TLS reads a connector's certificate files, of which there may be none.
-func TLS(files *flow.TLS) (*tls.Config, error) {
+// TLS names PEM files on the working machine.
+type TLS struct {
+	// CAFile holds the authorities to trust.
+	CAFile flow.LocalPath `yaml:"ca_file"`
+	// CertFile holds this side's certificate.
+	CertFile flow.LocalPath `yaml:"cert_file"`
+	// KeyFile holds this side's private key.
+	KeyFile flow.LocalPath `yaml:"key_file"`
+}
+
+// Config reads the files. Nil has none, and gives the system's own authorities.
+func (files *TLS) Config() (*tls.Config, error) {
 	config := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)}
 	if files == nil {
 		return config, nil

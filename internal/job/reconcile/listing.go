@@ -70,12 +70,13 @@ func newLister(spec *flow.Reconcile, rows int64) (l *lister, err error) {
 			shape: l.shape, items: strings.TrimLeft(spec.Items, "/."), next: strings.TrimLeft(next, "/."), body: bufio.NewReaderSize(nil, replyBuffer),
 		}
 	}
-	settings := spec.HTTP
+	given := HTTPKeys.Of(spec).HTTP
+	settings := given
 	settings.Headers = map[string]flow.Template{"Accept": {Segments: []flow.Segment{{Text: "application/json, */*;q=0.5"}}}}
-	for name := range spec.HTTP.Headers {
+	for name := range given.Headers {
 		delete(settings.Headers, http.CanonicalHeaderKey(name))
 	}
-	maps.Copy(settings.Headers, spec.HTTP.Headers)
+	maps.Copy(settings.Headers, given.Headers)
 	l.client, err = web.NewClient(&settings, spec.Timeout, spec.Concurrency)
 	return l, err
 }

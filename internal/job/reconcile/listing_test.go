@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"example.com/tranche/internal/job/reconcile"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/testkit/catalog"
 )
@@ -313,7 +314,7 @@ func TestNotFoundEndsAListingOnlyWhereTheFlowSaysSo(t *testing.T) {
 
 	f, err := openFlow(t, url, plainMap, settings)
 	require.NoError(t, err)
-	f.Reconcile.HTTP.Success = []int{200, 404}
+	reconcile.HTTPKeys.Of(f.Reconcile).HTTP.Success = []int{200, 404}
 	o, err := compareUnder(t, f)
 	require.NoError(t, err)
 	require.EqualValues(t, 25, o.Listed)

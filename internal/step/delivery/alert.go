@@ -55,7 +55,7 @@ func (a *Alert) hand(ctx context.Context) (receipt string, err error) {
 // site implements journal. If the store cannot tell which folder is meant, the alert may be about that very store. It
 // then goes to whichever folder has the name.
 func (a *Alert) site(ctx context.Context, sink connector.Locator, _ bool) (*connector.Site, error) {
-	site, err := a.Sites.Find(ctx, a.Outlet.Place(), sink)
+	site, err := a.Sites.Find(ctx, connector.TraitsOf(a.Outlet).Place, sink)
 	if isOwnError(err) {
 		return nil, nil
 	}

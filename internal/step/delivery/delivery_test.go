@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
+	local "example.com/tranche/internal/connector/dir"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/store"
@@ -53,8 +53,8 @@ func oneFileIn(t *testing.T, s store.Store, body connector.Body) Job {
 
 func limiterTo(t *testing.T, dir string, wrap func(connector.Publisher) connector.Sink) *Limiter {
 	outlet := &flow.Outlet{Concurrency: 1, Timeout: time.Minute, Retry: flow.Retry{Attempts: 9, Delay: time.Millisecond}}
-	outlet.Dir = &flow.Dir{Path: flow.LocalPath(dir)}
-	sink, err := connectors.Sink(outlet)
+	local.Connector.Set(outlet, &local.Settings{Path: flow.LocalPath(dir)})
+	sink, err := connector.NewSink(outlet)
 	require.NoError(t, err)
 	if wrap != nil {
 		sink = wrap(sink.(connector.Publisher))

@@ -34,7 +34,7 @@ func (a *attempt) site(ctx context.Context, sink connector.Locator, fresh bool) 
 		return nil, nil
 	}
 	query := siteQuery{sink: sink, round: a.unit.Round(), unbound: a.Output.IsNotification(), inFlight: a.hasTokens}
-	site, err := a.Sites.binding(a.outlet.Place()).site(ctx, query, fresh)
+	site, err := a.Sites.binding(a.place).site(ctx, query, fresh)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ import (
 type Limiter struct {
 	outlet *flow.Outlet
 	sink   connector.Sink
+	// place identifies where the output keeps its files, if it does.
+	place string
 	// tokenPrefix is a hash of the output's address. It is recorded in front of each prepared file's token, because a
 	// token means nothing in any other folder or bucket.
 	tokenPrefix string
@@ -50,10 +52,12 @@ func NewLimiter(outlet *flow.Outlet, sink connector.Sink, ordered bool) *Limiter
 	if ordered {
 		concurrency = 1
 	}
+	place := connector.TraitsOf(outlet).Place
 	l := &Limiter{
 		outlet:      outlet,
 		sink:        sink,
-		tokenPrefix: fmt.Sprintf("%.4x ", sha256.Sum256([]byte(outlet.Place()))),
+		place:       place,
+		tokenPrefix: fmt.Sprintf("%.4x ", sha256.Sum256([]byte(place))),
 		slots:       make(chan struct{}, concurrency),
 		packLock:    make(chan struct{}, 1),
 		breaker:     breaker{retry: outlet.Retry, timeout: outlet.Timeout, threshold: max(2*concurrency, 20), ordered: ordered},

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
+	web "example.com/tranche/internal/connector/http"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
 )
@@ -25,8 +25,8 @@ func limiterAnswering(t *testing.T, statuses ...int) *Limiter {
 	url, err := flow.ParseTemplate(server.URL)
 	require.NoError(t, err)
 	outlet := &flow.Outlet{Concurrency: 1, Timeout: time.Minute, Retry: flow.Retry{Attempts: 9, Delay: time.Millisecond}}
-	outlet.HTTP = &flow.HTTP{URL: url}
-	sink, err := connectors.Sink(outlet)
+	web.Connector.Set(outlet, &web.Settings{URL: url})
+	sink, err := connector.NewSink(outlet)
 	require.NoError(t, err)
 	return NewLimiter(outlet, sink, false)
 }

@@ -31,7 +31,6 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"example.com/tranche/internal/connector/wire"
-	"example.com/tranche/internal/flow"
 )
 
 const (
@@ -53,8 +52,21 @@ type Bucket struct {
 	kmsKey     *string
 }
 
-// Open checks the settings, without using the network. Each request is tried as often as attempts says.
-func Open(s *flow.S3, timeout time.Duration, attempts int) (*Bucket, error) {
+// Options say where a bucket is and how to reach it. What is empty comes from the AWS SDK's standard settings.
+type Options struct {
+	// URL is s3://bucket/prefix.
+	URL                          string
+	Endpoint, Region             string
+	AccessKeyID, SecretAccessKey string
+	KMSKeyID                     string
+	// Timeout is how long the server may make no progress.
+	Timeout time.Duration
+	// Attempts is how often each request is tried.
+	Attempts int
+}
+
+// Open checks the options, without using the network.
+func Open(s Options) (*Bucket, error) {
 	rest, isS3 := strings.CutPrefix(s.URL, "s3://")
 	name, prefix, _ := strings.Cut(rest, "/")
 	if !isS3 || !bucketName.MatchString(name) {
@@ -68,7 +80,7 @@ func Open(s *flow.S3, timeout time.Duration, attempts int) (*Bucket, error) {
 	}
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(s.Region),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { wire.Tune(t, timeout, connections) })),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { wire.Tune(t, s.Timeout, connections) })),
 	}
 	if s.AccessKeyID != "" {
 		options = append(options, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(s.AccessKeyID, s.SecretAccessKey, "")))
@@ -88,7 +100,7 @@ func Open(s *flow.S3, timeout time.Duration, attempts int) (*Bucket, error) {
 		}
 		o.Region = cmp.Or(o.Region, "us-east-1")
 		o.UsePathStyle = o.BaseEndpoint != nil
-		o.Retryer = retryer(attempts)
+		o.Retryer = retryer(s.Attempts)
 		o.RetryMaxAttempts = 0
 		o.Logger = logging.Nop{}
 		// Content-MD5 guards each upload in a way that every server knows, so the SDK's own checksums would be a second pass.

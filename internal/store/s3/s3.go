@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/bucket"
 )
@@ -30,7 +29,7 @@ var _ store.Store = (*Store)(nil)
 
 // Open returns the store at s3://bucket/prefix, without using the network.
 func Open(location string) (*Store, error) {
-	b, err := bucket.Open(&flow.S3{URL: location}, timeout, attempts)
+	b, err := bucket.Open(bucket.Options{URL: location, Timeout: timeout, Attempts: attempts})
 	if err != nil {
 		return nil, err
 	}

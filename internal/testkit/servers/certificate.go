@@ -15,11 +15,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"example.com/tranche/internal/connector/wire"
 	"example.com/tranche/internal/flow"
 )
 
 // Certificate writes a new authority, and its certificate for 127.0.0.1, which serves servers and clients alike.
-func Certificate(t testing.TB) *flow.TLS {
+func Certificate(t testing.TB) *wire.TLS {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
@@ -37,5 +38,5 @@ func Certificate(t testing.TB) *flow.TLS {
 	}
 	leaf := &x509.Certificate{Subject: pkix.Name{CommonName: "Tranche test"}, NotBefore: from, NotAfter: until, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	private, err := x509.MarshalPKCS8PrivateKey(key)
-	return &flow.TLS{CAFile: issue("authority.pem", authority), CertFile: issue("certificate.pem", leaf), KeyFile: write("key.pem", "PRIVATE KEY", private, err)}
+	return &wire.TLS{CAFile: issue("authority.pem", authority), CertFile: issue("certificate.pem", leaf), KeyFile: write("key.pem", "PRIVATE KEY", private, err)}
 }

@@ -23,6 +23,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"example.com/tranche/internal/connector/sftp"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit"
 )
@@ -88,8 +89,8 @@ func writeKey(t testing.TB, dir, name string, key crypto.Signer) ssh.PublicKey {
 }
 
 // Settings reach a folder of this machine through the server.
-func (s *OpenSSH) Settings(dir string) *flow.SFTP {
-	return &flow.SFTP{URL: (&url.URL{Scheme: "sftp", User: url.User(s.User), Host: s.Address, Path: dir}).String(),
+func (s *OpenSSH) Settings(dir string) *sftp.Settings {
+	return &sftp.Settings{URL: (&url.URL{Scheme: "sftp", User: url.User(s.User), Host: s.Address, Path: dir}).String(),
 		KeyFile: flow.LocalPath(s.KeyFile), KnownHosts: flow.LocalPath(s.KnownHosts)}
 }
 

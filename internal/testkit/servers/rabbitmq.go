@@ -14,7 +14,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/connector/wire"
 	"example.com/tranche/internal/testkit"
 )
 
@@ -27,7 +27,7 @@ type RabbitMQ struct {
 	URL string
 	// SecureURL is for amqps, where the broker shows the certificate of TLS and asks clients for the same.
 	SecureURL string
-	TLS       *flow.TLS
+	TLS       *wire.TLS
 }
 
 // StartRabbitMQ also starts a port mapper of its own, since Erlang would leave one running.

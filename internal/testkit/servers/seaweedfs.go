@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"example.com/tranche/internal/flow"
+	s3connector "example.com/tranche/internal/connector/s3"
 	"example.com/tranche/internal/testkit"
 )
 
@@ -90,8 +90,8 @@ func (s *SeaweedFS) probe() error {
 }
 
 // Settings reach a prefix of Bucket.
-func (s *SeaweedFS) Settings(prefix string) *flow.S3 {
-	return &flow.S3{URL: "s3://" + Bucket + "/" + prefix, Endpoint: s.Endpoint, Region: "us-east-1", AccessKeyID: AccessKeyID, SecretAccessKey: SecretAccessKey}
+func (s *SeaweedFS) Settings(prefix string) *s3connector.Settings {
+	return &s3connector.Settings{URL: "s3://" + Bucket + "/" + prefix, Endpoint: s.Endpoint, Region: "us-east-1", AccessKeyID: AccessKeyID, SecretAccessKey: SecretAccessKey}
 }
 
 // Environment points the AWS SDK at this server and at nothing else, as NAME=value.

@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"bytes"
@@ -24,7 +24,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit/servers"
 )
 
@@ -33,7 +32,7 @@ func bucketReceiver(t *testing.T, server *servers.SeaweedFS) receiver {
 	bucket := new(servers.Bucket)
 	prefix := rand.Text() + "/"
 	return receiver{
-		Connector: flow.Connector{S3: server.Settings(prefix)},
+		endpoint: endpoint{S3: server.Settings(prefix)},
 		take: func() (taken []arrival) {
 			objects, err := client.ListObjectsV2(t.Context(), &s3.ListObjectsV2Input{Bucket: bucket, Prefix: &prefix})
 			require.NoError(t, err)
@@ -83,7 +82,7 @@ func checkOpenUploads(t *testing.T, server *servers.SeaweedFS) {
 	run := func(name string, check func(t *testing.T, m, other *connector.Message)) {
 		t.Run(name, func(t *testing.T) {
 			r = bucketReceiver(t, server)
-			p = sinkOf(t, r.Connector, generous).(connector.Publisher)
+			p = sinkOf(t, r.endpoint, generous).(connector.Publisher)
 			m := message("m", []byte("mine"))
 			other := message("other", []byte("theirs"))
 			m.Names, other.Names = []string{"a", "a-1", "a-m"}, []string{"a", "a-1", "a-other"}
@@ -182,15 +181,15 @@ func testS3(t *testing.T) {
 	t.Run("a wrong secret", func(t *testing.T) {
 		r := open(t)
 		r.S3.SecretAccessKey = "wrong-secret"
-		requireDenied(t, r.Connector, message("m", nil), "SignatureDoesNotMatch")
+		requireDenied(t, r.endpoint, message("m", nil), "SignatureDoesNotMatch")
 	})
 	t.Run("a caller that is turned away does not know the message is unsent", func(t *testing.T) {
 		r := open(t)
 		m := message("m", nil)
-		token, err := sinkOf(t, r.Connector, generous).(connector.Publisher).Prepare(t.Context(), m, 1)
+		token, err := sinkOf(t, r.endpoint, generous).(connector.Publisher).Prepare(t.Context(), m, 1)
 		require.NoError(t, err)
 		r.S3.SecretAccessKey = "wrong-secret"
-		_, err = sinkOf(t, r.Connector, generous).(connector.Publisher).Commit(t.Context(), m, token)
+		_, err = sinkOf(t, r.endpoint, generous).(connector.Publisher).Commit(t.Context(), m, token)
 		requireRetryable(t, err)
 	})
 	// Amazon's S3 ends an upload that meets a conflict, which must not pass for having been published.
@@ -214,7 +213,7 @@ func testS3(t *testing.T) {
 		r := open(t)
 		m := message("m", []byte("mine"))
 		r.S3.Endpoint = proxy.URL
-		publisher := sinkOf(t, r.Connector, generous).(connector.Publisher)
+		publisher := sinkOf(t, r.endpoint, generous).(connector.Publisher)
 		token, err := publisher.Prepare(t.Context(), m, 1)
 		require.NoError(t, err)
 		_, err = publisher.Commit(t.Context(), m, token)

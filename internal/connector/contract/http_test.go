@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"fmt"
@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit/servers"
 )
 
@@ -57,7 +56,7 @@ func testHTTP(t *testing.T) {
 	service := &webService{t: t, address: fmt.Sprint("127.0.0.1:", servers.FreePort(t))}
 	service.Start()
 	defer service.Stop()
-	r := receiver{Connector: flow.Connector{HTTP: &flow.HTTP{URL: template(t, "http://"+service.address+"/in?token=url-secret")}}, take: func() (taken []arrival) {
+	r := receiver{endpoint: endpoint{HTTP: &httpSettings{URL: template(t, "http://"+service.address+"/in?token=url-secret")}}, take: func() (taken []arrival) {
 		service.mutex.Lock()
 		defer service.mutex.Unlock()
 		taken = service.received

@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"encoding/base64"
@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/flow"
+	web "example.com/tranche/internal/connector/http"
 	"example.com/tranche/internal/testkit/servers"
 )
 
@@ -57,7 +57,7 @@ func TestMailWithXOAUTH2(t *testing.T) {
 	}))
 	defer tokens.Close()
 	to := mailTo("smtp", &servers.Mailpit{Address: listen(t, func(conn net.Conn) { serveXOAUTH2(conn, fmt.Sprint(valid.Load())) })})
-	to.Email.OAuth2 = &flow.OAuth2{TokenURL: tokens.URL, ClientID: "me", ClientSecret: "client-secret"}
+	to.Email.OAuth2 = &web.OAuth2{TokenURL: tokens.URL, ClientID: "me", ClientSecret: "client-secret"}
 	sink := sinkOf(t, to, generous)
 	send := func() error {
 		_, err := deliver(t.Context(), sink, message("m", nil), 1)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"crypto/ed25519"
@@ -21,12 +21,11 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit/servers"
 )
 
-func folderReceiver(t *testing.T, reach func(dir string) flow.Connector) receiver {
+func folderReceiver(t *testing.T, reach func(dir string) endpoint) receiver {
 	dir := filepath.Join(t.TempDir(), "new", "out")
 	find := func(hidden bool) (names []string) {
 		require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -41,8 +40,8 @@ func folderReceiver(t *testing.T, reach func(dir string) flow.Connector) receive
 		return names
 	}
 	return receiver{
-		Connector: reach(dir),
-		dir:       dir,
+		endpoint: reach(dir),
+		dir:      dir,
 		take: func() (taken []arrival) {
 			for _, name := range find(false) {
 				content, err := os.ReadFile(filepath.Join(dir, name))
@@ -65,8 +64,8 @@ func folderReceiver(t *testing.T, reach func(dir string) flow.Connector) receive
 	}
 }
 
-func local(dir string) flow.Connector {
-	return flow.Connector{Dir: &flow.Dir{Path: flow.LocalPath(dir)}}
+func local(dir string) endpoint {
+	return endpoint{Dir: &dirSettings{Path: flow.LocalPath(dir)}}
 }
 
 func testDir(t *testing.T) {
@@ -79,7 +78,7 @@ func testDir(t *testing.T) {
 	t.Run("output has ordinary permissions", func(t *testing.T) {
 		r := open(t)
 		r.put("ordinary", nil)
-		name := mustDeliver(t, sinkOf(t, r.Connector, generous), message("m", nil))
+		name := mustDeliver(t, sinkOf(t, r.endpoint, generous), message("m", nil))
 		ordinary, err := os.Stat(filepath.Join(string(r.Dir.Path), "ordinary"))
 		require.NoError(t, err)
 		sent, err := os.Stat(filepath.Join(string(r.Dir.Path), name))
@@ -95,7 +94,7 @@ func testDir(t *testing.T) {
 		require.NoError(t, err)
 		_, err = file.WriteString("<half>")
 		require.NoError(t, err)
-		inbox := sourceOf(t, flow.Source{Connector: local(dir)}).(connector.Inbox)
+		inbox := sourceOf(t, local(dir), flow.Source{}).(connector.Inbox)
 		files, _ := list(t, inbox)
 		require.Empty(t, files)
 		require.NoError(t, file.Close())
@@ -109,7 +108,7 @@ func testDir(t *testing.T) {
 func testSFTP(t *testing.T) {
 	server := servers.StartOpenSSH(t)
 	open := func(t *testing.T) receiver {
-		return folderReceiver(t, func(dir string) flow.Connector { return flow.Connector{SFTP: server.Settings(dir)} })
+		return folderReceiver(t, func(dir string) endpoint { return endpoint{SFTP: server.Settings(dir)} })
 	}
 	checkSink(t, open)
 	checkPublisher(t, open)
@@ -128,36 +127,36 @@ func testSFTP(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "locked")
 		require.NoError(t, os.WriteFile(path, pem.EncodeToMemory(locked), 0o600))
 		r.SFTP.KeyFile = flow.LocalPath(path)
-		_, err = connectors.Sink(&flow.Outlet{Connector: r.Connector})
+		_, err = connector.NewSink(r.outlet(flow.Outlet{}))
 		require.ErrorContains(t, err, "give sftp.passphrase")
 		r.SFTP.Passphrase = "key-secret"
-		mustDeliver(t, sinkOf(t, r.Connector, generous), message("m", nil))
+		mustDeliver(t, sinkOf(t, r.endpoint, generous), message("m", nil))
 	})
 	t.Run("a password, on a server that is not OpenSSH", func(t *testing.T) {
 		r := folderReceiver(t, passwordServer(t, "sftp-secret"))
 		r.SFTP.Password = "wrong-secret"
-		_, err := deliver(t.Context(), sinkOf(t, r.Connector, generous), message("m", nil), 1)
+		_, err := deliver(t.Context(), sinkOf(t, r.endpoint, generous), message("m", nil), 1)
 		require.ErrorContains(t, err, "does not let")
 		requireRetryable(t, err)
 		r.SFTP.Password = "sftp-secret"
 		m := streamed("m", nil)
-		mustDeliver(t, sinkOf(t, r.Connector, generous), m)
+		mustDeliver(t, sinkOf(t, r.endpoint, generous), m)
 		require.Equal(t, []arrival{r.expect(m)}, r.take())
 	})
 	t.Run("strangers", func(t *testing.T) {
 		other := servers.StartOpenSSH(t)
 		r := open(t)
 		r.SFTP.KeyFile = flow.LocalPath(other.KeyFile)
-		requireDenied(t, r.Connector, message("m", nil), "does not let")
+		requireDenied(t, r.endpoint, message("m", nil), "does not let")
 
 		r.SFTP.KeyFile, r.SFTP.KnownHosts = flow.LocalPath(server.KeyFile), flow.LocalPath(other.KnownHosts)
-		requireDenied(t, r.Connector, message("m", nil), "has no host key for")
+		requireDenied(t, r.endpoint, message("m", nil), "has no host key for")
 
 		line, err := os.ReadFile(other.KnownHosts)
 		require.NoError(t, err)
 		port := func(s *servers.OpenSSH) string { return s.Address[strings.LastIndex(s.Address, ":"):] }
 		require.NoError(t, os.WriteFile(other.KnownHosts, []byte(strings.Replace(string(line), port(other), port(server), 1)), 0o600))
-		requireDenied(t, r.Connector, message("m", nil), "is not the one")
+		requireDenied(t, r.endpoint, message("m", nil), "is not the one")
 		require.Empty(t, r.take())
 	})
 	whileDown, afterwards := inboxOutage(t, open(t))
@@ -165,7 +164,7 @@ func testSFTP(t *testing.T) {
 }
 
 // passwordServer serves SFTP from this process, since OpenSSH would check a password against the system's accounts.
-func passwordServer(t *testing.T, password string) (reach func(dir string) flow.Connector) {
+func passwordServer(t *testing.T, password string) (reach func(dir string) endpoint) {
 	config := &ssh.ServerConfig{PasswordCallback: func(_ ssh.ConnMetadata, given []byte) (*ssh.Permissions, error) {
 		if string(given) != password {
 			return nil, fs.ErrPermission
@@ -180,7 +179,7 @@ func passwordServer(t *testing.T, password string) (reach func(dir string) flow.
 }
 
 // sshServer runs serve for the subsystem of each connection.
-func sshServer(t *testing.T, config *ssh.ServerConfig, serve func(ssh.Channel)) (reach func(dir string) flow.Connector) {
+func sshServer(t *testing.T, config *ssh.ServerConfig, serve func(ssh.Channel)) (reach func(dir string) endpoint) {
 	_, private, _ := ed25519.GenerateKey(nil)
 	key, err := ssh.NewSignerFromKey(private)
 	require.NoError(t, err)
@@ -200,7 +199,7 @@ func sshServer(t *testing.T, config *ssh.ServerConfig, serve func(ssh.Channel)) 
 	})
 	known := filepath.Join(t.TempDir(), "known_hosts")
 	require.NoError(t, os.WriteFile(known, []byte(knownhosts.Line([]string{address}, key.PublicKey())), 0o600))
-	return func(dir string) flow.Connector {
-		return flow.Connector{SFTP: &flow.SFTP{URL: "sftp://me@" + address + dir, KnownHosts: flow.LocalPath(known)}}
+	return func(dir string) endpoint {
+		return endpoint{SFTP: &sftpSettings{URL: "sftp://me@" + address + dir, KnownHosts: flow.LocalPath(known)}}
 	}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"bytes"
@@ -14,17 +14,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/connector/wire"
 	"example.com/tranche/internal/testkit/servers"
 )
 
-func mailTo(scheme string, server *servers.Mailpit) flow.Connector {
-	return flow.Connector{Email: &flow.Email{URL: scheme + "://" + server.Address, From: "Trånche <tranche@example.com>", To: []string{"a@example.com", "b@example.com"}}}
+func mailTo(scheme string, server *servers.Mailpit) endpoint {
+	return endpoint{Email: &emailSettings{URL: scheme + "://" + server.Address, From: "Trånche <tranche@example.com>", To: []string{"a@example.com", "b@example.com"}}}
 }
 
 func testEmail(t *testing.T) {
 	mailbox := func(t *testing.T, server *servers.Mailpit) receiver {
-		return receiver{Connector: mailTo("smtp", server), take: func() (taken []arrival) {
+		return receiver{endpoint: mailTo("smtp", server), take: func() (taken []arrival) {
 			for _, mail := range server.Mails(t) {
 				id := strings.TrimSuffix(strings.TrimPrefix(mail.Header.Get("Message-ID"), "<"), "@example.com>")
 				taken = append(taken, arrived(id, mail.Attachments[id+".bin"]))
@@ -101,7 +101,7 @@ func testEmail(t *testing.T) {
 			to.Email.Password = "wrong-secret"
 			_, err := deliver(t.Context(), sinkOf(t, to, generous), message("m", nil), 1)
 			require.ErrorContains(t, err, "certificate")
-			to.Email.TLS = &flow.TLS{CAFile: certificate.CAFile}
+			to.Email.TLS = &wire.TLS{CAFile: certificate.CAFile}
 			requireDenied(t, to, message("m", nil), "login as me")
 			to.Email.Password = "mail-secret"
 			mustDeliver(t, sinkOf(t, to, generous), message("m", nil))

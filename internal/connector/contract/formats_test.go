@@ -1,4 +1,4 @@
-package connectors_test
+package contract
 
 // The flows in these tests use the built-in formats.
 import (

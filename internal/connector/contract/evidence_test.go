@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"fmt"
@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit/servers"
 )
@@ -32,7 +31,7 @@ func checkFolder(t *testing.T, open func(*testing.T) receiver) {
 	run := func(name string, check func(*testing.T, *connector.Message)) {
 		t.Run(name, func(t *testing.T) {
 			r = open(t)
-			p = sinkOf(t, r.Connector, generous).(connector.Locator)
+			p = sinkOf(t, r.endpoint, generous).(connector.Locator)
 			site, err := p.Locate(t.Context(), connector.Site{}, true)
 			require.NoError(t, err)
 			m := message("m", []byte("mine"))
@@ -91,7 +90,7 @@ func checkFolder(t *testing.T, open func(*testing.T) receiver) {
 		defer func() { _ = os.RemoveAll(elsewhere) }()
 		r := open(t)
 		r.put("a.xml", []byte("a"))
-		source, err := connectors.Source(&flow.Source{Connector: r.Connector, Archive: elsewhere, Timeout: generous})
+		source, err := connector.NewSource(r.source(flow.Source{Archive: elsewhere, Timeout: generous}))
 		require.NoError(t, err)
 		defer func() { _ = source.Close() }()
 		var files []connector.File
@@ -114,7 +113,7 @@ func checkFolder(t *testing.T, open func(*testing.T) receiver) {
 		require.NoError(t, err)
 		defer func() { _ = os.RemoveAll(mounted) }()
 		require.NoError(t, os.Symlink(mounted, filepath.Dir(r.dir)))
-		p := sinkOf(t, r.Connector, generous).(connector.Locator)
+		p := sinkOf(t, r.endpoint, generous).(connector.Locator)
 		site, err := p.Locate(t.Context(), connector.Site{}, true)
 		require.NoError(t, err)
 		require.NotEmpty(t, site.Mount)
@@ -134,7 +133,7 @@ func checkDirect(t *testing.T, open func(*testing.T) receiver) {
 		} else {
 			r.SFTP.Direct = true
 		}
-		p := sinkOf(t, r.Connector, generous).(connector.Publisher)
+		p := sinkOf(t, r.endpoint, generous).(connector.Publisher)
 		large := streamed("large", nil)
 		mustDeliver(t, p, large)
 		require.Equal(t, []arrival{r.expect(large)}, r.take())
@@ -176,7 +175,7 @@ func checkBucketRules(t *testing.T, server *servers.SeaweedFS) {
 	}
 	t.Run("a missing bucket", func(t *testing.T) {
 		r := behind(t, func(*http.Request) (int, string) { return http.StatusNotFound, "NoSuchBucket" })
-		requireDenied(t, r.Connector, message("m", nil), "NoSuchBucket")
+		requireDenied(t, r.endpoint, message("m", nil), "NoSuchBucket")
 	})
 	t.Run("a completion that is denied leaves no token", func(t *testing.T) {
 		r := behind(t, func(r *http.Request) (int, string) {
@@ -185,7 +184,7 @@ func checkBucketRules(t *testing.T, server *servers.SeaweedFS) {
 			}
 			return 0, ""
 		})
-		_, err := deliver(t.Context(), sinkOf(t, r.Connector, generous), message("m", nil), 1)
+		_, err := deliver(t.Context(), sinkOf(t, r.endpoint, generous), message("m", nil), 1)
 		require.ErrorIs(t, err, connector.ErrUnpublished)
 		require.True(t, connector.IsRefused(err), err)
 	})
@@ -205,7 +204,7 @@ func checkBucketRules(t *testing.T, server *servers.SeaweedFS) {
 			})
 			r.S3.KMSKeyID = "alias/orders"
 			r.S3.Direct = direct
-			requireDenied(t, r.Connector, message("m", nil), "KMS.DisabledException")
+			requireDenied(t, r.endpoint, message("m", nil), "KMS.DisabledException")
 			mutex.Lock()
 			require.Equal(t, []string{want}, writes)
 			mutex.Unlock()

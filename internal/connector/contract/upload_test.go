@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"flag"
@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/servers"
 )
@@ -40,7 +39,7 @@ func BenchmarkUpload(b *testing.B) {
 		_, err := io.Copy(w, io.NewSectionReader(file, 0, int64(*megabytes)*1_000_000))
 		return err
 	}}
-	compare := func(b *testing.B, to flow.Connector, tools map[string]func(name string) *exec.Cmd) {
+	compare := func(b *testing.B, to endpoint, tools map[string]func(name string) *exec.Cmd) {
 		sink := sinkOf(b, to, generous)
 		seconds := map[string]float64{}
 		turn := 0
@@ -83,13 +82,13 @@ func BenchmarkUpload(b *testing.B) {
 				return command
 			}
 		}
-		compare(b, flow.Connector{SFTP: server.Settings(dir)}, map[string]func(string) *exec.Cmd{"sftp": put(""), "sftp-fsync": put("-f")})
+		compare(b, endpoint{SFTP: server.Settings(dir)}, map[string]func(string) *exec.Cmd{"sftp": put(""), "sftp-fsync": put("-f")})
 	})
 	b.Run("s3", func(b *testing.B) {
 		program := testkit.Program(b, "rclone")
 		server := servers.StartSeaweedFS(b)
 		servers.Setenv(b, append(server.Environment(), "AWS_CA_BUNDLE=", "RCLONE_S3_ACCESS_KEY_ID="+servers.AccessKeyID, "RCLONE_S3_SECRET_ACCESS_KEY="+servers.SecretAccessKey))
-		compare(b, flow.Connector{S3: server.Settings("")}, map[string]func(string) *exec.Cmd{"rclone": func(name string) *exec.Cmd {
+		compare(b, endpoint{S3: server.Settings("")}, map[string]func(string) *exec.Cmd{"rclone": func(name string) *exec.Cmd {
 			return exec.Command(program, "copyto", "--config", os.DevNull, "--s3-provider", "SeaweedFS", "--s3-endpoint", server.Endpoint,
 				"--s3-no-check-bucket", file.Name(), ":s3:"+servers.Bucket+"/"+name)
 		}})

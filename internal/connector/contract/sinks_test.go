@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"bytes"
@@ -18,14 +18,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit/servers"
 )
 
 // receiver is a new, empty destination.
 type receiver struct {
-	flow.Connector
+	endpoint
 	// dir is where a folder is on this machine.
 	dir string
 	// take removes what has arrived, as a consumer would. It is by file name, or by id where there are no files.
@@ -88,7 +87,7 @@ func streamed(id string, midway func() error) *connector.Message {
 }
 
 // onTheWay skips the pass that only measures a stream.
-func onTheWay(c flow.Connector, do func() error) func() error {
+func onTheWay(c endpoint, do func() error) func() error {
 	passes := 0
 	return func() error {
 		passes++
@@ -101,9 +100,9 @@ func onTheWay(c flow.Connector, do func() error) func() error {
 
 const generous = 2 * time.Minute
 
-func sinkOf(t testing.TB, c flow.Connector, timeout time.Duration) connector.Sink {
+func sinkOf(t testing.TB, c endpoint, timeout time.Duration) connector.Sink {
 	t.Helper()
-	sink, err := connectors.Sink(&flow.Outlet{Connector: c, Timeout: timeout, Concurrency: 16})
+	sink, err := connector.NewSink(c.outlet(flow.Outlet{Timeout: timeout, Concurrency: 16}))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, sink.Close()) })
 	return sink
@@ -129,7 +128,7 @@ func mustDeliver(t *testing.T, sink connector.Sink, m *connector.Message) string
 	return receipt
 }
 
-func requireRefused(t *testing.T, c flow.Connector, m *connector.Message, cause string) {
+func requireRefused(t *testing.T, c endpoint, m *connector.Message, cause string) {
 	t.Helper()
 	_, err := deliver(t.Context(), sinkOf(t, c, generous), m, 1)
 	require.ErrorContains(t, err, cause)
@@ -155,7 +154,7 @@ func requireRetryable(t *testing.T, err error) {
 func checkSink(t *testing.T, open func(*testing.T) receiver) {
 	t.Run("many at once", func(t *testing.T) {
 		r := open(t)
-		sink := sinkOf(t, r.Connector, generous)
+		sink := sinkOf(t, r.endpoint, generous)
 		messages := []*connector.Message{message("empty", nil), message("dots", []byte(".\r\n.\n..\r")), streamed("large", nil)}
 		for i := range 30 {
 			messages = append(messages, message(fmt.Sprint("m-", i), noise(i*997+1)))
@@ -178,14 +177,14 @@ func checkSink(t *testing.T, open func(*testing.T) receiver) {
 	})
 	t.Run("a broken or cancelled stream delivers nothing", func(t *testing.T) {
 		r := open(t)
-		sink := sinkOf(t, r.Connector, generous)
+		sink := sinkOf(t, r.endpoint, generous)
 		for _, cause := range []error{io.ErrNoProgress, io.EOF} {
-			_, err := deliver(t.Context(), sink, streamed("broken", onTheWay(r.Connector, func() error { return cause })), 1)
+			_, err := deliver(t.Context(), sink, streamed("broken", onTheWay(r.endpoint, func() error { return cause })), 1)
 			requireRetryable(t, err)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		_, err := deliver(ctx, sink, streamed("cancelled", onTheWay(r.Connector, func() error { cancel(); return ctx.Err() })), 1)
+		_, err := deliver(ctx, sink, streamed("cancelled", onTheWay(r.endpoint, func() error { cancel(); return ctx.Err() })), 1)
 		require.ErrorIs(t, err, context.Canceled)
 		require.Empty(t, r.take())
 		if r.litter != nil {
@@ -196,7 +195,7 @@ func checkSink(t *testing.T, open func(*testing.T) receiver) {
 
 // checkOutage restarts the server in the middle of a transfer, and in the end leaves it frozen.
 func checkOutage(t *testing.T, server servers.Server, r receiver, whileDown, afterwards func()) {
-	sink := sinkOf(t, r.Connector, generous)
+	sink := sinkOf(t, r.endpoint, generous)
 	before := message("before", []byte("one"))
 	waiting := message("waiting", []byte("two"))
 	mustDeliver(t, sink, before)
@@ -209,7 +208,7 @@ func checkOutage(t *testing.T, server servers.Server, r receiver, whileDown, aft
 		require.NoError(t, err)
 	}
 
-	_, err := deliver(t.Context(), sink, streamed("cut", onTheWay(r.Connector, func() error { server.Stop(); return nil })), 1)
+	_, err := deliver(t.Context(), sink, streamed("cut", onTheWay(r.endpoint, func() error { server.Stop(); return nil })), 1)
 	requireRetryable(t, err)
 	if publishes {
 		_, err = publisher.Commit(t.Context(), waiting, token)
@@ -231,7 +230,7 @@ func checkOutage(t *testing.T, server servers.Server, r receiver, whileDown, aft
 	require.ElementsMatch(t, want, r.take())
 	afterwards()
 
-	impatient := sinkOf(t, r.Connector, time.Second)
+	impatient := sinkOf(t, r.endpoint, time.Second)
 	require.Eventually(t, func() bool {
 		_, err := deliver(t.Context(), impatient, before, 3)
 		return err == nil
@@ -250,7 +249,7 @@ func checkPublisher(t *testing.T, open func(*testing.T) receiver) {
 	run := func(name string, check func(*testing.T, *connector.Message)) {
 		t.Run(name, func(t *testing.T) {
 			r = open(t)
-			p = sinkOf(t, r.Connector, generous).(connector.Publisher)
+			p = sinkOf(t, r.endpoint, generous).(connector.Publisher)
 			m := message("m", []byte("mine"))
 			m.Names = []string{"sub/å b+%2F.xml", "sub/second.xml"}
 			check(t, m)
@@ -263,7 +262,7 @@ func checkPublisher(t *testing.T, open func(*testing.T) receiver) {
 	}
 	// commit comes from a new sink, as after a crash.
 	commit := func(t *testing.T, m *connector.Message, token string) string {
-		name, err := sinkOf(t, r.Connector, generous).(connector.Publisher).Commit(t.Context(), anew(m), token)
+		name, err := sinkOf(t, r.endpoint, generous).(connector.Publisher).Commit(t.Context(), anew(m), token)
 		require.NoError(t, err)
 		return name
 	}
@@ -284,7 +283,7 @@ func checkPublisher(t *testing.T, open func(*testing.T) receiver) {
 		token := prepare(t, m, 1)
 		var committers errgroup.Group
 		for range 4 {
-			other := sinkOf(t, r.Connector, generous).(connector.Publisher)
+			other := sinkOf(t, r.endpoint, generous).(connector.Publisher)
 			committers.Go(func() error {
 				_, err := other.Commit(t.Context(), anew(m), token)
 				return err
@@ -351,6 +350,6 @@ func checkPublisher(t *testing.T, open func(*testing.T) receiver) {
 	})
 	run("no name leaves the folder", func(t *testing.T, m *connector.Message) {
 		m.Names[1] = "../outside"
-		requireRefused(t, r.Connector, m, "not a file name within the folder")
+		requireRefused(t, r.endpoint, m, "not a file name within the folder")
 	})
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"io"
@@ -27,7 +27,7 @@ type gateway struct {
 	files sftp.Handlers
 }
 
-func (g *gateway) start(t *testing.T, config *ssh.ServerConfig) flow.Connector {
+func (g *gateway) start(t *testing.T, config *ssh.ServerConfig) endpoint {
 	g.files = sftp.InMemHandler()
 	handlers := g.files
 	handlers.FileCmd = g
@@ -142,7 +142,7 @@ func TestARenameByCopyingIsSentOnce(t *testing.T) {
 
 func TestAFileThatAMailboxRemovesOnceItIsOpenedIsRead(t *testing.T) {
 	g := &gateway{removesOnOpen: true}
-	inbox := sourceOf(t, flow.Source{Connector: g.start(t, anyone())}).(connector.Inbox)
+	inbox := sourceOf(t, g.start(t, anyone()), flow.Source{}).(connector.Inbox)
 	g.put("/a.xml", "<a/>")
 	files, _ := list(t, inbox)
 	content, err := read(t, inbox, files[0])
@@ -171,7 +171,7 @@ func TestAWrongPasswordIsTriedOnce(t *testing.T) {
 			return nil, fs.ErrPermission
 		},
 	}
-	inbox := sourceOf(t, flow.Source{Connector: new(gateway).start(t, config)}).(connector.Inbox)
+	inbox := sourceOf(t, new(gateway).start(t, config), flow.Source{}).(connector.Inbox)
 	for range 3 {
 		_, err := inbox.List(t.Context())
 		require.ErrorContains(t, err, "the next try is at")

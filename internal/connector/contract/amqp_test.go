@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"crypto/rand"
@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
+	"example.com/tranche/internal/connector/wire"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit/servers"
 )
@@ -39,7 +40,7 @@ func testAMQP(t *testing.T) {
 	open := func(t *testing.T) receiver {
 		queue := rand.Text()
 		server.Queue(t, queue)
-		return receiver{Connector: flow.Connector{AMQP: &flow.AMQP{URL: server.URL, Queue: queue}}, take: func() (taken []arrival) {
+		return receiver{endpoint: endpoint{AMQP: &amqpSettings{URL: server.URL, Queue: queue}}, take: func() (taken []arrival) {
 			for _, m := range server.Drain(t, queue) {
 				require.Equal(t, amqp.Persistent, m.DeliveryMode)
 				taken = append(taken, arrived(m.MessageId, m.Body))
@@ -52,7 +53,7 @@ func testAMQP(t *testing.T) {
 	t.Run("routing", func(t *testing.T) {
 		queue := open(t).AMQP.Queue
 		require.NoError(t, server.Channel(t).QueueBind(queue, "test.*", "amq.topic", false, nil))
-		to := flow.Connector{AMQP: &flow.AMQP{URL: server.URL, Exchange: "amq.topic"}}
+		to := endpoint{AMQP: &amqpSettings{URL: server.URL, Exchange: "amq.topic"}}
 		m := message("m", nil)
 		m.Variables.Key = "a.b"
 		mustDeliver(t, sinkOf(t, to, generous), m)
@@ -68,11 +69,11 @@ func testAMQP(t *testing.T) {
 		requireDenied(t, to, m, "no queue bound")
 		to.AMQP.Exchange = "absent"
 		requireDenied(t, to, m, "no exchange")
-		requireDenied(t, flow.Connector{AMQP: &flow.AMQP{URL: server.URL, Queue: "absent"}}, m, "no queue")
+		requireDenied(t, endpoint{AMQP: &amqpSettings{URL: server.URL, Queue: "absent"}}, m, "no queue")
 	})
 	t.Run("a message that is too large fails alone", func(t *testing.T) {
 		r := open(t)
-		sink := sinkOf(t, r.Connector, generous)
+		sink := sinkOf(t, r.endpoint, generous)
 		_, err := deliver(t.Context(), sink, message("large", make([]byte, servers.RabbitMaxMessage+1)), 1)
 		require.True(t, connector.IsRefused(err), err)
 		mustDeliver(t, sink, message("small", nil))
@@ -88,20 +89,20 @@ func testAMQP(t *testing.T) {
 			_, err := w.Write(block[:1])
 			return err
 		}
-		requireRefused(t, open(t).Connector, m, "limited to 128 MiB")
+		requireRefused(t, open(t).endpoint, m, "limited to 128 MiB")
 	})
 	t.Run("amqps, with certificates on both sides", func(t *testing.T) {
 		r := open(t)
 		r.AMQP.URL = server.SecureURL
-		for _, files := range []*flow.TLS{nil, {CAFile: server.TLS.CAFile}, servers.Certificate(t)} {
+		for _, files := range []*wire.TLS{nil, {CAFile: server.TLS.CAFile}, servers.Certificate(t)} {
 			r.AMQP.TLS = files
-			_, err := deliver(t.Context(), sinkOf(t, r.Connector, generous), message("m", nil), 1)
+			_, err := deliver(t.Context(), sinkOf(t, r.endpoint, generous), message("m", nil), 1)
 			requireRetryable(t, err)
 		}
 		r.AMQP.TLS = server.TLS
 		m := streamed("m", nil)
-		mustDeliver(t, sinkOf(t, r.Connector, generous), m)
-		taken := next(t, sourceOf(t, flow.Source{Connector: r.Connector}).(connector.Queue))
+		mustDeliver(t, sinkOf(t, r.endpoint, generous), m)
+		taken := next(t, sourceOf(t, r.endpoint, flow.Source{}).(connector.Queue))
 		require.Equal(t, r.expect(m), arrived(taken.ID, taken.Body))
 		require.NoError(t, taken.Acknowledge(t.Context()))
 		require.Empty(t, r.take())
@@ -110,14 +111,14 @@ func testAMQP(t *testing.T) {
 		_, err := server.Channel(t).QueueDeclare("full", true, false, false, false, amqp.Table{"x-max-length": 0, "x-overflow": "reject-publish"})
 		require.NoError(t, err)
 		for url, cause := range map[string]string{server.URL: "may be full", strings.Replace(server.URL, "rabbit-", "wrong-", 1): "password"} {
-			_, err = deliver(t.Context(), sinkOf(t, flow.Connector{AMQP: &flow.AMQP{URL: url, Queue: "full"}}, generous), message("m", nil), 1)
+			_, err = deliver(t.Context(), sinkOf(t, endpoint{AMQP: &amqpSettings{URL: url, Queue: "full"}}, generous), message("m", nil), 1)
 			requireRetryable(t, err)
 			require.ErrorContains(t, err, cause)
 		}
 	})
 	t.Run("a source acknowledges only when told", func(t *testing.T) {
 		r := open(t)
-		queue := sourceOf(t, flow.Source{Connector: r.Connector}).(connector.Queue)
+		queue := sourceOf(t, r.endpoint, flow.Source{}).(connector.Queue)
 		none, err := queue.Next(t.Context())
 		require.NoError(t, err)
 		require.Nil(t, none)
@@ -135,7 +136,7 @@ func testAMQP(t *testing.T) {
 		require.Equal(t, "later", next(t, queue).ID)
 		require.NoError(t, queue.Close())
 
-		require.Equal(t, "later", next(t, sourceOf(t, flow.Source{Connector: r.Connector}).(connector.Queue)).ID)
+		require.Equal(t, "later", next(t, sourceOf(t, r.endpoint, flow.Source{}).(connector.Queue)).ID)
 		require.Empty(t, r.take())
 		refused := server.Drain(t, r.AMQP.Queue+".refused")
 		require.Len(t, refused, 1)
@@ -143,7 +144,7 @@ func testAMQP(t *testing.T) {
 		require.Equal(t, "not well-formed", refused[0].Headers["tranche-reason"])
 	})
 	t.Run("a source waits for its queue", func(t *testing.T) {
-		queue := sourceOf(t, flow.Source{Connector: flow.Connector{AMQP: &flow.AMQP{URL: server.URL, Queue: "late"}}}).(connector.Queue)
+		queue := sourceOf(t, endpoint{AMQP: &amqpSettings{URL: server.URL, Queue: "late"}}, flow.Source{}).(connector.Queue)
 		_, err := queue.Next(t.Context())
 		require.ErrorContains(t, err, "no queue 'late'")
 		server.Queue(t, "late")
@@ -152,8 +153,8 @@ func testAMQP(t *testing.T) {
 	})
 
 	from := open(t)
-	mustDeliver(t, sinkOf(t, from.Connector, generous), message("held", []byte("x")))
-	queue := sourceOf(t, flow.Source{Connector: from.Connector}).(connector.Queue)
+	mustDeliver(t, sinkOf(t, from.endpoint, generous), message("held", []byte("x")))
+	queue := sourceOf(t, from.endpoint, flow.Source{}).(connector.Queue)
 	held := next(t, queue)
 	checkOutage(t, server, open(t), func() {
 		_, err := queue.Next(t.Context())
@@ -167,7 +168,7 @@ func testAMQP(t *testing.T) {
 }
 
 // requireDenied expects a refusal that any other message would get too.
-func requireDenied(t *testing.T, c flow.Connector, m *connector.Message, cause string) {
+func requireDenied(t *testing.T, c endpoint, m *connector.Message, cause string) {
 	t.Helper()
 	_, err := deliver(t.Context(), sinkOf(t, c, generous), m, 1)
 	require.ErrorContains(t, err, cause)

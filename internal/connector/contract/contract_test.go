@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"net"
@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/connector/connectors"
+	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/testkit/servers"
 )
@@ -79,14 +79,14 @@ func TestBadSettingsAreFlowErrors(t *testing.T) {
 		`email: {url: "smtp://u:hunter2@h", from: nobody, to: a@example.com}`:  "email.from",
 		`email: {url: "mail:hunter2", from: a@example.com, to: a@example.com}`: "email.url",
 	} {
-		sink, err := connectors.Sink(&load("targets: {t: {" + settings + "}}").Targets[0].Outlet)
+		sink, err := connector.NewSink(&load("targets: {t: {" + settings + "}}").Targets[0].Outlet)
 		require.Nil(t, sink)
 		check(err, cause)
 	}
 	for _, settings := range []string{"queue: NAME", "exchange: NAME", "queue: q, headers: {NAME: x}"} {
 		build := func(length int) error {
 			text := strings.Replace(settings, "NAME", strings.Repeat("n", length), 1)
-			_, err := connectors.Sink(&load(`targets: {t: {amqp: {url: "amqp://h", ` + text + "}}}").Targets[0].Outlet)
+			_, err := connector.NewSink(&load(`targets: {t: {amqp: {url: "amqp://h", ` + text + "}}}").Targets[0].Outlet)
 			return err
 		}
 		require.NoError(t, build(255))
@@ -97,7 +97,7 @@ func TestBadSettingsAreFlowErrors(t *testing.T) {
 		`dir: in, match: "a/*"`:   "slash",
 		`amqp: {url: "amqp://h"}`: "needs queue",
 	} {
-		_, err := connectors.Source(load("source: {" + settings + "}\ntargets: {t: {dir: out}}").Source)
+		_, err := connector.NewSource(load("source: {" + settings + "}\ntargets: {t: {dir: out}}").Source)
 		check(err, cause)
 	}
 }

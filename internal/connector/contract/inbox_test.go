@@ -1,6 +1,6 @@
 //go:build unix
 
-package connectors_test
+package contract
 
 import (
 	"bytes"
@@ -13,15 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/connector/connectors"
 	"example.com/tranche/internal/flow"
 )
 
-func sourceOf(t *testing.T, s flow.Source) connector.Source {
+func sourceOf(t *testing.T, from endpoint, s flow.Source) connector.Source {
 	t.Helper()
 	s.Timeout = generous
 	s.Settle = 20 * time.Millisecond
-	source, err := connectors.Source(&s)
+	source, err := connector.NewSource(from.source(s))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, source.Close()) })
 	return source
@@ -57,10 +56,10 @@ func checkInbox(t *testing.T, open func(*testing.T) receiver) {
 		}
 		r.put("empty.xml", nil)
 		for match, want := range map[string][]string{"*.xml": {"z.xml", "a.xml"}, "*": {"z.xml", "a.xml", "b.csv"}, "*.filepart": {"d.xml.filepart"}} {
-			source := flow.Source{Connector: r.Connector, Match: match}
-			files, names := list(t, sourceOf(t, source).(connector.Inbox))
+			source := flow.Source{Match: match}
+			files, names := list(t, sourceOf(t, r.endpoint, source).(connector.Inbox))
 			require.Equal(t, want, names)
-			again, _ := list(t, sourceOf(t, source).(connector.Inbox))
+			again, _ := list(t, sourceOf(t, r.endpoint, source).(connector.Inbox))
 			require.Equal(t, files[0].Identity(), again[0].Identity())
 		}
 	})
@@ -70,7 +69,7 @@ func checkInbox(t *testing.T, open func(*testing.T) receiver) {
 			r.put(name, []byte("x"))
 		}
 		r.put("empty.xml", nil)
-		inbox := sourceOf(t, flow.Source{Connector: r.Connector, Match: "*.xml"}).(connector.Inbox)
+		inbox := sourceOf(t, r.endpoint, flow.Source{Match: "*.xml"}).(connector.Inbox)
 		list(t, inbox)
 		reasons := map[string]string{}
 		for _, f := range inbox.PassedOver() {
@@ -85,7 +84,7 @@ func checkInbox(t *testing.T, open func(*testing.T) receiver) {
 	})
 	t.Run("archives and refuses without overwriting", func(t *testing.T) {
 		r := open(t)
-		inbox := sourceOf(t, flow.Source{Connector: r.Connector, Refused: "bad/ones"}).(connector.Inbox)
+		inbox := sourceOf(t, r.endpoint, flow.Source{Refused: "bad/ones"}).(connector.Inbox)
 		for _, content := range [][]byte{noise(3 << 20), []byte("second")} {
 			r.put("å +.xml", content)
 			r.put("b.xml", content)
@@ -121,7 +120,7 @@ func checkInbox(t *testing.T, open func(*testing.T) receiver) {
 	})
 	t.Run("leaves a file that has changed", func(t *testing.T) {
 		r := open(t)
-		inbox := sourceOf(t, flow.Source{Connector: r.Connector}).(connector.Inbox)
+		inbox := sourceOf(t, r.endpoint, flow.Source{}).(connector.Inbox)
 		r.put("a.xml", []byte("half"))
 		files, _ := list(t, inbox)
 		content, err := inbox.Open(t.Context(), files[0])
@@ -144,7 +143,7 @@ func checkInbox(t *testing.T, open func(*testing.T) receiver) {
 func inboxOutage(t *testing.T, r receiver) (whileDown, afterwards func()) {
 	data := noise(40 << 20) // more than all buffers on the way hold
 	r.put("big.xml", data)
-	inbox := sourceOf(t, flow.Source{Connector: r.Connector}).(connector.Inbox)
+	inbox := sourceOf(t, r.endpoint, flow.Source{}).(connector.Inbox)
 	files, _ := list(t, inbox)
 	content, err := inbox.Open(t.Context(), files[0])
 	require.NoError(t, err)

@@ -15,4 +15,6 @@ import (
 	_ "example.com/tranche/internal/format/json"
 	_ "example.com/tranche/internal/format/xml"
 	_ "example.com/tranche/internal/job/reconcile"
+	_ "example.com/tranche/internal/lookup/csvfile"
+	_ "example.com/tranche/internal/lookup/docrows"
 )

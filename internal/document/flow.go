@@ -148,5 +148,5 @@ func (f *Flow) close() (err error) {
 	for _, gate := range f.gates {
 		err = errors.Join(err, gate.Close())
 	}
-	return err
+	return errors.Join(err, f.Pipeline.Close())
 }

@@ -24,7 +24,7 @@ func (f *Flow) check() error {
 	for i := range f.Lookups {
 		l := &f.Lookups[i]
 		faults = append(faults, CheckPlugins(f, l))
-		faults = append(faults, ExactlyOne(l.At, "lookup "+l.Name, Alt("file", l.File.Given()), Alt("each", l.Each.Given())))
+		faults = append(faults, ExactlyOne(l.At, "lookup "+l.Name, kindsOf(l)...))
 	}
 	for i := range f.Targets {
 		faults = append(faults, f.Targets[i].check(f))

@@ -52,10 +52,11 @@ func shapesMessages(place []string) bool {
 	return place[0] == "read" || place[0] == "lookups" || place[0] == "map"
 }
 
-// Repeatable reports whether the flow makes the same bytes of a transaction in every process. A Go mapper or an
-// environment variable can have changed.
+// Repeatable reports whether the flow makes the same bytes of a transaction in every process. A Go mapper, an
+// environment variable or the answer of a lookup's service can have changed.
 func (f *Flow) Repeatable() bool {
-	return len(f.GoMappers()) == 0 && !slices.ContainsFunc(f.variables, func(v variable) bool { return v.inMessage })
+	asksService := slices.ContainsFunc(f.Lookups, func(l Lookup) bool { return l.AsksService })
+	return !asksService && len(f.GoMappers()) == 0 && !slices.ContainsFunc(f.variables, func(v variable) bool { return v.inMessage })
 }
 
 // environmentIn lists what the environment gives for the references in a text.

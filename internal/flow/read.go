@@ -133,17 +133,16 @@ type Operand struct {
 	Expr Code `yaml:"expr"`
 }
 
-// Lookup is a table from a CSV file or from the document itself.
+// Lookup is a source of values by key. Each kind of lookup adds the key that selects it, such as file.
 type Lookup struct {
 	Plugins
 	At   Position
 	Name string `yaml:",key"`
-	// File is a CSV file with a header, relative to the flow.
-	File Code `yaml:"file"`
-	// Each is the absolute path of one row in the document.
-	Each Code `yaml:"each"`
 	// Key is the column or path that is looked up.
-	Key Code `yaml:"key,required"`
+	Key Code `yaml:"key"`
 	// Value is the column or path that is returned.
-	Value Code `yaml:"value,required"`
+	Value Code `yaml:"value"`
+
+	// AsksService means that neither the flow nor the document determines the answers.
+	AsksService bool
 }

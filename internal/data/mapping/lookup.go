@@ -1,81 +1,44 @@
 package mapping
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
-	"example.com/tranche/internal/codec"
-	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/data/lookup"
 	"example.com/tranche/internal/flow/suggest"
-	"example.com/tranche/internal/format/flat/flatfile"
 )
 
-// maxTable bounds the memory of a lookup from a file, where each row takes rowOverhead bytes and its text.
-const (
-	maxTable    = 96 << 20
-	rowOverhead = 64
-)
-
-func (p *Program) loadLookups() error {
-	for _, l := range p.flow.Lookups {
-		if !l.File.Given() {
-			continue
-		}
-		data, err := p.flow.Files.Read(l.File.Text)
-		if err == nil {
-			p.files[l.Name], err = readTable(data, l)
-		}
-		if err != nil {
-			return l.File.At.Errorf("lookup %s: %s: %v", l.Name, l.File.Text, err)
-		}
-	}
-	return nil
+func (p *Program) loadLookups() (err error) {
+	p.Lookups, err = lookup.Open(p.flow)
+	return err
 }
 
-func readTable(data []byte, l flow.Lookup) (map[string]string, error) {
-	text, err := codec.Decode(nil, bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	table := map[string]string{}
-	size := 0
-	return table, flatfile.ReadTable(text, []string{l.Key.Text, l.Value.Text}, func(line int64, row []string) error {
-		key := row[0]
-		value := row[1]
-		if !utf8.ValidString(key) || !utf8.ValidString(value) {
-			return fmt.Errorf("line %d cannot be read; save the table as UTF-8", line)
-		}
-		size += rowOverhead + len(key) + len(value)
-		if size > maxTable {
-			return fmt.Errorf("at line %d the table takes more than the limit of %d MiB of memory; leave out rows that are not needed", line, maxTable>>20)
-		}
-		if earlier, seen := table[key]; seen && earlier != value {
-			return fmt.Errorf("line %d gives the key %s a second value; keep one", line, quote(key))
-		}
-		table[key] = value
-		return nil
-	})
-}
+// finder finds a key in one lookup, for a run.
+type finder func(r *Run, key string) (value string, found bool, err error)
 
-// table returns what finds a key in the named lookup.
-func (p *Program) table(name string) (func(r *Run, key string) (string, bool, error), error) {
-	if table, ok := p.files[name]; ok {
-		return func(_ *Run, key string) (string, bool, error) {
-			value, found := table[key]
-			return value, found, nil
-		}, nil
-	}
+// table returns the finder for the lookup with a name. Unless the flow alone determines that lookup, it adds the name to
+// Program.Tables, so that the caller supplies it to each run.
+func (s scope) table(name string) (finder, error) {
 	var names []string
-	for _, l := range p.flow.Lookups {
+	for _, l := range s.Lookups {
 		names = append(names, l.Name)
 	}
-	if !slices.Contains(names, name) {
+	i := slices.Index(names, name)
+	if i < 0 {
 		return nil, fmt.Errorf("lookups has no table %s%s", name, suggest.Hint(name, names))
 	}
-	if !slices.Contains(p.Tables, name) {
-		p.Tables = append(p.Tables, name)
+	fixed := s.Lookups[i].Table
+	if fixed != nil {
+		return func(_ *Run, key string) (string, bool, error) { return fixed(key) }, nil
+	}
+	// These expressions are evaluated again whenever a message is written. A service might then answer differently, and
+	// a message that is sent twice must have the same bytes.
+	if s.Lookups[i].Service != nil && (s.batch || s.inExpect) {
+		return nil, fmt.Errorf("lookup %s asks a service, so it cannot be used in read.expect, in set, or in the header or trailer of a batch; "+
+			"use a lookup from a file or from the document there", name)
+	}
+	if !slices.Contains(s.Tables, name) {
+		s.Tables = append(s.Tables, name)
 	}
 	return func(r *Run, key string) (string, bool, error) { return r.Tables[name](key) }, nil
 }

@@ -23,6 +23,7 @@ package mapping
 import (
 	"github.com/beevik/etree"
 
+	"example.com/tranche/internal/data/lookup"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
@@ -44,14 +45,15 @@ type Program struct {
 	GroupReads map[int][]Read
 	// LineTotals are the sums that reach a transaction's lines. Each path goes down from the transaction.
 	LineTotals []Read
-	// Tables names the lookups from the document itself that expressions use.
+	// Lookups are all of the flow's, in its order.
+	Lookups []lookup.Lookup
+	// Tables names the lookups that expressions use and that each Run must be given: all but the flow's own tables.
 	Tables []string
 
 	flow    *flow.Flow
 	mappers map[string]GoMapper
 	traits  format.Traits // of the source
 	syntax  path.Syntax
-	files   map[string]map[string]string
 	rules   []rule
 	probes  []*probe
 
@@ -101,7 +103,7 @@ type rule struct {
 // Compile compiles a flow's lookups, map, rules and targets.
 func Compile(f *flow.Flow, mappers map[string]GoMapper) (*Program, error) {
 	traits := format.TraitsOf(&f.Read)
-	p := &Program{flow: f, mappers: mappers, traits: traits, syntax: traits.Syntax, files: map[string]map[string]string{}, GroupReads: map[int][]Read{}}
+	p := &Program{flow: f, mappers: mappers, traits: traits, syntax: traits.Syntax, GroupReads: map[int][]Read{}}
 	for _, step := range []func() error{p.compileSplitting, p.loadLookups, p.compileCanonical, p.compileComparison, p.compileRules, p.compileTargets} {
 		if err := step(); err != nil {
 			return nil, err

@@ -29,6 +29,7 @@ func (p *Program) Stated(code flow.Code, context *path.Path, rebase func(*path.P
 	s.at = context
 	s.anyLine = true
 	s.treeOnly = true
+	s.inExpect = true
 	s.rebase = rebase
 	o.expression, err = s.expression(code)
 	return o, err
@@ -42,7 +43,9 @@ func (p *Program) Amount(operand flow.Operand) (o *Operand, err error) {
 	}
 	o = new(Operand)
 	if operand.Expr.Given() {
-		o.expression, err = p.top().expression(operand.Expr)
+		s := p.top()
+		s.inExpect = true
+		o.expression, err = s.expression(operand.Expr)
 	} else {
 		o.reader, err = p.top().read(operand.Path, summed)
 	}

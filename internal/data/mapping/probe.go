@@ -92,11 +92,11 @@ func (p *Program) keyProbes() (probes []*probe) {
 	if p.flow.Read.Key.Given() && !p.traits.ChecksNames {
 		add(p.top(), p.flow.Read.Key)
 	}
-	for _, l := range p.flow.Lookups {
-		if p.traits.ListsNames && l.Each.Given() {
-			row := add(p.top(), l.Each)
-			add(row, l.Key)
-			add(row, l.Value)
+	for _, l := range p.Lookups {
+		if p.traits.ListsNames && l.Rows != nil {
+			row := add(p.top(), l.Rows.Each)
+			add(row, l.Rows.Key)
+			add(row, l.Rows.Value)
 		}
 	}
 	return probes

@@ -7,6 +7,7 @@ import (
 
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/encode"
+	"example.com/tranche/internal/data/lookup"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/format"
@@ -36,7 +37,7 @@ type Input struct {
 }
 
 // Table looks up a key, which has no white space around it. An error makes the transaction invalid.
-type Table func(key string) (value string, found bool, err error)
+type Table = lookup.Table
 
 // Run maps one transaction at a time, and reuses its memory. It is not safe for concurrent use.
 type Run struct {

@@ -23,6 +23,8 @@ type scope struct {
 	row bool
 	// batch is for code that is run when a message is joined.
 	batch bool
+	// inExpect is for an operand of read.expect.
+	inExpect bool
 	// framing is for a header, a trailer or a setting.
 	framing bool
 	// defaulted is set in the expression of a field that has a default.

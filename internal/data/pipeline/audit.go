@@ -92,10 +92,10 @@ func (d *Document) show(ctx context.Context, audit *mapping.Audit) (shown bool, 
 func (d *Document) showRecords(ctx context.Context, audit *mapping.Audit) (err error) {
 	s := d.session()
 	defer s.release()
-	s.run.Tables, err = d.lookupTables(ctx)
-	if err != nil {
+	if err := s.openLookups(ctx); err != nil {
 		return err
 	}
+	defer s.closeLookups()
 	s.reader.Open(d.format, d.index.Document().End)
 	entries := d.index.Entries(1)
 	for entries.Next(ctx) {
@@ -127,6 +127,9 @@ func (s *session) showTransaction(ctx context.Context, audit *mapping.Audit, t *
 		in.Transaction = node
 		s.run.Begin(in)
 		audit.Record(s.run, batch)
+		if err := s.lookupErr(); err != nil {
+			return err
+		}
 		if !audit.NeedsRecords() {
 			return errFound
 		}

@@ -30,8 +30,9 @@ func (d *Document) Transactions() int64 { return d.index.Transactions }
 func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(Row) error) error {
 	s := d.session()
 	defer s.release()
-	return s.eachTransaction(ctx, unit, func(t *split.Transaction) error {
+	return s.eachTransaction(ctx, Work{Unit: unit}, func(t *split.Transaction) error {
 		row, err := s.canonical(ctx, t)
+		err = cmp.Or(s.lookupErr(), err)
 		if _, tooLarge := errors.AsType[*format.SizeError](err); err == nil || tooLarge {
 			err = visit(row)
 		}
@@ -65,10 +66,10 @@ func (s *session) canonical(ctx context.Context, t *split.Transaction) (row Row,
 func (d *Document) MapDeletions(ctx context.Context, work Work, stage Stage, each func(visit func(number int64, key []byte) error) error) (err error) {
 	s := d.session()
 	defer s.release()
-	s.run.Tables, err = d.lookupTables(ctx)
-	if err != nil {
+	if err := s.openLookups(ctx); err != nil {
 		return err
 	}
+	defer s.closeLookups()
 	return each(func(number int64, key []byte) error {
 		if work.Want != nil && !work.Want(number) {
 			return nil
@@ -80,7 +81,9 @@ func (d *Document) MapDeletions(ctx context.Context, work Work, stage Stage, eac
 				err = s.run.Encode(t.Target, func(section int, data []byte) error { return stage.Piece(i, section, 1, data) })
 			}
 		}
-		if problems := s.run.End(); err == nil && len(problems) > 0 {
+		problems := s.run.End()
+		err = cmp.Or(s.lookupErr(), err)
+		if err == nil && len(problems) > 0 {
 			return stage.Invalid(problems)
 		}
 		return err

@@ -24,6 +24,10 @@ func (s *session) sumLines(ctx context.Context, t *split.Transaction) (lineTotal
 	if len(s.program.LineTotals) == 0 && !s.program.NeedsFilledLists() {
 		return lineTotals{}, nil
 	}
+	if s.isPrefetching() && s.program.NeedsFilledLists() {
+		// Finding the filled lists takes answers that are not there yet. Stand-ins will do for learning the keys.
+		return lineTotals{sums: make([]decimal.Decimal, len(s.program.LineTotals))}, nil
+	}
 	if s.document.index.Slices(t) == 1 {
 		return s.addUpLines(ctx, t)
 	}
@@ -42,6 +46,9 @@ func (s *session) addUpLines(ctx context.Context, t *split.Transaction) (lineTot
 			variables := mapping.Variables{Number: t.Number, Part: p.Part, Parts: int(t.Parts)}
 			s.run.Begin(mapping.Input{Tree: tree, Transaction: node, Variables: variables, LineTotals: totals.sums})
 			s.run.NoteFilledLists(totals.filled)
+			if err := s.lookupErr(); err != nil {
+				return err
+			}
 		}
 		for i, total := range s.program.LineTotals {
 			s.matches = total.Path.All(s.matches[:0], tree, node)

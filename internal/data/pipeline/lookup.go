@@ -1,63 +1,72 @@
 package pipeline
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
+	"example.com/tranche/internal/data/lookup"
 	"example.com/tranche/internal/data/mapping"
-	"example.com/tranche/internal/data/path"
-	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 )
 
-// lookup is a table whose rows are in the document itself.
-type lookup struct {
-	name             string
-	each, key, value *path.Path
-	projection       *split.Projection
+// rowLookup is a lookup whose rows are in the document itself.
+type rowLookup struct {
+	lookup.Lookup
+	paths      lookup.RowPaths
+	projection *split.Projection
 }
 
-func (p *Pipeline) compileLookups() (err error) {
-	for _, spec := range p.flow.Lookups {
-		if !spec.Each.Given() {
+// compileLookups checks the paths of all lookups from the document, and prepares the lookups that expressions use.
+func (p *Pipeline) compileLookups() error {
+	for _, l := range p.program.Lookups {
+		used := slices.Contains(p.program.Tables, l.Name)
+		if used && l.Service != nil {
+			p.services = append(p.services, l)
+		}
+		if l.Rows == nil {
 			continue
 		}
-		l := &lookup{name: spec.Name}
-		l.each, err = p.syntax.Compile(spec.Each)
+		paths, err := p.compileRowPaths(l.Name, l.Rows)
 		if err != nil {
 			return err
 		}
-		if !l.each.Absolute {
-			return spec.Each.At.Errorf("lookup %s: each must start at the root, as in /Batch/Codes/Code", spec.Name)
-		}
-		if err := p.checkPath(nil, l.each, spec.Each.At); err != nil {
-			return err
-		}
-		l.key, err = p.compilePath(l.each.Steps, spec.Key)
-		if err != nil {
-			return err
-		}
-		l.value, err = p.compilePath(l.each.Steps, spec.Value)
-		if err != nil {
-			return err
-		}
-		if !slices.Contains(p.program.Tables, l.name) {
+		if !used {
 			continue
 		}
-		l.projection = p.plan.Project(0, MaxLookup)
-		l.projection.Keep(0, l.each, 0)
-		l.projection.Keep(0, l.each.Join(l.key), split.Content)
-		l.projection.Keep(0, l.each.Join(l.value), split.Content)
-		p.lookups = append(p.lookups, l)
+		projection := p.plan.Project(0, MaxLookup)
+		projection.Keep(0, paths.Each, 0)
+		projection.Keep(0, paths.Each.Join(paths.Key), split.Content)
+		projection.Keep(0, paths.Each.Join(paths.Value), split.Content)
+		p.lookups = append(p.lookups, &rowLookup{Lookup: l, paths: paths, projection: projection})
 	}
 	return nil
 }
 
-// lookupTables returns the tables from the document, which all its sessions share.
+func (p *Pipeline) compileRowPaths(name string, rows *lookup.Rows) (paths lookup.RowPaths, err error) {
+	paths.Each, err = p.syntax.Compile(rows.Each)
+	if err != nil {
+		return paths, err
+	}
+	if !paths.Each.Absolute {
+		return paths, rows.Each.At.Errorf("lookup %s: each must start at the root, as in /Batch/Codes/Code", name)
+	}
+	if err := p.checkPath(nil, paths.Each, rows.Each.At); err != nil {
+		return paths, err
+	}
+	paths.Key, err = p.compilePath(paths.Each.Steps, rows.Key)
+	if err != nil {
+		return paths, err
+	}
+	paths.Value, err = p.compilePath(paths.Each.Steps, rows.Value)
+	return paths, err
+}
+
+// Close frees the connections of the flow's lookups. No call on a document may be under way.
+func (p *Pipeline) Close() error { return lookup.Close(p.program.Lookups) }
+
+// lookupTables returns the tables from the document, which all its sessions share. They are all that counts, totals and
+// the framing of messages can use.
 func (d *Document) lookupTables(ctx context.Context) (map[string]mapping.Table, error) {
 	if d.pipeline.lookups == nil {
 		return nil, nil
@@ -69,60 +78,42 @@ func (d *Document) lookupTables(ctx context.Context) (map[string]mapping.Table, 
 			if err != nil {
 				return nil, err
 			}
-			tables[l.name] = l.table(tree)
+			tables[l.Name] = l.Rows.Read(tree, l.paths)
 		}
 		return tables, nil
 	})
 }
 
-// table reads the rows. A key that has two different values is a fault only of the transactions that look it up.
-func (l *lookup) table(tree *record.Tree) mapping.Table {
-	rows := l.each.All(nil, tree, record.Root)
-	values := make(map[string]string, len(rows))
-	faults := map[string]string{}
-	var keys, cells []record.ID
-	for _, row := range rows {
-		keys = l.key.All(keys[:0], tree, row)
-		cells = l.value.All(cells[:0], tree, row)
-		if len(cells) == 0 {
-			continue
-		}
-		var value, fault string
-		for _, cell := range cells {
-			var conflict string
-			value, conflict = agree(value, string(tree.ReadableText(cell)))
-			fault = cmp.Or(fault, conflict)
-			if tree.HoldsSeveralValues(cell, false) {
-				fault = "several values inside " + l.value.String() + "; let value name one of them"
-			}
-		}
-		for _, id := range keys {
-			key := string(bytes.TrimSpace(tree.String(id)))
-			var conflict string
-			values[key], conflict = agree(values[key], value)
-			if first := cmp.Or(faults[key], fault, conflict); first != "" {
-				faults[key] = first
-			}
-		}
+// openLookups readies the session to map transactions: it gives the run the document's tables, and an empty cache for
+// each service. The caller must check lookupErr before it uses a result of the run, and defer closeLookups.
+func (s *session) openLookups(ctx context.Context) (err error) {
+	s.run.Tables, err = s.document.lookupTables(ctx)
+	if err != nil || s.services == nil {
+		return err
 	}
-	return func(key string) (string, bool, error) {
-		if fault := faults[key]; fault != "" {
-			return "", false, fmt.Errorf("for the key %.60q, lookup %s has %s", key, l.name, fault)
-		}
-		value, found := values[key]
-		return value, found, nil
+	tables := map[string]mapping.Table{}
+	maps.Copy(tables, s.run.Tables)
+	for _, service := range s.services {
+		cache := lookup.NewCache(ctx, service)
+		s.caches = append(s.caches, cache)
+		tables[service.Name] = cache.Find
 	}
+	s.run.Tables = tables
+	return nil
 }
 
-// agree returns the one of two values that is not blank, and describes the conflict if they differ.
-func agree(earlier, later string) (value, conflict string) {
-	a := strings.TrimSpace(earlier)
-	b := strings.TrimSpace(later)
-	switch {
-	case a == "":
-		return later, ""
-	case b == "" || a == b:
-		return earlier, ""
+// closeLookups drops the caches, which must not stay with the session in the pool.
+func (s *session) closeLookups() {
+	s.caches = nil
+	s.run.Tables = nil
+}
+
+// lookupErr returns the failure of a service, or nil. After one, the run's problems are not the data's.
+func (s *session) lookupErr() error {
+	for _, cache := range s.caches {
+		if err := cache.Err(); err != nil {
+			return err
+		}
 	}
-	return earlier, fmt.Sprintf("different values, %.60q and %.60q; pick one with a predicate in its each or value", a, b)
+	return nil
 }

@@ -53,17 +53,19 @@ type mapper struct {
 	problems []problem.Problem // of the transaction in hand, apart from the reader's
 }
 
-// Map scans, validates, checks rules, maps and encodes, in one pass. Errors are the store's or the stage's, never the data's.
+// Map scans, validates, checks rules, maps and encodes, in one pass. Errors are the store's, the stage's or a lookup's, never the data's.
 func (d *Document) Map(ctx context.Context, work Work, stage Stage) error {
 	m := &mapper{session: d.session(), work: work, stage: stage}
 	defer m.release()
 	m.emit = func(section int, data []byte) error { return stage.Piece(m.target, section, m.input.Part, data) }
-	return m.eachTransaction(ctx, work.Unit, func(t *split.Transaction) error {
-		if work.Want != nil && !work.Want(t.Number) {
-			return nil
-		}
-		return m.transaction(ctx, t)
-	})
+	return m.eachTransaction(ctx, work, func(t *split.Transaction) error { return m.transactionIfWanted(ctx, t) })
+}
+
+func (m *mapper) transactionIfWanted(ctx context.Context, t *split.Transaction) error {
+	if m.work.Want != nil && !m.work.Want(t.Number) {
+		return nil
+	}
+	return m.transaction(ctx, t)
 }
 
 func (m *mapper) transaction(ctx context.Context, t *split.Transaction) error {
@@ -106,7 +108,7 @@ func (m *mapper) transaction(ctx context.Context, t *split.Transaction) error {
 	if err == nil && m.work.Slice == 0 && len(m.problems) == 0 {
 		err = m.checkProjectedKey(ctx, t)
 	}
-	return m.conclude(t, cmp.Or(err, m.reader.Err()))
+	return m.conclude(t, cmp.Or(m.lookupErr(), err, m.reader.Err()))
 }
 
 func (m *mapper) conclude(t *split.Transaction, err error) error {

@@ -12,6 +12,7 @@ import (
 	"io"
 	"sync"
 
+	"example.com/tranche/internal/data/lookup"
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/split"
@@ -61,7 +62,8 @@ type Pipeline struct {
 	heldKey  *heldKey       // nil unless the index holds it, and it could have a second value
 	identity *projectedPath
 	checks   []*check
-	lookups  []*lookup
+	lookups  []*rowLookup
+	services []lookup.Lookup // the lookups in use that ask a service
 	targets  []*target
 
 	sessions sync.Pool

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"example.com/tranche/internal/data/lookup"
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
@@ -28,8 +29,9 @@ type session struct {
 	wanted   *format.Shape // what the reader is to build
 	piece    table.Row
 	matches  []record.ID
-	large    bool // it has the largeLock
-	grown    bool // it has had it
+	caches   []*lookup.Cache // one for each of the pipeline's services, while transactions are mapped
+	large    bool            // it has the largeLock
+	grown    bool            // it has had it
 }
 
 func (d *Document) session() *session {
@@ -122,12 +124,8 @@ func (s *session) key(ctx context.Context, t *split.Transaction) ([]byte, error)
 	return split.TrimKey(v.Tree.String(node)), nil
 }
 
-// eachTransaction readies the session to map a unit, and visits its transactions.
-func (s *session) eachTransaction(ctx context.Context, unit Unit, visit func(*split.Transaction) error) (err error) {
-	s.run.Tables, err = s.document.lookupTables(ctx)
-	if err != nil {
-		return err
-	}
+// eachInUnit visits the transactions of a unit.
+func (s *session) eachInUnit(ctx context.Context, unit Unit, visit func(*split.Transaction) error) error {
 	entries := s.document.index.Entries(unit.First)
 	for range unit.Count {
 		if !entries.Next(ctx) {

@@ -34,7 +34,7 @@ func pollSchedule(f *flow.Flow) (client.ScheduleOptions, activities.PollInput) {
 	in := activities.PollInput{Flow: f.Name, Timing: "every " + every.String(), Watch: source.Watched(f.Source)}
 	options := client.ScheduleOptions{
 		ID: pollQueue(f.Name), Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: catchUp, TriggerImmediately: every != 0,
-		Spec: client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: max(every, source.Shift)}}},
+		Spec: client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: max(every, source.PollSession)}}},
 	}
 	if in.Watch {
 		// The next shift waits its turn, and so follows without a gap.

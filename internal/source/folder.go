@@ -12,7 +12,7 @@ import (
 type inboxFolder struct {
 	place   string
 	locator connector.Locator
-	// known is how it was last found, which spares an idle poll the store.
+	// known is how the folder was last found. While that holds, an idle poll need not read the store.
 	known *connector.Site
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,11 +18,12 @@ import (
 )
 
 const (
-	// unmovable is the key of the incident of files that stay in the inbox.
+	// unmovable is the key of the incident about files that are stored but cannot be moved out of the inbox.
 	unmovable = "unmovable"
-	// moveAgainAfter spares an inbox full of such files a try at each in every poll.
+	// moveAgainAfter is the pause between two tries at moving such a file, so that a poll need not try them all.
 	moveAgainAfter = 30 * time.Second
-	// receiptLife is how long a receipt outlives its file. Only a crash or somebody's hand leaves one behind.
+	// receiptLife is how long a receipt is kept once its file is gone. One is left behind only by a crash, or when a
+	// person removes the file.
 	receiptLife = time.Hour
 )
 
@@ -32,12 +32,14 @@ type inbox struct {
 	connector.Inbox
 	// folder is nil unless the inbox is on this machine.
 	folder *inboxFolder
-	swept  time.Time
+	// swept is when old receipts were last removed.
+	swept time.Time
 	// logged has the reason that was last logged for each file that is passed over.
 	logged map[string]string
 
 	mutex sync.Mutex
-	stuck map[string]failedMove // by receipt
+	// stuck has the files that could not be moved, by the name of their receipt.
+	stuck map[string]failedMove
 }
 
 type failedMove struct {
@@ -45,8 +47,8 @@ type failedMove struct {
 	err error
 }
 
-// receipt is in the store from before a file is read until it has left the inbox. So all who take the file meanwhile
-// make the same document, while the same file put back later is a new arrival.
+// receipt is in the store from before a file is read until it has left the inbox. Every process that takes the file in
+// that time uses the same Origin, and so makes the same document. The same file put back later is a new arrival.
 type receipt struct {
 	Origin string
 	// Document, or else Piece, is set once a move has failed, so that the file is not read again.
@@ -73,44 +75,50 @@ func (in *inbox) Poll(ctx context.Context, p *Poll) error {
 	if err := in.sweep(ctx, p, files); err != nil {
 		return err
 	}
-	stuckBefore := in.stuck
-	in.stuck = map[string]failedMove{}
-	var (
-		taking     errgroup.Group
-		slots      = make(chan struct{}, p.width())
-		inOrder    = p.width() == 1
-		overtaking bool // the next file would pass one that could not be taken
-	)
-	for _, f := range files {
-		name := receiptName(p.Flow.Name, f)
-		if move := stuckBefore[name]; time.Since(move.at) < moveAgainAfter {
-			in.noteStuck(name, move)
-			continue
-		}
-		slots <- struct{}{}
-		if overtaking {
-			break
-		}
-		if err = p.AwaitRoom(ctx); err != nil {
-			break
-		}
-		taking.Go(func() error {
-			defer func() { <-slots }()
-			err := in.take(ctx, p, f, name)
-			if err != nil && inOrder {
-				overtaking = true
-			}
-			return err
-		})
-	}
-	err = errors.Join(err, taking.Wait())
+	err = in.takeAll(ctx, p, files)
 	if len(in.stuck) == 0 && err == nil {
 		return p.Resolve(ctx, unmovable)
 	}
 	return errors.Join(err, in.reportStuck(ctx, p))
 }
 
-// logPassedOver names each file that the listing has left out, once for as long as it stays so.
+// takeAll takes files side by side. If the flow needs them in order, it takes one at a time and stops at the first
+// that fails.
+func (in *inbox) takeAll(ctx context.Context, p *Poll, files []connector.File) error {
+	stuckBefore := in.stuck
+	in.stuck = map[string]failedMove{}
+	var taking errgroup.Group
+	slots := make(chan struct{}, p.width())
+	inOrder := p.width() == 1
+	// blocked is written only while the single slot is held, so the slot guards it.
+	blocked := false
+	for _, f := range files {
+		name := receiptName(p.Flow.Name, f)
+		move := stuckBefore[name]
+		if time.Since(move.at) < moveAgainAfter {
+			in.noteStuck(name, move)
+			continue
+		}
+		slots <- struct{}{}
+		if blocked {
+			break
+		}
+		if err := p.AwaitRoom(ctx); err != nil {
+			return errors.Join(err, taking.Wait())
+		}
+		taking.Go(func() error {
+			defer func() { <-slots }()
+			err := in.take(ctx, p, f, name)
+			if err != nil && inOrder {
+				blocked = true
+			}
+			return err
+		})
+	}
+	return taking.Wait()
+}
+
+// logPassedOver logs each file that the listing has left out. It logs a file again only if the reason changes.
 func (in *inbox) logPassedOver(p *Poll) {
 	reasons := map[string]string{}
 	for _, f := range in.PassedOver() {
@@ -122,22 +130,25 @@ func (in *inbox) logPassedOver(p *Poll) {
 	in.logged = reasons
 }
 
+// take stores one file as a document, and then moves it out of the inbox. name is that of the file's receipt.
 func (in *inbox) take(ctx context.Context, p *Poll, f connector.File, name string) error {
 	s := p.Engine.Store
 	if err := store.FirstWins(store.PutJSON(ctx, s, name, receipt{Origin: rand.Text()})); err != nil {
-		return err
+		return fmt.Errorf("recording that %s is being taken: %w", f.Name, err)
 	}
 	r, err := store.ReadJSON[receipt](ctx, s, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil // another process has just moved the file
-	} else if err != nil {
+		return nil // Another process has just moved the file.
+	}
+	if err != nil {
 		return err
 	}
 	d, err := in.document(ctx, p, f, r)
 	if errors.Is(err, connector.ErrChanged) || errors.Is(err, errGone) {
 		p.Engine.Logger.Info("a file is passed over", "flow", p.Flow.Name, "name", f.Name, "why", err.Error())
 		return s.Delete(ctx, name)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", f.Name, err)
 	}
 	refusal, err := p.Refusal(ctx, d)
@@ -163,11 +174,7 @@ func (in *inbox) take(ctx context.Context, p *Poll, f connector.File, name strin
 	if !r.Piece {
 		r.Document = d.ID
 	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return s.Replace(ctx, name, data)
+	return store.ReplaceJSON(ctx, s, name, r)
 }
 
 var errGone = errors.New("the file is gone")
@@ -185,14 +192,15 @@ func (in *inbox) document(ctx context.Context, p *Poll, f connector.File, r rece
 		return nil, gone(err)
 	}
 	defer func() { _ = content.Close() }()
-	taken, err := p.Submit(ctx, Arrival{Name: f.Name, Origin: r.Origin, Content: readerFunc(func(p []byte) (int, error) {
-		n, err := content.Read(p)
+	read := func(buffer []byte) (int, error) {
+		n, err := content.Read(buffer)
 		return n, gone(err)
-	})})
+	}
+	taken, err := p.Submit(ctx, Arrival{Name: f.Name, Origin: r.Origin, Content: readerFunc(read)})
 	return taken.Document, err
 }
 
-// gone tells a file that has left the inbox from anything that the store may miss.
+// gone turns the absence of the file into errGone, so that it cannot be mistaken for a missing object in the store.
 func gone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return errGone

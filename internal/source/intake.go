@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -12,12 +11,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"mime"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"path"
 	"strings"
 	"sync"
 	"time"
@@ -26,8 +23,8 @@ import (
 	"example.com/tranche/internal/document"
 )
 
-// mostUploads are stored side by side. Others wait, unread.
-const mostUploads = 8
+// maxUploads is how many uploads are stored side by side. Further ones wait, and are not read meanwhile.
+const maxUploads = 8
 
 // intake is a source that senders post documents to.
 type intake struct {
@@ -40,13 +37,13 @@ type intake struct {
 	loaded    time.Time
 }
 
-// Listen serves a flow's HTTP intake until stop, which gives uploads a moment to end.
+// Listen serves a flow's HTTP intake until stop is called. Uploads that are under way then get two seconds to end.
 func Listen(o Options) (address string, stop func(), err error) {
 	listener, err := listen(o)
 	if err != nil {
 		return "", nil, web.Connector.OfSource(o.Flow.Source).At.Errorf("%v", err)
 	}
-	in := &intake{Options: o, uploads: make(chan struct{}, mostUploads)}
+	in := &intake{Options: o, uploads: make(chan struct{}, maxUploads)}
 	in.incidents = &Incidents{engine: o.Engine, flow: o.Flow, scope: "+intake", shared: true}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /{$}", in.post)
@@ -60,7 +57,7 @@ func Listen(o Options) (address string, stop func(), err error) {
 	return listener.Addr().String(), func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
-		_ = server.Shutdown(ctx) // a sender that is cut off has no 202, and sends again
+		_ = server.Shutdown(ctx) // A sender that is cut off has had no 202, and will send again.
 		_ = server.Close()
 	}, nil
 }
@@ -99,7 +96,8 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
-// guard asks for the token. Without one, it keeps out the web pages that a browser on this machine has open.
+// guard checks the token of each request. If the intake has no token, it keeps out the web pages that a browser on this
+// machine has open.
 func (in *intake) guard(next http.Handler) http.Handler {
 	token := web.Connector.OfSource(in.Flow.Source).Token
 	wanted := sha256.Sum256([]byte(token))
@@ -130,7 +128,7 @@ func (in *intake) post(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		in.reportBacklog(ctx, len(open))
 	}
-	if err != nil || len(open) >= mostBacklog {
+	if err != nil || len(open) >= maxBacklog {
 		in.comeBack(w, err)
 		return
 	}
@@ -146,7 +144,8 @@ func (in *intake) post(w http.ResponseWriter, r *http.Request) {
 	}
 	taken, err := in.submit(ctx, arrival)
 	switch {
-	case taken.Document != nil: // if it could not be started now, it is open in the store and a worker will start it
+	case taken.Document != nil:
+		// Even if the document could not be started now, it is in the store, and a worker will start it.
 		accept(w, r, taken)
 	case err == nil:
 		acceptPiece(w)
@@ -157,7 +156,7 @@ func (in *intake) post(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// reportBacklog makes an incident of a full backlog, which lasts until half of it is done.
+// reportBacklog raises an incident when the backlog is full, and resolves it when half of the backlog is done.
 func (in *intake) reportBacklog(ctx context.Context, open int) {
 	if !in.reporting.TryLock() {
 		return // Another upload is seeing to it.
@@ -168,9 +167,10 @@ func (in *intake) reportBacklog(ctx context.Context, open int) {
 		in.loaded = time.Now()
 		err = in.incidents.load(ctx)
 	}
-	if open >= mostBacklog {
+	switch {
+	case open >= maxBacklog:
 		err = errors.Join(err, in.incidents.raiseFull(ctx, open))
-	} else if open < mostBacklog/2 {
+	case open < maxBacklog/2:
 		err = errors.Join(err, in.incidents.Resolve(ctx, full))
 		in.incidents.deliver(ctx)
 	}
@@ -179,76 +179,13 @@ func (in *intake) reportBacklog(ctx context.Context, open int) {
 	}
 }
 
+// comeBack asks the sender to try again later. The cause is logged, if there is one.
 func (in *intake) comeBack(w http.ResponseWriter, cause error) {
 	if cause != nil {
 		in.Engine.ReportStall(cause)
 	}
 	w.Header().Set("Retry-After", "30")
 	http.Error(w, "this cannot be done now; try again later", http.StatusServiceUnavailable)
-}
-
-// upload is a request's body, which may take any time as long as it does not stand still.
-type upload struct {
-	io.ReadCloser
-	connection *http.ResponseController
-	timeout    time.Duration
-	failure    error
-}
-
-func (u *upload) Read(p []byte) (int, error) {
-	_ = u.connection.SetReadDeadline(time.Now().Add(u.timeout))
-	n, err := u.ReadCloser.Read(p)
-	if err == io.EOF {
-		_ = u.connection.SetReadDeadline(time.Time{})
-	} else if err != nil {
-		// The cause is not wrapped: to a decoder, io.ErrUnexpectedEOF means a damaged document and not a lost sender.
-		u.failure = errors.New("the upload was cut off: " + err.Error())
-		return n, u.failure
-	}
-	return n, err
-}
-
-var errForm = errors.New("a form must have exactly one field, which is the document")
-
-// arrivalOf takes the body, or a form's one file.
-func arrivalOf(r *http.Request) (Arrival, error) {
-	a := Arrival{Name: r.URL.Query().Get("name"), Content: r.Body, Headers: map[string]string{}}
-	for name := range r.Header {
-		a.Headers[name] = r.Header.Get(name)
-	}
-	if key := r.Header.Get("Idempotency-Key"); key != "" {
-		a.Origin = fmt.Sprintf("request %.16x", sha256.Sum256([]byte(key)))
-	}
-	_, disposition, _ := mime.ParseMediaType(r.Header.Get("Content-Disposition"))
-	filename := disposition["filename"]
-	if form, err := r.MultipartReader(); err == nil {
-		part, err := form.NextPart()
-		if err != nil {
-			return a, errForm
-		}
-		end := sync.OnceValue(func() error { _, err := form.NextPart(); return err })
-		filename, a.Content = part.FileName(), readerFunc(func(p []byte) (int, error) {
-			n, err := part.Read(p)
-			if err != nil && (err != io.EOF || end() != io.EOF) {
-				err = errForm
-			}
-			return n, err
-		})
-	}
-	content := bufio.NewReader(a.Content)
-	a.Name = baseName(cmp.Or(a.Name, filename, unnamedUpload))
-	a.Content = content
-	_, err := content.Peek(1)
-	if err == io.EOF {
-		err = errors.New("the body is the document, and it is empty")
-	}
-	return a, err
-}
-
-// baseName makes a sender's name for a document a file's name.
-func baseName(name string) string {
-	name = path.Base(strings.ReplaceAll(name, `\`, "/"))
-	return name[:min(len(name), 255)]
 }
 
 func accept(w http.ResponseWriter, r *http.Request, taken Taken) {
@@ -277,7 +214,8 @@ func (in *intake) status(w http.ResponseWriter, r *http.Request) {
 	if errors.Is(err, document.ErrUnknown) || err == nil && d.Flow != in.Flow.Name {
 		http.Error(w, "this flow has no such document", http.StatusNotFound)
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		in.comeBack(w, err)
 		return
 	}
@@ -288,6 +226,6 @@ func (in *intake) status(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	if a.Write(w, "json") != nil {
-		panic(http.ErrAbortHandler) // half an acknowledgement must not pass for a whole one
+		panic(http.ErrAbortHandler) // This breaks the connection, so that half an acknowledgement cannot pass for a whole one.
 	}
 }

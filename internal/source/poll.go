@@ -17,8 +17,8 @@ import (
 	"example.com/tranche/internal/process/wait"
 )
 
-// mostAtOnce is how many documents are stored and split side by side.
-const mostAtOnce = 4
+// maxAtOnce is how many documents are stored and split side by side.
+const maxAtOnce = 4
 
 // Poll is one look at a source. It is safe for concurrent use.
 type Poll struct {
@@ -40,8 +40,8 @@ type Arrival struct {
 	// Name is what the sender called it, without a folder.
 	Name    string
 	Content io.Reader
-	// Origin, if given, tells this arrival from any other: with the same content it gives the same document again,
-	// also in a flow where the same content is otherwise a new occurrence.
+	// Origin, if given, tells this arrival from any other. The same origin with the same content gives the same
+	// document again, even in a flow where repeated content is otherwise a new document.
 	Origin string
 	// Headers may say where a piece belongs.
 	Headers map[string]string
@@ -73,7 +73,8 @@ func (o Options) submit(ctx context.Context, a Arrival) (Taken, error) {
 	if err != nil {
 		return Taken{}, err
 	}
-	t := Taken{Document: d, Name: a.Name, Fresh: fresh, Duplicate: !fresh && (a.Origin == "" || a.Origin != d.Origin)}
+	sameArrival := a.Origin != "" && a.Origin == d.Origin
+	t := Taken{Document: d, Name: a.Name, Fresh: fresh, Duplicate: !fresh && !sameArrival}
 	if t.Duplicate {
 		metrics.Duplicates.WithLabelValues(d.Flow).Inc()
 		o.Engine.Logger.Info("a duplicate is not sent again", "flow", d.Flow, "name", a.Name, "document", d.ID)
@@ -83,7 +84,8 @@ func (o Options) submit(ctx context.Context, a Arrival) (Taken, error) {
 	return t, o.launchUnlessLeft(ctx, d, fresh)
 }
 
-// launchUnlessLeft starts or resumes a document. Resuming takes its work on, which a detached caller leaves to a worker.
+// launchUnlessLeft starts or resumes a document. A detached caller does not resume one, because that would take its
+// work away from the workers.
 func (o Options) launchUnlessLeft(ctx context.Context, d *document.Document, fresh bool) error {
 	if o.Detached && !fresh {
 		return nil
@@ -111,9 +113,10 @@ func (p *Poll) Submit(ctx context.Context, a Arrival) (Taken, error) {
 // Refusal waits until the document has been read through, and returns why it is refused, or "".
 func (p *Poll) Refusal(ctx context.Context, d *document.Document) (string, error) {
 	if d == nil {
-		return "", nil // a piece
+		return "", nil // The arrival is a fragment, and not yet a document.
 	}
-	for began := time.Now(); ; {
+	began := time.Now()
+	for {
 		control, err := d.Control(ctx)
 		switch {
 		case err != nil:
@@ -140,10 +143,10 @@ func (p *Poll) width() int {
 	if p.Flow.Exclusive() || slices.ContainsFunc(p.Flow.Targets, func(t flow.Target) bool { return t.Ordered }) {
 		return 1
 	}
-	return mostAtOnce
+	return maxAtOnce
 }
 
-// listing is the first lines of a list that may be long.
+// listing keeps the first ten lines of a list that may be long, for an alert, and counts the rest.
 type listing struct {
 	lines []string
 	count int
@@ -158,7 +161,8 @@ func (l *listing) add(line string) {
 
 func (l *listing) String() string {
 	text := strings.Join(l.lines, "\n")
-	if more := l.count - len(l.lines); more > 0 {
+	more := l.count - len(l.lines)
+	if more > 0 {
 		text += fmt.Sprintf("\nand %d more", more)
 	}
 	return text

@@ -14,11 +14,11 @@ import (
 	"example.com/tranche/internal/process/wait"
 )
 
-// Shift is how long one scheduled run watches a source that is polled more often than that. A workflow for each of
-// such polls would cost far more than the poll, and bury the documents in Temporal's database and web UI.
-const Shift = time.Hour
+// PollSession is how long one scheduled run keeps polling a source that is polled more often than that. A workflow for
+// each such poll would cost far more than the poll, and would bury the documents in Temporal's database and web UI.
+const PollSession = time.Hour
 
-// timeoutsToAlert is how many of a source's timeouts it may fail for before that is an incident.
+// A source that has been failing for timeoutsToAlert times its timeout is an incident.
 const timeoutsToAlert = 10
 
 // The keys of the incidents that any source can have.
@@ -35,8 +35,8 @@ func Every(s *flow.Source) time.Duration {
 	return connector.TraitsOfSource(s).PollEvery
 }
 
-// Watched reports whether a scheduled run polls the source for a whole shift, and not just once.
-func Watched(s *flow.Source) bool { return s.Cron == "" && Every(s) < Shift }
+// Watched reports whether a scheduled run polls the source for a whole PollSession, and not just once.
+func Watched(s *flow.Source) bool { return s.Cron == "" && Every(s) < PollSession }
 
 // Poller polls one flow's source.
 type Poller struct {
@@ -45,8 +45,9 @@ type Poller struct {
 	incidents *Incidents
 	backlog   backlog
 
-	// turn keeps a run that has been given up, but has yet to notice, apart from the next.
-	turn         sync.Mutex
+	// polling lets one run poll at a time. A run that Temporal has given up on may not have noticed yet when the next
+	// begins.
+	polling      sync.Mutex
 	failingSince time.Time
 }
 
@@ -61,31 +62,36 @@ func New(o Options) (*Poller, error) {
 
 // Close closes the source.
 func (p *Poller) Close() error {
-	p.turn.Lock()
-	defer p.turn.Unlock()
+	p.polling.Lock()
+	defer p.polling.Unlock()
 	return p.source.Close()
 }
 
 // Once polls once, and reports each document as it is submitted.
 func (p *Poller) Once(ctx context.Context, report func(Taken)) error {
-	p.turn.Lock()
-	defer p.turn.Unlock()
+	p.polling.Lock()
+	defer p.polling.Unlock()
 	if err := p.incidents.load(ctx); err != nil {
 		return err
 	}
-	_, err := p.poll(ctx, true, report)
+	poll := func() error {
+		_, err := p.poll(ctx, true, report)
+		return err
+	}
+	err := poll()
 	if err == nil && p.Collector != nil {
-		err = p.Collector.finishPoll(ctx, report, func() error { _, err := p.poll(ctx, true, report); return err })
+		err = p.Collector.finishPoll(ctx, report, poll)
 	}
 	p.incidents.deliver(ctx)
 	return err
 }
 
-// Run is the scheduled run that was due at a time. It watches for a shift, or else polls until one poll succeeds.
-// It ends early once wanted says so, and returns the number of documents.
+// Run does the work of the scheduled run that was due at a time, and returns the number of documents that it found. It
+// polls a Watched source for a PollSession, and any other until one poll succeeds. It leaves out each poll before which
+// wanted reports false.
 func (p *Poller) Run(ctx context.Context, due time.Time, wanted func() bool) (documents int, err error) {
-	p.turn.Lock()
-	defer p.turn.Unlock()
+	p.polling.Lock()
+	defer p.polling.Unlock()
 	if err := p.incidents.load(ctx); err != nil {
 		return 0, err
 	}
@@ -93,7 +99,8 @@ func (p *Poller) Run(ctx context.Context, due time.Time, wanted func() bool) (do
 		p.Collector.listenAnew()
 	}
 	settings := p.Flow.Source
-	for began := time.Now(); ; {
+	began := time.Now()
+	for {
 		polled := time.Now()
 		pause := Every(settings)
 		if wanted() {
@@ -115,7 +122,7 @@ func (p *Poller) Run(ctx context.Context, due time.Time, wanted func() bool) (do
 		if err := wait.For(ctx, pause-time.Since(polled)); err != nil {
 			return documents, err
 		}
-		if time.Since(began) > Shift && Watched(settings) {
+		if time.Since(began) > PollSession && Watched(settings) {
 			return documents, nil
 		}
 	}
@@ -132,9 +139,11 @@ func (p *Poller) poll(ctx context.Context, manual bool, report func(Taken)) (doc
 		err = poll.Resolve(ctx, full)
 	}
 	if poll.duplicates.count > 0 {
+		// This incident has a key of its own and is over at once, so each poll that finds duplicates alerts.
 		key := "duplicates-" + rand.Text()
-		err = errors.Join(err, poll.Raise(ctx, key, "duplicates were not sent again",
-			poll.duplicates.String()+"\n\nTo send one anew: starter run FLOW FILE --again"), poll.Resolve(ctx, key))
+		text := poll.duplicates.String() + "\n\nTo send one anew: starter run FLOW FILE --again"
+		err = errors.Join(err, poll.Raise(ctx, key, "duplicates were not sent again", text))
+		err = errors.Join(err, poll.Resolve(ctx, key))
 	}
 	if err == nil && poll.last != nil && p.Flow.Exclusive() {
 		_, err = poll.Settle(ctx, poll.last)
@@ -142,13 +151,14 @@ func (p *Poller) poll(ctx context.Context, manual bool, report func(Taken)) (doc
 	return poll.documents, err
 }
 
-// noteHealth makes an incident of a source that keeps failing.
+// noteHealth counts a poll. It raises an incident if the source keeps failing, and resolves that when a poll succeeds.
 func (p *Poller) noteHealth(ctx context.Context, failure error) {
 	var err error
 	if failure == nil {
 		metrics.Polls.WithLabelValues(p.Flow.Name, "done").Inc()
 		metrics.LastPoll.WithLabelValues(p.Flow.Name).SetToCurrentTime()
-		p.failingSince, err = time.Time{}, p.incidents.Resolve(ctx, failing)
+		p.failingSince = time.Time{}
+		err = p.incidents.Resolve(ctx, failing)
 	} else {
 		metrics.Polls.WithLabelValues(p.Flow.Name, "failed").Inc()
 		p.Engine.Logger.Warn("a poll of flow "+p.Flow.Name+" failed, and will be tried again", "flow", p.Flow.Name, "error", failure)
@@ -165,26 +175,34 @@ func (p *Poller) noteHealth(ctx context.Context, failure error) {
 	}
 }
 
-// finish ends a single poll. The next may be a day away, so alerts are seen through now.
+// finish ends a run that polls only once. The next run may be a day away, so it keeps trying the alerts for a while.
 func (p *Poller) finish(ctx context.Context, due time.Time) error {
-	if settings := p.Flow.Source; p.Flow.Reconcile != nil && settings.Cron != "" && settings.Changes == nil {
-		// An earlier attempt at this poll may have taken the file.
-		latest, err := p.Engine.LatestArrival(ctx, p.Flow.Name)
-		if err == nil && latest.Before(due) {
-			err = p.incidents.Raise(ctx, missing, "no file has come", fmt.Sprintf(
-				"The poll of %s found no complete file that matches %s, so nothing was reconciled.\n\nOnce it is there: starter run %s",
-				due.UTC().Format(time.RFC3339), settings.Match, p.Flow.Files.Name))
-		} else if err == nil {
-			err = p.incidents.Resolve(ctx, missing)
-		}
-		if err != nil {
+	settings := p.Flow.Source
+	if p.Flow.Reconcile != nil && settings.Cron != "" && settings.Changes == nil {
+		if err := p.checkFileCame(ctx, due); err != nil {
 			return err
 		}
 	}
-	for began := time.Now(); !p.incidents.deliver(ctx) && time.Since(began) < Shift/2; {
+	began := time.Now()
+	for !p.incidents.deliver(ctx) && time.Since(began) < PollSession/2 {
 		if err := wait.For(ctx, time.Second); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// checkFileCame raises an incident if no document has arrived since the poll was due. It asks the store, because an
+// earlier attempt at this run may have taken the file.
+func (p *Poller) checkFileCame(ctx context.Context, due time.Time) error {
+	latest, err := p.Engine.LatestArrival(ctx, p.Flow.Name)
+	if err != nil {
+		return err
+	}
+	if !latest.Before(due) {
+		return p.incidents.Resolve(ctx, missing)
+	}
+	return p.incidents.Raise(ctx, missing, "no file has come", fmt.Sprintf(
+		"The poll of %s found no complete file that matches %s, so nothing was reconciled.\n\nOnce it is there: starter run %s",
+		due.UTC().Format(time.RFC3339), p.Flow.Source.Match, p.Flow.Files.Name))
 }

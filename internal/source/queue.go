@@ -55,7 +55,7 @@ func (q *queue) Poll(ctx context.Context, p *Poll) error {
 	}
 }
 
-// checkWritable writes where a document's input would go.
+// checkWritable writes and deletes a small object where a document's input would go.
 func checkWritable(ctx context.Context, s store.Store) error {
 	folder := "payloads/" + rand.Text()
 	if err := store.Put(ctx, s, folder+"/probe", []byte("probe")); err != nil {
@@ -64,7 +64,8 @@ func checkWritable(ctx context.Context, s store.Store) error {
 	return s.Delete(ctx, folder)
 }
 
-// takeUntilTrouble returns when all the messages that it took are through, and reports whether the queue was empty.
+// takeUntilTrouble takes messages until the queue is empty or one of them fails, and reports whether it was empty. It
+// returns when all that it took are dealt with.
 func (q *queue) takeUntilTrouble(ctx context.Context, p *Poll) (drained bool, err error) {
 	var taking errgroup.Group
 	defer func() { err = errors.Join(err, taking.Wait()) }()
@@ -138,9 +139,11 @@ func messageArrival(message *connector.Delivery) Arrival {
 	return arrival
 }
 
-// hold tries a step until it succeeds. It puts the message back only if the poll is stopped, or somebody waits for it.
+// hold keeps a message and tries a step until it succeeds. It puts the message back on the queue only if the poll is
+// stopped, or if a person is waiting for the poll.
 func (q *queue) hold(ctx context.Context, p *Poll, message *connector.Delivery, step func() error) error {
-	for began := time.Now(); ; {
+	began := time.Now()
+	for {
 		err := step()
 		if err == nil || errors.Is(err, connector.ErrReturned) {
 			return err
@@ -150,13 +153,15 @@ func (q *queue) hold(ctx context.Context, p *Poll, message *connector.Delivery, 
 			return errors.Join(err, message.Release(ctx))
 		}
 		reportHeld(ctx, p, began, err)
-		if err := wait.For(ctx, min(max(time.Since(began)/4, minHoldPause), maxHoldPause)); err != nil {
+		pause := min(max(time.Since(began)/4, minHoldPause), maxHoldPause)
+		if err := wait.For(ctx, pause); err != nil {
 			return errors.Join(err, message.Release(ctx))
 		}
 	}
 }
 
-// reportHeld does what the poller does for a poll that has failed, since this poll goes on.
+// reportHeld logs, counts and alerts as the poller does for a failed poll. The poller cannot, because this poll does
+// not end.
 func reportHeld(ctx context.Context, p *Poll, since time.Time, cause error) {
 	metrics.Polls.WithLabelValues(p.Flow.Name, "failed").Inc()
 	p.Engine.Logger.Warn("a message of flow "+p.Flow.Name+" is held, and will be tried again", "flow", p.Flow.Name, "error", cause)

@@ -139,7 +139,7 @@ func TestAQuorumQueueLosesNothing(t *testing.T) {
 		s.publish(10)
 		s.watch()
 		s.await("many tries", func() bool { return s.store.failures.Load() > 20 })
-		require.GreaterOrEqual(t, s.waiting(), 10-mostAtOnce)
+		require.GreaterOrEqual(t, s.waiting(), 10-maxAtOnce)
 		s.store.down.Store(false)
 		s.await("all are stored", func() bool { return s.documents() == 10 })
 		require.Zero(t, s.waiting())
@@ -157,12 +157,12 @@ func TestAQuorumQueueLosesNothing(t *testing.T) {
 	})
 	t.Run("no message is taken before there is room", func(t *testing.T) {
 		s := newQuorumSource(t, broker)
-		const published = 2 * mostOpen
+		const published = 2 * maxOpen
 		s.publish(published)
 		s.watch()
 		s.await("the flow is full, and holds no message", func() bool {
 			documents := s.documents()
-			return documents >= mostOpen && documents+s.waiting() == published
+			return documents >= maxOpen && documents+s.waiting() == published
 		})
 		require.Positive(t, s.waiting())
 	})

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// mostOpen is how many of a flow's documents may be at work before its source is left to hold the rest.
-	mostOpen = 32
-	// mostBacklog is how many may be unfinished, counting those that only wait for a receiver that is down. It is also
-	// the one limit of an HTTP intake, because a sender is less patient than a folder.
-	mostBacklog = 1000
+	// maxOpen is how many of a flow's documents may be at work at once. Further ones are left in the source.
+	maxOpen = 32
+	// maxBacklog is how many may be unfinished, counting those that only wait for a receiver that is down. An HTTP
+	// intake has only this limit, because a sender cannot wait as a folder can.
+	maxBacklog = 1000
 	// full is the key of the incident of a flow that takes no more documents.
 	full = "full"
 )
@@ -34,7 +34,8 @@ func (p *Poll) AwaitRoom(ctx context.Context) error {
 	if p.Flow.Exclusive() {
 		return p.awaitAllSettled(ctx)
 	}
-	for began := time.Now(); ; {
+	began := time.Now()
+	for {
 		ids, err := p.Engine.OpenIDsOf(ctx, p.Flow.Name)
 		if err != nil {
 			return err
@@ -77,8 +78,9 @@ func (p *Poll) awaitAllSettled(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// hasRoom reports whether the flow can take another document, given the ids of its unfinished ones.
 func (p *Poll) hasRoom(ctx context.Context, open []string) (bool, error) {
-	if len(open) < mostOpen {
+	if len(open) < maxOpen {
 		return true, nil
 	}
 	b := p.backlog
@@ -88,7 +90,7 @@ func (p *Poll) hasRoom(ctx context.Context, open []string) (bool, error) {
 	atWork := 0
 	waiting := 0
 	for _, id := range open {
-		if atWork == mostOpen {
+		if atWork == maxOpen {
 			break
 		}
 		if b.waiting[id] {
@@ -113,7 +115,7 @@ func (p *Poll) hasRoom(ctx context.Context, open []string) (bool, error) {
 			atWork++
 		}
 	}
-	return atWork < mostOpen && atWork+waiting < mostBacklog, nil
+	return atWork < maxOpen && atWork+waiting < maxBacklog, nil
 }
 
 // noteFailing forgets which documents wait whenever a receiver goes down or comes back.
@@ -130,6 +132,7 @@ func (b *backlog) noteFailing(receivers []document.Receiver, flow string) {
 	}
 }
 
+// onlyWaits reports whether all that a document has left to do is to send to receivers that are down.
 func (b *backlog) onlyWaits(ctx context.Context, d *document.Document) (bool, error) {
 	if len(b.failing) == 0 {
 		return false, nil
@@ -138,16 +141,17 @@ func (b *backlog) onlyWaits(ctx context.Context, d *document.Document) (bool, er
 	if err != nil {
 		return false, err
 	}
-	for lane, unsent := range s.Outputs {
-		if unsent.Open > 0 && !b.failing[s.Plan.Title(lane)] {
+	for output, unsent := range s.Outputs {
+		if unsent.Open > 0 && !b.failing[s.Plan.Title(output)] {
 			return false, nil
 		}
 	}
-	// A document that is refused or held may still wait to say so.
+	// A document that is refused or held may still be waiting to send its acknowledgement or alert.
 	return s.BarrierOpen() && !s.Paused || s.Ended() || s.Hold != "", nil
 }
 
-// raiseFull says that intake has stopped. The alert goes out at once, since the poll does not end meanwhile.
+// raiseFull raises the incident of a flow that takes no more documents. It sends the alert at once, because the poll
+// does not end while it waits for room.
 func (in *Incidents) raiseFull(ctx context.Context, open int) error {
 	err := in.Raise(ctx, full, "no more documents are taken", fmt.Sprintf(
 		"%d documents are unfinished, so the next ones stay with their sender. `starter list` shows them, and `starter status` "+

@@ -1,11 +1,15 @@
-// Package source takes documents from where a flow finds them, without Temporal. It promises that nothing leaves its
-// source before it is stored, that one arrival makes one document however often or by whomever it is polled, and that
-// support hears of each incident once. In the store:
+// Package source takes documents from where a flow finds them: a folder, a queue, or an HTTP intake. It knows nothing of
+// Temporal. It promises that nothing leaves its source before it is stored, that one arrival makes one document however
+// often and by whomever it is polled, and that the flow's alert gets one message for each incident.
 //
-//	taken/FLOW/HASH       a file that is being taken, or that cannot be moved away
-//	incidents/FLOW/KEY    trouble that lasts, or that support has yet to hear of
+// A [Poller] polls a flow's [Source], which is an inbox of files (inbox.go) or a queue of messages (queue.go). [Listen]
+// serves an HTTP intake instead (intake.go). [Incidents] keeps track of trouble that belongs to no document, and [Watch]
+// raises incidents about work that stands still after its document was taken.
 //
-// Its Watch makes incidents of the work that stands still after a document is taken, too.
+// The package keeps these objects in the store:
+//
+//	taken/FLOW/HASH       the receipt of a file that is being taken, or that cannot be moved away
+//	incidents/FLOW/KEY    an incident that lasts, or whose alert is yet to be sent
 package source
 
 import (
@@ -18,9 +22,9 @@ import (
 )
 
 // Source is one kind of place to find documents in. It lives from poll to poll, and gets one call at a time. Another
-// process may poll the same place meanwhile.
+// process may be polling the same place meanwhile.
 type Source interface {
-	// Poll hands what is waiting to p.Submit. What must follow a document's end comes after p.Settle.
+	// Poll hands everything that is waiting to p.Submit. It calls p.Settle if it has to act after a document has ended.
 	Poll(ctx context.Context, p *Poll) error
 	Close() error
 }

@@ -17,7 +17,8 @@ import (
 var (
 	// alertAfter is how long work may stand still before that is an incident. The alert is out within five minutes.
 	alertAfter = 4 * time.Minute
-	// alertDenialsAfter is shorter, because a wrong token or address seldom mends itself.
+	// alertDenialsAfter applies to a receiver that denies everything. It is shorter, because a wrong token or address
+	// seldom mends itself.
 	alertDenialsAfter = 5 * time.Second
 )
 
@@ -50,11 +51,12 @@ type Watch struct {
 type watchedFlow struct {
 	*Incidents
 	refreshed time.Time
-	// raised has the incidents that this process has raised and still sees. Should another process resolve one because
-	// all is well there, it is not raised again.
+	// raised has the keys of the incidents that this process has raised and still sees. If another process resolves
+	// one, because all is well there, this process does not raise it again.
 	raised map[string]bool
 }
 
+// note is a stall that this process has written to the store.
 type note struct {
 	Stall
 	written time.Time
@@ -66,7 +68,7 @@ type trouble struct {
 	subject, text string
 }
 
-// Look raises, resolves and delivers what is due. Call it every second or so.
+// Look raises and resolves incidents, and tries the alerts that are due. Call it about once a second.
 func (w *Watch) Look(ctx context.Context, stalls []Stall) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -89,7 +91,8 @@ func (w *Watch) Look(ctx context.Context, stalls []Stall) error {
 	return err
 }
 
-// noteStalls lets status say why documents stand still.
+// noteStalls writes to the store why documents stand still, so that status can show it. It clears the notes that no
+// longer hold.
 func (w *Watch) noteStalls(ctx context.Context, stalls []Stall) (err error) {
 	stalled := map[string]bool{}
 	for _, stall := range stalls {
@@ -116,11 +119,11 @@ func downKey(receiver document.Receiver) string {
 func troublesOf(receivers []document.Receiver, stalls []Stall) map[string]trouble {
 	troubles := map[string]trouble{}
 	for _, r := range receivers {
-		patience := alertAfter
+		tolerated := alertAfter
 		if r.DeniesAll {
-			patience = alertDenialsAfter
+			tolerated = alertDenialsAfter
 		}
-		if r.FailingSince.IsZero() || time.Since(r.FailingSince) < patience || r.Output.Kind == ledger.Alert {
+		if r.FailingSince.IsZero() || time.Since(r.FailingSince) < tolerated || r.Output.Kind == ledger.Alert {
 			continue
 		}
 		outlook := "Its messages wait, and go out when it answers. If its retry.attempts run out first, they fail, and `starter replay` sends them."
@@ -144,6 +147,7 @@ func troublesOf(receivers []document.Receiver, stalls []Stall) map[string]troubl
 	return troubles
 }
 
+// look brings one flow's incidents in line with what this process sees now.
 func (f *watchedFlow) look(ctx context.Context, receivers []document.Receiver, stalls []Stall) (err error) {
 	if f.flow == nil {
 		f.flow = receivers[0].Flow
@@ -154,10 +158,11 @@ func (f *watchedFlow) look(ctx context.Context, receivers []document.Receiver, s
 		changed = changed || !f.raised[key]
 	}
 	due := len(f.known) > 0 && time.Since(f.refreshed) > refreshEvery
-	if !changed && !due && !f.refreshed.IsZero() && len(f.answered(receivers)) == 0 && !f.alertIsDue() {
+	firstLook := f.refreshed.IsZero()
+	if !changed && !due && !firstLook && len(f.answered(receivers)) == 0 && !f.alertIsDue() {
 		return nil
 	}
-	// The store may be the very thing that fails, and the alert must go out all the same.
+	// No error ends this early. The store may be the very thing that fails, and the alert must go out all the same.
 	f.refreshed = time.Now()
 	err = f.load(ctx)
 	maps.DeleteFunc(f.raised, func(key string, _ bool) bool { return troubles[key].flow == nil })

@@ -156,7 +156,7 @@ func TestAStopOfIntakeAlertsOnce(t *testing.T) {
 	watch, f := w.process()
 	poll := &Poll{Options: Options{Engine: watch.Engine, Flow: f}, Incidents: &Incidents{engine: watch.Engine, flow: f}, backlog: &backlog{}}
 	require.NoError(t, poll.load(t.Context()))
-	for number := range mostOpen {
+	for number := range maxOpen {
 		require.NoError(t, poll.AwaitRoom(t.Context()))
 		w.submit(watch.Engine, f, number)
 	}

@@ -19,7 +19,7 @@ func cancelCommand(c *console) *cobra.Command {
 				return err
 			}
 			err := c.finish(ctx, d)
-			c.exit = nil // cancelled is what was asked for
+			c.exit = nil // A cancelled document is success here.
 			return err
 		}, c.cancelSet),
 	})

@@ -21,33 +21,37 @@ func checkCommand() *cobra.Command {
 		Short:   "Check that whole XML files are well-formed or, with a schema, valid",
 		Example: "  starter check batch.xml\n  starter check --schema pain.001.001.03.xsd inbox/*.xml",
 		Args:    atLeast("FILE"),
-		RunE: func(cmd *cobra.Command, paths []string) (exit error) {
-			var schema *xsd.Schema
-			verdict := "well-formed"
-			if schemaPath != "" {
-				var err error
-				schema, err = xsd.Load(filepath.ToSlash(schemaPath), os.ReadFile)
-				if err != nil {
-					return err
-				}
-				verdict = "valid"
-			} else if len(paths) > 1 && filepath.Ext(paths[0]) == ".xsd" && filepath.Ext(paths[1]) != ".xsd" {
-				fmt.Fprintf(os.Stderr, "Nothing is validated against %s unless --schema stands before it.\n", paths[0])
-			}
-			for _, path := range paths {
-				if checkFile(cmd.Context(), schema, path) {
-					fmt.Printf("%s: %s\n", path, verdict)
-				} else if err := cmd.Context().Err(); err != nil {
-					return err
-				} else {
-					exit = command.Failure
-				}
-			}
-			return exit
-		},
+		RunE:    func(cmd *cobra.Command, paths []string) error { return checkFiles(cmd.Context(), schemaPath, paths) },
 	}
 	cmd.Flags().StringVar(&schemaPath, "schema", "", "the XSD `file` to validate against")
 	return cmd
+}
+
+// checkFiles checks each file, against the schema if one is named. A bad file does not stop the others.
+func checkFiles(ctx context.Context, schemaPath string, paths []string) (exit error) {
+	var schema *xsd.Schema
+	verdict := "well-formed"
+	if schemaPath != "" {
+		var err error
+		schema, err = xsd.Load(filepath.ToSlash(schemaPath), os.ReadFile)
+		if err != nil {
+			return err
+		}
+		verdict = "valid"
+	} else if len(paths) > 1 && filepath.Ext(paths[0]) == ".xsd" && filepath.Ext(paths[1]) != ".xsd" {
+		fmt.Fprintf(os.Stderr, "Nothing is validated against %s unless --schema stands before it.\n", paths[0])
+	}
+	for _, path := range paths {
+		if checkFile(ctx, schema, path) {
+			fmt.Printf("%s: %s\n", path, verdict)
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		exit = command.Failure
+	}
+	return exit
 }
 
 // checkFile prints a file's problems, and reports whether it has none.

@@ -15,8 +15,8 @@ import (
 	"example.com/tranche/service"
 )
 
-// mostCompletions bounds what one key press reads of the store.
-const mostCompletions = 500
+// maxCompletions bounds what one key press reads of the store.
+const maxCompletions = 500
 
 // addCompletion completes each command's arguments by the words of its usage line, and the values of its flags.
 func addCompletion(root *cobra.Command) {
@@ -34,23 +34,24 @@ func addCompletion(root *cobra.Command) {
 		"dialect": oneOf("postgres", "mysql", "mariadb", "oracle"), "order": oneOf(),
 	}
 	for _, cmd := range root.Commands() {
-		var places []cobra.CompletionFunc
+		var positions []cobra.CompletionFunc
 		for word := range strings.FieldsSeq(cmd.Use) {
-			if complete := arguments[strings.Trim(word, "[].")]; complete != nil {
-				places = append(places, complete)
+			complete := arguments[strings.Trim(word, "[].")]
+			if complete != nil {
+				positions = append(positions, complete)
 			}
 		}
 		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			if len(args) >= len(places) && !strings.Contains(cmd.Use, "...") || len(places) == 0 {
+			if len(args) >= len(positions) && !strings.Contains(cmd.Use, "...") || len(positions) == 0 {
 				return nil, cobra.ShellCompDirectiveNoFileComp
 			}
-			return places[min(len(args), len(places)-1)](cmd, args, typed)
+			return positions[min(len(args), len(positions)-1)](cmd, args, typed)
 		}
 		for name, complete := range flags {
 			if name == "flow" && cmd.Name() == "list" {
 				complete = completeFlowNames
 			}
-			_ = cmd.RegisterFlagCompletionFunc(name, complete) // most commands lack most flags
+			_ = cmd.RegisterFlagCompletionFunc(name, complete) // This fails only where the command has no such flag.
 		}
 	}
 	root.InitDefaultCompletionCmd()
@@ -64,7 +65,8 @@ func addCompletion(root *cobra.Command) {
 	}
 }
 
-// someDocuments returns documents whose id begins with a text, and none if the store cannot be read.
+// someDocuments returns documents whose id begins with a prefix, newest first. It returns none if the store cannot be
+// read.
 func someDocuments(cmd *cobra.Command, prefix string) (documents []*document.Document) {
 	s, err := service.Open(cmd.Context(), service.Options{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
@@ -73,7 +75,7 @@ func someDocuments(cmd *cobra.Command, prefix string) (documents []*document.Doc
 	defer func() { _ = s.Close() }()
 	ids, _ := s.Engine.IDs(cmd.Context())
 	for _, id := range ids {
-		if !strings.HasPrefix(id, prefix) || len(documents) == mostCompletions {
+		if !strings.HasPrefix(id, prefix) || len(documents) == maxCompletions {
 			continue
 		}
 		if d, err := s.Engine.Document(cmd.Context(), id); err == nil {

@@ -44,7 +44,7 @@ func (c *console) with(do func(ctx context.Context, args []string) error) func(*
 			return err
 		}
 		err = do(cmd.Context(), args)
-		_ = c.Close() // what a connection fails to say on closing changes nothing that was recorded
+		_ = c.Close() // An error in closing a connection changes nothing that was recorded.
 		if err != nil {
 			return err
 		}
@@ -85,13 +85,15 @@ func (c *console) print(a *ack.Acknowledgement) (err error) {
 	if a.Status == ack.Refused && (c.json || !isTerminal(os.Stdout)) {
 		c.say("%s is refused: %s", a.Name, a.Reason)
 	}
-	if advice := a.Advice(); advice != "" {
+	advice := a.Advice()
+	if advice != "" {
 		c.say("%s", advice)
 	}
 	c.fail(command.ForStatus(a.Status))
 	return err
 }
 
+// fail notes an exit status, unless a worse one is noted already.
 func (c *console) fail(exit error) {
 	if exit != nil && !errors.Is(c.exit, command.Failure) {
 		c.exit = exit
@@ -100,18 +102,22 @@ func (c *console) fail(exit error) {
 
 // await shows a document's progress until it is settled.
 func (c *console) await(ctx context.Context, d *document.Document) (*ack.Acknowledgement, error) {
-	if open, err := d.IsOpen(ctx); open && err == nil {
+	open, err := d.IsOpen(ctx)
+	if err == nil && open {
 		cluster, err := c.Cluster(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if link := cluster.UI().Link(d.ID); link != "" {
+		link := cluster.UI().Link(d.ID)
+		if link != "" {
 			c.say("Watch %s at %s", d.ID, link)
 		}
-		if control, err := d.Control(ctx); err == nil && control.Paused && !control.Ended() {
+		control, err := d.Control(ctx)
+		if err == nil && control.Paused && !control.Ended() {
 			c.say("%s is paused. To go on: starter resume %s", d.ID, d.ID)
 		}
-		defer c.follow(ctx, d)()
+		stopShowing := c.follow(ctx, d)
+		defer stopShowing()
 	}
 	a, err := c.Wait(ctx, d)
 	if ctx.Err() != nil {

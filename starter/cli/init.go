@@ -26,18 +26,19 @@ import (
 
 const flowFile = "flow.yaml"
 
-type initial struct {
+// initializer is the init command.
+type initializer struct {
 	propose.Options
 	dir, sample string
 	schemas     []string
-	// trial runs the new flow on its sample.
-	trial try
+	// sampleRun runs the new flow on its sample.
+	sampleRun try
 	// files are those to write beside the flow, by their slash path from it.
 	files map[string][]byte
 }
 
 func initCommand(c *console) *cobra.Command {
-	i := &initial{files: map[string][]byte{}, trial: try{console: c}}
+	i := &initializer{files: map[string][]byte{}, sampleRun: try{console: c}}
 	cmd := &cobra.Command{
 		Use:   "init DIR --from SAMPLE",
 		Short: "Write a commented, working flow from a sample file",
@@ -55,11 +56,11 @@ func initCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVar(&i.Kind, "kind", "", "the `way` to handle size: "+strings.Join(propose.Kinds, ", ")+" (default: by the sample)")
 	cmd.Flags().StringVar(&i.Encoding, "encoding", "", "the `name` of the sample's character set, where it neither says nor is UTF-8")
 	cmd.Flags().IntVar(&i.Length, "length", 0, "the `number` of characters in each fixed-width record, where they have no line ends (default: by the sample)")
-	_ = cmd.MarkFlagRequired("from") // the flag is there
+	_ = cmd.MarkFlagRequired("from") // This fails only for a flag that does not exist.
 	return cmd
 }
 
-func (i *initial) run(ctx context.Context, dir string) (err error) {
+func (i *initializer) run(ctx context.Context, dir string) (err error) {
 	if i.Kind != "" && !slices.Contains(propose.Kinds, i.Kind) {
 		return command.UsageError("--kind is one of " + strings.Join(propose.Kinds, ", "))
 	}
@@ -70,9 +71,11 @@ func (i *initial) run(ctx context.Context, dir string) (err error) {
 	if _, err := os.Lstat(flowPath); err == nil {
 		return fmt.Errorf("%s is there already; name another folder, or remove it", flowPath)
 	}
-	if info, err := os.Stat(i.sample); err != nil {
+	info, err := os.Stat(i.sample)
+	if err != nil {
 		return fmt.Errorf("the sample %s cannot be read: %w", i.sample, errors.Unwrap(err))
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return fmt.Errorf("the sample %s is not a file; it is read more than once, so save it as one", i.sample)
 	}
 	i.dir, err = filepath.Abs(dir)
@@ -102,7 +105,7 @@ func (i *initial) run(ctx context.Context, dir string) (err error) {
 			printFinding(fmt.Sprintf("%12s", "or"), other)
 		}
 	}
-	if err := i.trial.rehearse(ctx, flowPath, i.sample, printTrial); err != nil {
+	if err := i.sampleRun.dryRun(ctx, flowPath, i.sample, printDryRun); err != nil {
 		return fmt.Errorf("%s is written, but could not be tried on the sample: %w", flowPath, err)
 	}
 	fmt.Printf("\nWrote %s. Next:\n  starter try %[2]s %[3]s\n  starter run %[2]s %[3]s\n", flowPath, shellWord(flowPath), shellWord(i.sample))
@@ -111,8 +114,8 @@ func (i *initial) run(ctx context.Context, dir string) (err error) {
 
 func printFinding(topic, text string) { fmt.Printf("%-12s %s\n", topic, ack.Plain(text)) }
 
-// printTrial tells how the new flow fares on its sample, and of the first fault or ambiguity in it.
-func printTrial(a *ack.Acknowledgement) error {
+// printDryRun prints how the new flow does on its sample, and the first problem or reason for a hold.
+func printDryRun(a *ack.Acknowledgement) error {
 	if a.Status == ack.Refused {
 		printFinding("Dry run", "refused: "+a.Reason)
 		return nil
@@ -146,8 +149,9 @@ func shellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// loadSchemas notes a copy of each of the schemas' files, which keep their places in relation to each other.
-func (i *initial) loadSchemas() error {
+// loadSchemas loads the schemas. Unless they are all in the flow's folder already, it plans a copy of each of their
+// files under schema/, where the files keep their paths relative to each other.
+func (i *initializer) loadSchemas() error {
 	var named []string
 	for _, schema := range i.schemas {
 		name, err := filepath.Abs(schema)
@@ -190,14 +194,14 @@ func (i *initial) loadSchemas() error {
 }
 
 func slashPath(from, to string) string {
-	relative, _ := filepath.Rel(from, to) // empty if there is no way
+	relative, _ := filepath.Rel(from, to) // It is empty if no relative path leads there.
 	return filepath.ToSlash(relative)
 }
 
 func within(dir, file string) bool { return filepath.IsLocal(slashPath(dir, file)) }
 
-// write writes the flow last, so that a second try finds nothing in its way.
-func (i *initial) write(flow string) error {
+// write writes all the files. The flow comes last, so that after a failure the command can be run again.
+func (i *initializer) write(flow string) error {
 	for name, data := range i.files {
 		if err := i.create(name, data); err != nil {
 			return err
@@ -209,9 +213,11 @@ func (i *initial) write(flow string) error {
 	return i.create(flowFile, []byte(flow))
 }
 
-func (i *initial) create(name string, data []byte) error {
+// create writes a new file. A file that is there already is an error, unless it has the same content.
+func (i *initializer) create(name string, data []byte) error {
 	name = filepath.Join(i.dir, filepath.FromSlash(name))
-	if there, err := os.ReadFile(name); err == nil && slices.Equal(there, data) {
+	existing, err := os.ReadFile(name)
+	if err == nil && slices.Equal(existing, data) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {

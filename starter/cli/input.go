@@ -25,16 +25,19 @@ type input struct {
 	read   atomic.Int64
 }
 
+// openInput opens a file, or standard input if the path is "-". The caller closes it.
 func openInput(ctx context.Context, path string) (*input, error) {
+	if path == "-" && isTerminal(os.Stdin) {
+		return nil, errors.New("standard input is a terminal; pipe the document in, or name its file")
+	}
 	in := &input{ctx: ctx, file: disk.Reader{File: os.Stdin}, name: "stdin"}
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err
 		}
-		in.file.File, in.name = file, filepath.Base(path)
-	} else if isTerminal(os.Stdin) {
-		return nil, errors.New("standard input is a terminal; pipe the document in, or name its file")
+		in.file.File = file
+		in.name = filepath.Base(path)
 	}
 	info, err := in.file.File.Stat()
 	if err == nil && info.IsDir() {
@@ -50,7 +53,8 @@ func openInput(ctx context.Context, path string) (*input, error) {
 func (in *input) Read(p []byte) (int, error) {
 	n, err := in.file.Read(p)
 	if in.ctx.Err() != nil {
-		return 0, in.ctx.Err() // Ctrl-C also ends whatever writes to a pipe, so its end is not the document's
+		// Ctrl-C also ends the program that writes to a pipe, so the pipe's end may not be the document's.
+		return 0, in.ctx.Err()
 	}
 	in.read.Add(int64(n))
 	if err == io.EOF {

@@ -55,7 +55,8 @@ func (l *list) run(ctx context.Context, _ []string) error {
 	}
 	var found []*ack.Acknowledgement
 	for _, id := range ids {
-		switch a, err := l.brief(ctx, id); {
+		a, err := l.brief(ctx, id)
+		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err != nil:
@@ -86,16 +87,17 @@ func (l *list) run(ctx context.Context, _ []string) error {
 func (l *list) brief(ctx context.Context, id string) (*ack.Acknowledgement, error) {
 	d, err := l.Engine.Document(ctx, id)
 	if errors.Is(err, document.ErrUnknown) {
-		return nil, nil // it is being submitted
+		return nil, nil // It is still being submitted.
 	}
 	if err != nil || !l.wants(d.Flow, d.Submitted) {
 		return nil, err
 	}
 	a, err := d.Brief(ctx)
-	if err == nil {
-		a.Errors = nil
+	if err != nil {
+		return nil, err
 	}
-	return a, err
+	a.Errors = nil
+	return a, nil
 }
 
 func (l *list) wants(flow string, started time.Time) bool {

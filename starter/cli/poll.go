@@ -12,7 +12,8 @@ import (
 
 // poller opens the source of a flow that is run without files.
 func (r *run) poller() (*source.Poller, error) {
-	switch settings := r.flow.Source; {
+	settings := r.flow.Source
+	switch {
 	case settings == nil:
 		return nil, command.UsageError("name at least one FILE, since the flow has no source")
 	case connector.TraitsOfSource(settings).Listens:
@@ -37,10 +38,10 @@ func submittedOf(t source.Taken) submitted {
 
 // poll submits what the source has now.
 func (r *run) poll(ctx context.Context, poller *source.Poller, documents chan<- submitted) {
-	defer func() { _ = poller.Close() }()
 	found := false
 	var err error
-	if !r.flow.PollsDatabase() { // which is read while the server boots
+	// A database is read while the server boots. Any other source waits for the server.
+	if !r.flow.PollsDatabase() {
 		err = r.connect(ctx)
 	}
 	if err == nil {
@@ -49,11 +50,12 @@ func (r *run) poll(ctx context.Context, poller *source.Poller, documents chan<- 
 			documents <- submittedOf(t)
 		})
 	}
-	if errors.Is(err, changes.ErrBusy) {
+	switch {
+	case errors.Is(err, changes.ErrBusy):
 		r.say("Flow %s is not polled now: %v.", r.flow.Name, err)
-	} else if err != nil {
+	case err != nil:
 		documents <- submitted{err: err}
-	} else if !found {
+	case !found:
 		r.say("The source of flow %s has nothing new.", r.flow.Name)
 	}
 }

@@ -24,7 +24,8 @@ func releaseCommand(c *console) *cobra.Command {
 		Short:   "Let a held document go on, and print its acknowledgement",
 		Example: "  starter release payments-8c21f0a7d354\n  starter release fragments-pieces-k3v7q2m4x6ab --order xab,xaa,xac",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(r.order) > 0 && len(args) > 1 { // spaces in place of commas
+			if len(r.order) > 0 && len(args) > 1 {
+				// The names were given with spaces in place of commas.
 				r.order = append(r.order, args[1:]...)
 				args = args[:1]
 			}
@@ -55,12 +56,18 @@ func (r *release) set(ctx context.Context, set *collect.Set) error {
 	err := r.Decide(ctx, set, func(collector *source.Collector) error {
 		return collector.Release(ctx, set.ID, r.order, r.force, func(t source.Taken) { taken = append(taken, t) })
 	})
-	for i := 0; i < len(taken) && err == nil; i++ {
-		if t := taken[i]; t.Held != nil {
+	if err != nil {
+		return err
+	}
+	for _, t := range taken {
+		if t.Held != nil {
 			err = r.printSet(ctx, t.Held)
 		} else {
 			err = r.finish(ctx, t.Document)
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -65,19 +65,26 @@ func (r *run) run(ctx context.Context, args []string) (err error) {
 	if r.fragments && len(args) == 1 {
 		return command.UsageError("--fragments needs the files that are the pieces")
 	}
-	var poller *source.Poller
-	if len(args) > 1 {
-		err = r.open(args[0], document.ToRun)
-	} else if err = r.open(args[0], document.ToServe); err == nil {
-		poller, err = r.poller()
+	paths := args[1:]
+	use := document.ToRun
+	if len(paths) == 0 {
+		use = document.ToServe
 	}
-	if err != nil {
+	if err := r.open(args[0], use); err != nil {
 		return err
+	}
+	var poller *source.Poller
+	if len(paths) == 0 {
+		poller, err = r.poller()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = poller.Close() }()
 	}
 	// The server boots while the first document is stored.
 	go func() { _ = r.connect(ctx) }()
 	defer r.CleanInPassing(ctx)()
-	return r.submitAndReport(ctx, poller, args[1:])
+	return r.submitAndReport(ctx, poller, paths)
 }
 
 // submitAndReport submits the files, or what the poller finds, ahead of the document that it waits for.
@@ -85,6 +92,7 @@ func (r *run) submitAndReport(ctx context.Context, poller *source.Poller, paths 
 	ctx, stop := context.WithCancel(ctx)
 	documents := make(chan submitted, documentsAhead)
 	defer func() {
+		// Wait for the goroutine below, which may be blocked in handing over a document.
 		stop()
 		for range documents {
 		}
@@ -112,6 +120,7 @@ func (r *run) submitAndReport(ctx context.Context, poller *source.Poller, paths 
 	return ctx.Err()
 }
 
+// open reads the flow, and picks the task queue: the workers' if the command detaches, and otherwise its own.
 func (r *run) open(path string, use document.Use) (err error) {
 	if r.detach {
 		r.flow, err = r.Engine.OpenFlow(path, document.ToHandOver)
@@ -127,6 +136,7 @@ func (r *run) open(path string, use document.Use) (err error) {
 	return err
 }
 
+// connect connects to Temporal. Unless the command detaches, it also starts a worker for its own queue.
 func (r *run) connect(ctx context.Context) error {
 	if r.detach {
 		_, err := r.Cluster(ctx)
@@ -196,8 +206,9 @@ func (r *run) report(ctx context.Context, s submitted) (err error) {
 	}
 	a.Duplicate = !s.fresh && !open
 	if r.detach && a.Status == ack.Running {
-		// A worker would be hosting the embedded server.
-		if c, err := r.Cluster(ctx); err == nil && c.Hosting() {
+		// If this command hosts the embedded server, no worker is running, since that would be the host.
+		c, err := r.Cluster(ctx)
+		if err == nil && c.Hosting() {
 			defer r.sayNoWorker(d)
 		}
 	}

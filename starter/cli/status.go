@@ -25,12 +25,14 @@ func statusCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if ui := cluster.FindUI(c.DataDir); ui.Down && a.Status == ack.Running {
+			ui := cluster.FindUI(c.DataDir)
+			if ui.Down && a.Status == ack.Running {
 				defer c.sayNoWorker(d)
 			} else if !ui.Down && ui.URL != "" {
 				c.say("Watch %s at %s", d.ID, ui.Link(d.ID))
 			}
-			if control, err := d.Control(ctx); err == nil && control.Purged() {
+			control, err := d.Control(ctx)
+			if err == nil && control.Purged() {
 				c.say("%s is purged: its payloads are gone, and its record stays.", d.ID)
 			}
 			if page {

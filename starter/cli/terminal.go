@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -39,7 +36,7 @@ func (t *terminal) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(to, ack.Plain(fmt.Sprintf(format, args...)))
 }
 
-// reading is where some work stands.
+// reading is one measurement of how far some work has got.
 type reading struct {
 	stage       string
 	done, total int64
@@ -78,7 +75,8 @@ func draw(bars *mpb.Progress, read func() reading, done <-chan struct{}) {
 		}
 	}
 	defer drop()
-	for pause := refreshEvery; ; {
+	pause := refreshEvery
+	for {
 		select {
 		case <-done:
 			return
@@ -86,17 +84,18 @@ func draw(bars *mpb.Progress, read func() reading, done <-chan struct{}) {
 		}
 		began := time.Now()
 		now := read()
-		pause = max(refreshEvery, 20*time.Since(began)) // watching must not slow the work
+		pause = max(refreshEvery, 20*time.Since(began)) // Watching may take a twentieth of the time at most.
 		if now.stage != stage {
 			drop()
-			stage, bar = now.stage, bars.New(0, mpb.BarStyle(), mpb.PrependDecorators(decor.Name(now.stage+" ")), mpb.AppendDecorators(pace(now)))
+			stage = now.stage
+			bar = bars.New(0, mpb.BarStyle(), mpb.PrependDecorators(decor.Name(now.stage+" ")), mpb.AppendDecorators(pace(now)))
 		}
 		bar.SetTotal(now.total, false)
 		bar.SetCurrent(now.done)
 	}
 }
 
-// pace tells the count, the rate since the first reading, and the time left at that rate.
+// pace shows the count, the rate since the first reading, and the time left at that rate.
 func pace(first reading) decor.Decorator {
 	began := time.Now()
 	scale := 1.0
@@ -105,7 +104,8 @@ func pace(first reading) decor.Decorator {
 	}
 	return decor.Any(func(s decor.Statistics) string {
 		text := fmt.Sprintf(" %.0f of %.0f%s", float64(s.Current)/scale, float64(s.Total)/scale, first.unit)
-		if rate := float64(s.Current-first.done) / time.Since(began).Seconds(); rate > 0 {
+		rate := float64(s.Current-first.done) / time.Since(began).Seconds()
+		if rate > 0 {
 			left := time.Duration(float64(max(s.Total-s.Current, 0)) / rate * float64(time.Second))
 			text += fmt.Sprintf(", %.0f%s/s, %s left", rate/scale, first.unit, left.Round(time.Second))
 		}
@@ -113,6 +113,7 @@ func pace(first reading) decor.Decorator {
 	})
 }
 
+// follow shows a document's progress until the returned function is called.
 func (t *terminal) follow(ctx context.Context, d *document.Document) (stop func()) {
 	return t.show(func() reading {
 		s, err := d.Stand(ctx)
@@ -126,32 +127,3 @@ func (t *terminal) follow(ctx context.Context, d *document.Document) (stop func(
 		}
 	})
 }
-
-// reportedAnyway are the incidents that a command prints in its own way.
-var reportedAnyway = []string{"pieces are held", "duplicates were not sent again"}
-
-// plainHandler logs as a sentence, for a person at a terminal.
-type plainHandler struct {
-	terminal *terminal
-	level    slog.Level
-}
-
-func (h plainHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
-
-func (h plainHandler) Handle(_ context.Context, record slog.Record) error {
-	text := record.Message
-	if slices.ContainsFunc(reportedAnyway, func(subject string) bool { return strings.HasSuffix(text, subject) }) {
-		return nil
-	}
-	for attr := range record.Attrs {
-		if attr.Key != "flow" {
-			text += ": " + attr.Value.String()
-		}
-	}
-	h.terminal.say("%s", text)
-	return nil
-}
-
-func (h plainHandler) WithAttrs([]slog.Attr) slog.Handler { return h }
-
-func (h plainHandler) WithGroup(string) slog.Handler { return h }

@@ -31,14 +31,14 @@ func tryCommand(c *console) *cobra.Command {
 }
 
 func (t *try) run(ctx context.Context, flowPath, path string) error {
-	if err := t.rehearse(ctx, flowPath, path, t.print); err != nil {
+	if err := t.dryRun(ctx, flowPath, path, t.print); err != nil {
 		return err
 	}
 	return t.exit
 }
 
-// rehearse takes the steps of a real run in a store of its own, which it removes once the result has been used.
-func (t *try) rehearse(ctx context.Context, flowPath, path string, use func(*ack.Acknowledgement) error) error {
+// dryRun takes the steps of a real run in a temporary store, and passes the result to use. Then it removes the store.
+func (t *try) dryRun(ctx context.Context, flowPath, path string, use func(*ack.Acknowledgement) error) error {
 	dir, err := os.MkdirTemp("", "tranche-try-")
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ type outcome struct {
 
 func TestEachCaseGivesItsRightResultOrStops(t *testing.T) {
 	t.Parallel()
-	folders, err := filepath.Glob(filepath.Join(testkit.Root(), "testdata", "cases", "*"))
+	folders, err := filepath.Glob(testkit.Fixture("cases/*"))
 	require.NoError(t, err)
 	require.NotEmpty(t, folders)
 	for _, folder := range folders {

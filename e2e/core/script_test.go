@@ -7,6 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/world"
 )
 
@@ -14,7 +15,7 @@ func TestScripts(t *testing.T) {
 	t.Parallel()
 	bin := world.Bin(t)
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir: testkit.Fixture("scripts"),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("TRANCHE_DATA", filepath.Join(env.WorkDir, "data"))

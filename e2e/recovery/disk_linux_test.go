@@ -16,8 +16,8 @@ import (
 // A small file system is mounted in a child's namespace, and reached through that child's working folder.
 func TestAFullDiskPausesTheWorkUntilThereIsRoom(t *testing.T) {
 	unshare := testkit.Program(t, "unshare")
-	if out, err := exec.Command(unshare, "-rm", "true").CombinedOutput(); err != nil && os.Getenv("TRANCHE_TEST_ALL") == "" {
-		t.Skipf("mount namespaces are not allowed here: %s", out)
+	if out, err := exec.Command(unshare, "-rm", "true").CombinedOutput(); err != nil {
+		testkit.Unavailable(t, "mount namespaces are not allowed here: %s", out)
 	}
 	for stage, freeMB := range map[string]int{"starting": 1, "mapping": 12, "sending": 24} {
 		t.Run(stage, func(t *testing.T) {

@@ -23,6 +23,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/sample"
 	"example.com/tranche/internal/testkit/world"
 	"example.com/tranche/workflows"
@@ -42,7 +43,7 @@ func replay(t *testing.T, id string, events *history.History) {
 // Workflows that are running when Tranche is upgraded must go on under the new code.
 func TestRecordedHistoriesStillReplay(t *testing.T) {
 	t.Parallel()
-	paths, _ := filepath.Glob("testdata/histories/*/*.json.gz")
+	paths, _ := filepath.Glob(testkit.Fixture("histories/*/*.json.gz"))
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
@@ -51,7 +52,7 @@ func TestRecordedHistoriesStillReplay(t *testing.T) {
 		require.NoError(t, err)
 		events, err := client.HistoryFromJSON(text, client.HistoryJSONOptions{})
 		require.NoError(t, err)
-		replay(t, path, events)
+		replay(t, filepath.Base(path), events)
 	}
 }
 
@@ -74,7 +75,7 @@ func TestEveryKindOfHistoryReplays(t *testing.T) {
 		kinds[fmt.Sprint(kind)], types[run.Type.Name] = true, true
 		replay(t, run.Execution.WorkflowId, events)
 		if *record != "" {
-			save(t, fmt.Sprintf("testdata/histories/%s/%s-%d.json.gz", *record, run.Type.Name, len(kinds)), events)
+			save(t, testkit.Fixture(fmt.Sprintf("histories/%s/%s-%d.json.gz", *record, run.Type.Name, len(kinds))), events)
 		}
 	}
 	require.Len(t, types, 7)

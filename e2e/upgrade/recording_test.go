@@ -44,7 +44,7 @@ func newWorld(t *testing.T) (*world.World, *world.Target) {
 
 func (s scenario) run(t *testing.T, name string) {
 	t.Parallel()
-	released := filepath.Join(testkit.Root(), "testdata", "released")
+	released := testkit.Fixture("released")
 	if *recordAs != "" {
 		s.record(t, filepath.Join(released, *recordAs, name+".tar.gz"))
 		return

@@ -1,4 +1,5 @@
-// Package command is what the commands have in common as processes: signals, exit statuses, version and memory.
+// Package command is what the starter and the worker have in common as processes: signals, exit statuses, the version
+// and the memory settings. It promises that a failure is shown once, and that its exit status says what kind it is.
 package command
 
 import (
@@ -13,7 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	_ "time/tzdata" // a flow's timezone must not depend on the machine
+	_ "time/tzdata" // A flow's time zone must not depend on what the machine has installed.
 
 	"github.com/spf13/cobra"
 
@@ -50,7 +51,8 @@ type UsageError string
 
 func (e UsageError) Error() string { return string(e) }
 
-const longestStop = 15 * time.Second
+// maxStopTime is how long a command may take to stop after an interrupt.
+const maxStopTime = 15 * time.Second
 
 // Main runs a command until it returns or is interrupted, and exits. A second interrupt ends the process at once.
 func Main(root *cobra.Command) {
@@ -59,8 +61,9 @@ func Main(root *cobra.Command) {
 	context.AfterFunc(ctx, func() {
 		stop()
 		// Nothing is lost by exiting at any point, so a step that is stuck need not be waited for.
-		time.AfterFunc(longestStop, func() { os.Exit(int(Failure)) })
+		time.AfterFunc(maxStopTime, func() { os.Exit(int(Failure)) })
 	})
+	// parsed becomes true once cobra has accepted the command line. Any error before that is one of usage.
 	parsed := false
 	root.Version = version()
 	root.SilenceErrors = true
@@ -84,24 +87,28 @@ func Main(root *cobra.Command) {
 
 // explain shows why a command failed, unless it has done so itself, and returns the exit status.
 func explain(cmd *cobra.Command, err error) Exit {
-	if status, shown := errors.AsType[Exit](err); shown {
+	status, shown := errors.AsType[Exit](err)
+	if shown {
 		return status
 	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", cmd.Root().Name(), err)
-	if wrong, ok := errors.AsType[*flow.Error](err); ok {
+	cmd.PrintErrf("%s: %v\n", cmd.Root().Name(), err)
+	wrong, inFlow := errors.AsType[*flow.Error](err)
+	if inFlow {
 		if slices.Contains(cmd.Flags().Args(), wrong.At.File) {
-			fmt.Fprint(os.Stderr, flowHint(cmd, wrong.At))
+			cmd.PrintErr(flowHint(cmd, wrong.At))
 		}
 		return Usage
 	}
-	if _, ok := errors.AsType[UsageError](err); ok {
-		fmt.Fprintf(os.Stderr, "Usage: %s\n%s --help says more.\n", cmd.UseLine(), cmd.CommandPath())
+	_, inUsage := errors.AsType[UsageError](err)
+	if inUsage {
+		cmd.PrintErrf("Usage: %s\n%s --help says more.\n", cmd.UseLine(), cmd.CommandPath())
 		return Usage
 	}
 	return Failure
 }
 
-// flowHint is for an argument that was read as a flow and does not look like one: its folder, or a document.
+// flowHint returns advice for an argument that was read as a flow but does not look like one, or "". It may be the
+// flow's folder, or a document.
 func flowHint(cmd *cobra.Command, at flow.Position) string {
 	inside := filepath.Join(at.File, "flow.yaml")
 	if _, err := os.Stat(inside); err == nil {
@@ -119,14 +126,15 @@ var flowExtensions = []string{"yaml", "yml"}
 // CompleteFlowFiles has the shell offer YAML files.
 var CompleteFlowFiles = cobra.FixedCompletions(flowExtensions, cobra.ShellCompDirectiveFilterFileExt)
 
-// released is the version of a release, which sets it when linking.
+// released is the version of a release. The release build sets it through the linker.
 var released string
 
 func version() string {
 	if released != "" {
 		return released
 	}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+	build, ok := debug.ReadBuildInfo()
+	if ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
 	return "(devel)"

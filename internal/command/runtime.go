@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 )
 
-// tuneRuntime leaves alone whatever the user has set.
+// tuneRuntime sets Go's garbage collector and thread count, except where the user's environment does.
 func tuneRuntime() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		// Collect seldom while there is room, and hard before the process, with its own code, reaches 400 MB.
@@ -14,7 +14,7 @@ func tuneRuntime() {
 		debug.SetMemoryLimit(220 << 20)
 	}
 	if os.Getenv("GOMAXPROCS") == "" {
-		// A sync holds its processor for a while, and one is nearly always under way.
+		// One thread is nearly always blocked in a sync to disk, and Go takes a while to hand its processor to another.
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	}
 }

@@ -8,7 +8,8 @@ import (
 
 // IsFull reports whether a write failed for lack of room.
 func IsFull(err error) bool {
-	const windowsHandleDiskFull, windowsDiskFull = syscall.Errno(39), syscall.Errno(112)
+	const windowsHandleDiskFull = syscall.Errno(39)
+	const windowsDiskFull = syscall.Errno(112)
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) ||
 		runtime.GOOS == "windows" && (errors.Is(err, windowsHandleDiskFull) || errors.Is(err, windowsDiskFull))
 }

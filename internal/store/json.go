@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 )
 
@@ -24,7 +25,7 @@ func ReadJSON[T any](ctx context.Context, s Store, name string) (T, error) {
 func PutJSON[T any](ctx context.Context, s Store, name string, record T) error {
 	data, err := json.Marshal(record)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding %s: %w", name, err)
 	}
 	return Put(ctx, s, name, data)
 }
@@ -33,12 +34,13 @@ func PutJSON[T any](ctx context.Context, s Store, name string, record T) error {
 func ReplaceJSON[T any](ctx context.Context, s Store, name string, record T) error {
 	data, err := json.Marshal(record)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding %s: %w", name, err)
 	}
 	return s.Replace(ctx, name, data)
 }
 
-// FirstWins drops the error of a write that found its name taken, for records where any attempt's will do.
+// FirstWins drops the error of a write that found its name taken. It is for records that several attempts may write,
+// where any one of them will do.
 func FirstWins(err error) error {
 	if errors.Is(err, fs.ErrExist) {
 		return nil

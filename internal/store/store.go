@@ -1,5 +1,8 @@
-// Package store is where payloads and the ledger live. It promises that an object appears whole or not at all, is
-// durable once its write returns, and is never overwritten except by Replace.
+// Package store is the contract of the place where payloads and the ledger are kept. It promises that an object appears
+// whole or not at all, is durable once its write returns, and is never overwritten except by Replace.
+//
+// The packages folder and s3 implement [Store]. The package sealed wraps either of them in checksums, and stores opens
+// the right one for a location.
 package store
 
 import (
@@ -9,10 +12,11 @@ import (
 	"time"
 )
 
-// Store holds objects under slash-separated names. A missing object is fs.ErrNotExist, and a taken name fs.ErrExist.
-// The name of an object is never also the folder of others.
+// Store holds objects under slash-separated names. A missing object gives fs.ErrNotExist, and a name that is taken
+// gives fs.ErrExist. The name of an object is never also the folder of others.
 type Store interface {
-	// Create begins an object that appears when it is committed. Of two writers of one name, one commits.
+	// Create begins an object that appears when it is committed. If two writers have the same name, only one can
+	// commit.
 	Create(ctx context.Context, name string) (Writer, error)
 	// Replace writes a small object, whether or not it exists.
 	Replace(ctx context.Context, name string, data []byte) error
@@ -28,10 +32,10 @@ type Store interface {
 	Children(ctx context.Context, folder string) ([]string, error)
 	// Delete removes an object, or a folder with all in it. What is not there is no error.
 	Delete(ctx context.Context, name string) error
-	// CreateLog begins an empty log, which is there at once. Of two callers with one name, one succeeds.
+	// CreateLog begins an empty log, which is there at once. If two callers give the same name, only one succeeds.
 	CreateLog(ctx context.Context, name string) (Log, error)
-	// ReadLog returns all that was appended. A log that is not closed may have a torn end, and then padding.
-	// If the log has lost or changed any of that, it returns what is left of it with a *Damage.
+	// ReadLog returns all that was appended. A log that is not closed may end in a torn append, and then in padding. If
+	// the log has lost or changed any durable bytes, ReadLog returns what is left together with a *Damage.
 	ReadLog(ctx context.Context, name string) ([]byte, error)
 }
 
@@ -65,13 +69,13 @@ type Log interface {
 	Close() error
 }
 
-// LogStep divides the size of a padded log: one that has zeros at its end for further appends to overwrite.
+// LogStep is the step in which a padded log grows. A padded log has zeros at its end, which further appends overwrite.
 const LogStep = 64 << 10
 
 // MayBePadded reports whether a log of this size may take an append without growing.
 func MayBePadded(size int64) bool { return size > 0 && size%LogStep == 0 }
 
-// Unpadded returns the length of a log without the zeros at its end, which grows with each append that has other bytes.
+// Unpadded returns the length of a log without the zeros at its end. It grows with each append that is not all zeros.
 func Unpadded(log []byte) int { return len(bytes.TrimRight(log, "\x00")) }
 
 // Put writes a small object under a name that must be free.

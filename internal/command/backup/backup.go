@@ -22,8 +22,8 @@ import (
 	"example.com/tranche/internal/store/stores"
 )
 
-// unfinishedName stands in the copy in place of the store's stamp until all is there. It sorts first, so it is what
-// the refusal to open such a place names.
+// unfinishedName is an object that takes the place of the store's stamp until the copy is complete. No program opens a
+// store without a stamp. The name sorts first, so it is the one that such a program's error shows.
 const unfinishedName = "an-unfinished-copy"
 
 // Report says what a copy holds.
@@ -39,13 +39,13 @@ type Report struct {
 // Copy is one copy of a store.
 type Copy struct {
 	mirror
-	// original is the source with its objects unsealed.
+	// original is the source as the engine reads it, through its checksums.
 	original store.Store
 	stamp    []byte
 	began    time.Time
-	// open says of each copied document whether the original still had work to do.
+	// open says for each copied document whether the original still had work to do.
 	open map[string]bool
-	// payloads has the folders of payloads that are dealt with.
+	// payloads has the folders of payloads that belong to a known document.
 	payloads map[string]bool
 }
 
@@ -76,15 +76,16 @@ func Prepare(ctx context.Context, from, to string) (*Copy, error) {
 	// The stamp says how the objects are to be read.
 	c.stamp, err = c.from.Read(ctx, stores.StampName)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the format of the store in %s: %w", from, err)
 	}
 	if err := c.to.Replace(ctx, stores.StampName, c.stamp); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("writing to %s: %w", to, err)
 	}
 	c.checked, err = stores.Open(ctx, to)
 	return c, err
 }
 
+// openBothWays opens a store twice: to read its objects as they are stored, and to read them through their checksums.
 func openBothWays(ctx context.Context, location string) (stored, checked store.Store, err error) {
 	stored, err = stores.OpenUnsealed(ctx, location)
 	if err != nil {
@@ -122,7 +123,7 @@ func (c *Copy) Run(ctx context.Context) (Report, error) {
 
 // copyIntake copies what leads to documents. The submissions come last, and decide which documents the copy has.
 func (c *Copy) copyIntake(ctx context.Context) error {
-	// The list of open documents is made anew, and the others have their turn later.
+	// The list of open documents is made anew. The other folders here are copied below or in later steps.
 	later := []string{"open", "pieces", "polls", "identities", "documents", "payloads", "flows", "sender-ids"}
 	folders, err := c.from.Children(ctx, "")
 	if err != nil {
@@ -158,8 +159,9 @@ func (c *Copy) eachChild(ctx context.Context, folder string, do func(context.Con
 	return nil
 }
 
-// copyPolls goes on until the notes are those of the last turn that is copied, since each turn drops the older notes.
-// The turns are many and never change, so only their names are listed. The hint at the last one is not needed.
+// copyPolls copies a flow's polls of a database. Each poll that makes a document records a turn, and deletes the notes
+// of older ones. So this goes on until the notes that it has copied are those of the last turn that it has copied.
+// Turns are many and never change, so only their names are listed. The hint at the last turn is not needed.
 func (c *Copy) copyPolls(ctx context.Context, folder string) error {
 	copied := map[string]bool{}
 	for first := true; ; first = false {
@@ -212,8 +214,12 @@ func (c *Copy) copyDocument(ctx context.Context, id string) error {
 		return err
 	}
 	c.payloads[manifest.Payloads] = true
-	if late, err := c.cameLate(ctx, manifest); late || err != nil {
+	late, err := c.cameLate(ctx, manifest)
+	if err != nil {
 		return err
+	}
+	if late {
+		return nil
 	}
 	if err := c.copyWhole(ctx, document.RecordsOf(id)); err != nil {
 		return err
@@ -222,16 +228,24 @@ func (c *Copy) copyDocument(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if purged, err := c.to.Exists(ctx, manifest.PurgeName()); purged || err != nil {
+	purged, err := c.to.Exists(ctx, manifest.PurgeName())
+	if err != nil {
 		return err
+	}
+	if purged {
+		return nil
 	}
 	if err := c.copyWhole(ctx, manifest.Payloads); err != nil {
 		return err
 	}
-	if purged, err := c.from.Exists(ctx, manifest.PurgeName()); !purged || err != nil {
+	purgedMeanwhile, err := c.from.Exists(ctx, manifest.PurgeName())
+	if err != nil {
 		return err
 	}
-	// A purge has come in between, so the records that were copied need payloads that may be gone.
+	if !purgedMeanwhile {
+		return nil
+	}
+	// The copied records refer to payloads that the purge may have removed, so the document is copied anew.
 	if err := errors.Join(c.to.Delete(ctx, manifest.Payloads), c.to.Delete(ctx, document.RecordsOf(id))); err != nil {
 		return err
 	}
@@ -240,8 +254,12 @@ func (c *Copy) copyDocument(ctx context.Context, id string) error {
 
 // cameLate reports whether a document was submitted after the submissions were copied.
 func (c *Copy) cameLate(ctx context.Context, manifest document.Manifest) (bool, error) {
-	if copied, err := c.to.Exists(ctx, manifest.SubmissionName()); copied || err != nil {
+	copied, err := c.to.Exists(ctx, manifest.SubmissionName())
+	if err != nil {
 		return false, err
+	}
+	if copied {
+		return false, nil
 	}
 	// If the original has lost that record, the document is still worth having.
 	return c.from.Exists(ctx, manifest.SubmissionName())
@@ -264,6 +282,8 @@ func (c *Copy) copyRest(ctx context.Context) error {
 	return c.copyLoose(ctx, "sender-ids")
 }
 
+// holdUnfinished holds the unfinished documents in the copy, because the original may go on to send their messages. It
+// returns their ids.
 func (c *Copy) holdUnfinished(ctx context.Context) ([]string, error) {
 	engine := document.NewEngine(document.Options{
 		Store: c.checked, Remote: c.folder == "", Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler),

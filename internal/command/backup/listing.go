@@ -12,19 +12,21 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// A listing takes time, in which it can miss an object and meet a later one that refers to it. So it counts only if the
-// folder had the same objects before and after it. A large document never holds still as a whole, and need not:
+// A listing takes time. Meanwhile it can miss a new object, and still see a later one that refers to it. So a listing is
+// trusted only if the folder had the same objects before and after it. A large document that is at work is never that
+// still, but most of its changes do not matter:
 //
-//   - Its units refer to its marks and to the ledger's whole, but not to each other. Each may be of another moment.
-//   - Key lists and staged bytes refer to nothing, so the latest listing has all that the rest needs.
-//   - New logs do not count, since a target that is down makes them without end.
+//   - Its units refer to its flags and to unit 0 of the ledger, but not to each other. So each unit may be copied as it
+//     was at a different moment.
+//   - Key lists and staged bytes refer to nothing, so the latest listing has all of them that the rest needs.
+//   - New logs are ignored, because a target that is down causes them without end.
 //
-// What remains, the frame, changes only a few times in a document's life.
+// The remaining objects are called the document's frame. They change only a few times in its life.
 
-// A folder is given up once it has changed in so many looks, and for so long.
+// The backup gives up on a folder that is still changing after this many listings and this much time.
 const (
-	maxLooks   = 20
-	maxLooking = 10 * time.Minute
+	maxListings    = 20
+	maxListingTime = 10 * time.Minute
 )
 
 // unitOf returns the folder of the unit that an object belongs to, or "".
@@ -94,11 +96,12 @@ func (m *mirror) listAtOnce(ctx context.Context, folder string) ([]store.Entry, 
 	}
 }
 
-// listStill returns a listing before and after which the entries that count were the same, and the listing after it.
+// listStill lists a folder until three listings in a row agree on the entries that count. It returns the second and the
+// third of those.
 func (m *mirror) listStill(ctx context.Context, folder string, counts func(store.Entry) bool) (middle, after []store.Entry, err error) {
 	began := time.Now()
 	inRow := 0
-	for looks := 0; looks < maxLooks || time.Since(began) < maxLooking; looks++ {
+	for listings := 0; listings < maxListings || time.Since(began) < maxListingTime; listings++ {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
@@ -115,10 +118,10 @@ func (m *mirror) listStill(ctx context.Context, folder string, counts func(store
 			return middle, after, nil
 		}
 	}
-	return nil, nil, fmt.Errorf("%s in the store has not stopped changing for %v; make the backup when less is arriving", folder, maxLooking)
+	return nil, nil, fmt.Errorf("%s in the store has not stopped changing for %v; make the backup when less is arriving", folder, maxListingTime)
 }
 
-// changedUnits returns the units of a listing whose objects are others in a later one.
+// changedUnits returns the units of a listing whose objects differ in a later one.
 func changedUnits(earlier, later []store.Entry) map[string]bool {
 	laterUnits := byUnit(later)
 	changed := map[string]bool{}

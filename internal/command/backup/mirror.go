@@ -47,7 +47,7 @@ func (m *mirror) copyLoose(ctx context.Context, folder string) error {
 
 // copyWhole copies a folder as a crash could have left it, and its logs with at least what they held then.
 func (m *mirror) copyWhole(ctx context.Context, folder string) error {
-	// A further pass keeps what has not changed, as that may be a large input.
+	// If an object vanishes, the folder is listed again. That pass keeps what has not changed, which may be a large input.
 	earlier := map[string]store.Entry{}
 	for {
 		entries, err := m.listAtOnce(ctx, folder)
@@ -69,14 +69,17 @@ func (m *mirror) copyWhole(ctx context.Context, folder string) error {
 			}
 		}
 		complete, err := m.copyAll(ctx, changed)
-		if complete || err != nil {
+		if err != nil {
 			return err
+		}
+		if complete {
+			return nil
 		}
 		earlier = listed
 	}
 }
 
-// copyAll reports whether all the entries were still there.
+// copyAll copies entries side by side, and reports whether all of them were still there.
 func (m *mirror) copyAll(ctx context.Context, entries []store.Entry) (complete bool, err error) {
 	var vanished atomic.Bool
 	group, ctx := errgroup.WithContext(ctx)
@@ -86,7 +89,9 @@ func (m *mirror) copyAll(ctx context.Context, entries []store.Entry) (complete b
 			err := m.copyOne(ctx, entry)
 			if errors.Is(err, errVanished) {
 				vanished.Store(true)
-			} else if err != nil {
+				return nil
+			}
+			if err != nil {
 				return fmt.Errorf("copy %s: %w", entry.Name, err)
 			}
 			return nil
@@ -122,11 +127,12 @@ func (m *mirror) copyOne(ctx context.Context, entry store.Entry) error {
 	if m.folder == "" {
 		return nil
 	}
-	// A document's page takes the time of mapping from the files.
+	// The times are kept, because a document's web page draws its progress from them.
 	return os.Chtimes(filepath.Join(m.folder, filepath.FromSlash(entry.Name)), entry.Modified, entry.Modified)
 }
 
-// ofSource tells the absence of what is being copied from that of the place it goes to.
+// ofSource turns the absence of what is being copied into errVanished, so that it cannot be mistaken for a missing
+// destination.
 func ofSource(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return errVanished
@@ -168,7 +174,8 @@ func readInto(ctx context.Context, w io.Writer, object store.Object) error {
 			return err
 		}
 		chunk := buffer[:min(object.Size()-at, chunkSize)]
-		if n, err := object.ReadAt(chunk, at); n < len(chunk) {
+		n, err := object.ReadAt(chunk, at)
+		if n < len(chunk) {
 			return ofSource(err)
 		}
 		if _, err := w.Write(chunk); err != nil {
@@ -180,11 +187,13 @@ func readInto(ctx context.Context, w io.Writer, object store.Object) error {
 
 func (m *mirror) copyLog(ctx context.Context, name string) (int64, error) {
 	data, err := m.from.ReadLog(ctx, name)
-	if damage := store.DamageIn(err); damage != nil {
+	damage := store.DamageIn(err)
+	if damage == nil && err != nil {
+		return 0, ofSource(err)
+	}
+	if damage != nil {
 		m.noteDamage(damage)
 		data = ledger.WithGap(data) // The copy gets a seal of its own, which would hide the loss.
-	} else if err != nil {
-		return 0, ofSource(err)
 	}
 	log, err := m.to.CreateLog(ctx, name)
 	if err != nil {

@@ -1,5 +1,6 @@
-// Package ack is the acknowledgement of a document, for people and for systems. Errors are streamed, so memory
-// does not grow with their number.
+// Package ack writes what Tranche reports: a document's acknowledgement as text, JSON, XML or a web page, and the trace
+// of one transaction. It promises that memory does not grow with the number of errors, which are streamed, and that
+// text from a document cannot steer a terminal or a browser.
 package ack
 
 import (
@@ -26,7 +27,7 @@ const (
 
 // The beginnings of the reasons of some holds.
 const (
-	// NotCompared is for want of a listing.
+	// NotCompared is for a reconcile flow that could not get the target's listing.
 	NotCompared = "the file could not be compared: "
 	// Faulted is for an error that trying again cannot cure.
 	Faulted = "the step "
@@ -58,7 +59,7 @@ type Acknowledgement struct {
 	// Changes is what a reconcile flow found.
 	Changes *ledger.ChangeCounts `json:"changes,omitempty"`
 	Notes   []string             `json:"notes,omitempty"`
-	// Fragments is set where this is no document yet, but a set of pieces.
+	// Fragments is set if this is about a set of fragments that is no document yet.
 	Fragments *Fragments `json:"fragments,omitempty"`
 	// Duplicate says that this answers a second submission, of which nothing was sent.
 	Duplicate bool `json:"duplicate,omitempty"`
@@ -154,8 +155,12 @@ func (a *Acknowledgement) eachError(visit func(Entry) (more bool, err error)) er
 		if err != nil {
 			return err
 		}
-		if more, err := visit(entry); err != nil || !more {
+		more, err := visit(entry)
+		if err != nil {
 			return err
+		}
+		if !more {
+			return nil
 		}
 	}
 	return nil

@@ -6,9 +6,10 @@ import (
 	"time"
 )
 
+// briefFragments is how many fragments a brief acknowledgement lists.
 const briefFragments = 40
 
-// Fragments is a set of pieces that gave no document.
+// Fragments describes a set of fragments that could not be joined into a document. Messages call them pieces.
 type Fragments struct {
 	// Cause is incomplete, ambiguous or bounded.
 	Cause     string     `json:"cause"`
@@ -19,7 +20,7 @@ type Fragments struct {
 	Closest []string `json:"closest,omitempty"`
 }
 
-// Fragment is one of them.
+// Fragment is one file or message of such a set.
 type Fragment struct {
 	// Name is what an order calls it.
 	Name    string    `json:"name"`
@@ -29,21 +30,21 @@ type Fragment struct {
 	Stored string `json:"stored"`
 }
 
-func (p *Fragments) advice(id string) string {
+func (f *Fragments) advice(id string) string {
 	return "Nothing was sent, and every piece is kept; a late one makes it try again. To decide: starter release " + id +
 		" --order PIECE,PIECE,... To drop the pieces: starter cancel " + id
 }
 
-func (p *Fragments) writeText(row func(label, value string), limit int) {
-	for i, piece := range p.Fragments {
+func (f *Fragments) writeText(row func(label, value string), limit int) {
+	for i, fragment := range f.Fragments {
 		if limit >= 0 && i == briefFragments {
-			row("Piece", fmt.Sprintf("and %d more; --json lists them all", len(p.Fragments)-i))
+			row("Piece", fmt.Sprintf("and %d more; --json lists them all", len(f.Fragments)-i))
 			break
 		}
-		row("Piece", fmt.Sprintf("%s, %d bytes, arrived %s", piece.Name, piece.Size, piece.Arrived.Format(time.RFC3339)))
+		row("Piece", fmt.Sprintf("%s, %d bytes, arrived %s", fragment.Name, fragment.Size, fragment.Arrived.Format(time.RFC3339)))
 	}
-	for _, order := range p.Candidates {
+	for _, order := range f.Candidates {
 		row("Candidate", strings.Join(order, ","))
 	}
-	row("Closest", strings.Join(p.Closest, ","))
+	row("Closest", strings.Join(f.Closest, ","))
 }

@@ -10,14 +10,15 @@ import (
 
 const maxGroups = 1000
 
-// Group is the transactions that have one kind of problem.
+// Group counts the transactions that have one kind of problem.
 type Group struct {
 	// Example is the first such problem, with the positions taken out of its path.
 	Example problem.Problem
 	// First is the first transaction that has it.
 	First        int64
 	Transactions int64
-	last         int64
+	// last is the last transaction counted, so that one with several such problems counts once.
+	last int64
 }
 
 // Groups sorts all problems by cause, commonest first. Past maxGroups kinds, the rest share one group.
@@ -53,11 +54,12 @@ func (a *Acknowledgement) Groups() ([]*Group, error) {
 	return groups, err
 }
 
-// gist is as much of a message as names its cause. What follows tends to differ between transactions.
+// gist returns the beginning of a message, which names its cause. What follows tends to differ between transactions.
 func gist(message string) string {
 	const reply = " answered "
 	end := 40
-	if at := strings.Index(message, reply); at >= 0 {
+	at := strings.Index(message, reply)
+	if at >= 0 {
 		end = at + len(reply) + len("404")
 	}
 	return message[:min(len(message), end)]

@@ -96,22 +96,30 @@ func (p Page) Write(w io.Writer) error {
 
 func (v *pageView) addCauses() error {
 	groups, err := v.Groups()
-	for i := 0; i < min(len(groups), pageGroups) && err == nil; i++ {
-		cause := linkedGroup{Group: groups[i], Percent: percent(groups[i].Transactions, groups[0].Transactions)}
-		cause.URL, err = v.URLOf(cause.First)
-		v.Causes = append(v.Causes, cause)
+	if err != nil {
+		return err
+	}
+	for _, group := range groups[:min(len(groups), pageGroups)] {
+		url, err := v.URLOf(group.First)
+		if err != nil {
+			return err
+		}
+		v.Causes = append(v.Causes, linkedGroup{Group: group, URL: url, Percent: percent(group.Transactions, groups[0].Transactions)})
 	}
 	v.FurtherCauses = int64(len(groups) - len(v.Causes))
-	return err
+	return nil
 }
 
 func (v *pageView) addEntries() error {
 	err := v.eachError(func(entry Entry) (bool, error) {
 		url, err := v.URLOf(entry.Number)
+		if err != nil {
+			return false, err
+		}
 		further := max(len(entry.Problems)-pageProblems, 0)
 		entry.Problems = entry.Problems[:len(entry.Problems)-further]
 		v.Entries = append(v.Entries, linkedEntry{entry, url, int64(further)})
-		return len(v.Entries) < pageEntries, err
+		return len(v.Entries) < pageEntries, nil
 	})
 	v.FurtherEntries = v.Wrong - int64(len(v.Entries))
 	return err

@@ -85,11 +85,13 @@ func (p *Progress) chart() *chart {
 		_, _ = fmt.Fprintf(&path, "H%d", plotWidth)
 		c.Lines = append(c.Lines, chartLine{Name: stage.name, Path: path.String(), Colour: min(i, 1+(i+4)%5), Reached: int64(sum + 1e-3)})
 	}
-	for count, step := int64(0), roundStep(p.total/5); count <= p.total; count += step {
+	countStep := roundStep(p.total / 5)
+	for count := int64(0); count <= p.total; count += countStep {
 		c.Counts = append(c.Counts, tick{y(float64(count)), thousands(count)})
 	}
 	unit, suffix := timeUnit(p.length)
-	for count, step := int64(0), roundStep(int64(p.length/unit)/8); time.Duration(count)*unit <= p.length; count += step {
+	timeStep := roundStep(int64(p.length/unit) / 8)
+	for count := int64(0); time.Duration(count)*unit <= p.length; count += timeStep {
 		c.Times = append(c.Times, tick{math.Round(plotWidth * float64(count) * unit.Seconds() / p.length.Seconds()), thousands(count) + suffix})
 	}
 	return c

@@ -12,7 +12,7 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-// writeJSON writes one line.
+// writeJSON writes one line. It leaves the closing brace off the encoded struct, and streams the errors in before it.
 func (a *Acknowledgement) writeJSON(out *bufio.Writer) error {
 	head, err := json.Marshal(a)
 	if err != nil {
@@ -23,11 +23,12 @@ func (a *Acknowledgement) writeJSON(out *bufio.Writer) error {
 	separator := ""
 	err = a.eachError(func(entry Entry) (bool, error) {
 		data, err := json.Marshal(entry)
-		if err == nil {
-			_, _ = out.WriteString(separator)
-			_, err = out.Write(data)
+		if err != nil {
+			return false, err
 		}
+		_, _ = out.WriteString(separator)
 		separator = ","
+		_, err = out.Write(data)
 		return true, err
 	})
 	_, _ = out.WriteString("]}\n")
@@ -75,7 +76,8 @@ func (a *Acknowledgement) writeXML(out *bufio.Writer) error {
 		x.Targets = append(x.Targets, xmlTarget{name, a.Targets[name]})
 	}
 	_, _ = out.WriteString(xml.Header)
-	encoder := xml.NewEncoder(struct{ io.Writer }{out}) // given a bufio.Writer, it would flush that after every element
+	// The wrapper hides the bufio.Writer, which the encoder would flush after every element.
+	encoder := xml.NewEncoder(struct{ io.Writer }{out})
 	encoder.Indent("", "  ")
 	if err := encoder.Encode(x); err != nil {
 		return err

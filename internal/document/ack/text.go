@@ -21,7 +21,7 @@ const (
 	briefGroups   = 20
 )
 
-// Plain keeps a document's text from steering a terminal or faking a line.
+// Plain replaces control characters with spaces, so that a document's text cannot steer a terminal or fake a line.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
@@ -50,7 +50,8 @@ func (a *Acknowledgement) describe(c ledger.Counts) string {
 func describeAfter(first string, c ledger.Counts) string {
 	words := []string{first}
 	for _, outcome := range []ledger.Outcome{ledger.Skipped, ledger.Invalid, ledger.Failed, ledger.Pending} {
-		if count := *c.Of(outcome); count > 0 {
+		count := *c.Of(outcome)
+		if count > 0 {
 			words = append(words, fmt.Sprintf("%d %s", count, outcome))
 		}
 	}

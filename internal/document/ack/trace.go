@@ -87,6 +87,7 @@ func (t *Trace) Write(w io.Writer) error {
 		for _, p := range t.Problems {
 			writeRow(out, "Problem", describeProblem(p))
 		}
+		// uneventful counts, for each target, the messages that did not fail and took at most one try.
 		uneventful := map[string]int{}
 		for _, d := range t.Deliveries {
 			if d.Outcome != ledger.Failed.String() && len(d.Attempts) <= 1 {
@@ -98,7 +99,8 @@ func (t *Trace) Write(w io.Writer) error {
 			d.write(out)
 		}
 		for _, d := range t.Deliveries {
-			if further := uneventful[d.Target] - briefDeliveries; further > 0 {
+			further := uneventful[d.Target] - briefDeliveries
+			if further > 0 {
 				writeRow(out, "Target", fmt.Sprintf("%s: %d more messages; --json lists them all", d.Target, further))
 				delete(uneventful, d.Target)
 			}

@@ -2,20 +2,23 @@ package disk
 
 import "os"
 
-// cachedBytes is how much of a file's beginning may stay in the system's cache. A file that filled the cache would
-// push out all else, itself included, and the system would take longer to find pages for it than to copy it.
+// cachedBytes is how much of a file's beginning may stay in the system's page cache. A larger file would push
+// everything else out of the cache, and the system would spend longer on finding free pages for it than on copying it.
 var cachedBytes = max(2<<30, memoryBytes()/8)
 
-// trail is how far behind a stream its pages are let go. The system keeps those that are still being written back.
+// trail is how far back each drop reaches. The system keeps pages that are still being written to disk, so they must be
+// dropped again later.
 const trail = 64 << 20
 
-// passed lets go of the pages that a stream leaves behind as it moves from one offset to another.
-func passed(file *os.File, from, to int64) {
-	if start, end := leftBehind(from, to); start < end {
+// dropPassedPages lets go of the pages that a stream leaves behind as it moves from one offset to another.
+func dropPassedPages(file *os.File, from, to int64) {
+	start, end := leftBehind(from, to)
+	if start < end {
 		dropCache(file, start, end-start)
 	}
 }
 
+// leftBehind returns the range to drop. It is empty unless the move crosses a multiple of writeBackEvery.
 func leftBehind(from, to int64) (start, end int64) {
 	end = to - to%writeBackEvery
 	if end <= from {
@@ -32,7 +35,7 @@ type Reader struct {
 
 func (r *Reader) Read(p []byte) (int, error) {
 	n, err := r.File.Read(p)
-	passed(r.File, r.read, r.read+int64(n))
+	dropPassedPages(r.File, r.read, r.read+int64(n))
 	r.read += int64(n)
 	return n, err
 }
@@ -40,7 +43,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 // ReadAt implements io.ReaderAt.
 func (r *Reader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := r.File.ReadAt(p, offset)
-	passed(r.File, offset, offset+int64(n))
+	dropPassedPages(r.File, offset, offset+int64(n))
 	return n, err
 }
 

@@ -1,5 +1,6 @@
-// Package disk has the steps that make a local file durable: syncing folders, renaming without replacing,
-// writing back early, and sparing the cache. The folder store and the folder connector share them.
+// Package disk has the steps that make a local file durable: syncing folders, renaming without replacing, and starting
+// to write to disk early. It also keeps large files from filling the system's cache. The folder store and the folder
+// connector share it.
 package disk
 
 import (
@@ -12,7 +13,7 @@ import (
 	"syscall"
 )
 
-// maxKnown bounds the memory of folders. Forgetting one costs a sync.
+// maxKnown bounds how many folders are remembered. Forgetting one only costs a sync.
 const maxKnown = 4096
 
 // Folders creates and syncs folders, and lets callers that come together share one sync. It is safe for concurrent use.
@@ -24,12 +25,15 @@ type Folders struct {
 	// Mode is the permission of new folders.
 	Mode fs.FileMode
 
-	mutex   sync.Mutex
-	known   map[string]bool   // folders whose own entry is durable
-	running map[string]*round // the latest sync of each busy folder
+	mutex sync.Mutex
+	// known has the folders whose own entry in their parent is durable.
+	known map[string]bool
+	// running has the latest sync of each folder that is being synced.
+	running map[string]*folderSync
 }
 
-type round struct {
+// folderSync is one sync of a folder. Until it has started, further callers can share it.
+type folderSync struct {
 	started bool
 	done    chan struct{}
 	err     error
@@ -38,7 +42,7 @@ type round struct {
 // Within runs do once the folder exists durably, and again if the folder was removed meanwhile.
 func (f *Folders) Within(dir string, do func() error) (err error) {
 	for range 10 {
-		err = f.make(dir)
+		err = f.ensure(dir)
 		if err == nil {
 			err = do()
 		}
@@ -50,27 +54,29 @@ func (f *Folders) Within(dir string, do func() error) (err error) {
 	return err
 }
 
-// Forget is for callers that have removed folders.
+// Forget drops what is known about which folders exist. Call it after removing folders.
 func (f *Folders) Forget() {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	clear(f.known)
 }
 
-func (f *Folders) make(dir string) error {
+// ensure creates a folder and its parents where they are missing, and makes their entries durable.
+func (f *Folders) ensure(dir string) error {
 	f.mutex.Lock()
 	known := f.known[dir]
 	f.mutex.Unlock()
 	if known {
 		return nil
 	}
-	// Below the root, a folder that is there may be another writer's, which has not synced it yet.
-	if _, err := os.Stat(dir); err != nil || len(dir) > len(f.Root) {
+	// Below the root, even a folder that exists is synced. Another writer may have made it, and not synced it yet.
+	_, err := os.Stat(dir)
+	if err != nil || len(dir) > len(f.Root) {
 		parent := filepath.Dir(dir)
 		if parent == dir || f.KeepRoot && dir == f.Root {
 			return err
 		}
-		if err := f.make(parent); err != nil {
+		if err := f.ensure(parent); err != nil {
 			return err
 		}
 		if err := os.Mkdir(dir, f.Mode); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -89,7 +95,8 @@ func (f *Folders) make(dir string) error {
 	return nil
 }
 
-// Sync makes durable every entry that the folder had when it was called.
+// Sync makes durable every entry that the folder had when it was called. A sync that is under way may have missed an
+// entry, so the caller waits for that and then shares the next one.
 func (f *Folders) Sync(dir string) error {
 	f.mutex.Lock()
 	before := f.running[dir]
@@ -99,9 +106,9 @@ func (f *Folders) Sync(dir string) error {
 		return before.err
 	}
 	if f.running == nil {
-		f.running = map[string]*round{}
+		f.running = map[string]*folderSync{}
 	}
-	mine := &round{done: make(chan struct{})}
+	mine := &folderSync{done: make(chan struct{})}
 	f.running[dir] = mine
 	if before != nil {
 		f.mutex.Unlock()
@@ -130,8 +137,8 @@ func SyncFolder(dir string) error {
 	}
 	folder, err := os.Open(dir)
 	if err == nil {
+		defer func() { _ = folder.Close() }()
 		err = folder.Sync()
-		_ = folder.Close()
 	}
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
 		return nil

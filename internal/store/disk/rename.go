@@ -10,7 +10,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// LockName is the file that writers take turns on, in a folder whose file system cannot rename exclusively, such as NFS.
+// LockName is the file that writers lock, in a folder whose file system has no rename that refuses a taken name. NFS is
+// one.
 const LockName = ".tranche.lock"
 
 // Rename moves a file in one step, and fails with fs.ErrExist if the new name is taken.
@@ -25,8 +26,8 @@ func Rename(from, to string) error {
 	return nil
 }
 
-// renameLocked looks before it renames. A link followed by an unlink would need no lock, but a crash between the two
-// would leave a file that is both published and still waiting to be.
+// renameLocked checks under a lock that the name is free, and then renames. A link followed by an unlink would need no
+// lock, but a crash between the two would leave a file that is both published and still waiting to be.
 func renameLocked(from, to string) error {
 	lock := flock.New(filepath.Join(filepath.Dir(to), LockName), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 	if err := lock.Lock(); err != nil {
@@ -37,9 +38,11 @@ func renameLocked(from, to string) error {
 	if _, err := os.Lstat(from); err != nil {
 		return err
 	}
-	if _, err := os.Lstat(to); err == nil {
+	_, err := os.Lstat(to)
+	if err == nil {
 		return &os.LinkError{Op: "rename", Old: from, New: to, Err: fs.ErrExist}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return os.Rename(from, to)

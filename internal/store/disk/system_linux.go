@@ -38,24 +38,27 @@ func renameExclusive(from, to string) error {
 }
 
 func startWriteBack(file *os.File, offset, length int64) {
-	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE) // a hint; the sync reports errors
+	// This is only a hint. Any error shows in the sync that follows.
+	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }
 
 // SyncData makes a file's content and size durable, but not its times.
 func SyncData(file *os.File) error {
 	for {
-		if err := unix.Fdatasync(int(file.Fd())); !errors.Is(err, unix.EINTR) {
+		err := unix.Fdatasync(int(file.Fd()))
+		if !errors.Is(err, unix.EINTR) {
 			return os.NewSyscallError("fdatasync", err)
 		}
 	}
 }
 
 func dropCache(file *os.File, offset, length int64) {
-	_ = unix.Fadvise(int(file.Fd()), offset, length, unix.FADV_DONTNEED) // a hint, which spares pages that are not on disk yet
+	// This is only a hint. The system keeps the pages that are not on disk yet.
+	_ = unix.Fadvise(int(file.Fd()), offset, length, unix.FADV_DONTNEED)
 }
 
 func memoryBytes() int64 {
 	var info unix.Sysinfo_t
-	_ = unix.Sysinfo(&info) // which leaves zeros
+	_ = unix.Sysinfo(&info) // After an error the size is zero, and the default applies.
 	return int64(info.Totalram) * int64(info.Unit)
 }

@@ -10,15 +10,17 @@ const (
 	// writeBackEvery is how much may wait in memory before the disk is asked to start on it.
 	writeBackEvery = 8 << 20
 	// reserve is the room that large files leave, so that the ledger and the embedded server can go on recording.
-	reserve   = 8 << 20
-	lookEvery = 1 << 20
+	reserve = 8 << 20
+	// checkRoomEvery is how much is written between two checks of the free room.
+	checkRoomEvery = 1 << 20
 )
 
 var errUnknownRoom = errors.New("the file system does not tell its size")
 
 // RequireRoom fails as a write to a full disk does, if the path's file system is known to have less room.
 func RequireRoom(path string, bytes uint64) error {
-	if free, err := freeBytes(path); err == nil && free < bytes {
+	free, err := freeBytes(path)
+	if err == nil && free < bytes {
 		return &os.PathError{Op: "write", Path: path, Err: syscall.ENOSPC}
 	}
 	return nil
@@ -26,20 +28,22 @@ func RequireRoom(path string, bytes uint64) error {
 
 // Writer fills a new file and keeps the disk busy meanwhile, so that the closing sync has little left to do.
 type Writer struct {
-	File             *os.File
+	File *os.File
+	// written counts the bytes so far, and started those that the disk has been asked to write.
 	written, started int64
 }
 
 func (w *Writer) Write(p []byte) (int, error) {
-	if (w.written+int64(len(p)))/lookEvery > w.written/lookEvery {
+	if (w.written+int64(len(p)))/checkRoomEvery > w.written/checkRoomEvery {
 		if err := RequireRoom(w.File.Name(), reserve+uint64(len(p))); err != nil {
 			return 0, err
 		}
 	}
 	n, err := w.File.Write(p)
-	passed(w.File, w.written, w.written+int64(n))
+	dropPassedPages(w.File, w.written, w.written+int64(n))
 	w.written += int64(n)
-	if waiting := w.written - w.started; waiting >= writeBackEvery {
+	waiting := w.written - w.started
+	if waiting >= writeBackEvery {
 		startWriteBack(w.File, w.started, waiting)
 		w.started = w.written
 	}

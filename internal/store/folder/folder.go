@@ -1,4 +1,5 @@
-// Package folder is the store in a local folder, private to its user. Any number of processes may share it.
+// Package folder is the store in a local folder, which only its user can read. Any number of processes may share it.
+// An object is written without a name, or under a temporary one, and gets its name only once it is durable.
 package folder
 
 import (
@@ -50,6 +51,7 @@ func (s *Store) folderPath(folder string) (path, prefix string, err error) {
 	return path, prefix, err
 }
 
+// missing reports whether an error means that nothing has the path. That includes a path that leads through a file.
 func missing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
@@ -68,19 +70,25 @@ func (s *Store) Open(_ context.Context, name string) (store.Object, error) {
 		return nil, err
 	}
 	file, err := os.Open(path)
-	if err == nil {
-		var info fs.FileInfo
-		info, err = file.Stat()
-		if err == nil && !info.IsDir() {
-			return object{&disk.Reader{File: file}, info.Size()}, nil
-		}
+	if missing(err) {
+		return nil, notExist("open", path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
 		_ = file.Close()
+		return nil, err
 	}
-	if err == nil || missing(err) {
-		err = &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
+	if info.IsDir() {
+		_ = file.Close()
+		return nil, notExist("open", path)
 	}
-	return nil, err
+	return object{&disk.Reader{File: file}, info.Size()}, nil
 }
+
+func notExist(op, path string) error { return &fs.PathError{Op: op, Path: path, Err: fs.ErrNotExist} }
 
 // Read implements store.Store.
 func (s *Store) Read(_ context.Context, name string) ([]byte, error) {
@@ -90,7 +98,7 @@ func (s *Store) Read(_ context.Context, name string) ([]byte, error) {
 	}
 	data, err := os.ReadFile(path)
 	if missing(err) || errors.Is(err, syscall.EISDIR) {
-		err = &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
+		return nil, notExist("read", path)
 	}
 	return data, err
 }
@@ -119,36 +127,36 @@ func (s *Store) List(_ context.Context, folder string) ([]store.Entry, error) {
 	return entries, err
 }
 
+// collect appends the entries below a folder, at any depth. What is removed meanwhile is left out.
 func collect(entries []store.Entry, path, prefix string) ([]store.Entry, error) {
 	children, err := os.ReadDir(path)
 	if err != nil && !missing(err) {
 		return nil, err
 	}
 	for _, child := range children {
-		if strings.HasPrefix(child.Name(), store.Reserved) {
-			if name, lost := lostLog(child, children); lost {
+		switch {
+		case strings.HasPrefix(child.Name(), store.Reserved):
+			name, lost := lostLog(child, children)
+			if lost {
 				entries = append(entries, store.Entry{Name: prefix + name})
 			}
-		} else if child.IsDir() {
+		case child.IsDir():
 			entries, err = collect(entries, filepath.Join(path, child.Name()), prefix+child.Name()+"/")
 			if err != nil {
 				return nil, err
 			}
-		} else if info, err := child.Info(); err == nil {
+		default:
+			info, err := child.Info()
+			if missing(err) {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
 			entries = append(entries, store.Entry{Name: prefix + child.Name(), Size: info.Size(), Modified: info.ModTime()})
-		} else if !missing(err) {
-			return nil, err
 		}
 	}
 	return entries, nil
-}
-
-func readFolder(path string) ([]fs.DirEntry, error) {
-	children, err := os.ReadDir(path)
-	if missing(err) {
-		return nil, nil
-	}
-	return slices.DeleteFunc(children, func(child fs.DirEntry) bool { return strings.HasPrefix(child.Name(), store.Reserved) }), err
 }
 
 // Children implements store.Store.
@@ -157,12 +165,20 @@ func (s *Store) Children(_ context.Context, folder string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	children, err := readFolder(path)
+	children, err := os.ReadDir(path)
+	if missing(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
 	var names []string
 	for _, child := range children {
-		names = append(names, child.Name())
+		if !strings.HasPrefix(child.Name(), store.Reserved) {
+			names = append(names, child.Name())
+		}
 	}
-	return names, err
+	return names, nil
 }
 
 // Delete implements store.Store. It also removes the folders that it leaves empty.

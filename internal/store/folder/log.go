@@ -11,19 +11,24 @@ import (
 	"example.com/tranche/internal/store/disk"
 )
 
-// padAfter is the number of appends from which a log is padded. Overwriting changes neither the file's size nor its
-// blocks, which halves the time of a sync.
+// padAfter is the number of appends after which a log is padded with zeros. An append that overwrites padding changes
+// neither the file's size nor its blocks, which halves the time of its sync.
 const padAfter = 16
 
+// log is a store.Log in a file.
 type log struct {
-	mutex    sync.Mutex
-	file     *os.File
-	sealFile *os.File // nil until it could be opened
-	size     int64    // of what is durable
-	room     int64    // size, with the padding
-	appends  int
-	sum      uint32 // of what is durable
-	torn     bool   // a failed append may have left bytes after size
+	mutex sync.Mutex
+	file  *os.File
+	// sealFile is nil until it could be opened.
+	sealFile *os.File
+	// size and sum are the length and the checksum of what is durable.
+	size int64
+	sum  uint32
+	// room is the size of the file with its padding.
+	room    int64
+	appends int
+	// torn means that a failed append may have left bytes after size.
+	torn bool
 }
 
 // CreateLog implements store.Store.
@@ -65,7 +70,8 @@ func (s *Store) ReadLog(ctx context.Context, name string) ([]byte, error) {
 	case !store.MayBePadded(int64(len(data))):
 		return data, nil
 	}
-	// A read beside the writer can pass a place before it is filled, and still meet what was appended after it.
+	// While the writer overwrites padding, a read can see zeros in one place and a later append behind them. By now that
+	// place is filled, so a second read mends the gap.
 	again, err := s.Read(ctx, name)
 	copy(data[:store.Unpadded(data)], again)
 	return data, err
@@ -74,20 +80,13 @@ func (s *Store) ReadLog(ctx context.Context, name string) ([]byte, error) {
 func (l *log) Append(_ context.Context, data []byte) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if err := l.mend(); err != nil {
+	if err := l.cutTornEnd(); err != nil {
 		return err
 	}
 	end := l.size + int64(len(data))
-	err := l.pad(end)
-	if err == nil {
-		_, err = l.file.WriteAt(data, l.size)
-	}
-	if err == nil {
-		err = disk.SyncData(l.file)
-	}
-	if err != nil {
+	if err := l.writeDurably(data, end); err != nil {
 		l.torn = true
-		_ = l.mend() // the next append tries again
+		_ = l.cutTornEnd() // If this fails, the next append tries again.
 		return err
 	}
 	l.size = end
@@ -97,7 +96,18 @@ func (l *log) Append(_ context.Context, data []byte) error {
 	return nil
 }
 
-// pad makes room up to end. The size comes first, so that no reader sees zeros in a log that does not look padded.
+func (l *log) writeDurably(data []byte, end int64) error {
+	if err := l.pad(end); err != nil {
+		return err
+	}
+	if _, err := l.file.WriteAt(data, l.size); err != nil {
+		return err
+	}
+	return disk.SyncData(l.file)
+}
+
+// pad makes room up to end. It sets the file's size before it writes the zeros, so that no reader sees zeros in a log
+// whose size does not say that it is padded.
 func (l *log) pad(end int64) error {
 	if l.appends < padAfter || end <= l.room {
 		return nil
@@ -110,7 +120,8 @@ func (l *log) pad(end int64) error {
 	return err
 }
 
-func (l *log) mend() error {
+// cutTornEnd removes what a failed append may have left.
+func (l *log) cutTornEnd() error {
 	if !l.torn {
 		return nil
 	}
@@ -124,7 +135,7 @@ func (l *log) Close() error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.room > l.size {
-		_ = l.file.Truncate(l.size) // padding that stays does no harm
+		_ = l.file.Truncate(l.size) // Padding that stays does no harm.
 	}
 	l.seal()
 	_ = l.sealFile.Close()

@@ -12,13 +12,13 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// A log that is cut between two records, or inside its last, looks like one whose writer died there. So a seal lies
-// beside it, with the size and checksum of what is durable. It is brought up to date after each append.
+// A log that has been cut short looks like one whose writer died at that point. To tell the two apart, each log has a
+// second file beside it, its seal, with the size and checksum of what is durable. The seal is updated after each append.
 
 const sealPrefix = store.Reserved + "-seal-"
 
-// lostLog returns the name of a log of which only the seal is left in a sorted folder. It is listed all the same, so
-// that its loss is noticed and its name is not used again.
+// lostLog reports whether a file is the seal of a log that is gone, and returns the log's name. The folder's entries
+// must be sorted. Such a log is still listed, so that its loss is noticed and its name is not used again.
 func lostLog(file fs.DirEntry, folder []fs.DirEntry) (name string, lost bool) {
 	name, isSeal := strings.CutPrefix(file.Name(), sealPrefix)
 	if !isSeal {
@@ -32,7 +32,8 @@ func sealPath(log string) string {
 	return filepath.Join(filepath.Dir(log), sealPrefix+filepath.Base(log))
 }
 
-// sealText ends with a checksum of its own, so that a damaged seal accuses no sound log.
+// sealText returns the content of a seal. It ends with a checksum of its own, so that a damaged seal does not make a
+// sound log look damaged.
 func sealText(size int, sum uint32) string {
 	text := fmt.Sprintf("%d %08x", size, sum)
 	return fmt.Sprintf("%s %08x\n", text, crc32.ChecksumIEEE([]byte(text)))

@@ -16,20 +16,24 @@ import (
 
 const (
 	temporaryPrefix = store.Reserved + "-writing-"
-	// litterAge is how long a temporary file has been untouched when its writer is taken for dead.
+	// litterAge is how long a temporary file must have been untouched before its writer is taken for dead.
 	litterAge = 24 * time.Hour
 )
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
+// writer is a store.Writer of a file.
 type writer struct {
 	store *Store
-	path  string
-	file  *os.File
+	// path is the name that the file gets when it is committed.
+	path string
+	file *os.File
+	// named says that the file has a temporary name meanwhile. Otherwise it has none, and vanishes in a crash.
 	named bool
 	disk  disk.Writer
-	// A bufio.Writer would keep its first error, and a full disk may have room again.
-	buffer   *[64 << 10]byte // nil once committed or aborted
+	// buffer is nil once the file is committed or aborted. It is no bufio.Writer, because that fails for ever after its
+	// first error, while a full disk may have room again.
+	buffer   *[64 << 10]byte
 	buffered int
 }
 
@@ -42,6 +46,7 @@ func (s *Store) Create(_ context.Context, name string) (store.Writer, error) {
 	return w, nil
 }
 
+// begin opens a file to write an object into. It has no name if the system allows that, unless named is set.
 func (s *Store) begin(name string, named bool) (*writer, error) {
 	path, err := s.path(name)
 	if err != nil {
@@ -95,26 +100,29 @@ func (w *writer) Commit() error {
 	return w.publish(func() error { return disk.Link(w.file, w.path) })
 }
 
-func (w *writer) publish(name func() error) error {
+// publish makes the content durable, and then calls giveName.
+func (w *writer) publish(giveName func() error) error {
 	if w.buffer == nil {
 		return fs.ErrClosed
 	}
 	defer w.Abort()
-	err := w.flush()
-	if err == nil {
-		err = w.file.Sync()
-	}
-	if err == nil && w.named {
-		err = w.file.Close() // Windows renames no open file
-	}
-	if err != nil {
+	if err := w.flush(); err != nil {
 		return err
 	}
-	return w.store.addEntry(w.path, name)
+	if err := w.file.Sync(); err != nil {
+		return err
+	}
+	if w.named {
+		// Windows cannot rename an open file.
+		if err := w.file.Close(); err != nil {
+			return err
+		}
+	}
+	return w.store.addEntry(w.path, giveName)
 }
 
-// addEntry runs add in the path's folder and makes the name durable, also where another writer took it first: the
-// caller will rely on that one's object.
+// addEntry runs add once the path's folder exists, and makes the new name durable. It does so even if another writer
+// took the name first, because the caller will then rely on that writer's object.
 func (s *Store) addEntry(path string, add func() error) error {
 	dir := filepath.Dir(path)
 	err := s.folders.Within(dir, add)
@@ -151,13 +159,15 @@ func (s *Store) Replace(_ context.Context, name string, data []byte) error {
 	return w.publish(func() error { return os.Rename(w.file.Name(), w.path) })
 }
 
+// removeLitter removes the temporary files of writers that have died.
 func (s *Store) removeLitter() error {
 	children, err := os.ReadDir(s.root)
 	for _, child := range children {
 		if !strings.HasPrefix(child.Name(), temporaryPrefix) {
 			continue
 		}
-		if info, err := child.Info(); err == nil && time.Since(info.ModTime()) > litterAge {
+		info, err := child.Info()
+		if err == nil && time.Since(info.ModTime()) > litterAge {
 			_ = os.Remove(filepath.Join(s.root, child.Name()))
 		}
 	}

@@ -49,7 +49,8 @@ type object struct {
 	kept   []byte
 }
 
-// unseal reads a container's table. The caller may have all its bytes at hand.
+// unseal reads a container's table, and returns the object inside it. whole is all of the container's bytes if the
+// caller has them, and otherwise nil.
 func (s *Store) unseal(name string, container store.Object, whole []byte) (store.Object, error) {
 	o := &object{name: name, container: container, tail: whole, keptAt: -1}
 	size := container.Size()
@@ -67,6 +68,7 @@ func (s *Store) unseal(name string, container store.Object, whole []byte) (store
 	if size >= int64(len(magic)+footerSize) && bytes.HasSuffix(o.tail, []byte(magic)) {
 		return o, o.readTable()
 	}
+	// The end is not that of a container. This is either a damaged one, or an object of store format 1.
 	head, err := o.stored(new([]byte), 0, min(size, int64(len(magic))))
 	if err != nil {
 		return nil, err
@@ -81,9 +83,10 @@ func (o *object) damage(format string, args ...any) error {
 	return &store.Damage{Name: o.name, Cause: fmt.Sprintf(format, args...)}
 }
 
-// stored returns a range of the container: from its tail if that has it, and else read into room.
+// stored returns a range of the container. If the tail does not have that range, it is read into room.
 func (o *object) stored(room *[]byte, from, to int64) ([]byte, error) {
-	if start := o.container.Size() - int64(len(o.tail)); from >= start {
+	start := o.container.Size() - int64(len(o.tail))
+	if from >= start {
 		return o.tail[from-start : to-start], nil
 	}
 	*room = slices.Grow((*room)[:0], int(to-from))[:to-from]
@@ -202,12 +205,20 @@ func (o *object) decode(plain []byte, at int, stored []byte) error {
 		copy(plain, stored)
 		return nil
 	}
-	if size, err := s2.DecodedLen(stored); err == nil && size == len(plain) {
-		if _, err := s2.Decode(plain, stored); err == nil {
-			return nil
-		}
+	if !decompress(plain, stored) {
+		return o.damage("has a block at offset %d that cannot be unpacked", o.blocks[at].stored)
 	}
-	return o.damage("has a block at offset %d that cannot be unpacked", o.blocks[at].stored)
+	return nil
+}
+
+// decompress reports whether stored is a compressed block that fills plain exactly.
+func decompress(plain, stored []byte) bool {
+	size, err := s2.DecodedLen(stored)
+	if err != nil || size != len(plain) {
+		return false
+	}
+	_, err = s2.Decode(plain, stored)
+	return err == nil
 }
 
 func (o *object) copyKept(p []byte, at int, offset int64) int {
@@ -219,7 +230,7 @@ func (o *object) copyKept(p []byte, at int, offset int64) int {
 	return copy(p, o.kept[offset-o.blocks[at].plain:])
 }
 
-// keep takes a block's content, and leaves the memory of the block that was kept before in its place.
+// keep takes over a block's content. In exchange, plain gets the memory of the block that was kept before.
 func (o *object) keep(at int, plain *[]byte) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()

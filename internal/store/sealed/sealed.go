@@ -83,8 +83,9 @@ func (s *Store) Open(ctx context.Context, name string) (store.Object, error) {
 	o, err := s.unseal(name, stored, nil)
 	if err != nil {
 		_ = stored.Close()
+		return nil, err
 	}
-	return o, err
+	return o, nil
 }
 
 // Read implements store.Store.

@@ -18,7 +18,8 @@ const (
 	flushBytes = 512 << 10
 	// blocksPerSize is the number of blocks after which they begin to grow.
 	blocksPerSize = 4096
-	// A block is kept compressed only if that saves a quarter. After one that does not, a few are not even tried.
+	// A block is stored compressed only if that saves a quarter. After one that does not, compression is not tried for
+	// the next blocksUntried.
 	blocksUntried = 15
 )
 
@@ -46,6 +47,7 @@ func (s *Store) newEncoder(name string, to io.Writer) *encoder {
 	return e
 }
 
+// blockSize is the size of the next block: a multiple of minBlock that grows with the object, up to maxBlock.
 func (e *encoder) blockSize() int {
 	return int(min(max(e.size/blocksPerSize&^(minBlock-1), minBlock), maxBlock))
 }
@@ -89,7 +91,8 @@ func (e *encoder) addBlock(plain []byte) {
 	e.size += int64(len(plain))
 }
 
-// appendCompressed reports whether it has added the block. An object of less than a block stays legible.
+// appendCompressed adds a block in compressed form, and reports whether it has. An object of less than one block is
+// never compressed, so that a person can read it.
 func (e *encoder) appendCompressed(plain []byte) bool {
 	if !e.compress || e.size+int64(len(plain)) < minBlock {
 		return false

@@ -93,7 +93,8 @@ var formats = map[string]Format{}
 
 // Register makes a format known to flows. Call it while the package is initialised. It panics if the name is taken.
 func Register(f Format) {
-	if _, taken := formats[f.Name]; taken {
+	_, taken := formats[f.Name]
+	if taken {
 		panic(fmt.Sprintf("format: %s is registered twice", f.Name))
 	}
 	formats[f.Name] = f

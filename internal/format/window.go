@@ -112,7 +112,8 @@ func (in *Window) LineEnds(ctx context.Context, from, to int64) (int64, error) {
 // CountLineEnds counts LF, CRLF and lone CR.
 func CountLineEnds(text []byte) int64 {
 	count := bytes.Count(text, []byte("\n"))
-	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+	returns := bytes.Count(text, []byte("\r"))
+	if returns > 0 {
 		count += returns - bytes.Count(text, []byte("\r\n"))
 	}
 	return int64(count)

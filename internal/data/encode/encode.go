@@ -78,7 +78,8 @@ func (f *Format) NewEncoder() Encoder { return f.Dialect.NewEncoder(f) }
 
 // LeafText returns the text of a node without children, which is empty if it is only indentation.
 func (f *Format) LeafText(t *record.Tree, id record.ID) []byte {
-	if text := t.String(id); !f.FromMarkup || !record.IsIndentation(text) {
+	text := t.String(id)
+	if !f.FromMarkup || !record.IsIndentation(text) {
 		return text
 	}
 	return nil

@@ -38,16 +38,18 @@ func Splice(w io.Writer, frame Frame, pieces iter.Seq2[Piece, error]) error {
 	number := int64(-1)
 	before := frame.BeforeFirst
 	for piece, err := range pieces {
-		if err == nil && piece.Number != number {
-			err = s.End()
+		if err != nil {
+			return err
+		}
+		if piece.Number != number {
+			if err := s.End(); err != nil {
+				return err
+			}
 			punctuate(before)
 			number = piece.Number
 			before = frame.Between
 		}
-		if err == nil {
-			err = s.Write(piece)
-		}
-		if err != nil {
+		if err := s.Write(piece); err != nil {
 			return err
 		}
 	}

@@ -116,7 +116,8 @@ func (o *Buffer) Cut(p Insertion) {
 	if p.Fit != AsBytes && line[0] == ',' {
 		line = line[1:]
 	}
-	if n := len(o.sections); n == 0 || o.sections[n-1].number != o.gaps {
+	n := len(o.sections)
+	if n == 0 || o.sections[n-1].number != o.gaps {
 		p.offset = o.line - 1
 		o.sections = append(o.sections, section{number: o.gaps, start: len(o.lines), Insertion: p})
 	} else if p.Fit != AsBytes {

@@ -19,7 +19,8 @@ func DistinctNames(t *record.Tree, parent record.ID, attributes bool) map[record
 	spellings := map[string]int{}
 	for id := t.Nodes[parent].First; id != record.None; id = t.Nodes[id].Next {
 		n := &t.Nodes[id]
-		if _, seen := spelt[n.Name.QName]; seen || (n.Flags&record.Attribute != 0) != attributes || isListOfField(t, n) {
+		_, seen := spelt[n.Name.QName]
+		if seen || (n.Flags&record.Attribute != 0) != attributes || isListOfField(t, n) {
 			continue
 		}
 		spelt[n.Name.QName] = n.Name.Raw
@@ -34,7 +35,8 @@ func DistinctNames(t *record.Tree, parent record.ID, attributes bool) map[record
 		}
 	}
 	for id := t.Nodes[parent].First; id != record.None && t.KeyOf != nil; id = t.Nodes[id].Next {
-		if key := t.KeyOf(id); key != "" && (t.Nodes[id].Flags&record.Attribute != 0) == attributes {
+		key := t.KeyOf(id)
+		if key != "" && (t.Nodes[id].Flags&record.Attribute != 0) == attributes {
 			spelt[t.Nodes[id].Name.QName] = key
 		}
 	}
@@ -78,7 +80,8 @@ func CheckSpellings(names []string, spell func(string) string) error {
 	meanings := make(map[string]string, len(names))
 	for _, name := range names {
 		spelt := spell(name)
-		if other, seen := meanings[spelt]; seen && other != name {
+		other, seen := meanings[spelt]
+		if seen && other != name {
 			return fmt.Errorf("has the names %q and %q, which would both be <%s> in XML; give them different names in a map", other, name, spelt)
 		}
 		meanings[spelt] = name

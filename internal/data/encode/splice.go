@@ -33,7 +33,8 @@ func (s *Splicer) Write(p Piece) error {
 	case skeletonPiece:
 		s.skeleton = append(s.skeleton[:0], r.Rest...)
 	case linesPiece:
-		if at := r.insertion(); r.Err == nil {
+		at := r.insertion()
+		if r.Err == nil {
 			s.lines(p.Section, at, r.Rest)
 		}
 	}
@@ -122,7 +123,8 @@ func (s *Splicer) advance(to int) {
 	if s.err != nil || to == s.written {
 		return
 	}
-	if next := s.skeleton[s.written]; s.separate && next != ',' && next != ']' && next != '}' {
+	next := s.skeleton[s.written]
+	if s.separate && next != ',' && next != ']' && next != '}' {
 		s.punctuate(",")
 	}
 	s.write(s.skeleton[s.written:to])

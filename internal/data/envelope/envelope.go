@@ -70,13 +70,15 @@ func (w *Writer) enter(ctx context.Context, level int, offset int64) error {
 	for len(w.groups) <= level {
 		l := len(w.groups)
 		g, _, err := w.index.Group(ctx, l, offset)
-		if err == nil && l > 0 {
-			err = w.copyGaps(ctx, g.Offset)
-		}
-		if err == nil {
-			err = w.opened(l, g)
-		}
 		if err != nil {
+			return err
+		}
+		if l > 0 {
+			if err := w.copyGaps(ctx, g.Offset); err != nil {
+				return err
+			}
+		}
+		if err := w.opened(l, g); err != nil {
 			return err
 		}
 		w.groups = append(w.groups, group{g, w.index.Gaps(l, g.Lead)})
@@ -141,10 +143,10 @@ func (w *Writer) Source(r split.Range) ([]byte, error) {
 func CopyRange(out io.Writer, input *store.Window, r split.Range) error {
 	for ; r.From < r.To; r.From += copyBytes {
 		data, err := input.Bytes(r.From, int(min(r.To-r.From, copyBytes)))
-		if err == nil {
-			_, err = out.Write(data)
-		}
 		if err != nil {
+			return err
+		}
+		if _, err := out.Write(data); err != nil {
 			return err
 		}
 	}

@@ -171,7 +171,7 @@ func (a *Audit) Record(r *Run, b Batch) {
 type Unmatched struct {
 	// Path is as the flow spells it. Sentence also has its line, the cause and what may have been meant.
 	Path, Sentence string
-	// Misspelt says that the document has a name one slip away, which the flow does not read.
+	// Misspelt says that the document has a name one typing mistake away, which the flow does not read.
 	Misspelt bool
 	// Optional says that a schema vouches for the names.
 	Optional bool
@@ -225,7 +225,8 @@ type EmptyTotal struct {
 func (a *Audit) EmptyTotals() (totals []EmptyTotal) {
 	for _, s := range a.open {
 		lacking := slices.Concat(s.lacking()...)
-		if i := slices.IndexFunc(lacking, func(t *trail) bool { return !t.endsInNothing() }); i >= 0 {
+		i := slices.IndexFunc(lacking, func(t *trail) bool { return !t.endsInNothing() })
+		if i >= 0 {
 			message := fmt.Sprintf("target %s would state 0 for total(%q), as %s", s.totalOf.spec.Key, s.code.Text, lacking[i].describe(nil))
 			totals = append(totals, EmptyTotal{Target: s.totalOf.index, Reason: (&flow.Error{At: s.code.At, Message: message}).Error()})
 		}

@@ -96,7 +96,8 @@ func (s scope) batchTotal(code flow.Code) (int, error) {
 	each.either = true
 	each.framing = true
 	each.defaulted = s.defaulted
-	if p, err := s.syntax.Compile(code); err == nil && (p.Absolute || p.Up > 0) {
+	p, err := s.syntax.Compile(code) // a mistake in it is reported below
+	if err == nil && (p.Absolute || p.Up > 0) {
 		if !s.within(p) {
 			return -1, nil
 		}
@@ -196,10 +197,10 @@ func (r *Run) Join(w io.Writer, t *Target, b Batch, pieces iter.Seq2[encode.Piec
 	}
 	var tally encode.Tally
 	for piece, err := range pieces {
-		if err == nil {
-			err = tally.Add(piece.Data)
-		}
 		if err != nil {
+			return err
+		}
+		if err := tally.Add(piece.Data); err != nil {
 			return err
 		}
 	}

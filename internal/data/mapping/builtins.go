@@ -59,7 +59,8 @@ var exactFunctions = map[string]exactFunction{
 func (w *rewriter) builtin(n *ast.BuiltinNode) (ast.Node, error) {
 	name := n.Name
 	args := n.Arguments
-	if reason, is := refused[name]; is {
+	reason, is := refused[name]
+	if is {
 		return nil, fmt.Errorf("%s cannot be used, as %s", name, reason)
 	}
 	if name == "len" && len(args) == 1 && w.kindOf(args[0]) == listKind && w.readers[args[0]] != nil {
@@ -104,7 +105,8 @@ func (w *rewriter) builtin(n *ast.BuiltinNode) (ast.Node, error) {
 // numeric makes a function of one number, or of text that spells one. Of a missing value it gives a missing value.
 func numeric(apply func(decimal.Decimal) decimal.Decimal) function {
 	return func(env *environment, args []any) (any, error) {
-		if text, isText := args[0].(string); args[0] == nil || isText && strings.TrimSpace(text) == "" {
+		text, isText := args[0].(string)
+		if args[0] == nil || isText && strings.TrimSpace(text) == "" {
 			return nil, nil
 		}
 		d, err := env.run.toDecimal(args[0])
@@ -154,7 +156,8 @@ func round(env *environment, args []any) (any, error) {
 // items returns the values in arguments and in the lists among them, without the missing ones.
 func items(out []any, values ...any) []any {
 	for _, v := range values {
-		if list := reflect.ValueOf(v); list.Kind() == reflect.Slice {
+		list := reflect.ValueOf(v)
+		if list.Kind() == reflect.Slice {
 			for _, item := range list.Seq2() {
 				out = items(out, item.Interface())
 			}
@@ -214,7 +217,8 @@ func extreme(side int) function {
 		values := items(nil, args...)
 		if numbers, err := env.numbers(values); err == nil {
 			for i, d := range numbers {
-				if _, isText := values[i].(string); isText {
+				_, isText := values[i].(string)
+				if isText {
 					values[i] = number{d}
 				}
 			}

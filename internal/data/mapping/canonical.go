@@ -60,7 +60,8 @@ func (p *Program) follow(steps []path.Step) (chain []*field, siblings []*field) 
 
 func (s scope) findInCanonical(r *reader) error {
 	err := s.checkCanonical(r.path, r.code)
-	if fromRecord := (&path.Path{Up: len(s.at.Steps), Steps: r.path.Steps}); err != nil && s.row && r.path.Up == 0 && r.path.Guards == nil {
+	fromRecord := (&path.Path{Up: len(s.at.Steps), Steps: r.path.Steps})
+	if err != nil && s.row && r.path.Up == 0 && r.path.Guards == nil {
 		if s.checkCanonical(fromRecord, r.code) == nil {
 			r.path = fromRecord
 			err = nil
@@ -95,7 +96,8 @@ func (f *field) open(p *Program) bool {
 // shape returns the canonical's field that a reader selects, or nil.
 func (r *reader) shape() *field {
 	steps := r.inside.at.Steps
-	if chain, _ := r.inside.follow(steps); r.inside.inCanonical && len(chain) == len(steps) && len(chain) > 0 {
+	chain, _ := r.inside.follow(steps)
+	if r.inside.inCanonical && len(chain) == len(steps) && len(chain) > 0 {
 		return chain[len(chain)-1]
 	}
 	return nil
@@ -123,7 +125,8 @@ func (p *Program) sourceOf(steps []path.Step) *path.Path {
 		}
 		source = source.Join(next)
 	}
-	if rest := steps[len(chain):]; len(chain) > 0 && (len(rest) == 0 || chain[len(chain)-1].op == copyOp) {
+	rest := steps[len(chain):]
+	if len(chain) > 0 && (len(rest) == 0 || chain[len(chain)-1].op == copyOp) {
 		return source.Join(&path.Path{Steps: rest})
 	}
 	return nil
@@ -135,7 +138,8 @@ func firstMatchOf(p *path.Path) *path.Path {
 	first.Steps = slices.Clone(p.Steps)
 	for i := range first.Steps {
 		predicates := slices.Clip(p.Steps[i].Predicates)
-		if rest := p.Steps[i+1:]; len(rest) > 0 {
+		rest := p.Steps[i+1:]
+		if len(rest) > 0 {
 			predicates = append(predicates, path.Predicate{Path: &path.Path{Steps: rest}})
 		}
 		first.Steps[i].Predicates = append(predicates, path.Predicate{Position: 1})
@@ -240,7 +244,8 @@ func (b *builder) EndLine()            { b.line = false }
 
 func (b *builder) Copy(f *encode.Field, t *record.Tree, id record.ID) error {
 	name := *f.Name
-	if own := t.Nodes[id].Name; name.Prefix == "" {
+	own := t.Nodes[id].Name
+	if name.Prefix == "" {
 		name.Space = own.Space
 		name.Prefix = own.Prefix
 		if own.Prefix != "" {
@@ -263,7 +268,8 @@ func (b *builder) Copy(f *encode.Field, t *record.Tree, id record.ID) error {
 func (b *builder) copyInside(t *record.Tree, id record.ID) {
 	b.tree.Declare(b.run.bindings)
 	for child := t.Nodes[id].First; child != record.None; child = t.Nodes[child].Next {
-		if n := &t.Nodes[child]; n.Flags&record.Attribute != 0 {
+		n := &t.Nodes[child]
+		if n.Flags&record.Attribute != 0 {
 			b.tree.Attribute(n.Name, n.Kind, t.String(child))
 		}
 	}

@@ -77,7 +77,8 @@ func (env *environment) position(v any) (int, error) {
 
 func (w *rewriter) index(n *ast.MemberNode) ast.Node {
 	isText := w.kindOf(n.Node) == textKind
-	if _, named := n.Property.(*ast.StringNode); named || hasOptionalStep(n.Node) {
+	_, named := n.Property.(*ast.StringNode)
+	if named || hasOptionalStep(n.Node) {
 		return nil
 	}
 	if n.Optional {
@@ -99,10 +100,12 @@ func itemOf(env *environment, args []any) (any, error) {
 	if whole == nil {
 		return nil, nil
 	}
-	if _, isRecord := whole.(map[string]any); isRecord {
+	_, isRecord := whole.(map[string]any)
+	if isRecord {
 		return runtime.Fetch(whole, toText(at)), nil
 	}
-	if _, isDecimal := at.(number); isDecimal {
+	_, isDecimal := at.(number)
+	if isDecimal {
 		position, err := env.position(at)
 		if err != nil {
 			return nil, err
@@ -114,7 +117,8 @@ func itemOf(env *environment, args []any) (any, error) {
 
 // characters returns text as a list of its characters, and anything else as it is.
 func characters(v any) any {
-	if text, isText := v.(string); isText {
+	text, isText := v.(string)
+	if isText {
 		return strings.Split(text, "")
 	}
 	return v

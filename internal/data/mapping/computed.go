@@ -39,7 +39,8 @@ func buildRecord(env *environment, args []any) (any, error) {
 	names := make([]string, 0, len(args)/2)
 	for pair := range slices.Chunk(args, 2) {
 		name := toText(pair[0])
-		if _, taken := members[name]; taken {
+		_, taken := members[name]
+		if taken {
 			return nil, fmt.Errorf("the record has the name %s twice", quote(name))
 		}
 		members[name] = pair[1]
@@ -90,7 +91,8 @@ func (env *environment) appendJSON(out []byte, v any) (_ []byte, err error) {
 
 func (r *Run) computed(f *field, context node) {
 	result, err := r.evaluate(f.expression, context)
-	if own, ok := errors.AsType[*fault](err); ok && own.code == codeMissing && f.Default != nil {
+	own, ok := errors.AsType[*fault](err)
+	if ok && own.code == codeMissing && f.Default != nil {
 		err = nil
 	}
 	r.origin = context
@@ -99,7 +101,8 @@ func (r *Run) computed(f *field, context node) {
 		_ = r.writer.Value(f.out, record.Null, nil) // nothing cannot fail
 		return
 	}
-	if list := reflect.ValueOf(result); f.Required && list.Kind() == reflect.Slice && list.Len() == 0 {
+	list := reflect.ValueOf(result)
+	if f.Required && list.Kind() == reflect.Slice && list.Len() == 0 {
 		r.reportMissing(f, context)
 	}
 	r.result(f, f.out, result, context)

@@ -73,7 +73,8 @@ var (
 	errFraction = errors.New("is not a whole number")
 	errBoolean  = errors.New("is not true, false, yes, no, y, n, 1 or 0")
 
-	trueText, falseText = []byte("true"), []byte("false")
+	trueText  = []byte("true")
+	falseText = []byte("false")
 )
 
 // convert returns a value as the field's type. It may use room for the text.

@@ -40,7 +40,8 @@ func newDateFormat(f *flow.Field) (d dateFormat, err error) {
 			return d, nil
 		}
 	}
-	if year := indexOfUnit(d.parts, yearUnit); f.YearsFrom != 0 && (year < 0 || d.parts[year] != shortYear || f.YearsFrom > 9900) {
+	year := indexOfUnit(d.parts, yearUnit)
+	if f.YearsFrom != 0 && (year < 0 || d.parts[year] != shortYear || f.YearsFrom > 9900) {
 		return d, errors.New("years_from is a year such as 1950, and goes with a layout that has a two-digit year, such as DD.MM.YY")
 	}
 	if len(f.Months)%12 != 0 {
@@ -102,7 +103,8 @@ func (d *dateFormat) read(text []byte) (moment, error) {
 	}
 	s := dateScanner{format: d, rest: text}
 	if s.parts(d.parts) && len(s.rest) == 0 {
-		if m, valid := s.moment(); valid {
+		m, valid := s.moment()
+		if valid {
 			return m, nil
 		}
 	}
@@ -114,7 +116,8 @@ func (d *dateFormat) readPlain(text []byte) (moment, error) {
 	for i, parts := range plainDates {
 		s := dateScanner{format: d, rest: text}
 		if s.parts(parts) && s.plainTime(i == 0) && len(s.rest) == 0 {
-			if m, valid := s.moment(); valid {
+			m, valid := s.moment()
+			if valid {
 				return m, nil
 			}
 		}

@@ -137,7 +137,8 @@ func (s *dateScanner) name(names []string) int {
 		if len(name) <= length || len(name) > len(s.rest) || !strings.EqualFold(string(s.rest[:len(name)]), name) {
 			continue
 		}
-		if next, _ := utf8.DecodeRune(s.rest[len(name):]); !unicode.IsLetter(next) {
+		next, _ := utf8.DecodeRune(s.rest[len(name):])
+		if !unicode.IsLetter(next) {
 			found = i
 			length = len(name)
 		}
@@ -151,7 +152,8 @@ func (s *dateScanner) month() bool {
 	if i < 0 {
 		i = s.name(englishMonths)
 	}
-	if word := s.word(); i < 0 && len(word) > 0 && bytes.ContainsAny(s.rest, "0123456789") {
+	word := s.word()
+	if i < 0 && len(word) > 0 && bytes.ContainsAny(s.rest, "0123456789") {
 		s.unknownName = fmt.Errorf("has %s where a month should be; give the field months, a list of the twelve names", quote(word))
 	}
 	s.values[monthUnit] = i%12 + 1
@@ -174,7 +176,8 @@ func (s *dateScanner) zone() bool {
 		return s.offset()
 	}
 	s.rest = s.rest[len(word):]
-	if offset, stated := s.format.zones[string(word)]; stated {
+	offset, stated := s.format.zones[string(word)]
+	if stated {
 		s.values[zoneUnit] = offset
 		return true
 	}

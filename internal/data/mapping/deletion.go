@@ -40,7 +40,8 @@ func (r *Run) BeginDeletion(v Variables) {
 		r.bare = record.New()
 	}
 	name := "record"
-	if last := r.program.transaction[len(r.program.transaction)-1]; last.Name != "*" {
+	last := r.program.transaction[len(r.program.transaction)-1]
+	if last.Name != "*" {
 		name = last.Local.Value()
 	}
 	tree := r.bare
@@ -66,7 +67,8 @@ func (p *Program) isObjectKey(code flow.Code) bool {
 
 // isKey reports whether a field is the key, in the flow's map or in a target's copy of it.
 func (p *Program) isKey(f *field) bool {
-	if k := p.keyField; k != nil {
+	k := p.keyField
+	if k != nil {
 		return f.At == k.At && f.Name == k.Name && f.Path == k.Path && f.Expr == k.Expr
 	}
 	return f.op == pathOp && !f.reader.inside.inCanonical && f.Path.Text == p.flow.Read.Key.Text

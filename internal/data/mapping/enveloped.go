@@ -22,9 +22,11 @@ func (r *Run) openRecord(t *Target, e encode.Encoder, name *encode.Field) *encod
 	declaration := defaultNamespace
 	r.bindings = tree.AppendDeclared(r.bindings[:0], id)
 	declare := source.Prefix != "" || hasPrefix(r.bindings, "")
-	if _, child := new(tree.Content(id)).Next(); source.Prefix != "" && child != record.None && tree.Nodes[child].Name.Space.Value() == "" {
+	_, child := new(tree.Content(id)).Next()
+	if source.Prefix != "" && child != record.None && tree.Nodes[child].Name.Space.Value() == "" {
 		// The schema leaves inner elements unqualified, so only the record takes the prefix.
-		name, declaration = encode.NewField(source.Prefix+":"+name.Name.Raw, false), encode.NewField("@xmlns:"+source.Prefix, true)
+		name = encode.NewField(source.Prefix+":"+name.Name.Raw, false)
+		declaration = encode.NewField("@xmlns:"+source.Prefix, true)
 		declare = hasPrefix(r.bindings, source.Prefix) && !hasPrefix(t.Format.Namespaces, source.Prefix) && !t.hasField("@xmlns:"+source.Prefix)
 	}
 	e.OpenRecord(name)

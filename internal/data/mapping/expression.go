@@ -138,7 +138,8 @@ func (s scope) expression(code flow.Code) (*expression, error) {
 	if err == nil {
 		w.result.program, err = compiler.Compile(tree, w.config)
 	}
-	if _, located := errors.AsType[*flow.Error](err); err != nil && !located {
+	_, located := errors.AsType[*flow.Error](err)
+	if err != nil && !located {
 		return nil, code.At.Errorf("expression %.200s: %v", code.Text, plainError(err))
 	}
 	return w.result, err
@@ -187,7 +188,8 @@ func (w *rewriter) Visit(slot *ast.Node) {
 	case *ast.BinaryNode:
 		replacement, w.err = w.operator(n)
 	case *ast.CallNode:
-		if name, ok := n.Callee.(*ast.IdentifierNode); ok && !w.own[name.Value] {
+		name, ok := n.Callee.(*ast.IdentifierNode)
+		if ok && !w.own[name.Value] {
 			replacement, w.err = w.function(name.Value, n.Arguments)
 		} else if isFormatCall(n) {
 			w.err = w.guardLayout(&n.Arguments[0], false)

@@ -40,7 +40,8 @@ func (r *Run) explain(f *fault) {
 		if n.tree == r.builder.tree {
 			n = node{r.in.Tree, record.ID(n.tree.Nodes[n.id].Where)}
 		}
-		if line := n.tree.Line(n.id); line > 0 {
+		line := n.tree.Line(n.id)
+		if line > 0 {
 			return fmt.Sprintf("%s on line %d", text, line)
 		}
 		return text

@@ -56,7 +56,8 @@ type field struct {
 func (s scope) fields(specs []flow.Field) ([]*field, error) {
 	var fields []*field
 	for _, spec := range specs {
-		if prefix, declares := strings.CutPrefix(spec.Name, "@xmlns:"); declares && spec.Const != nil {
+		prefix, declares := strings.CutPrefix(spec.Name, "@xmlns:")
+		if declares && spec.Const != nil {
 			outer := s.prefixes
 			s.prefixes = map[string]string{}
 			maps.Copy(s.prefixes, outer)
@@ -146,9 +147,11 @@ func (s scope) pathField(f *field) (err error) {
 	}
 	plain := f.As == "" && !f.SpellsDate() && f.Scale == nil
 	probe := &reader{code: f.Path}
-	if start, err := s.parse(probe); err == nil && plain && start.inCanonical {
+	start, err := s.parse(probe) // a mistake in it is reported below
+	if err == nil && plain && start.inCanonical {
 		probe.inside = start.enter(probe.path)
-		if shape := probe.shape(); shape != nil && shape.op > constOp && (shape.op != copyOp || !s.target.Format.Flat) {
+		shape := probe.shape()
+		if shape != nil && shape.op > constOp && (shape.op != copyOp || !s.target.Format.Flat) {
 			return s.copyField(f, f.Path)
 		}
 	}
@@ -220,7 +223,8 @@ func (s scope) settings(f *field) (err error) {
 	if err != nil {
 		return f.At.Errorf("field %s: %v", f.Name, err)
 	}
-	if objection := s.flow.Object(f.date.objection); objection != nil {
+	objection := s.flow.Object(f.date.objection)
+	if objection != nil {
 		return f.At.Errorf("field %s: %v", f.Name, objection)
 	}
 	numeric := f.as == asInteger || f.as == asDecimal
@@ -286,8 +290,11 @@ func (s scope) qualify(name *record.Name) {
 	if uri == "" || !encode.IsXMLName(prefix) || !encode.IsXMLName(local) {
 		return
 	}
-	name.Prefix, name.Space, name.Local = prefix, record.Intern(uri), record.Intern(local)
-	if binding := (record.Binding{Prefix: prefix, URI: uri}); !declared {
+	name.Prefix = prefix
+	name.Space = record.Intern(uri)
+	name.Local = record.Intern(local)
+	binding := record.Binding{Prefix: prefix, URI: uri}
+	if !declared {
 		used := &s.namespaces
 		if s.target != nil {
 			used = &s.target.Format.Namespaces

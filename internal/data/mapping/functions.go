@@ -65,7 +65,8 @@ func (w *rewriter) function(name string, args []ast.Node) (ast.Node, error) {
 func (w *rewriter) notePresenceTest(tested, against ast.Node) {
 	_, isNil := against.(*ast.NilNode)
 	text, isText := against.(*ast.StringNode)
-	if p := w.readers[tested]; p != nil && (isNil || isText && text.Value == "") {
+	p := w.readers[tested]
+	if p != nil && (isNil || isText && text.Value == "") {
 		p.onlyTested = true
 	}
 }
@@ -82,7 +83,8 @@ func (env *environment) value(p *reader) (any, error) {
 	if several != nil && !p.onlyTested {
 		return nil, several
 	}
-	if v := n.scalar(); v.kind != record.Null {
+	v := n.scalar()
+	if v.kind != record.Null {
 		return env.text(v), nil
 	}
 	env.absences = append(env.absences, absence{reader: p})
@@ -91,7 +93,8 @@ func (env *environment) value(p *reader) (any, error) {
 
 func (env *environment) text(v scalar) string {
 	text := string(v.text)
-	if n := env.run.in.Tree.Notation.Mark(); v.kind.IsNumber() && (n == decimal.Comma || n == decimal.Doubtful) {
+	n := env.run.in.Tree.Notation.Mark()
+	if v.kind.IsNumber() && (n == decimal.Comma || n == decimal.Doubtful) {
 		if env.typed == nil {
 			env.typed = map[string]bool{}
 		}
@@ -132,7 +135,8 @@ func (env *environment) values(p *reader) ([]any, error) {
 		if !p.onlyTested && tree.HoldsSeveralValues(id, false) {
 			return nil, severalValues(node{tree, id})
 		}
-		if v := (node{tree, id}).scalar(); v.kind != record.Null {
+		v := (node{tree, id}).scalar()
+		if v.kind != record.Null {
 			values = append(values, env.text(v))
 		}
 	}
@@ -141,7 +145,8 @@ func (env *environment) values(p *reader) ([]any, error) {
 
 func (w *rewriter) total(code flow.Code) (ast.Node, error) {
 	if w.batch {
-		if i, err := w.batchTotal(code); err != nil || i >= 0 {
+		i, err := w.batchTotal(code)
+		if err != nil || i >= 0 {
 			return w.call(numberKind, func(env *environment, _ []any) (any, error) { return number{env.run.batchTotal(i)}, nil }), err
 		}
 	}

@@ -17,7 +17,8 @@ var otherNotation = regexp.MustCompile(`(?i)yy|%[a-z]|(^|[^a-z])(mm|dd|hh)`)
 
 // guardLayout checks the layout in a slot: at once if it is written out, and each time it is used unless that has cleared it.
 func (w *rewriter) guardLayout(slot *ast.Node, reads bool) error {
-	if written, isLiteral := (*slot).(*ast.StringNode); isLiteral {
+	written, isLiteral := (*slot).(*ast.StringNode)
+	if isLiteral {
 		objection := checkGoLayout(written.Value, reads)
 		if objection == nil || w.flow.Object(objection) != nil {
 			return objection
@@ -53,7 +54,8 @@ var zoneAtEnd = regexp.MustCompile(`:\d\d +([^\s\d]\S*)$`)
 // refuseZoneName passes on the text of a date that has no layout, unless Go would take its zone's name for UTC.
 func refuseZoneName(_ *environment, args []any) (any, error) {
 	text := toText(args[0])
-	if zone := zoneAtEnd.FindStringSubmatch(text); zone != nil && !slices.Contains(utcNames, zone[1]) {
+	zone := zoneAtEnd.FindStringSubmatch(text)
+	if zone != nil && !slices.Contains(utcNames, zone[1]) {
 		return nil, fmt.Errorf("date cannot tell the offset of %s in %s; read it in a field with layout and zones", zone[1], quote(text))
 	}
 	return args[0], nil

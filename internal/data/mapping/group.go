@@ -39,7 +39,8 @@ func (s scope) groupOf(p *path.Path) (level int, shared bool) {
 	if isRoot || s.inCanonical || s.batch || s.treeOnly || p.Guards != nil {
 		return 0, false
 	}
-	if _, reachesLines := s.reach(p); reachesLines {
+	_, reachesLines := s.reach(p)
+	if reachesLines {
 		return 0, false
 	}
 	if p.Absolute {

@@ -25,7 +25,8 @@ func (s scope) reach(p *path.Path) (depth int, reaches bool) {
 		lines = [][]path.Step{slices.Concat(s.transaction, s.line.Steps)}
 	}
 	for _, line := range lines {
-		if d := len(steps) - len(line); path.MayCoincide(steps, line) && (!reaches || d > depth) {
+		d := len(steps) - len(line)
+		if path.MayCoincide(steps, line) && (!reaches || d > depth) {
 			depth = d
 			reaches = true
 		}
@@ -53,7 +54,8 @@ func (s scope) checkCopyInParts(at flow.Position) error {
 	if s.line == nil || s.anyLine || s.target == nil || s.target.Format.Markup {
 		return nil
 	}
-	if last := s.line.Steps[len(s.line.Steps)-1]; last.Name == "*" || last.Predicates != nil {
+	last := s.line.Steps[len(s.line.Steps)-1]
+	if last.Name == "*" || last.Predicates != nil {
 		return at.Errorf("lines picked by * or a predicate cannot be copied to JSON in parts; map them with each")
 	}
 	return nil

@@ -102,7 +102,8 @@ func toText(v any) string {
 
 // toScalar returns an expression's result as a value, unless it is a list or a record.
 func (r *Run) toScalar(result any) (v scalar, ok bool, err error) {
-	if d, isNumber := asNumber(result); isNumber {
+	d, isNumber := asNumber(result)
+	if isNumber {
 		r.computedText = d.Append(r.computedText[:0])
 		return scalar{record.Number, r.computedText}, true, nil
 	}
@@ -179,7 +180,8 @@ func (w *rewriter) operator(n *ast.BinaryNode) (ast.Node, error) {
 		wanted := n.Operator == "=="
 		return w.call(booleanKind, func(_ *environment, args []any) (any, error) { return equal(args[0], args[1]) == wanted, nil }, n.Left, n.Right), nil
 	case n.Operator == "in":
-		if list, ok := n.Right.(*ast.ArrayNode); ok && left == textKind && len(list.Nodes) > 0 && w.kindOf(list.Nodes[0]) == numberKind {
+		list, ok := n.Right.(*ast.ArrayNode)
+		if ok && left == textKind && len(list.Nodes) > 0 && w.kindOf(list.Nodes[0]) == numberKind {
 			return nil, errors.New("in mixes text and numbers; use decimal(...), or put the list's items in quotes")
 		}
 		return w.call(booleanKind, contains, n.Left, n.Right), nil
@@ -203,15 +205,18 @@ func calculation(operator string, calculate func(a, b decimal.Decimal) (decimal.
 			}
 			_, wholeA := args[0].(int)
 			_, wholeB := args[1].(int)
-			if whole, fits := d.Int64(); wholeA && wholeB && fits {
+			whole, fits := d.Int64()
+			if wholeA && wholeB && fits {
 				return int(whole), err
 			}
 			return number{d}, err
 		}
-		if x, y, ok := texts(args[0], args[1]); ok && operator == "+" {
+		x, y, ok := texts(args[0], args[1])
+		if ok && operator == "+" {
 			return x + y, nil
 		}
-		if own := onTimes[operator]; own != nil && (isTime(args[0]) || isTime(args[1])) {
+		own := onTimes[operator]
+		if own != nil && (isTime(args[0]) || isTime(args[1])) {
 			return own(args[0], args[1]), nil
 		}
 		if isNumberA {
@@ -268,7 +273,8 @@ func equal(a, b any) bool {
 func (env *environment) compare(a, b any) (int, error) {
 	x, isNumberA := asNumber(a)
 	y, isNumberB := asNumber(b)
-	switch textA, textB, areTexts := texts(a, b); {
+	textA, textB, areTexts := texts(a, b)
+	switch {
 	case isNumberA && isNumberB:
 		return x.Cmp(y), nil
 	case a == nil || b == nil:

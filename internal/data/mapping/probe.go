@@ -38,7 +38,8 @@ type route struct {
 // addRoute notes the way to a path's matches, in the source if the canonical only passes them on.
 func (s scope) addRoute(p *path.Path) {
 	r := route{path: s.compose(p), inCanonical: s.inCanonical}
-	if chain, _ := s.follow(r.path.Steps); s.inCanonical && len(chain) > 0 {
+	chain, _ := s.follow(r.path.Steps)
+	if s.inCanonical && len(chain) > 0 {
 		f := chain[len(chain)-1]
 		rest := r.path.Steps[len(chain):]
 		r.open = len(rest) > 0

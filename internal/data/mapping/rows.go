@@ -99,7 +99,8 @@ func (r *Run) noteLists(t *Target, level int, context node, filled FilledLists) 
 		r.noteLists(t, level+1, r.emptyItem(rows, context), filled)
 	}
 	for _, id := range matches {
-		if item := (node{tree, id}); tree.Nodes[id].Kind != record.Null && !item.inLine() {
+		item := (node{tree, id})
+		if tree.Nodes[id].Kind != record.Null && !item.inLine() {
 			r.noteLists(t, level+1, item, filled)
 		}
 	}
@@ -143,7 +144,8 @@ func (r *Run) writeRows(t *Target, e encode.Encoder, inLine bool) {
 		r.writer.EndLine()
 	}
 	for _, id := range matches {
-		if row := (node{tree, id}); tree.Nodes[id].Kind != record.Null {
+		row := (node{tree, id})
+		if tree.Nodes[id].Kind != record.Null {
 			line := r.beginItem(f.reader, row)
 			r.rows = append(r.rows[:level+1], row)
 			r.writeRows(t, e, inLine || line)
@@ -167,7 +169,8 @@ func (r *Run) writeEmptyRow(t *Target, e encode.Encoder, level int, inLine bool)
 	r.writeRows(t, e, inLine)
 	const advice = " has no items, and gets one row all the same; give the field a default, or leave such transactions out with when)"
 	for i := known; i < len(r.problems); i++ {
-		if p := &r.problems[i]; p.Code == codeMissing && !strings.HasSuffix(p.Message, advice) {
+		p := &r.problems[i]
+		if p.Code == codeMissing && !strings.HasSuffix(p.Message, advice) {
 			p.Message += " (the list " + rows.code.Text + advice
 		}
 	}
@@ -180,7 +183,8 @@ func (r *Run) emptyItem(rows *reader, context node) node {
 	missing := steps
 	for kept := len(steps) - 1; kept >= 0; kept-- {
 		above := path.Path{Absolute: rows.path.Absolute, Up: rows.path.Up, Steps: steps[:kept]}
-		if id := above.First(n.tree, n.id); id != record.None {
+		id := above.First(n.tree, n.id)
+		if id != record.None {
 			n.id = id
 			missing = steps[kept:]
 			break

@@ -157,7 +157,8 @@ func (r *Run) CheckRules() {
 		return
 	}
 	for _, rule := range r.program.rules {
-		if met, known := r.holds(rule.assert); known && !met && r.in.Part == 1 {
+		met, known := r.holds(rule.assert)
+		if known && !met && r.in.Part == 1 {
 			r.report(fault{code: codeRule, at: r.transaction(), message: rule.message + r.environment.missedKey()})
 		}
 	}

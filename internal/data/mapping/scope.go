@@ -116,7 +116,8 @@ func (s scope) read(code flow.Code, use access) (*reader, error) {
 	}
 	s.routes = new([]route)
 	r.written = r.path
-	if level, shared := s.sharedByGroup(r.path, use); shared {
+	level, shared := s.sharedByGroup(r.path, use)
+	if shared {
 		err = s.readOnGroup(r, level, use)
 	} else {
 		r.inside, err = s.visit(r.path, code, use)
@@ -131,7 +132,8 @@ func (s scope) read(code flow.Code, use access) (*reader, error) {
 	if r.onGroup {
 		return r, nil
 	}
-	if depth, reaches := s.reach(r.path); reaches {
+	depth, reaches := s.reach(r.path)
+	if reaches {
 		r.spread = depth >= 0
 		r.holds = depth < 0
 	}
@@ -182,7 +184,8 @@ func (s scope) visit(p *path.Path, code flow.Code, use access) (scope, error) {
 			return s, err
 		}
 		// A part knows each line's place in the source, but not its place among those that a filter lets through.
-		if depth, reaches := s.reach(upTo); reaches && depth == 0 && !s.anyLine && len(step.Predicates) > 0 {
+		depth, reaches := s.reach(upTo)
+		if reaches && depth == 0 && !s.anyLine && len(step.Predicates) > 0 {
 			for n, predicate := range step.Predicates {
 				if predicate.Path == nil && (n > 0 || s.inCanonical) {
 					return s, code.At.Errorf("%s: with read.parts, [n] can count only the source's lines, before any other predicate", code.Text)

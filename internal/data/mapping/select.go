@@ -153,7 +153,8 @@ func (r *Run) sum(p *reader, context node, onlyLines bool) (decimal.Decimal, err
 	m.err = nil
 	tree, matches := r.all(p, context)
 	for _, id := range matches {
-		if n := (node{tree, id}); !onlyLines || n.inLine() {
+		n := (node{tree, id})
+		if !onlyLines || n.inLine() {
 			d, _, err := n.number()
 			m.sum = m.sum.Add(d)
 			if m.err == nil {

@@ -18,7 +18,8 @@ func (s scope) watchForSecond(r *reader) error {
 		return nil
 	}
 	r.isColumn = s.traits.OneRow && !written.Absolute && written.Up == 0 && len(written.Steps) == 1 && written.Steps[0].Name != "*"
-	if whole := s.compose(written); !whole.Absolute && whole.Up == 0 {
+	whole := s.compose(written)
+	if !whole.Absolute && whole.Up == 0 {
 		return nil // a transaction's tree has all its matches
 	}
 	r.firstCounts = true
@@ -67,7 +68,8 @@ func (r *reader) compareAsNumbers() {
 // single returns the one value among a reader's matches. The fault says that there are several.
 func (r *Run) single(p *reader, context node) (node, *fault) {
 	if p.inGroup != nil && r.in.Tree != r.bare {
-		if first, second := r.differing(p.inGroup, context); second != record.None {
+		first, second := r.differing(p.inGroup, context)
+		if second != record.None {
 			return r.first(p, context), secondValue(p, first, second)
 		}
 	}
@@ -157,7 +159,8 @@ func secondValue(p *reader, first node, second record.ID) *fault {
 	if p.numeric {
 		ways = fmt.Sprintf("write %s for the first, add them up with total, or keep them all with each", pickFirst(p, first, second))
 	}
-	if space := first.tree.Nodes[second].Name.Space; space != first.tree.Nodes[first.id].Name.Space {
+	space := first.tree.Nodes[second].Name.Space
+	if space != first.tree.Nodes[first.id].Name.Space {
 		ways = fmt.Sprintf("they are in the namespaces %q and %q, and a step without a prefix matches both; "+
 			"give the one you mean a prefix in read.namespaces, and write that prefix in the path", first.tree.Nodes[first.id].Name.Space.Value(), space.Value())
 	} else if p.own != "" {

@@ -48,10 +48,12 @@ func (r *Run) Solve(o *Operand, context record.ID, want decimal.Decimal) (record
 			continue
 		}
 		value := held.Add(change)
-		if alike, exact := value.Rescale(held.Scale()); exact {
+		alike, exact := value.Rescale(held.Scale())
+		if exact {
 			value = alike
 		}
-		if result, found := try(id, value); found && result.Cmp(want) == 0 {
+		solved, found := try(id, value)
+		if found && solved.Cmp(want) == 0 {
 			return id, value
 		}
 	}

@@ -94,7 +94,8 @@ func (t *Target) compileFormat(s scope) error {
 		return t.spec.At.Errorf("root %q must be an XML name without a prefix; the field \"@xmlns\" sets its namespace", root)
 	}
 	if t.Format.Batch && !t.Format.Bare {
-		if first := s.transaction[0]; root == "" && len(s.transaction) > 1 && first.Name != "*" {
+		first := s.transaction[0]
+		if root == "" && len(s.transaction) > 1 && first.Name != "*" {
 			root = first.Local.Value()
 		}
 		t.Format.Root = cmp.Or(root, "batch")
@@ -142,7 +143,8 @@ func (t *Target) compileMap(s scope) (err error) {
 		return t.checkUnmapped(s)
 	}
 	for _, f := range t.fields {
-		if prefix, declares := strings.CutPrefix(f.Name, "@xmlns:"); declares && slices.ContainsFunc(t.Format.Namespaces, func(b record.Binding) bool { return b.Prefix == prefix }) {
+		prefix, declares := strings.CutPrefix(f.Name, "@xmlns:")
+		if declares && slices.ContainsFunc(t.Format.Namespaces, func(b record.Binding) bool { return b.Prefix == prefix }) {
 			return f.At.Errorf("the prefix %s is already declared by read.namespaces", prefix)
 		}
 	}
@@ -195,8 +197,10 @@ func rowsIn(specs []flow.Field, rows string) []string {
 			return []string{f.Name}
 		}
 		for _, step := range []string{f.Name, f.Each.Text} {
-			if rest, found := strings.CutPrefix(rows, step+"/"); found && step != "" {
-				if chain := rowsIn(f.Fields, rest); chain != nil {
+			rest, found := strings.CutPrefix(rows, step+"/")
+			if found && step != "" {
+				chain := rowsIn(f.Fields, rest)
+				if chain != nil {
 					return append([]string{f.Name}, chain...)
 				}
 			}

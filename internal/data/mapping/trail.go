@@ -99,9 +99,9 @@ func (t *trail) wanted() string {
 	return wanted
 }
 
-// slip returns the name that stands where an incomplete trail ends, is one slip away from the wanted one, and is in
+// nearName returns the name that stands where an incomplete trail ends, is one typing mistake away from the wanted one, and is in
 // none of the flow's paths. It returns "" if there is none.
-func (t *trail) slip(named [][]path.Step) string {
+func (t *trail) nearName(named [][]path.Step) string {
 	for _, name := range t.names {
 		local, attribute := strings.CutPrefix(name, "@")
 		isRead := func(steps []path.Step) bool {
@@ -124,9 +124,9 @@ func (t *trail) isMisspelt(named [][]path.Step) bool {
 		return false
 	}
 	if t.space == nil {
-		return t.slip(named) != ""
+		return t.nearName(named) != ""
 	}
-	// The name is there in another namespace, which is no slip if the flow reads that one too.
+	// The name is there in another namespace, which is no mistake if the flow reads that one too.
 	there := record.QName{Space: record.Intern(*t.space), Local: t.steps[t.reached].Local}
 	return !slices.ContainsFunc(named, func(steps []path.Step) bool {
 		return len(steps) > t.reached && path.MayCoincide(steps, t.steps[:t.reached]) && steps[t.reached].Local == there.Local && steps[t.reached].Matches(there)
@@ -149,12 +149,14 @@ func (t *trail) describe(named [][]path.Step) string {
 		place = strings.Replace(t.steps[t.reached-1].Name, "*", "the element", 1)
 	}
 	lack := place + " has no " + wanted
-	if slip := t.slip(named); slip != "" {
-		return fmt.Sprintf("%s; did you mean %q?", lack, slip)
+	meant := t.nearName(named)
+	if meant != "" {
+		return fmt.Sprintf("%s; did you mean %q?", lack, meant)
 	}
 	// Short names, such as Id and Cd, are all near each other.
 	near := slices.DeleteFunc(slices.Clone(t.names), func(name string) bool { return len(wanted) <= shortName && !suggest.IsSlip(wanted, name) })
-	if hint := suggest.Hint(wanted, near); hint != "" {
+	hint := suggest.Hint(wanted, near)
+	if hint != "" {
 		return lack + hint
 	}
 	if t.names == nil {

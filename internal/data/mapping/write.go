@@ -151,7 +151,8 @@ func (r *Run) reportValue(f *field, text []byte, err error) {
 
 func (r *Run) reportMissing(f *field, at node) {
 	missing := fault{code: codeMissing, at: at, message: f.Name + " is required, and has no value"}
-	if cause, known := r.environment.latestAbsence(); known && f.op == exprOp {
+	cause, known := r.environment.latestAbsence()
+	if known && f.op == exprOp {
 		missing.message = f.Name + " is required, and " + cause.String()
 	}
 	if f.reader != nil {
@@ -178,7 +179,8 @@ func (r *Run) each(f *field, context node) {
 	w.OpenList(f.out)
 	r.beginItems(f.reader)
 	for _, id := range matches {
-		if item := (node{tree, id}); tree.Nodes[id].Kind != record.Null {
+		item := (node{tree, id})
+		if tree.Nodes[id].Kind != record.Null {
 			line := r.beginItem(f.reader, item)
 			r.origin = item
 			w.Open(f.out.Item)
@@ -235,7 +237,8 @@ func (r *Run) copyNode(f *field, out *encode.Field, n node) {
 	if n.id == record.Root {
 		n.id = n.tree.Nodes[record.Root].First
 	}
-	if found := &n.tree.Nodes[n.id]; found.Flags&record.Attribute != 0 {
+	found := &n.tree.Nodes[n.id]
+	if found.Flags&record.Attribute != 0 {
 		err = r.writer.Value(out, found.Kind, n.tree.String(n.id))
 	} else {
 		err = r.writer.Copy(out, n.tree, n.id)

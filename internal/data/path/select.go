@@ -115,7 +115,8 @@ func search(t *record.Tree, id record.ID, steps []Step, test *Predicate, all *[]
 			s.Space != none && s.Space != n.Name.Space || s.Predicates != nil && !count.accept(t, id, s) {
 			continue
 		}
-		if found := search(t, id, steps[1:], test, all); found != record.None {
+		found := search(t, id, steps[1:], test, all)
+		if found != record.None {
 			return found
 		}
 	}
@@ -132,7 +133,8 @@ type positions struct {
 
 func (c *positions) accept(t *record.Tree, id record.ID, s *Step) bool {
 	for i := range s.Predicates {
-		switch p := &s.Predicates[i]; {
+		p := &s.Predicates[i]
+		switch {
 		case p.Path != nil:
 			shared := (p.Path.Absolute || p.Path.Up > 0) && p.Path.Guards == nil
 			if c.settled&(1<<i) == 0 && !p.holds(t, id) {
@@ -148,7 +150,8 @@ func (c *positions) accept(t *record.Tree, id record.ID, s *Step) bool {
 			}
 		default:
 			c.reached++
-			if original, pruned := t.Position(id); pruned && i == 0 {
+			original, pruned := t.Position(id)
+			if pruned && i == 0 {
 				c.reached = s.among(original)
 			}
 			c.spent = c.reached >= p.Position

@@ -147,7 +147,8 @@ func (in *parser) step(name string) (Step, error) {
 		if in.Names == Elements && !xmlName.MatchString(name) {
 			return step, fmt.Errorf("%q is not an XML name; %s", name, grammar)
 		}
-		if prefix, local, prefixed := strings.Cut(name, ":"); prefixed {
+		prefix, local, prefixed := strings.Cut(name, ":")
+		if prefixed {
 			space, declared := in.Namespaces[prefix]
 			if prefix == "xml" {
 				space = "http://www.w3.org/XML/1998/namespace"
@@ -173,7 +174,8 @@ func (in *parser) step(name string) (Step, error) {
 }
 
 func (in *parser) predicate() (Predicate, error) {
-	if match := position.FindStringSubmatch(in.rest); match != nil {
+	match := position.FindStringSubmatch(in.rest)
+	if match != nil {
 		in.rest = in.rest[len(match[0]):]
 		n, err := strconv.ParseInt(match[1], 10, 64)
 		if err != nil || n == 0 {
@@ -187,7 +189,8 @@ func (in *parser) predicate() (Predicate, error) {
 	if err != nil {
 		return p, err
 	}
-	if steps := p.Path.Steps; len(steps) > 0 && strings.ContainsAny(steps[len(steps)-1].Name, "!<>") {
+	steps := p.Path.Steps
+	if len(steps) > 0 && strings.ContainsAny(steps[len(steps)-1].Name, "!<>") {
 		return p, errors.New("a predicate compares only with =")
 	}
 	p.Compares = in.take("=")

@@ -25,7 +25,8 @@ const listedPaths = 10
 func (d *Document) UnmatchedPaths(ctx context.Context) ([]mapping.Unmatched, error) {
 	p := d.pipeline
 	audit := p.program.AuditPaths()
-	if shown, err := d.show(ctx, audit); !shown {
+	shown, err := d.show(ctx, audit)
+	if !shown {
 		return nil, err
 	}
 	return audit.Unmatched(p.named, p.format.Declares), nil
@@ -65,13 +66,15 @@ func (p *Pipeline) HasUncheckedTotals() bool { return !p.program.AuditTotals().E
 // EmptyTotals returns the totals in set, header and trailer that have a name which the whole document lacks.
 func (d *Document) EmptyTotals(ctx context.Context) ([]mapping.EmptyTotal, error) {
 	audit := d.pipeline.program.AuditTotals()
-	if shown, err := d.show(ctx, audit); !shown {
+	shown, err := d.show(ctx, audit)
+	if !shown {
 		return nil, err
 	}
 	return audit.EmptyTotals(), nil
 }
 
-// show shows an audit what it needs of the document. One without transactions says nothing about a flow's paths.
+// show shows an audit what it needs of the document. It reports false if the document can say nothing about the
+// flow's paths, as one without transactions cannot.
 func (d *Document) show(ctx context.Context, audit *mapping.Audit) (shown bool, err error) {
 	if d.index.Transactions == 0 {
 		return false, nil
@@ -103,7 +106,8 @@ func (d *Document) showRecords(ctx context.Context, audit *mapping.Audit) (err e
 		if errors.Is(err, errFound) {
 			return nil
 		}
-		if _, tooLarge := errors.AsType[*format.SizeError](err); err != nil && !tooLarge {
+		_, tooLarge := errors.AsType[*format.SizeError](err)
+		if err != nil && !tooLarge {
 			return err
 		}
 	}

@@ -33,7 +33,8 @@ func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(Row) er
 	return s.eachTransaction(ctx, Work{Unit: unit}, func(t *split.Transaction) error {
 		row, err := s.canonical(ctx, t)
 		err = cmp.Or(s.lookupErr(), err)
-		if _, tooLarge := errors.AsType[*format.SizeError](err); err == nil || tooLarge {
+		_, tooLarge := errors.AsType[*format.SizeError](err)
+		if err == nil || tooLarge {
 			err = visit(row)
 		}
 		return cmp.Or(err, s.reader.Err())

@@ -18,7 +18,7 @@ func (p *Pipeline) compileIgnore() error {
 			return code.At.Errorf("read.ignore names all elements of a path, so %s cannot have a condition in brackets", code.Text)
 		}
 		// read.transaction may leave out the first slash, and so may a path that is written beside it.
-		if p.traits.HasRoot && !ignored.Absolute && ignored.Up == 0 && len(ignored.Steps) > 1 && ignored.Steps[0].Local == p.spine[0].Local {
+		if p.traits.HasRoot && !ignored.Absolute && ignored.Up == 0 && len(ignored.Steps) > 1 && ignored.Steps[0].Local == p.route[0].Local {
 			ignored = &path.Path{Absolute: true, Steps: ignored.Steps}
 		}
 		if p.traits.HasRoot {

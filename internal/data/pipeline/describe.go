@@ -6,7 +6,7 @@ import (
 )
 
 // TransactionPath leads from the root of a document to its transactions.
-func (p *Pipeline) TransactionPath() *path.Path { return &path.Path{Absolute: true, Steps: p.spine} }
+func (p *Pipeline) TransactionPath() *path.Path { return &path.Path{Absolute: true, Steps: p.route} }
 
 // CompilePath compiles a path that starts at a transaction, for a job that has one among its own keys.
 func (p *Pipeline) CompilePath(code flow.Code) (*path.Path, error) {

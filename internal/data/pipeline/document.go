@@ -76,7 +76,7 @@ func (d *Document) Units(ctx context.Context, packed bool, from int64, limit int
 	defer s.release()
 	units := make([]Unit, len(packs))
 	for i, pack := range packs {
-		units[i] = (Unit{First: pack.First.Number, Count: pack.Count, Bytes: pack.Bytes, Slices: 1})
+		units[i] = Unit{First: pack.First.Number, Count: pack.Count, Bytes: pack.Bytes, Slices: 1}
 		if pack.Count > 1 {
 			continue
 		}
@@ -107,10 +107,10 @@ func (d *Document) KeysWithLines(ctx context.Context, visit func(number, line in
 	entries := d.index.Entries(1)
 	for entries.Next(ctx) {
 		key, err := s.key(ctx, &entries.Transaction)
-		if err == nil {
-			err = visit(entries.Number, entries.Line, key)
-		}
 		if err != nil {
+			return err
+		}
+		if err := visit(entries.Number, entries.Line, key); err != nil {
 			return err
 		}
 	}

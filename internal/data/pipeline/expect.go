@@ -71,8 +71,9 @@ func (p *Pipeline) addCheck(stated flow.Operand, in flow.Code) (c *check, err er
 	if stated.Path.Given() {
 		c.stated, err = p.compileStated(c.level, stated.Path)
 		if err == nil && !in.Given() && strings.HasPrefix(stated.Path.Text, "..") {
-			if level := p.levelThrough(c.stated.Steps); level > 1 && level < p.depth() {
-				c.advice = "; if each group states its own, add in: " + spell(p.spine[:level]...)
+			level := p.levelThrough(c.stated.Steps)
+			if level > 1 && level < p.depth() {
+				c.advice = "; if each group states its own, add in: " + spell(p.route[:level]...)
 			}
 		}
 		return c, err
@@ -84,7 +85,7 @@ func (p *Pipeline) addCheck(stated flow.Operand, in flow.Code) (c *check, err er
 		c.stated.projection.Keep(0, group, split.First)
 	}
 	fromGroup := func(written *path.Path) *path.Path {
-		if _, ok := written.From(p.spine); !ok {
+		if _, ok := written.From(p.route); !ok {
 			return written
 		}
 		return p.fromGroup(c.level, written)
@@ -114,18 +115,20 @@ func (p *Pipeline) levelOf(in flow.Code) (int, error) {
 	if err := p.checkOnePlace(group, in.At); err != nil {
 		return 0, err
 	}
-	steps, _ := group.From(p.spine)
+	steps, _ := group.From(p.route)
 	if !group.Absolute && group.Up == 0 && len(group.Steps) > 0 { // the last steps to the group are enough
 		for level := p.depth() - 1; level >= len(group.Steps) && len(steps) >= p.depth(); level-- {
-			if whole := slices.Concat(p.spine[:level-len(group.Steps)], group.Steps); p.startsWithSpine(whole, level) {
+			whole := slices.Concat(p.route[:level-len(group.Steps)], group.Steps)
+			if p.startsWithRoute(whole, level) {
 				steps = whole
 			}
 		}
 	}
-	if level := len(steps); level < p.depth() && p.startsWithSpine(steps, level) {
+	level := len(steps)
+	if level < p.depth() && p.startsWithRoute(steps, level) {
 		return level, nil
 	}
-	return 0, in.At.Errorf("in must name a group that encloses the transactions, such as %s", spell(p.spine[:p.depth()-1]...))
+	return 0, in.At.Errorf("in must name a group that encloses the transactions, such as %s", spell(p.route[:p.depth()-1]...))
 }
 
 // compileStated compiles the path of a value that is stated for each group of a level.
@@ -134,14 +137,14 @@ func (p *Pipeline) compileStated(level int, code flow.Code) (*projectedPath, err
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := written.From(p.spine); !ok {
+	if _, ok := written.From(p.route); !ok {
 		return nil, p.checkInTransaction(written, code.At)
 	}
 	stated := p.fromGroup(level, written)
 	if level == 0 {
 		stated = p.top.Join(stated)
 	}
-	return p.project(level, stated, oneValue), p.checkPath(p.spine[:level], stated, code.At)
+	return p.project(level, stated, oneValue), p.checkPath(p.route[:level], stated, code.At)
 }
 
 func (p *Pipeline) compileAmount(c *check, of flow.Operand) (err error) {
@@ -151,7 +154,7 @@ func (p *Pipeline) compileAmount(c *check, of flow.Operand) (err error) {
 		if err != nil {
 			return err
 		}
-		if summed.Absolute && p.startsWithSpine(summed.Steps, p.depth()) { // each transaction's own, and not all for each
+		if summed.Absolute && p.startsWithRoute(summed.Steps, p.depth()) { // each transaction's own, and not all for each
 			summed = &path.Path{Steps: summed.Steps[p.depth():]}
 			of.Path.Text = summed.String()
 		}

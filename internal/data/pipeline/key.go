@@ -60,10 +60,11 @@ func (m *mapper) checkProjectedKey(ctx context.Context, t *split.Transaction) er
 	}
 	v := m.viewOf(p.projection)
 	node, err := v.ShowTransaction(ctx, t)
-	if err == nil {
-		m.checkKey(p.Path, v.Tree, node)
+	if err != nil {
+		return err
 	}
-	return err
+	m.checkKey(p.Path, v.Tree, node)
+	return nil
 }
 
 // checkPassingKey checks the key of a transaction that needs no record otherwise, and validates it on the way.
@@ -81,8 +82,11 @@ func (m *mapper) checkPassingKey(ctx context.Context, t *split.Transaction) (val
 		return false, err
 	}
 	node, err := m.record(ctx, t, nil)
-	if err != nil || m.schemaObjects() {
+	if err != nil {
 		return false, err
+	}
+	if m.failedValidation() {
+		return false, nil
 	}
 	m.checkKey(m.heldKey.Path, m.view.Tree, node)
 	return len(m.problems) == 0, nil
@@ -90,13 +94,15 @@ func (m *mapper) checkPassingKey(ctx context.Context, t *split.Transaction) (val
 
 // checkKey makes the transaction invalid if a path has another value than its key, or runs several together.
 func (m *mapper) checkKey(key *path.Path, tree *record.Tree, transaction record.ID) {
-	if id, sure := key.Only(tree, transaction); sure && m.input.Parts == 1 && (id == record.None || tree.Nodes[id].First == record.None) {
+	only, sure := key.Only(tree, transaction)
+	if sure && m.input.Parts == 1 && (only == record.None || tree.Nodes[only].First == record.None) {
 		return
 	}
 	m.matches = key.All(m.matches[:0], tree, transaction)
 	for _, id := range m.matches {
 		var fault string
-		if value := split.TrimKey(tree.String(id)); holdsSeveral(tree, id) {
+		value := split.TrimKey(tree.String(id))
+		if holdsSeveral(tree, id) {
 			fault = fmt.Sprintf("gives %.60q, which %v", value, record.ErrRunTogether)
 		} else if len(value) > 0 && !bytes.Equal(value, m.input.Key) {
 			fault = fmt.Sprintf("has different values, %.60q and %.60q; pick one with [1] or a condition in brackets", m.input.Key, value)
@@ -133,7 +139,8 @@ func (s *session) identify(ctx context.Context, summary *Summary) error {
 	first := matches[0]
 	summary.Identity = string(split.TrimKey(v.Tree.String(first)))
 	subject := "read.identity " + s.flow.Read.Identity.Text
-	if rival := v.Tree.Rival(matches, false); rival != record.None {
+	rival := v.Tree.Rival(matches, false)
+	if rival != record.None {
 		summary.Doubts = append(summary.Doubts, subject+" has "+differentValues(v.Tree, first, rival)+"; pick one with [1] or a condition in brackets")
 	} else if holdsSeveral(v.Tree, first) {
 		summary.Doubts = append(summary.Doubts, fmt.Sprintf("line %d: %s gives %.60q, which %v", v.Tree.Line(first), subject, summary.Identity, record.ErrRunTogether))

@@ -57,7 +57,8 @@ func (s *session) addUpLines(ctx context.Context, t *split.Transaction) (lineTot
 				if len(text) == 0 || !s.reader.Owns(&tree.Nodes[id]) {
 					continue
 				}
-				if value, err := tree.Decimal(id); err == nil {
+				value, err := tree.Decimal(id)
+				if err == nil {
 					totals.sums[i] = totals.sums[i].Add(value)
 				} else if totals.unread.Fault == "" {
 					totals.unread.SetError(text, err, tree.Line(id))

@@ -125,8 +125,8 @@ func (m *mapper) conclude(t *split.Transaction, err error) error {
 	return m.stage.Invalid(m.problems)
 }
 
-// schemaObjects reports whether validation has found problems. Those then replace any others, which may be their effects.
-func (m *mapper) schemaObjects() bool {
+// failedValidation reports whether validation has found problems. Those then replace any others, which may be their effects.
+func (m *mapper) failedValidation() bool {
 	found := m.reader.Problems()
 	if len(found) > 0 {
 		m.problems = append(m.problems[:0], found...)
@@ -136,11 +136,13 @@ func (m *mapper) schemaObjects() bool {
 
 // validate streams a transaction of any size through the validator.
 func (m *mapper) validate(ctx context.Context, t *split.Transaction) (valid bool, err error) {
-	err = m.reader.Begin(t, t.Start(), true)
-	if err == nil {
-		_, err = m.reader.Read(ctx, m.view, nil, nil)
+	if err := m.reader.Begin(t, t.Start(), true); err != nil {
+		return false, err
 	}
-	return err == nil && !m.schemaObjects(), err
+	if _, err := m.reader.Read(ctx, m.view, nil, nil); err != nil {
+		return false, err
+	}
+	return !m.failedValidation(), nil
 }
 
 // pass stages a transaction that every target takes as it is.
@@ -148,8 +150,12 @@ func (m *mapper) pass(ctx context.Context, t *split.Transaction) error {
 	if m.work.Slice > 0 {
 		return nil
 	}
-	if valid, err := m.checkPassingKey(ctx, t); !valid {
+	valid, err := m.checkPassingKey(ctx, t)
+	if err != nil {
 		return err
+	}
+	if !valid {
+		return nil
 	}
 	for m.target = range m.targets {
 		if err := m.emitRange(split.Range{From: t.Offset, To: t.End}, &encode.Tally{Count: 1}); err != nil {
@@ -164,8 +170,11 @@ func (m *mapper) whole(ctx context.Context, t *split.Transaction) (err error) {
 		return err
 	}
 	m.input.Transaction, err = m.record(ctx, t, nil)
-	if err != nil || m.schemaObjects() {
+	if err != nil {
 		return err
+	}
+	if m.failedValidation() {
+		return nil
 	}
 	return m.encode(split.Range{From: t.Offset, To: t.End})
 }
@@ -178,12 +187,16 @@ func (m *mapper) slice(ctx context.Context, t *split.Transaction) error {
 		return err
 	}
 	to, err := index.SliceStart(ctx, t, m.work.Slice+1)
-	if err != nil || from.Offset == to.Offset {
+	if err != nil {
 		return err
+	}
+	if from.Offset == to.Offset {
+		return nil
 	}
 	validate := index.Slices(t) == 1 || m.reader.ValidatesSlices(t)
 	if !validate && m.work.Slice == 0 {
-		if valid, err := m.validate(ctx, t); !valid {
+		valid, err := m.validate(ctx, t)
+		if !valid {
 			return err
 		}
 	}
@@ -197,14 +210,17 @@ func (m *mapper) slice(ctx context.Context, t *split.Transaction) error {
 		return err
 	}
 	err = m.eachPart(ctx, t, from, to.Offset, m.encodePart)
-	if err != nil || len(m.problems) == 0 || m.schemaObjects() || index.Slices(t) == 1 {
+	if err != nil {
 		return err
 	}
-	return m.leaveToOthers(ctx, t)
+	if len(m.problems) == 0 || m.failedValidation() || index.Slices(t) == 1 {
+		return nil
+	}
+	return m.dropSharedProblems(ctx, t)
 }
 
 func (m *mapper) encodePart(p *format.Part, node record.ID) error {
-	if m.schemaObjects() || len(m.problems) == problem.Max {
+	if m.failedValidation() || len(m.problems) == problem.Max {
 		return nil
 	}
 	m.input.Transaction = node
@@ -212,17 +228,20 @@ func (m *mapper) encodePart(p *format.Part, node record.ID) error {
 	return m.encode(split.Range{From: p.Offset, To: p.End})
 }
 
-// leaveToOthers drops the problems that every slice finds outside the lines, where another slice is sure to report them:
-// the one in which the schema objects, or else the first.
-func (m *mapper) leaveToOthers(ctx context.Context, t *split.Transaction) error {
+// dropSharedProblems keeps a problem outside the lines from being reported by every slice, since each of them reads
+// that place. It is left to the slice in which the schema objects, or else to the first.
+func (m *mapper) dropSharedProblems(ctx context.Context, t *split.Transaction) error {
 	index := m.document.index
 	end, err := index.SliceStart(ctx, t, index.Slices(t))
-	if err == nil && end.Faulty && m.reader.ValidatesSlices(t) {
+	if err != nil {
+		return err
+	}
+	if end.Faulty && m.reader.ValidatesSlices(t) {
 		m.problems = m.problems[:0]
 		return nil
 	}
-	if err != nil || m.work.Slice == 0 {
-		return err
+	if m.work.Slice == 0 {
+		return nil
 	}
 	first := mapper{session: m.session, input: m.input, emit: func(int, []byte) error { return nil }}
 	if err := m.reader.Begin(t, t.Start(), false); err != nil {

@@ -12,6 +12,9 @@ import (
 	"example.com/tranche/internal/store"
 )
 
+// A target "passes" if it takes transactions as the source's own bytes. Mapping then stages only where they are, and
+// the bytes are copied when the message is written.
+
 // message is a message that is written from the source's bytes.
 type message struct {
 	*session
@@ -37,29 +40,43 @@ func (s *session) joinFromSource(ctx context.Context, w io.Writer, t *target, ba
 	return m.writeAlone(ctx, w)
 }
 
-// each calls begin for each transaction, and then write for each of its pieces.
+// each calls begin for each transaction. Unless the target passes, it then calls write for each of its pieces.
 func (m *message) each(ctx context.Context, begin func(*split.Transaction) error, write func(Piece) error) error {
 	for piece, err := range m.pieces {
-		if err == nil && piece.Number != m.piece.Number {
-			var t split.Transaction
-			t, err = m.document.index.Transaction(ctx, piece.Number)
-			if err == nil {
-				if m.target.settings != nil { // looking ahead may overwrite it
-					piece.Data = append(m.held[:0], piece.Data...)
-					m.held = piece.Data
-				}
-				m.piece = piece
-				m.current = t
-				err = begin(&m.current)
-			}
-		}
-		if err == nil && !m.target.passes {
-			err = write(piece)
-		}
 		if err != nil {
 			return err
 		}
+		if piece.Number != m.piece.Number {
+			if err := m.moveTo(ctx, piece); err != nil {
+				return err
+			}
+			piece = m.piece
+			if err := begin(&m.current); err != nil {
+				return err
+			}
+		}
+		if m.target.passes {
+			continue
+		}
+		if err := write(piece); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// moveTo makes the transaction that a piece begins the one in hand.
+func (m *message) moveTo(ctx context.Context, piece Piece) error {
+	t, err := m.document.index.Transaction(ctx, piece.Number)
+	if err != nil {
+		return err
+	}
+	if m.target.settings != nil { // looking ahead may overwrite the data
+		m.held = append(m.held[:0], piece.Data...)
+		piece.Data = m.held
+	}
+	m.piece = piece
+	m.current = t
 	return nil
 }
 
@@ -96,9 +113,10 @@ func (m *message) writeAlone(ctx context.Context, w io.Writer) error {
 		before = frame.Between
 		return reader.Lift(ctx, w, input, m.view, t, ranges)
 	}, nil)
-	if err == nil {
-		_, err = io.WriteString(w, frame.Close)
+	if err != nil {
+		return err
 	}
+	_, err = io.WriteString(w, frame.Close)
 	return err
 }
 
@@ -113,37 +131,54 @@ func (m *message) writeEnvelope(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	m.envelope = envelope.NewWriter(out, m.document.index, m.document.source.Input, func(level int, g split.Group) error {
-		if err := m.applySettings(ctx, level, g); err != nil || !corrected || m.piece.Number == 0 {
+	beforeGroup := func(level int, g split.Group) error {
+		if err := m.applySettings(ctx, level, g); err != nil {
 			return err
 		}
+		if !corrected || m.piece.Number == 0 {
+			return nil
+		}
 		return m.restate(ctx, m.envelope, level, &m.current)
-	})
+	}
+	m.envelope = envelope.NewWriter(out, m.document.index, m.document.source.Input, beforeGroup)
 	var splicer encode.Splicer
 	splicer.Reset(out)
-	err = m.each(ctx, func(t *split.Transaction) error {
+	beforeTransaction := func(t *split.Transaction) error {
 		if err := splicer.End(); err != nil {
 			return err
 		}
-		if err := m.envelope.Advance(ctx, t); err != nil || !m.target.passes {
-			return err
-		}
-		ranges, err := m.sourceRanges(ctx, t)
-		for i := 0; i < len(ranges) && err == nil; i++ {
-			err = m.envelope.Copy(ranges[i])
-		}
+		return m.advance(ctx, t)
+	}
+	if err := m.each(ctx, beforeTransaction, splicer.Write); err != nil {
 		return err
-	}, splicer.Write)
-	if err == nil {
-		err = splicer.End()
 	}
-	if err == nil {
-		err = m.envelope.Close(ctx)
+	if err := splicer.End(); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := m.envelope.Close(ctx); err != nil {
 		return err
 	}
 	return out.Close()
+}
+
+// advance writes the envelope up to a transaction, and the transaction too if the target passes.
+func (m *message) advance(ctx context.Context, t *split.Transaction) error {
+	if err := m.envelope.Advance(ctx, t); err != nil {
+		return err
+	}
+	if !m.target.passes {
+		return nil
+	}
+	ranges, err := m.sourceRanges(ctx, t)
+	if err != nil {
+		return err
+	}
+	for _, r := range ranges {
+		if err := m.envelope.Copy(r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // applySettings recomputes the values of a group that is about to be written.
@@ -154,11 +189,14 @@ func (m *message) applySettings(ctx context.Context, level int, g split.Group) e
 			continue
 		}
 		b, err := m.session.batch(ctx, m.batch, m.piece)
-		if err == nil && tally == nil {
-			tally, err = m.tallyOf(ctx, level, g)
-		}
 		if err != nil {
 			return err
+		}
+		if tally == nil {
+			tally, err = m.tallyOf(ctx, level, g)
+			if err != nil {
+				return err
+			}
 		}
 		text, err := m.run.Set(m.target.Target, s.index, b, tally)
 		if err != nil {
@@ -179,15 +217,16 @@ func (m *message) applySettings(ctx context.Context, level int, g split.Group) e
 	return nil
 }
 
+// tallyWhole adds up the whole message, if the envelope has values to compute.
 func (m *message) tallyWhole() error {
 	if m.target.settings == nil {
 		return nil
 	}
 	for piece, err := range m.pieces {
-		if err == nil {
-			err = m.target.add(&m.whole, piece)
-		}
 		if err != nil {
+			return err
+		}
+		if err := m.target.add(&m.whole, piece); err != nil {
 			return err
 		}
 	}

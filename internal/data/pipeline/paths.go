@@ -76,12 +76,12 @@ func (p *Pipeline) checkPredicates(from []path.Step, predicates []path.Predicate
 	return nil
 }
 
-// startsWithSpine reports whether steps from the document lead through every group of a level.
-func (p *Pipeline) startsWithSpine(steps []path.Step, level int) bool {
-	if len(steps) < level || !path.MayCoincide(steps, p.spine[:level]) {
+// startsWithRoute reports whether steps from the document lead through every group of a level.
+func (p *Pipeline) startsWithRoute(steps []path.Step, level int) bool {
+	if len(steps) < level || !path.MayCoincide(steps, p.route[:level]) {
 		return false
 	}
-	for i, own := range p.spine[:level] {
+	for i, own := range p.route[:level] {
 		if i >= len(p.top.Steps) && steps[i].Local != own.Local || steps[i].Predicates != nil && spell(steps[i]) != spell(own) {
 			return false
 		}
@@ -91,7 +91,7 @@ func (p *Pipeline) startsWithSpine(steps []path.Step, level int) bool {
 
 // levelThrough returns the deepest level whose groups steps from the document lead through.
 func (p *Pipeline) levelThrough(steps []path.Step) (level int) {
-	for level < p.depth() && p.startsWithSpine(steps, level+1) {
+	for level < p.depth() && p.startsWithRoute(steps, level+1) {
 		level++
 	}
 	return level
@@ -101,7 +101,7 @@ func (p *Pipeline) levelThrough(steps []path.Step) (level int) {
 func (p *Pipeline) checkOnePlace(written *path.Path, at flow.Position) error {
 	uneven := slices.ContainsFunc(p.kinds, func(kind *path.Path) bool { return len(kind.Steps) != p.depth() })
 	if uneven && !written.Absolute && written.Up > 0 {
-		steps, _ := written.From(p.spine)
+		steps, _ := written.From(p.route)
 		return at.Errorf("%s means another place for each depth in read.transaction; write it from the root, as in %s", written, spell(steps...))
 	}
 	return nil
@@ -109,14 +109,14 @@ func (p *Pipeline) checkOnePlace(written *path.Path, at flow.Position) error {
 
 func spell(steps ...path.Step) string { return (&path.Path{Absolute: true, Steps: steps}).String() }
 
-// fromGroup returns the path from a group of a level that a path from the document, or up from a transaction, means
-// for that group. Other paths stay as they are.
+// fromGroup rewrites a path that starts at the document, or goes up from a transaction, so that it starts at a group of
+// the given level. A path that only goes down stays as it is.
 func (p *Pipeline) fromGroup(level int, written *path.Path) *path.Path {
-	steps, _ := written.From(p.spine)
+	steps, _ := written.From(p.route)
 	switch {
 	case !written.Absolute && written.Up == 0:
 		return written
-	case p.startsWithSpine(steps, level) && level > 0:
+	case p.startsWithRoute(steps, level) && level > 0:
 		return &path.Path{Steps: steps[level:]}
 	case !written.Absolute && p.depth()-written.Up < level:
 		return &path.Path{Up: level - p.depth() + written.Up, Steps: written.Steps}

@@ -41,9 +41,9 @@ type Pipeline struct {
 	syntax  path.Syntax
 	program *mapping.Program
 	plan    *split.Plan
-	kinds   []*path.Path // to each kind of transaction
-	spine   []path.Step  // to any of them
-	line    *path.Path   // from there to a line
+	kinds   []*path.Path // from the top to each kind of transaction
+	route   []path.Step  // one path that stands for them all, as path.Merge gives it
+	line    *path.Path   // from a transaction to a line of read.parts, or nil
 
 	// named has every path of the flow, as steps from the document's top.
 	named [][]path.Step
@@ -98,7 +98,12 @@ func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, erro
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{p.compileKey, p.compileChecks, p.compileTargets, p.compileLookups, p.compileReads, p.compileGroupReads, p.compileIgnore, p.compileCensus, p.prepareFormat} {
+	// The order decides how the index is laid out, and so its signature.
+	steps := []func() error{
+		p.compileKey, p.compileChecks, p.compileTargets, p.compileLookups,
+		p.compileReads, p.compileGroupReads, p.compileIgnore, p.compileCensus, p.prepareFormat,
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -116,7 +121,7 @@ func (p *Pipeline) compileSplitting() (err error) {
 	if err != nil {
 		return read.Transactions[0].At.Errorf("read.transaction %v", err)
 	}
-	p.spine = path.Merge(p.kinds)
+	p.route = path.Merge(p.kinds)
 	p.plan.KeepRecords(p.format.Records())
 	for i, code := range read.Transactions {
 		if err := p.checkPath(nil, p.kinds[i], code.At); err != nil {
@@ -131,7 +136,7 @@ func (p *Pipeline) compileSplitting() (err error) {
 		return err
 	}
 	if p.line.Absolute {
-		if !p.startsWithSpine(p.line.Steps, p.depth()) {
+		if !p.startsWithRoute(p.line.Steps, p.depth()) {
 			return read.Parts.Line.At.Errorf("read.parts.line must go down from the transaction, as in Lines/Line")
 		}
 		p.line = &path.Path{Steps: p.line.Steps[p.depth():]}
@@ -143,7 +148,7 @@ func (p *Pipeline) compileSplitting() (err error) {
 }
 
 // depth is the level of transactions.
-func (p *Pipeline) depth() int { return len(p.spine) }
+func (p *Pipeline) depth() int { return len(p.route) }
 
 func (p *Pipeline) project(level int, from *path.Path, need split.Need) *projectedPath {
 	projection := p.plan.Project(level, MaxOutside)

@@ -38,7 +38,8 @@ func (p *Pipeline) compileReads() error {
 		default:
 			p.outside.Keep(p.depth(), r.Path, needOf(r))
 			for _, kind := range p.kinds {
-				if steps, ok := r.Path.From(kind.Steps); ok && path.MayCoincide(steps, kind.Steps) {
+				steps, ok := r.Path.From(kind.Steps)
+				if ok && path.MayCoincide(steps, kind.Steps) {
 					p.shape.Add(steps[min(len(steps), len(kind.Steps)):], r.Use != mapping.Presence)
 				}
 			}

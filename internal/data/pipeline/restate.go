@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 
@@ -36,14 +37,21 @@ func (d *Document) isReject() (bool, error) {
 	size := d.source.Input.Size()
 	from := max(size-markReach, 0)
 	end, err := store.NewWindow(d.source.Input).Bytes(from, int(size-from))
-	return bytes.HasSuffix(bytes.TrimSpace(end), []byte(d.pipeline.traits.RejectMark)), err
+	if err != nil {
+		return false, fmt.Errorf("reading the end of the document: %w", err)
+	}
+	return bytes.HasSuffix(bytes.TrimSpace(end), []byte(d.pipeline.traits.RejectMark)), nil
 }
 
 func (d *Document) markReject(w io.Writer) error {
 	marked, err := d.isReject()
-	if err == nil && !marked && d.pipeline.marksRejects() {
-		_, err = io.WriteString(w, d.pipeline.traits.RejectMark+"\n")
+	if err != nil {
+		return err
 	}
+	if marked || !d.pipeline.marksRejects() {
+		return nil
+	}
+	_, err = io.WriteString(w, d.pipeline.traits.RejectMark+"\n")
 	return err
 }
 
@@ -62,17 +70,22 @@ func (s *session) restate(ctx context.Context, e *envelope.Writer, level int, t 
 			}
 		}
 		v, node, value, err := s.placeOfStated(ctx, c, t, fitting)
-		if text := value.Append(nil); node != record.None && s.document.format.Accepts(v, node, text) {
-			err = s.document.format.Replace(e, v, node, text)
-		}
 		if err != nil {
+			return err
+		}
+		text := value.Append(nil)
+		if node == record.None || !s.document.format.Accepts(v, node, text) {
+			continue
+		}
+		if err := s.document.format.Replace(e, v, node, text); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// placeOfStated returns the node to change, if any, and its value, for a transaction's group to state want.
+// placeOfStated finds out how to make a transaction's group state the figure want. It returns the node to change, or
+// record.None, and the value to give it. That differs from want where the figure is an expression over the node.
 func (s *session) placeOfStated(ctx context.Context, c *check, t *split.Transaction, want decimal.Decimal) (v *split.View, node record.ID, value decimal.Decimal, err error) {
 	if c.expression == nil {
 		v, node, err = s.first(ctx, c.stated, t.Offset)
@@ -103,8 +116,11 @@ func (s *session) fittingTotal(ctx context.Context, c *check, t *split.Transacti
 		return total, err
 	}
 	a, err := s.amount(ctx, c, t)
-	if err != nil || a.Found && a.Fault == "" {
-		return a.Sum, err
+	if err != nil {
+		return total, err
+	}
+	if a.Found && a.Fault == "" {
+		return a.Sum, nil
 	}
 	s.unlockLarge()
 	implied, err := s.document.implied.get(c, func() (map[int64]decimal.Decimal, error) {

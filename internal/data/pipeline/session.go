@@ -30,10 +30,11 @@ type session struct {
 	piece    table.Row
 	matches  []record.ID
 	caches   []*lookup.Cache // one for each of the pipeline's services, while transactions are mapped
-	large    bool            // it has the largeLock
-	grown    bool            // it has had it
+	large    bool            // it holds the largeLock
+	grown    bool            // it has held it, so its memory is too large to keep
 }
 
+// session begins a call on the document. The caller must release it.
 func (d *Document) session() *session {
 	p := d.pipeline
 	s, _ := p.sessions.Get().(*session)
@@ -51,6 +52,7 @@ func (d *Document) session() *session {
 	return s
 }
 
+// release ends the call. A session that has grown large is dropped, and any other is kept for the next call.
 func (s *session) release() {
 	if !s.grown {
 		s.sessions.Put(s)
@@ -156,10 +158,11 @@ func (s *session) record(ctx context.Context, t *split.Transaction, p *format.Pa
 		s.run.Groups[g.level] = mapping.Group{Tree: v.Tree, Node: group, Offset: v.Groups[level].Offset}
 	}
 	node, err := s.reader.Read(ctx, s.view, p, s.wanted)
-	if err == nil {
-		s.view.Leave()
+	if err != nil {
+		return record.None, err
 	}
-	return node, err
+	s.view.Leave()
+	return node, nil
 }
 
 // eachPart builds the parts of the reader's transaction from a boundary on that begin before end.
@@ -172,10 +175,10 @@ func (s *session) eachPart(ctx context.Context, t *split.Transaction, from split
 		}
 		p.End = next.Offset
 		node, err := s.record(ctx, t, &p)
-		if err == nil {
-			err = visit(&p, node)
-		}
 		if err != nil {
+			return err
+		}
+		if err := visit(&p, node); err != nil {
 			return err
 		}
 		p.Boundary = next

@@ -9,7 +9,7 @@ import (
 	"example.com/tranche/internal/data/split"
 )
 
-// checkSettings looks for paths of the flow that this document shows to be wrong, or perhaps wrong.
+// checkSettings looks for the paths in each target's set, and for read.identity, in this document.
 func (s *session) checkSettings(ctx context.Context, summary *Summary) error {
 	if summary.Actual == 0 {
 		return nil
@@ -42,7 +42,8 @@ func (s *session) checkSetting(ctx context.Context, t *target, set setting, summ
 	switch {
 	case node != record.None && v.Tree.Nodes[node].Flags&record.Attribute != 0:
 	case node != record.None:
-		if _, child := new(v.Tree.Content(node)).Next(); child != record.None {
+		_, child := new(v.Tree.Content(node)).Next()
+		if child != record.None {
 			return problem.Refuse("%s, which on line %d holds elements and not a value; name one of them, such as %s",
 				what, v.Tree.Line(node), record.Spelling(v.Tree.Nodes[child].Name))
 		}
@@ -62,8 +63,12 @@ func (s *session) firstAnywhere(ctx context.Context, p *projectedPath) (*split.V
 		if !found {
 			return nil, record.None, err
 		}
-		if v, node, err := s.first(ctx, p, g.Offset); err != nil || node != record.None {
-			return v, node, err
+		v, node, err := s.first(ctx, p, g.Offset)
+		if err != nil {
+			return nil, record.None, err
+		}
+		if node != record.None {
+			return v, node, nil
 		}
 		offset = g.End
 	}

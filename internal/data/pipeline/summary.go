@@ -58,7 +58,8 @@ func (d *Document) Summary(ctx context.Context) (summary Summary, err error) {
 		if err != nil {
 			return summary, err
 		}
-		if count, whole := stated.Int64(); allStated && whole {
+		count, whole := stated.Int64()
+		if allStated && whole {
 			summary.Stated = &count
 		}
 	}
@@ -69,9 +70,11 @@ func (d *Document) Summary(ctx context.Context) (summary Summary, err error) {
 		return summary, problem.Refuse("%s", d.index.WrongPath)
 	}
 	if summary.Mismatches != nil {
-		if corrected, err := d.isReject(); err != nil {
+		corrected, err := d.isReject()
+		if err != nil {
 			return summary, err
-		} else if corrected {
+		}
+		if corrected {
 			for _, mismatch := range summary.Mismatches {
 				summary.Notes = append(summary.Notes, "accepted because this is a corrected reject: "+mismatch)
 			}
@@ -102,7 +105,9 @@ type badAmounts struct {
 func (l *badAmounts) add(t *split.Transaction, a split.Amount) {
 	l.count++
 	if l.count == 1 {
-		l.number, l.amount, l.amount.Line = t.Number, a, cmp.Or(a.Line, t.Line)
+		l.number = t.Number
+		l.amount = a
+		l.amount.Line = cmp.Or(a.Line, t.Line)
 	}
 }
 
@@ -128,10 +133,12 @@ func (t *tally) mismatch(c *check) string {
 		what = "count"
 		actual = fmt.Sprintf("%s holds %s", scope, t.actual)
 	}
-	if l := &t.unread; l.count > 0 {
+	if t.unread.count > 0 {
+		l := &t.unread
 		actual = fmt.Sprintf("the sum of %s in %s cannot be checked because of transaction %d%s: on line %d, %s (the other amounts add up to %s)",
 			c.ofText, scope, l.number, l.others(), l.amount.Line, l.amount.Fault, t.actual)
-	} else if l := &t.lacking; l.count > 0 {
+	} else if t.lacking.count > 0 {
+		l := &t.lacking
 		actual += fmt.Sprintf(", with no value from transaction %d (line %d)%s", l.number, l.amount.Line, l.others())
 	}
 	place := c.statedText
@@ -213,7 +220,8 @@ func (s *session) stated(ctx context.Context, c *check, g split.Group) (t tally,
 		return t, nil
 	}
 	node := matches[0]
-	if rival := v.Tree.Rival(matches, true); rival != record.None {
+	rival := v.Tree.Rival(matches, true)
+	if rival != record.None {
 		t.stated.Fault = "it has " + differentValues(v.Tree, node, rival)
 		return t, nil
 	}
@@ -221,10 +229,11 @@ func (s *session) stated(ctx context.Context, c *check, g split.Group) (t tally,
 	if len(bytes.TrimSpace(v.Tree.String(node))) == 0 {
 		return t, nil
 	}
-	if value, err := v.Tree.Decimal(node); err == nil {
-		t.stated.Add(value)
-	} else {
+	value, err := v.Tree.Decimal(node)
+	if err != nil {
 		t.stated.SetError(v.Tree.String(node), err, t.stated.Line)
+		return t, nil
 	}
+	t.stated.Add(value)
 	return t, nil
 }

@@ -60,7 +60,7 @@ func (p *Pipeline) compileSettings(t *target) error {
 		if err := p.checkOnePlace(s.Path, s.At); err != nil {
 			return err
 		}
-		steps, _ := s.Path.From(p.spine)
+		steps, _ := s.Path.From(p.route)
 		level := p.levelThrough(steps)
 		if level == p.depth() || level == len(steps) {
 			return s.At.Errorf("set changes values around the transactions, and %s is not one; use a map to change a transaction", s.Path)

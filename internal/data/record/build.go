@@ -143,5 +143,7 @@ func (t *Tree) Truncate(m Mark) {
 	t.attributes = t.attributes[:m.attributes]
 	t.declarations = t.declarations[:m.declarations]
 	t.positions = t.positions[:m.positions]
-	t.open, t.previous, t.marked = m.open, m.previous, ID(m.nodes)
+	t.open = m.open
+	t.previous = m.previous
+	t.marked = ID(m.nodes)
 }

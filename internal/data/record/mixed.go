@@ -49,12 +49,12 @@ func (t *Tree) HoldsSeveralValues(id ID, asNumber bool) bool {
 	if asNumber {
 		return t.countPieces(id) > 1
 	}
-	return t.survey(id).runsTogether
+	return t.profile(id).runsTogether
 }
 
 // IsProse reports whether an element is a sentence that would lose its order if its children were taken out of it.
 func (t *Tree) IsProse(id ID) bool {
-	s := t.survey(id)
+	s := t.profile(id)
 	isLaidOut := s.childrenOnOwnLines >= max(2, s.children-1) // stray text may stand before one
 	return s.hasWords && (s.ownPieces > 1 || s.textInsideList) && !s.runsTogether && !isLaidOut
 }
@@ -72,13 +72,13 @@ func (t *Tree) countPieces(id ID) (pieces int) {
 	}
 }
 
-// survey is what a walk over an element's content finds. Only children with text count.
-type survey struct {
+// contentProfile is what a walk over an element's content finds. Only children with text count.
+type contentProfile struct {
 	ownPieces, children, childrenOnOwnLines int
 	hasWords, textInsideList, runsTogether  bool
 }
 
-func (t *Tree) survey(id ID) (s survey) {
+func (t *Tree) profile(id ID) (s contentProfile) {
 	piecesInAll := t.countOwnPieces(id)
 	previous := None // the latest child, until words follow it
 	listed := None   // the latest child

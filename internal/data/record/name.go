@@ -128,7 +128,8 @@ func (t *Tree) place(id ID) (place int64, repeats bool) {
 	n := &t.Nodes[id]
 	var count int64
 	for sibling := t.Nodes[n.Parent].First; sibling != None && (place == 0 || count < 2); sibling = t.Nodes[sibling].Next {
-		if s := &t.Nodes[sibling]; s.Local != n.Local || s.Flags&Attribute != 0 {
+		s := &t.Nodes[sibling]
+		if s.Local != n.Local || s.Flags&Attribute != 0 {
 			continue
 		}
 		count++

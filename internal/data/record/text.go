@@ -27,7 +27,8 @@ func (t *Tree) Prose(id ID) ([]byte, map[ID]Span) {
 
 func (t *Tree) textWithSpans(id ID, spans map[ID]Span) []byte {
 	content := t.Content(id)
-	if _, child := content.Next(); child == None || len(t.String(id)) == 0 && spans == nil {
+	_, child := content.Next()
+	if child == None || len(t.String(id)) == 0 && spans == nil {
 		return t.String(id)
 	}
 	w := textWriter{spans: spans}

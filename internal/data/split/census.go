@@ -217,7 +217,8 @@ func (c *census) start(t *Tag, source Feeder, beside, onRoute bool) {
 	}
 	c.Open = append(c.Open, at)
 	for _, a := range t.Attrs {
-		if attribute := c.count(at, a.Name, true, source); attribute >= 0 {
+		attribute := c.count(at, a.Name, true, source)
+		if attribute >= 0 {
 			c.noteAmount(attribute, a.Value)
 		}
 	}
@@ -279,7 +280,8 @@ func (c *census) find(parent int, name record.QName, attribute bool) int {
 	holder := &c.Kinds[parent]
 	for range holder.Children {
 		at := holder.Children[holder.latest]
-		if k := &c.Kinds[at]; k.name == name && k.Attribute == attribute {
+		k := &c.Kinds[at]
+		if k.name == name && k.Attribute == attribute {
 			return at
 		}
 		holder.latest++

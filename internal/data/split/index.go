@@ -104,7 +104,8 @@ func (g *Gaps) Next(ctx context.Context, before int64) bool {
 	}
 	g.cursor = ahead
 	if found {
-		g.From, g.To = ahead.Key, ahead.Key+ahead.Data.Int()
+		g.From = ahead.Key
+		g.To = ahead.Key + ahead.Data.Int()
 	}
 	return found
 }

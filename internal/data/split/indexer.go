@@ -246,7 +246,8 @@ func (x *Indexer) startLine(parent *frame, t *Tag, lead int64) {
 
 // closeGap writes the gap in hand at a level, which ends at to.
 func (x *Indexer) closeGap(level int, to int64) {
-	if from := x.Holders[level].Gap; to > from {
+	from := x.Holders[level].Gap
+	if to > from {
 		x.row = x.row[:0].Int(to - from)
 		x.writer.Append(gapTable(level), from, x.row)
 	}
@@ -292,7 +293,8 @@ func (x *Indexer) endHolder(f *frame, t *Tag) {
 func (x *Indexer) endTransaction(f *frame, t *Tag) {
 	c := &x.Current
 	parts := int64(1)
-	if size := x.plan.partSize; size > 0 && c.Lines > size {
+	size := x.plan.partSize
+	if size > 0 && c.Lines > size {
 		parts = (c.Lines + size - 1) / size
 		x.closeGap(x.plan.depth, t.To)
 		x.writeBoundary(Boundary{Offset: t.To, Part: int(parts) + 1, Tag: t.From, Line: x.feeder.Line(), Enters: true, Faulty: x.feeder.Faulty()})

@@ -68,7 +68,8 @@ func (c *census) endGroup(k *kind) {
 func (c *census) unclaimedAmounts() (sentences []string) {
 	inTransactions := map[string]bool{}
 	for i := range c.Kinds {
-		if k := &c.Kinds[i]; c.isInTransaction(k) {
+		k := &c.Kinds[i]
+		if c.isInTransaction(k) {
 			inTransactions[k.Local] = true
 		}
 	}
@@ -115,7 +116,8 @@ func (c *census) missesByCase(k *kind, t *Tag) bool {
 // nearMisses returns a sentence for each kind of which a predicate leaves some out only by letter case.
 func (c *census) nearMisses() (sentences []string) {
 	for i := range c.Kinds {
-		if k := &c.Kinds[i]; k.NearMiss.Count > 0 {
+		k := &c.Kinds[i]
+		if k.NearMiss.Count > 0 {
 			sentences = append(sentences, fmt.Sprintf("%s (%s) would be passed over only because of letter case or spaces in an attribute: "+
 				"list that spelling in read.transaction too, or leave the predicate out and choose with a target's when", c.path(k), k.NearMiss))
 		}

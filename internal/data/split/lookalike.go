@@ -124,14 +124,16 @@ func (p *Plan) Declare(kind int, names []string) { p.routes[kind].declared = nam
 // models describes the transactions: by those in the document or, if it has none, by what the flow says of them.
 func (c *census) models() (models []model) {
 	for i := range c.Kinds {
-		if k := &c.Kinds[i]; k.role == taken {
+		k := &c.Kinds[i]
+		if k.role == taken {
 			models = append(models, model{k.Local, c.shapeOf(k), c.shapeOf(c.unwrapped(k))})
 		}
 	}
 	seen := len(models) > 0
 	for _, r := range c.plan.routes {
 		var name string
-		if last := r.steps[len(r.steps)-1].Local; last != (record.Symbol{}) {
+		last := r.steps[len(r.steps)-1].Local
+		if last != (record.Symbol{}) {
 			name = last.Value()
 		}
 		if seen && (name == "" || slices.ContainsFunc(models, func(m model) bool { return m.name == name })) {
@@ -175,7 +177,8 @@ func (c *census) lookalikesAt(k *kind, groups int64, models []model) (sentences 
 	candidate := k.role == outside && !k.read && k.Parent >= 0
 	own := c.shapeOf(k)
 	for i := 0; candidate && i < len(models); i++ {
-		if reason := c.resemblance(k, groups, models[i].name, models[i].shape, own); reason != "" {
+		reason := c.resemblance(k, groups, models[i].name, models[i].shape, own)
+		if reason != "" {
 			return []string{c.describeLookalike(k, reason)}
 		}
 	}
@@ -184,7 +187,8 @@ func (c *census) lookalikesAt(k *kind, groups int64, models []model) (sentences 
 	}
 	inner := c.unwrapped(k)
 	for i := 0; candidate && !inner.read && sentences == nil && i < len(models); i++ {
-		if reason := c.resemblance(k, groups, models[i].name, models[i].unwrapped, c.shapeOf(inner)); reason != "" {
+		reason := c.resemblance(k, groups, models[i].name, models[i].unwrapped, c.shapeOf(inner))
+		if reason != "" {
 			return []string{c.describeLookalike(k, reason)}
 		}
 	}

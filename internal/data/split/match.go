@@ -133,7 +133,8 @@ func (x *Indexer) noteTag(f *frame, t *Tag) {
 func (x *Indexer) keep(f *frame, t *Tag, channel int) {
 	x.noteTag(f, t)
 	for depth := max(x.depthOf(x.plan.channels[channel].level), 1); depth <= x.Depth; depth++ {
-		if open := &x.Frames[depth]; !slices.Contains(open.Kept, channel) {
+		open := &x.Frames[depth]
+		if !slices.Contains(open.Kept, channel) {
 			open.Kept = append(open.Kept, channel)
 			x.writeKept(channel, open.From, open.Tag, nodeBytes*(1+len(t.Attrs)))
 		}
@@ -181,7 +182,8 @@ func (x *Indexer) keepText(t *Tag) {
 			c.Pieces++
 		}
 		limit := maxCapture
-		if p := &x.plan.patterns[c.Pattern]; p.rivals {
+		p := &x.plan.patterns[c.Pattern]
+		if p.rivals {
 			limit = int(x.plan.channels[p.into].limit)
 		}
 		c.Text = append(c.Text, text[:min(len(text), limit-len(c.Text))]...)
@@ -194,7 +196,8 @@ func (x *Indexer) endMatches(f *frame, t *Tag) {
 	}
 	for n := len(x.Captures) - 1; n >= 0 && x.Captures[n].Depth == x.Depth; n-- {
 		c := &x.Captures[n]
-		switch p := &x.plan.patterns[c.Pattern]; {
+		p := &x.plan.patterns[c.Pattern]
+		switch {
 		case p.rivals:
 			x.endContested(f, t, c)
 		case p.action == addAmount && c.Pieces > 1:
@@ -226,7 +229,8 @@ func (x *Indexer) AddAmount(slot int, text []byte, notation decimal.Notation) {
 	if len(text) == 0 {
 		return
 	}
-	if value, err := notation.Parse(text); err == nil {
+	value, err := notation.Parse(text)
+	if err == nil {
 		a.Add(value)
 	} else {
 		a.SetError(text, err, x.feeder.Line())

@@ -58,7 +58,7 @@ func (ix *Index) lastWithin(ctx context.Context, first Transaction, end, count i
 	return last, err
 }
 
-// Slices is the number of pieces, each of about a pack's size, in which a transaction can be mapped.
+// Slices is the number of slices, each of about a pack's size, in which a transaction can be mapped.
 func (ix *Index) Slices(t *Transaction) int {
 	if t.Parts > MaxParts {
 		return 1
@@ -73,12 +73,17 @@ func (ix *Index) SliceStart(ctx context.Context, t *Transaction, slice int) (Bou
 		return t.Start(), nil
 	}
 	from := t.End
-	if slices := ix.Slices(t); slice < slices {
+	slices := ix.Slices(t)
+	if slice < slices {
 		from = t.Offset + (t.End-t.Offset)/int64(slices)*int64(slice)
 	}
 	for boundaries := ix.Boundaries(from - 1); ; {
-		if m, err := boundaries.Next(ctx); err != nil || m.Enters {
-			return m, err
+		m, err := boundaries.Next(ctx)
+		if err != nil {
+			return Boundary{}, err
+		}
+		if m.Enters {
+			return m, nil
 		}
 	}
 }

@@ -4,6 +4,10 @@
 // Memory does not grow with the document, on writing or on reading. A format only has to turn its input into start and
 // end tags, which it does as a Feeder.
 //
+// Three words recur. A group is an element on the way from the document to its transactions. A gap is what a group
+// holds apart from those, such as its header. A projection is the little of a document that some paths can reach,
+// which the index keeps so that a transaction can be mapped without reading all that stands around it.
+//
 // Levels count down the transaction path: 0 is the document, 1 the root element, and Plan.Depth the transaction. Where
 // some kinds of transaction stand higher up than others, they too have that level, and only lack the deepest groups.
 package split
@@ -64,7 +68,7 @@ func (p *Plan) capture(from *path.Path, with pattern) bool {
 	if p.records != nil {
 		return p.captureColumn(from, with)
 	}
-	at, ok := place{level: p.depth}.follow(from)
+	at, ok := location{level: p.depth}.follow(from)
 	if !ok || from.Guards != nil || at.level < p.depth && p.depth > 1 || !at.exact() {
 		return false
 	}

@@ -65,43 +65,45 @@ func (pr *Projection) Empty() bool { return slices.Max(pr.channels) < 0 }
 // Keep adds what a path reaches from a group or transaction of the given level.
 func (pr *Projection) Keep(level int, p *path.Path, need Need) {
 	if level < pr.plan.depth || !pr.plan.uneven() {
-		pr.keep(place{level: level}, p, need, p.String())
+		pr.keep(location{level: level}, p, need, p.String())
 		return
 	}
 	for _, shortfall := range pr.plan.shortfalls {
-		pr.keep(place{level: level, shortfall: shortfall}, p, need, p.String())
+		pr.keep(location{level: level, shortfall: shortfall}, p, need, p.String())
 	}
 }
 
-func (pr *Projection) keep(from place, p *path.Path, need Need, name string) {
+func (pr *Projection) keep(from location, p *path.Path, need Need, name string) {
 	pr.keepTested(from, p.Guards, name)
 	at, ok := from.follow(p)
 	if !ok {
 		return
 	}
 	for i, s := range p.Steps {
-		pr.keepTested(place{at.level, at.shortfall, at.steps[:len(at.steps)-len(p.Steps)+i+1]}, s.Predicates, name)
+		pr.keepTested(location{at.level, at.shortfall, at.steps[:len(at.steps)-len(p.Steps)+i+1]}, s.Predicates, name)
 	}
 	if at.level > pr.deepest {
 		return
 	}
 	plan := pr.plan
 	if pr.channels[at.level] < 0 {
-		pr.channels[at.level], plan.channels = len(plan.channels), append(plan.channels, channel{level: at.level, limit: pr.limit})
+		pr.channels[at.level] = len(plan.channels)
+		plan.channels = append(plan.channels, channel{level: at.level, limit: pr.limit})
 	}
 	kept := pattern{into: pr.channels[at.level], first: need&First != 0 && at.exact()}
 	kept.rivals = kept.first && need&Rivals != 0
 	if need&Content != 0 {
 		kept.action = keepContent
 	}
-	if c := &plan.channels[kept.into]; !slices.Contains(c.paths, name) {
+	c := &plan.channels[kept.into]
+	if !slices.Contains(c.paths, name) {
 		c.paths = append(c.paths, name)
 	}
 	plan.add(at, kept)
 }
 
 // keepTested adds what predicates look at. A kept element has all its attributes anyway.
-func (pr *Projection) keepTested(at place, predicates []path.Predicate, name string) {
+func (pr *Projection) keepTested(at location, predicates []path.Predicate, name string) {
 	for _, p := range predicates {
 		switch {
 		case p.Path == nil || testsAttribute(p) && (len(at.steps) > 0 || at.level < pr.plan.depth):
@@ -113,24 +115,26 @@ func (pr *Projection) keepTested(at place, predicates []path.Predicate, name str
 	}
 }
 
-func (p *Plan) add(at place, with pattern) {
+func (p *Plan) add(at location, with pattern) {
 	if p.records != nil {
 		at, with = p.wholeRecords(at, with)
 	}
 	with.level = at.level
 	with.steps = at.steps
-	if i := slices.IndexFunc(at.steps, func(s step) bool { return s.Attribute }); i >= 0 {
+	i := slices.IndexFunc(at.steps, func(s step) bool { return s.Attribute })
+	if i >= 0 {
 		if i < len(at.steps)-1 {
 			return
 		}
 		with.attribute = &at.steps[i]
 		with.steps = at.steps[:i]
 	}
-	p.anchored[at.level], p.patterns = append(p.anchored[at.level], len(p.patterns)), append(p.patterns, with)
+	p.anchored[at.level] = append(p.anchored[at.level], len(p.patterns))
+	p.patterns = append(p.patterns, with)
 }
 
-// place is where a path leads: up to the group of a level, and from there only down.
-type place struct {
+// location is where a path leads: up to the group of a level, and from there only down.
+type location struct {
 	level int
 	// shortfall is the number of levels that a transaction higher up than others has no groups of.
 	shortfall int
@@ -138,9 +142,9 @@ type place struct {
 }
 
 // follow reports false for a path that goes above the document.
-func (at place) follow(p *path.Path) (place, bool) {
+func (at location) follow(p *path.Path) (location, bool) {
 	if p.Absolute {
-		at = place{}
+		at = location{}
 	}
 	undone := min(p.Up, len(at.steps))
 	at.steps = slices.Clone(at.steps[:len(at.steps)-undone])
@@ -154,6 +158,6 @@ func (at place) follow(p *path.Path) (place, bool) {
 	return at, at.level >= 0
 }
 
-func (at place) exact() bool {
+func (at location) exact() bool {
 	return !slices.ContainsFunc(at.steps, func(s step) bool { return !s.exact })
 }

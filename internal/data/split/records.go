@@ -80,7 +80,7 @@ func (p *Plan) captureColumn(from *path.Path, with pattern) bool {
 }
 
 // wholeRecords ends a pattern at the last record on its way.
-func (p *Plan) wholeRecords(at place, with pattern) (place, pattern) {
+func (p *Plan) wholeRecords(at location, with pattern) (location, pattern) {
 	within := p.withinRecord(at)
 	if len(within) == 0 {
 		return at, with
@@ -97,7 +97,7 @@ func (p *Plan) wholeRecords(at place, with pattern) (place, pattern) {
 }
 
 // withinRecord returns the steps to a place that follow the last record on its way, by the route that has the fewest.
-func (p *Plan) withinRecord(at place) (fewest []path.Step) {
+func (p *Plan) withinRecord(at location) (fewest []path.Step) {
 	found := false
 	for _, r := range p.routes {
 		above := r.steps

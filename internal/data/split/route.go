@@ -120,7 +120,8 @@ func NewPlan(transactions ...*path.Path) (*Plan, error) {
 		p.depth = max(p.depth, len(steps))
 	}
 	for _, r := range p.routes {
-		if shortfall := p.depth - len(r.steps); !slices.Contains(p.shortfalls, shortfall) {
+		shortfall := p.depth - len(r.steps)
+		if !slices.Contains(p.shortfalls, shortfall) {
 			p.shortfalls = append(p.shortfalls, shortfall)
 		}
 	}

@@ -82,10 +82,14 @@ func (t *Transaction) read(number int64, f table.Fields, plan *Plan) {
 	if plan.uneven() {
 		t.Depth = int(f.Int())
 	}
-	t.Number, t.Offset = number, f.Int()
+	t.Number = number
+	t.Offset = f.Int()
 	t.End = t.Offset + f.Int()
 	t.Lead = t.Offset - f.Int()
-	t.Line, t.Declaration, t.Parts, t.Key = f.Int(), f.Int(), f.Int(), f.Bytes()
+	t.Line = f.Int()
+	t.Declaration = f.Int()
+	t.Parts = f.Int()
+	t.Key = f.Bytes()
 	t.amounts = f
 }
 
@@ -93,7 +97,8 @@ func (t *Transaction) read(number int64, f table.Fields, plan *Plan) {
 func (t *Transaction) Amount(slot int) (a Amount) {
 	var sum, fault []byte
 	for f := t.amounts; slot >= 0; slot-- {
-		sum, fault = f.Bytes(), f.Bytes()
+		sum = f.Bytes()
+		fault = f.Bytes()
 		if len(fault) > 0 {
 			a.Line = f.Int()
 		}
@@ -127,7 +132,9 @@ func (x *Indexer) writeGroup(g Group) {
 
 func readGroup(end int64, f table.Fields) Group {
 	g := Group{End: end, Offset: end - f.Int()}
-	g.Lead, g.First, g.Count = g.Offset-f.Int(), f.Int(), f.Int()
+	g.Lead = g.Offset - f.Int()
+	g.First = f.Int()
+	g.Count = f.Int()
 	g.tag = f
 	return g
 }

@@ -65,7 +65,9 @@ const maxNames = 10_000
 func (d *decoder) start(f table.Fields) *startTag {
 	t := &d.tag
 	f.Int()
-	t.line, t.size, t.name = f.Int(), f.Int(), d.name(f.Bytes())
+	t.line = f.Int()
+	t.size = f.Int()
+	t.name = d.name(f.Bytes())
 	t.attrs = t.attrs[:0]
 	t.bindings = t.bindings[:0]
 	for range f.Int() {
@@ -89,12 +91,14 @@ func (d *decoder) name(text []byte) *record.Name {
 	}
 	f := table.Fields(text)
 	name := &record.Name{}
-	if number := f.Int(); number == 0 {
+	number := f.Int()
+	if number == 0 {
 		name.Space = record.Intern(string(f.Bytes()))
 	} else {
 		name.Space = record.Intern(d.spaces[number-1])
 	}
-	name.Prefix, name.Raw = string(f.Bytes()), string(f.Bytes())
+	name.Prefix = string(f.Bytes())
+	name.Raw = string(f.Bytes())
 	name.Local = record.Intern(record.Spelling(name))
 	d.names[string(text)] = name
 	return name

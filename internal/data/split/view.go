@@ -76,9 +76,11 @@ func (v *View) Enter(ctx context.Context, t *Transaction) error {
 		v.built = 0
 	}
 	v.Tree.Truncate(v.mark)
-	if before := v.find(v.built, t.Offset); before > v.built {
+	before := v.find(v.built, t.Offset)
+	if before > v.built {
 		v.replay(v.events[v.built:before], t.Depth-1)
-		v.built, v.mark = before, v.Tree.Mark()
+		v.built = before
+		v.mark = v.Tree.Mark()
 	}
 	v.after = v.find(v.built, t.End)
 	return nil
@@ -106,7 +108,8 @@ func (v *View) show(ctx context.Context, level int, offset int64, transaction *G
 		v.Tree.Reset()
 		v.Tree.ReserveNodes(len(v.events) / 2)
 		v.replay(v.events, 0)
-		v.built, v.mark = len(v.events), v.Tree.Mark()
+		v.built = len(v.events)
+		v.mark = v.Tree.Mark()
 	}
 	if level == 0 {
 		return record.Root, nil
@@ -142,13 +145,16 @@ func (v *View) move(ctx context.Context, level int, offset int64, transaction *G
 	v.open = v.open[:0]
 	for l := held; l <= level; l++ {
 		var g Group
-		var err error
 		channel := v.projection.channels[l]
-		if found := false; l == level && transaction != nil {
+		if l == level && transaction != nil {
 			g = *transaction
 			channel = v.projection.channels[v.index.plan.depth]
-		} else if g, found, err = v.index.Group(ctx, l, offset); !found {
-			return cmp.Or(err, errLacking)
+		} else {
+			group, found, err := v.index.Group(ctx, l, offset)
+			if !found {
+				return cmp.Or(err, errLacking)
+			}
+			g = group
 		}
 		if err := v.load(ctx, l, channel, g); err != nil {
 			v.Groups = v.Groups[:0]
@@ -227,7 +233,8 @@ func (v *View) replay(events []event, level int) {
 
 // LineOf returns the line of the element in the view that starts at an offset, or 0.
 func (v *View) LineOf(offset int64) int64 {
-	if i := v.find(0, offset); i < len(v.events) && v.events[i].key == offset {
+	i := v.find(0, offset)
+	if i < len(v.events) && v.events[i].key == offset {
 		return v.decoder.start(v.events[i].row).line
 	}
 	return 0
@@ -238,7 +245,8 @@ func (v *View) Tags(element record.ID) (start, end Range) {
 	i := v.find(0, v.Tree.Nodes[element].Where)
 	start = Range{v.events[i].key, v.events[i].key + v.decoder.start(v.events[i].row).size}
 	for depth := 1; depth > 0; {
-		switch i++; v.events[i].row[0] {
+		i++
+		switch v.events[i].row[0] {
 		case startRow:
 			depth++
 		case endRow:

@@ -91,7 +91,8 @@ func (e *csvEncoder) header(names []string) []byte {
 
 func (e *csvEncoder) appendCell(out []byte, kind record.Kind, text []byte) []byte {
 	if kind.IsNumber() && e.settings.Decimal == "," {
-		if point := bytes.IndexByte(text, '.'); point >= 0 {
+		point := bytes.IndexByte(text, '.')
+		if point >= 0 {
 			e.modified = append(e.modified[:0], text...)
 			text = e.modified
 			e.modified[point] = ','

@@ -112,7 +112,8 @@ func (d *document) describeReturns(ctx context.Context, hashes []int64) (doubts 
 	hashes = hashes[:min(len(hashes), maxWatched)]
 	firstLines := map[group]int64{}
 	err = d.eachGroup(ctx, func(hash, line int64, value []byte) bool {
-		if _, watched := slices.BinarySearch(hashes, hash); !watched {
+		_, watched := slices.BinarySearch(hashes, hash)
+		if !watched {
 			return true
 		}
 		g := group{hash, string(value)}

@@ -18,10 +18,10 @@ import (
 // checkpoint is what a checkpoint of the index holds for a flat file.
 type checkpoint struct {
 	// After is the place after the latest record, and Latest that record's type.
-	After  flatfile.Place `json:"after"`
-	Latest int            `json:"latest"`
-	Open   []int          `json:"open"`  // the types of the records that others may still be in
-	Group  []byte         `json:"group"` // the value that the open transaction's rows share
+	After  flatfile.Location `json:"after"`
+	Latest int               `json:"latest"`
+	Open   []int             `json:"open"`  // the types of the records that others may still be in
+	Group  []byte            `json:"group"` // the value that the open transaction's rows share
 	// Seen has for each type one more than the number of transactions before its first record, or 0.
 	Seen  []int64    `json:"seen"`
 	Order groupOrder `json:"order"`

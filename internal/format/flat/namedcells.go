@@ -48,28 +48,28 @@ func listInRow(name string) error {
 	return fmt.Errorf("has a list at %s, which a row cannot hold; give the target rows or a map", name)
 }
 
-// standing is where an element stands, which decides whether its text gets a column.
-type standing uint8
+// textRole is where an element stands, which decides whether its text gets a column.
+type textRole uint8
 
 const (
-	asColumn standing = iota
+	asColumn textRole = iota
 	inProse
 	// repeatedInProse is for markup that one column cannot hold. Its words are in the column of the prose.
 	repeatedInProse
 )
 
 // flatten makes a column of each value below a node, named like Buyer.Address.@type.
-func (e *csvEncoder) flatten(t *record.Tree, id record.ID, stands standing) error {
+func (e *csvEncoder) flatten(t *record.Tree, id record.ID, role textRole) error {
 	r := &e.named
 	n := &t.Nodes[id]
 	if n.Kind == record.Array || n.Kind == record.EmptyList {
 		return listInRow(string(r.name))
 	}
-	written := stands == repeatedInProse && n.Flags&record.Attribute == 0
+	written := role == repeatedInProse && n.Flags&record.Attribute == 0
 	if !written && n.Kind != record.Object && (n.First == record.None || t.HasOwnText(id)) {
 		text := e.format.LeafText(t, id)
-		if n.First != record.None && stands == asColumn && t.IsProse(id) {
-			stands = inProse
+		if n.First != record.None && role == asColumn && t.IsProse(id) {
+			role = inProse
 			text = t.ReadableText(id)
 		} else if n.First != record.None {
 			text = t.AppendOwnText(nil, id)
@@ -79,16 +79,18 @@ func (e *csvEncoder) flatten(t *record.Tree, id record.ID, stands standing) erro
 			name = []byte(record.Spelling(n.Name))
 		}
 		r.cell = e.appendCell(r.cell[:0], n.Kind, text)
-		r.names, r.cells = encode.AppendSized(r.names, name), encode.AppendSized(r.cells, r.cell)
+		r.names = encode.AppendSized(r.names, name)
+		r.cells = encode.AppendSized(r.cells, r.cell)
 	}
 	prefix := len(r.name)
 	var repeats map[string]bool
-	if stands == inProse {
+	if role == inProse {
 		repeats = repeatedNames(t, id)
 	}
 	var elements, attributes map[record.QName]string
 	if e.format.FromMarkup && (encode.HasSeveralNamespaces(t, id) || encode.HasHomonym(t, id)) {
-		elements, attributes = encode.DistinctNames(t, id, false), encode.DistinctNames(t, id, true)
+		elements = encode.DistinctNames(t, id, false)
+		attributes = encode.DistinctNames(t, id, true)
 	}
 	for child := n.First; child != record.None; child = t.Nodes[child].Next {
 		r.name = r.name[:prefix]
@@ -106,11 +108,11 @@ func (e *csvEncoder) flatten(t *record.Tree, id record.ID, stands standing) erro
 			spelt = cmp.Or(distinct[name.QName], spelt)
 		}
 		r.name = append(r.name, spelt...)
-		childStands := stands
+		childRole := role
 		if repeats != nil && repeats[name.Local.Value()] {
-			childStands = repeatedInProse
+			childRole = repeatedInProse
 		}
-		if err := e.flatten(t, child, childStands); err != nil {
+		if err := e.flatten(t, child, childRole); err != nil {
 			return err
 		}
 	}
@@ -175,7 +177,10 @@ func (d csvDialect) joinNamedCells(f *encode.Format, w io.Writer, pieces iter.Se
 		return err
 	}
 	return encode.Splice(rowWriter(func(names, cells []byte) error {
-		if err := set.add(names, nil); err != nil || len(set.names) > len(row) {
+		if err := set.add(names, nil); err != nil {
+			return encode.ErrDamaged
+		}
+		if len(set.names) > len(row) { // the first pass did not see this column
 			return encode.ErrDamaged
 		}
 		clear(row)

@@ -234,10 +234,12 @@ func (r *reader) add(recordType int, offset int64) error {
 	if len(r.stack) > 1 {
 		tree.Flag(node, record.Item)
 	}
-	if p := r.part; p != nil && p.Part > 1 && offset == p.Tag && recordType == r.lineType {
+	p := r.part
+	if p != nil && p.Part > 1 && offset == p.Tag && recordType == r.lineType {
 		tree.SetPosition(record.Position{Any: p.Position, Local: p.Position, Exact: p.Position})
 	}
-	if fault := &r.parser.Fault; fault.Code != "" && r.validating && r.Owns(&tree.Nodes[node]) && len(r.found) < problem.Max {
+	fault := &r.parser.Fault
+	if fault.Code != "" && r.validating && r.Owns(&tree.Nodes[node]) && len(r.found) < problem.Max {
 		r.found = append(r.found, problem.Problem{Code: fault.Code, Path: "/" + fault.Column, Line: r.LineOf(offset), Message: fault.Message})
 	}
 	size := tree.Size() - r.outside

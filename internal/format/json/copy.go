@@ -141,7 +141,8 @@ func (e *encoder) chain(t *record.Tree, id record.ID) (base int, clash bool) {
 	for child := t.Nodes[id].First; child != record.None; child = t.Nodes[child].Next {
 		m := member{id: child}
 		at := len(e.members)
-		if n := &t.Nodes[child]; n.Flags&record.Attribute == 0 {
+		n := &t.Nodes[child]
+		if n.Flags&record.Attribute == 0 {
 			m.name = n.Name.Local
 			before := -1
 			hash := nameHash(m.name.Value())
@@ -160,7 +161,8 @@ func (e *encoder) chain(t *record.Tree, id record.ID) (base int, clash bool) {
 			}
 		}
 		e.members = append(e.members, m)
-		if old := at - searchable; old >= base {
+		old := at - searchable
+		if old >= base {
 			if latest == nil {
 				latest = map[record.Symbol]int{}
 			}

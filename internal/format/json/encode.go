@@ -19,7 +19,8 @@ type encoder struct {
 // key writes what comes before a value: a comma unless it is the first, and its name unless it is an item.
 func (e *encoder) key(key string) {
 	out := e.Out
-	if last := out[len(out)-1]; last != '{' && last != '[' {
+	last := out[len(out)-1]
+	if last != '{' && last != '[' {
 		out = append(out, ',')
 	}
 	e.Out = append(out, key...)

@@ -137,7 +137,8 @@ func (e *encoder) element(name string, t *record.Tree, id record.ID, top, preser
 	e.declare(e.declarations(t, id, top))
 	if n.First == record.None && n.Flags&record.Holder == 0 { // most elements hold only text
 		var err error
-		if text := t.String(id); preserve || !e.format.FromMarkup || !record.IsIndentation(text) {
+		text := t.String(id)
+		if preserve || !e.format.FromMarkup || !record.IsIndentation(text) {
 			e.Out, err = appendText(e.Out, text, false)
 		}
 		e.tag("</", name)
@@ -239,7 +240,8 @@ func (e *encoder) name(name *record.Name) string {
 		}
 		spelt = encode.ToXMLName(name.Raw)
 		e.names[name] = spelt
-		if other, seen := e.meanings[spelt]; seen && other != name.Raw {
+		other, seen := e.meanings[spelt]
+		if seen && other != name.Raw {
 			e.mayClash = true
 		}
 		e.meanings[spelt] = name.Raw
@@ -265,7 +267,8 @@ func appendText(out, text []byte, attribute bool) ([]byte, error) {
 		switch {
 		case plainInXML[c]:
 		case c == 0xEF:
-			if r, _ := utf8.DecodeRune(text[i:]); r > utf8.RuneError {
+			r, _ := utf8.DecodeRune(text[i:])
+			if r > utf8.RuneError {
 				return out, unwritable(r)
 			}
 		case xmlEscapes[c] == "":
@@ -285,7 +288,8 @@ func (e *encoder) checkChildNames(t *record.Tree, parent record.ID) error {
 	var names []string
 	spelt := map[string]string{}
 	for id := t.Nodes[parent].First; id != record.None; id = t.Nodes[id].Next {
-		if n := &t.Nodes[id]; n.Kind != record.Null && n.Flags&record.Attribute == 0 && n.Name.Raw != encode.TextField {
+		n := &t.Nodes[id]
+		if n.Kind != record.Null && n.Flags&record.Attribute == 0 && n.Name.Raw != encode.TextField {
 			names = append(names, n.Name.Raw)
 			spelt[n.Name.Raw] = e.name(n.Name)
 		}

@@ -107,7 +107,8 @@ func (x *feeder) scanTo(offset int64) bool {
 	var t split.Tag
 	for s.TagEnd() < offset {
 		kind := s.Next()
-		if depth := x.Passing; depth > 0 {
+		depth := x.Passing
+		if depth > 0 {
 			for ; s.Depth() >= depth && kind != xmlscan.EOF; kind = s.Next() {
 				if x.Placements != nil && kind == xmlscan.StartElement {
 					x.Placements.note(s)
@@ -212,7 +213,8 @@ func (x *feeder) refuseFaults() {
 }
 
 func (x *feeder) conclude() error {
-	if dtd := x.scanner.State().DTD; dtd != nil {
+	dtd := x.scanner.State().DTD
+	if dtd != nil {
 		prolog, err := json.Marshal(dtd)
 		if err != nil {
 			return fmt.Errorf("saving the DOCTYPE in the index: %w", err)

@@ -34,7 +34,8 @@ func (l *lifter) lift(out io.Writer, input *store.Window, state xmlscan.State, r
 		return s.Err()
 	}
 	l.inherit(state.Open)
-	if dtd := state.DTD; dtd != nil && len(dtd.Entities)+len(dtd.Attributes) > 0 {
+	dtd := state.DTD
+	if dtd != nil && len(dtd.Entities)+len(dtd.Attributes) > 0 {
 		return l.rewrite(out)
 	}
 	l.text = appendBindings(append(append(l.text[:0], '<'), s.Name.Raw...), l.bindings[len(s.Bindings):])
@@ -79,8 +80,11 @@ func (l *lifter) rewrite(out io.Writer) error {
 		} else {
 			l.text = append(append(append(l.text, "</"...), s.Name.Raw...), '>')
 		}
-		if _, err := out.Write(l.text); err != nil || s.Depth() < depth {
+		if _, err := out.Write(l.text); err != nil {
 			return err
+		}
+		if s.Depth() < depth {
+			return nil
 		}
 	}
 }

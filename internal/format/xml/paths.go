@@ -123,11 +123,13 @@ func lack(before []path.Step, step path.Step, names []record.QName) string {
 		if name.Local == step.Local {
 			return message + "; there it is in the namespace \"" + name.Space.Value() + "\""
 		}
-		if local := name.Local.Value(); name.Space != instanceSpace && !slices.Contains(locals, local) {
+		local := name.Local.Value()
+		if name.Space != instanceSpace && !slices.Contains(locals, local) {
 			locals = append(locals, local)
 		}
 	}
-	if hint := suggest.Hint(step.Name[strings.IndexByte(step.Name, ':')+1:], locals); hint != "" || locals == nil {
+	hint := suggest.Hint(step.Name[strings.IndexByte(step.Name, ':')+1:], locals)
+	if hint != "" || locals == nil {
 		return message + hint
 	}
 	return message + "; it has " + suggest.List(locals, listedNames)

@@ -29,7 +29,8 @@ func (c *Compiled) childrenOf(holder *xsd.Element) map[record.QName]xsd.Child {
 	}
 	if holder != nil && holder.AnyChild() { // a wildcard lets in the schema's global elements
 		for name, global := range c.childrenOf(nil) {
-			if _, own := byName[name]; !own {
+			_, own := byName[name]
+			if !own {
 				byName[name] = global
 			}
 		}
@@ -63,7 +64,8 @@ func (d *document) Accepts(v *split.View, id record.ID, value []byte) bool {
 	}
 	tree := v.Tree
 	var attribute *record.Name
-	if n := &tree.Nodes[id]; n.Flags&record.Attribute != 0 {
+	n := &tree.Nodes[id]
+	if n.Flags&record.Attribute != 0 {
 		attribute = n.Name
 		id = n.Parent
 	}

@@ -175,7 +175,8 @@ func (a *Audit) addMembers(j *jsonParser) {
 		for len(a.cells) <= place {
 			a.cells = append(a.cells, nil)
 		}
-		if text := j.tokens[m].text; place >= 0 {
+		text := j.tokens[m].text
+		if place >= 0 {
 			a.cells[place] = j.data[text.from:text.to]
 		}
 	}

@@ -62,7 +62,8 @@ func (p *Parser) leadingRecord(text []byte) []byte {
 func (p *Parser) parseBlocked(data []byte, final bool) bool {
 	reach := utf8.UTFMax*p.format.longest + len("\r\r\n\x1A")
 	line := data[:min(len(data), reach)]
-	if end := bytes.IndexByte(line, p.end); end >= 0 {
+	end := bytes.IndexByte(line, p.end)
+	if end >= 0 {
 		line = line[:end+1]
 	} else if len(line) < reach && !final {
 		return false

@@ -43,10 +43,12 @@ func (k *Keys) Check(_ *flow.Flow, read *flow.Read) error {
 		r.CSV.Totals = "keep"
 	}
 	detail := kinds[0]
-	if untyped := slices.IndexFunc(kinds, func(t int) bool { return r.Records[t].Starts == "" }); untyped >= 0 {
+	untyped := slices.IndexFunc(kinds, func(t int) bool { return r.Records[t].Starts == "" })
+	if untyped >= 0 {
 		detail = kinds[untyped]
 	}
-	if t := &r.Records[detail]; t.Columns == nil {
+	t := &r.Records[detail]
+	if t.Columns == nil {
 		for _, name := range r.CSV.Columns {
 			t.Columns = append(t.Columns, Column{At: r.CSV.At, Name: name})
 		}
@@ -201,7 +203,8 @@ func (r *Settings) nest(kinds []int) error {
 			outer = &r.Records[in]
 			whole = "/" + outer.Name + whole
 		}
-		if k := slices.Index(kinds, i); k >= 0 {
+		k := slices.Index(kinds, i)
+		if k >= 0 {
 			r.Transactions[k] = flow.Code{At: cmp.Or(r.Transactions[k].At, t.At), Text: whole}
 		} else if r.GroupBy.Given() && r.RecordNamed(t.In) == kinds[0] {
 			return t.At.Errorf("read.group_by makes transactions of rows of one type, so %s cannot be in %s; keep one of the two", t.Name, t.In)

@@ -19,7 +19,8 @@ func (a *Audit) checkSigns(cells [][]byte) {
 	columns := a.signed[s.Type]
 	for i := range columns {
 		var cell []byte
-		if at := columns[i].at; s.kind == delimited && at < len(cells) {
+		at := columns[i].at
+		if s.kind == delimited && at < len(cells) {
 			cell = cells[at]
 		} else {
 			cell = s.cell(&columns[i])
@@ -29,7 +30,8 @@ func (a *Audit) checkSigns(cells [][]byte) {
 		}
 		known := &a.Signs[s.Type][i]
 		place := ColumnPlace{s.Type, columns[i].at}
-		switch sign := decimal.CurrencyOf(cell); {
+		sign := decimal.CurrencyOf(cell)
+		switch {
 		case sign == nil || string(sign) == *known:
 		case *known == "":
 			*known = string(sign)

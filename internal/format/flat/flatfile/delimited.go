@@ -75,7 +75,8 @@ func (p *Parser) splitSimple(data []byte) bool {
 		rest := i
 		for {
 			var word uint64
-			if past := i + wordSize - len(data); past <= 0 {
+			past := i + wordSize - len(data)
+			if past <= 0 {
 				word = binary.LittleEndian.Uint64(data[i:])
 			} else if past < wordSize && len(data) >= wordSize {
 				word = binary.LittleEndian.Uint64(data[len(data)-wordSize:]) >> (8 * past)
@@ -233,7 +234,8 @@ func (p *Parser) wrapped(data []byte, start int) (field, int) {
 		return plain, start
 	}
 	after := from + size + 1
-	if rest := data[after:]; len(rest) > 0 && len(trimLineEnd(rest[:1])) > 0 && !hasPrefix(rest, p.layout.Delimiter) {
+	rest := data[after:]
+	if len(rest) > 0 && len(trimLineEnd(rest[:1])) > 0 && !hasPrefix(rest, p.layout.Delimiter) {
 		return plain, start
 	}
 	p.hasQuoted = true
@@ -244,7 +246,8 @@ func (p *Parser) wrapped(data []byte, start int) (field, int) {
 func (p *Parser) quoted(data []byte, open int) (field, int) {
 	f := field{from: int32(open + 1), quoted: true}
 	for i := open + 1; i < len(data); i++ {
-		switch c := data[i]; {
+		c := data[i]
+		switch {
 		case !p.inQuotes[c]:
 		case c == p.quote:
 			if i+1 == len(data) || data[i+1] != c {

@@ -17,7 +17,8 @@ func (a *Audit) checkEnding(last []byte) {
 	if e.Rows < 0 {
 		return
 	}
-	if mark := len(last) - 1 - e.Decimals; e.Rows > 0 && mark >= 0 && (last[mark] == '.' || last[mark] == ',') && isDigit(last[len(last)-1]) {
+	usual := len(last) - 1 - e.Decimals // where the decimal mark has stood so far
+	if e.Rows > 0 && usual >= 0 && (last[usual] == '.' || last[usual] == ',') && isDigit(last[len(last)-1]) {
 		e.Rows++
 		return
 	}
@@ -25,7 +26,8 @@ func (a *Audit) checkEnding(last []byte) {
 	for decimals < len(last) && isDigit(last[len(last)-1-decimals]) {
 		decimals++
 	}
-	if mark := len(last) - 1 - decimals; mark < 0 || last[mark] != '.' && last[mark] != ',' {
+	mark := len(last) - 1 - decimals
+	if mark < 0 || last[mark] != '.' && last[mark] != ',' {
 		decimals = 0
 	}
 	if decimals > 0 && e.Rows == 0 {

@@ -20,7 +20,8 @@ func (p *Parser) parseFixed() {
 		p.characters = append(p.characters, int32(at))
 		at += size
 	}
-	if length := t.spec.Length; length != 0 && p.count != length {
+	length := t.spec.Length
+	if length != 0 && p.count != length {
 		advice := ""
 		if p.count > length && p.format.longest == 0 {
 			advice = "; if records have no line ends, give every record type its length"
@@ -32,7 +33,8 @@ func (p *Parser) parseFixed() {
 	}
 	// Editors and transfers drop the spaces at the end of a line, but not the digits of an amount, nor from one line only.
 	for i := 0; i < len(t.columns) && p.count < t.fields; i++ {
-		if c := &t.columns[i]; c.at+c.width > p.count && (c.scale > 0 || slices.Contains(p.layout.Padded, p.Type) || !p.Ended()) {
+		c := &t.columns[i]
+		if c.at+c.width > p.count && (c.scale > 0 || slices.Contains(p.layout.Padded, p.Type) || !p.Ended()) {
 			p.fail(Fault{Code: codeFields, Column: c.name.Raw, Short: true},
 				"the record has %d characters, and %s ends at position %d", p.count, c.name.Raw, c.at+c.width)
 		}

@@ -248,7 +248,8 @@ func (f *Format) Descend(from int, steps []path.Step) (int, []path.Step) {
 // LineType returns the type that steps lead to inside some kind of transaction, or None.
 func (f *Format) LineType(steps []path.Step) int {
 	for _, kind := range f.Kinds {
-		if found, _ := f.Descend(kind, steps); found != kind {
+		found, _ := f.Descend(kind, steps)
+		if found != kind {
 			return found
 		}
 	}
@@ -319,7 +320,8 @@ func (f *Format) typeNames() (names []string) {
 
 // groupHint helps one who expects lines where the flow makes none, or under another name.
 func (f *Format) groupHint(name string) string {
-	switch t := f.read.RecordNamed(name); {
+	t := f.read.RecordNamed(name)
+	switch {
 	case t != None && !f.Types[t].Transaction:
 		return fmt.Sprintf("; to have %s records inside the transaction, give that type in: %s", name, f.Types[f.Detail].spec.Name)
 	case t == None && !slices.Contains([]string{"lines", "line", "rows"}, strings.ToLower(name)):
@@ -331,10 +333,12 @@ func (f *Format) groupHint(name string) string {
 }
 
 func (f *Format) columnHint(name string, names []string) string {
-	if hint := f.groupHint(name); hint != "" {
+	hint := f.groupHint(name)
+	if hint != "" {
 		return hint
 	}
-	if hint := suggest.Hint(name, names); hint != "" || names == nil {
+	hint = suggest.Hint(name, names)
+	if hint != "" || names == nil {
 		return hint
 	}
 	var listed []string

@@ -58,7 +58,8 @@ func (p *Parser) noteDecimalComma() {
 		if p.kind == delimited && (c.at >= len(p.fields) || !p.fields[c.at].quoted && !p.fields[c.at].escaped) {
 			continue
 		}
-		if cell := p.cell(c); decimal.MayBeAmount(cell) && decimal.ShowsComma(cell) {
+		cell := p.cell(c)
+		if decimal.MayBeAmount(cell) && decimal.ShowsComma(cell) {
 			l.Notation = l.Notation.WithMark(decimal.Doubtful)
 			return
 		}
@@ -85,7 +86,8 @@ func (u *unnamedTally) count(p *Parser) {
 	if p.format.Types[p.Type].columns != nil {
 		return
 	}
-	if reach := p.reach(); p.count == l.HeaderFields && reach > len(l.Columns) {
+	reach := p.reach()
+	if p.count == l.HeaderFields && reach > len(l.Columns) {
 		u.Filled++
 		u.Reach = max(u.Reach, reach)
 	} else if p.count < l.HeaderFields && p.count >= len(l.Columns) && !p.format.read.CSV.Ragged {

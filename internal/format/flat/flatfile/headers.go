@@ -62,7 +62,8 @@ func (a *Audit) checkOwnHeader(line int64) bool {
 	}
 	for _, i := range moved {
 		name := string(s.field(i))
-		if place := a.names.places[loosely(name)]; !inPlace[place] {
+		place := a.names.places[loosely(name)]
+		if !inPlace[place] {
 			a.report.Doubt("line %d, the file's header, has %.40q in column %d, and the flow has it in column %d, so values would be read under the wrong names; "+
 				"put read.csv.columns in the file's order, or if the name is meant so, give the flow's column another", line, name, i+1, place+1)
 			return true

@@ -69,7 +69,8 @@ func (j *jsonParser) expected(what string) bool {
 // peek passes white space, and returns the next byte, or 0.
 func (j *jsonParser) peek() byte {
 	for ; j.at < len(j.data); j.at++ {
-		if c := j.data[j.at]; c > ' ' || c != ' ' && c != '\t' && c != '\r' && c != '\n' {
+		c := j.data[j.at]
+		if c > ' ' || c != ' ' && c != '\t' && c != '\r' && c != '\n' {
 			return c
 		}
 	}
@@ -99,13 +100,17 @@ func (j *jsonParser) read(t token, depth int) (ok bool) {
 	case '"':
 		t.text, t.escapes, ok = j.string()
 	case 't':
-		t.kind, ok = record.Boolean, j.word("true")
+		t.kind = record.Boolean
+		ok = j.word("true")
 	case 'f':
-		t.kind, ok = record.Boolean, j.word("false")
+		t.kind = record.Boolean
+		ok = j.word("false")
 	case 'n':
-		t.kind, ok = record.Null, j.word("null")
+		t.kind = record.Null
+		ok = j.word("null")
 	default:
-		t.kind, ok = record.Number, j.number()
+		t.kind = record.Number
+		ok = j.number()
 	}
 	t.next = int32(len(j.tokens) + 1)
 	if c != '"' {
@@ -125,7 +130,8 @@ func (j *jsonParser) members(closing byte, depth int) bool {
 	}
 	for {
 		var t token
-		if ok := false; closing == '}' {
+		if closing == '}' {
+			var ok bool
 			if j.peek() != '"' {
 				return j.expected("a key in double quotes")
 			}
@@ -224,7 +230,8 @@ func unescape(text []byte) (r rune, size int) {
 	if len(text) > 1 && shortEscapes[text[1]] != 0 {
 		return shortEscapes[text[1]], 2
 	}
-	switch r = codeUnit(text); {
+	r = codeUnit(text)
+	switch {
 	case r < 0:
 		return 0, 0
 	case !utf16.IsSurrogate(r):
@@ -272,7 +279,8 @@ func (j *jsonParser) key(i int) []byte { return j.decode(j.tokens[i].key, j.toke
 
 // value is empty for null, an object and a list.
 func (j *jsonParser) value(i int) []byte {
-	if t := &j.tokens[i]; t.kind < record.Null {
+	t := &j.tokens[i]
+	if t.kind < record.Null {
 		return j.decode(t.text, t.escapes)
 	}
 	return nil

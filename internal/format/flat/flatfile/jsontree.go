@@ -159,7 +159,8 @@ func (j *jsonParser) object(object int, hidden record.Symbol, cut []path.Step) {
 		j.stack = append(j.stack, name.Name)
 	}
 	for i, m := base, object+1; m < end && !j.crowded; i, m = i+1, int(j.tokens[m].next) {
-		switch name := j.stack[i]; {
+		name := j.stack[i]
+		switch {
 		case name.Local == hidden:
 		case len(cut) == 0 || name.Local != cut[0].Local:
 			j.member(m, name, nil)
@@ -173,7 +174,8 @@ func (j *jsonParser) object(object int, hidden record.Symbol, cut []path.Step) {
 }
 
 func (j *jsonParser) member(m int, name *record.Name, cut []path.Step) {
-	switch t := &j.tokens[m]; {
+	t := &j.tokens[m]
+	switch {
 	case t.kind != record.Array:
 		j.node(m, name, cut, 0)
 	case int(t.next) == m+1:

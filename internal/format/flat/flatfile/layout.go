@@ -21,7 +21,7 @@ const headRows = 100
 // Layout is what one file shows of itself.
 type Layout struct {
 	// Start is the place after the header.
-	Start Place `json:"start"`
+	Start Location `json:"start"`
 	// Returns says that lines end in a carriage return alone.
 	Returns  bool             `json:"returns,omitempty"`
 	Notation decimal.Notation `json:"notation"`
@@ -88,8 +88,9 @@ func (f *Format) detect(head []byte, final bool) (*Layout, error) {
 	if err := f.checkKind(head); err != nil {
 		return nil, err
 	}
-	l := &Layout{Start: Place{Line: 1}, Returns: bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n"))+bytes.Count(head, []byte("\r\r\n"))}
-	if skip := f.read.CSV.Skip; skip != nil {
+	l := &Layout{Start: Location{Line: 1}, Returns: bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n"))+bytes.Count(head, []byte("\r\r\n"))}
+	skip := f.read.CSV.Skip
+	if skip != nil {
 		for range *skip {
 			end := bytes.IndexByte(head[l.Start.Offset:], l.lineEnd())
 			if end < 0 && final {
@@ -97,7 +98,7 @@ func (f *Format) detect(head []byte, final bool) (*Layout, error) {
 			} else if end < 0 {
 				return nil, problem.Refuse("the %d lines that read.csv.skip passes over are longer than the limit of %d MiB", *skip, headBytes>>20)
 			}
-			l.Start = Place{l.Start.Offset + int64(end) + 1, l.Start.Line + 1}
+			l.Start = Location{l.Start.Offset + int64(end) + 1, l.Start.Line + 1}
 		}
 	}
 	if f.read.hasObjects() {
@@ -111,7 +112,8 @@ func (f *Format) detect(head []byte, final bool) (*Layout, error) {
 		}
 	}
 	// Who does not separate with commas may well be keeping them for decimals.
-	switch mark := f.read.CSV.Decimal; {
+	mark := f.read.CSV.Decimal
+	switch {
 	case mark == ".":
 		l.Notation = decimal.Point
 	case mark == ",":
@@ -154,8 +156,8 @@ func (f *Format) checkKind(head []byte) error {
 
 // row is one of a file's first rows that is not blank, as some delimiter splits it.
 type row struct {
-	Place
-	after       Place
+	Location
+	after       Location
 	end         int64 // of its text
 	cells       []string
 	count, full int // of all fields, and of those that are not blank
@@ -180,7 +182,7 @@ func (f *Format) tryDelimiter(l Layout, head []byte, final bool) (r reading) {
 		if at.Offset == int64(len(head)) || !p.split(head[at.Offset:], final) {
 			break
 		}
-		found := row{Place: at, after: Place{at.Offset + int64(len(p.Raw)), at.Line + p.Lines}, end: at.Offset + int64(len(p.text)), count: p.count}
+		found := row{Location: at, after: Location{at.Offset + int64(len(p.Raw)), at.Line + p.Lines}, end: at.Offset + int64(len(p.text)), count: p.count}
 		at = found.after
 		if p.reach() == 0 {
 			continue
@@ -210,9 +212,10 @@ var excelDelimiter = regexp.MustCompile(`^"?sep=([^"\r\n])"?[ ,;\t]*(\r?\n|\r)`)
 // readings returns the ways to split the first rows, the likeliest first.
 func (f *Format) readings(l *Layout, head []byte, final bool) (readings []reading) {
 	delimiters := []string{",", ";", "\t", "|"}
-	if stated := excelDelimiter.FindSubmatch(head); stated != nil && l.Start.Offset == 0 {
+	stated := excelDelimiter.FindSubmatch(head)
+	if stated != nil && l.Start.Offset == 0 {
 		delimiters = []string{string(stated[1])}
-		l.Start = Place{int64(len(stated[0])), 2}
+		l.Start = Location{int64(len(stated[0])), 2}
 	}
 	if f.read.CSV.Delimiter != "" {
 		delimiters = []string{f.read.CSV.Delimiter}
@@ -243,7 +246,8 @@ func (f *Format) readHeader(l *Layout, head []byte, final bool) error {
 	r := readings[0]
 	l.Delimiter = r.delimiter
 	if !slices.ContainsFunc(f.Types, func(t Type) bool { return t.columns == nil }) {
-		if header := f.read.CSV.Header; header != nil && *header && len(r.rows) > 0 {
+		header := f.read.CSV.Header
+		if header != nil && *header && len(r.rows) > 0 {
 			l.Start = r.rows[0].after
 		}
 		return nil
@@ -252,7 +256,8 @@ func (f *Format) readHeader(l *Layout, head []byte, final bool) error {
 	most := 0
 	for _, other := range readings {
 		for i := range f.candidates(other) {
-			if found := f.matches(other.rows[i].cells); found > most {
+			found := f.matches(other.rows[i].cells)
+			if found > most {
 				r = other
 				header = &other.rows[i]
 				most = found
@@ -270,11 +275,13 @@ func (f *Format) readHeader(l *Layout, head []byte, final bool) error {
 	if !utf8.Valid(head[header.Offset:header.end]) {
 		return notText(header.Line)
 	}
-	if line := r.dataAbove(header); line != 0 {
+	line := r.dataAbove(header)
+	if line != 0 {
 		return problem.Refuse("line %d looks like data, and stands above the header on line %d: move the header up, or set read.csv.skip to %d",
 			line, header.Line, header.Line-1)
 	}
-	if line := r.tableAbove(header); line != 0 && f.read.CSV.Skip == nil {
+	line = r.tableAbove(header)
+	if line != 0 && f.read.CSV.Skip == nil {
 		return problem.Refuse("line %d looks like part of another table, above the header on line %d: send each table as a file of its own, "+
 			"or set read.csv.skip to %d to pass over the first", line, header.Line, header.Line-1)
 	}
@@ -388,7 +395,8 @@ func (f *Format) likelyHeader(r reading) *row {
 	for i := range f.candidates(r) {
 		row := &r.rows[i]
 		typed := slices.ContainsFunc(f.read.Records, func(t RecordType) bool { return t.Starts == row.cells[0] && t.Starts != "" })
-		if title := row.full*2 <= fullest || strings.HasPrefix(row.cells[0], "# ") && row.count != r.width; !title && !typed {
+		title := row.full*2 <= fullest || strings.HasPrefix(row.cells[0], "# ") && row.count != r.width
+		if !title && !typed {
 			return row
 		}
 	}
@@ -419,7 +427,8 @@ func (f *Format) nameColumns(l *Layout, header *row) error {
 			name = placeName(i)
 		}
 		local := record.Column(name).Local
-		if earlier, twice := places[local.Value()]; twice && (f.whole || f.used[local]) {
+		earlier, twice := places[local.Value()]
+		if twice && (f.whole || f.used[local]) {
 			return problem.Refuse("line %d: columns %d and %d are both called %.40q; rename one, or name them all in read.csv.columns with header: true",
 				header.Line, earlier+1, i+1, name)
 		}
@@ -433,7 +442,8 @@ func (f *Format) nameColumns(l *Layout, header *row) error {
 		}
 	}
 	for _, name := range f.wanted {
-		if _, found := places[strings.ToLower(name)]; !found && !f.alias(l, name) {
+		_, found := places[strings.ToLower(name)]
+		if !found && !f.alias(l, name) {
 			hint := f.columnHint(name, l.Columns)
 			if len(l.Columns) == 1 {
 				hint += "; if that is several columns, set read.csv.delimiter"

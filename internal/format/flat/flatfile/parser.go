@@ -127,7 +127,8 @@ func (p *Parser) Parse(data []byte, final bool) bool {
 	}
 	p.Raw = data
 	p.Lines = 0
-	if end := bytes.IndexByte(data, p.end); end >= 0 {
+	end := bytes.IndexByte(data, p.end)
+	if end >= 0 {
 		p.Raw = data[:end+1]
 		p.Lines = 1
 	} else if !final {
@@ -169,7 +170,8 @@ func isBlank(text []byte) bool {
 
 func (p *Parser) fail(fault Fault, format string, args ...any) {
 	if p.Fault.Code == "" {
-		p.Fault, p.Fault.Message = fault, fmt.Sprintf(format, args...)
+		p.Fault = fault
+		p.Fault.Message = fmt.Sprintf(format, args...)
 	}
 }
 
@@ -179,7 +181,8 @@ func (p *Parser) typeOf(claims func(*Parser, *RecordType) bool) int {
 	best := f.fallback
 	longest := -1
 	for i := range f.read.Records {
-		if spec := &f.read.Records[i]; i != f.fallback && len(spec.Starts) > longest && claims(p, spec) {
+		spec := &f.read.Records[i]
+		if i != f.fallback && len(spec.Starts) > longest && claims(p, spec) {
 			best = i
 			longest = len(spec.Starts)
 		}
@@ -221,7 +224,8 @@ func (p *Parser) Open(tree *record.Tree, as int, where int64) record.ID {
 		tree.Notation &^= decimal.WithCurrency
 	}
 	for i := range p.built[as] {
-		switch c := &p.built[as][i]; {
+		c := &p.built[as][i]
+		switch {
 		case c.name.Local == hidden:
 		case p.kind == delimited && c.scale == 0:
 			tree.Value(c.name, record.Text, p.field(c.at), where)
@@ -237,7 +241,10 @@ func (p *Parser) Open(tree *record.Tree, as int, where int64) record.ID {
 func (p *Parser) Each(steps []path.Step, visit func(text []byte, kind record.Kind) bool) {
 	if p.kind == jsonLines {
 		p.json.walk(0, steps, func(t int, _ int64) bool { return visit(p.json.value(t), p.json.tokens[t].kind) })
-	} else if c := findColumn(p.columns[p.Type], steps[0].Local); c != nil && len(steps) == 1 {
+		return
+	}
+	c := findColumn(p.columns[p.Type], steps[0].Local)
+	if c != nil && len(steps) == 1 {
 		visit(p.value(c))
 	}
 }
@@ -281,7 +288,8 @@ func (p *Parser) checkScales() {
 			continue
 		}
 		text := p.cell(c)
-		if _, ok := parseImplied(text, c.scale); !ok && !isBlank(text) {
+		_, ok := parseImplied(text, c.scale)
+		if !ok && !isBlank(text) {
 			p.fail(Fault{Code: codeValue, Column: c.name.Raw}, "%s: %.40q is not digits with %d implied decimals; "+
 				"a column that has its own decimal mark takes no scale", c.name.Raw, text, c.scale)
 		}
@@ -292,8 +300,10 @@ func (p *Parser) checkScales() {
 func parseImplied(text []byte, scale int) (d decimal.Decimal, ok bool) {
 	text = trimSpaces(text)
 	sign := byte('+')
-	if n := len(text) - 1; n > 0 && (text[0] == '-' || text[0] == '+') {
-		text, sign = trimSpaces(text[1:]), text[0]
+	n := len(text) - 1
+	if n > 0 && (text[0] == '-' || text[0] == '+') {
+		sign = text[0]
+		text = trimSpaces(text[1:])
 	} else if n > 0 && (text[n] == '-' || text[n] == '+') {
 		sign = text[n]
 		text = text[:n]

@@ -38,7 +38,7 @@ func format(t require.TestingT, read string) *Format {
 
 // scanned is a record, as encoding/json would give it.
 type scanned struct {
-	Place
+	Location
 	value any
 	fault string
 }
@@ -47,7 +47,7 @@ func scan(s *Scanner) (records []scanned) {
 	for tree := record.New(); s.Next(); tree.Reset() {
 		id := s.Open(tree, s.Type, 0)
 		tree.Close()
-		records = append(records, scanned{s.Place, valueOf(tree, id), s.Fault.Message})
+		records = append(records, scanned{s.Location, valueOf(tree, id), s.Fault.Message})
 	}
 	return records
 }
@@ -79,7 +79,7 @@ func scanAnywhere(t *rapid.T, f *Format, file []byte) (values []any) {
 	records := scan(s)
 	require.NoError(t, s.Err())
 	from := rapid.IntRange(0, len(records)-1).Draw(t, "from")
-	s = f.Resume(bytes.NewReader(file[records[from].Offset:]), layout, records[from].Place)
+	s = f.Resume(bytes.NewReader(file[records[from].Offset:]), layout, records[from].Location)
 	s.buffer = make([]byte, rapid.IntRange(1, 40).Draw(t, "buffer"))
 	require.Equal(t, records[from:], scan(s))
 	for _, r := range records {

@@ -84,7 +84,8 @@ func (p *Parser) rewriteFixed(c *column, text string, number bool) (Edit, bool) 
 	if room < 0 || c.at > p.count {
 		return Edit{}, false
 	}
-	switch digits, negative := strings.CutPrefix(text, "-"); {
+	digits, negative := strings.CutPrefix(text, "-")
+	switch {
 	case !number:
 		text += strings.Repeat(" ", room)
 	case bytes.IndexByte(p.text[from:to], ' ') >= 0:

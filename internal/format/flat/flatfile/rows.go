@@ -12,7 +12,8 @@ func (f *Format) plainWidth(l *Layout) int {
 	if len(f.read.Records) > 1 || f.Types[f.Detail].columns != nil || f.summaries != nil || l.Fields == 0 || l.Fields != len(l.Columns) {
 		return 0
 	}
-	if name := l.Columns[0]; isDigit(name[len(name)-1]) {
+	name := l.Columns[0]
+	if isDigit(name[len(name)-1]) {
 		return 0
 	}
 	return l.Fields
@@ -41,7 +42,8 @@ func (p *Parser) classifyDelimited() {
 		p.Type = None
 		return
 	}
-	if choice := p.format.read.CSV.Totals; p.Type == p.format.fallback && choice != "keep" && p.isTotals(reach) {
+	choice := p.format.read.CSV.Totals
+	if p.Type == p.format.fallback && choice != "keep" && p.isTotals(reach) {
 		if choice == "skip" {
 			p.Type = None
 			return
@@ -95,7 +97,8 @@ func (p *Parser) isTotals(reach int) bool {
 		return false
 	}
 	for i := first + 1; i < min(reach, MaxColumns); i++ {
-		if cell := bytes.TrimSpace(p.field(i)); bytes.ContainsFunc(cell, unicode.IsLetter) && !p.isLetteredAmount(cell) {
+		cell := bytes.TrimSpace(p.field(i))
+		if bytes.ContainsFunc(cell, unicode.IsLetter) && !p.isLetteredAmount(cell) {
 			return false
 		}
 	}

@@ -15,8 +15,8 @@ const headBytes = 1 << 20
 // aboveCharacters is how much is kept of the last line that the flow passes over.
 const aboveCharacters = 4096
 
-// Place is where a record starts.
-type Place struct {
+// Location is where a record starts.
+type Location struct {
 	Offset int64 `json:"offset"`
 	Line   int64 `json:"line"`
 }
@@ -24,9 +24,9 @@ type Place struct {
 // Scanner reads a file's records from a stream, and refuses what makes the whole file unreadable.
 type Scanner struct {
 	*Parser
-	// Place is that of the record in hand, and After that of whatever follows it.
-	Place
-	After Place
+	// Location is that of the record in hand, and After that of whatever follows it.
+	Location
+	After Location
 
 	in     io.Reader
 	footer *footerReader // nil unless the flow has read.csv.footer
@@ -83,7 +83,7 @@ func (f *Format) lastRow(text []byte, lineEnd byte) []byte {
 }
 
 // Resume returns a scanner of a stream that starts at a record.
-func (f *Format) Resume(in io.Reader, l *Layout, at Place) *Scanner {
+func (f *Format) Resume(in io.Reader, l *Layout, at Location) *Scanner {
 	s := f.newScanner(in, headBytes)
 	s.Parser = f.NewParser(l)
 	s.After = at
@@ -92,7 +92,8 @@ func (f *Format) Resume(in io.Reader, l *Layout, at Place) *Scanner {
 
 func (f *Format) newScanner(in io.Reader, bufferSize int) *Scanner {
 	s := &Scanner{in: in, buffer: make([]byte, bufferSize)}
-	if lines := f.read.CSV.Footer; lines > 0 {
+	lines := f.read.CSV.Footer
+	if lines > 0 {
 		s.footer = newFooterReader(in, lines)
 		s.in = s.footer
 	}
@@ -133,11 +134,12 @@ func (s *Scanner) fill() {
 // Next moves to the next record that is not blank. After false, see Err.
 func (s *Scanner) Next() bool {
 	for s.err == nil {
-		s.Place = s.After
-		switch parsed := s.Parse(s.unread, s.final); {
+		s.Location = s.After
+		parsed := s.Parse(s.unread, s.final)
+		switch {
 		case parsed && len(s.Raw) <= MaxRow:
 			s.unread = s.unread[len(s.Raw):]
-			s.After = Place{s.Offset + int64(len(s.Raw)), s.Line + s.Lines}
+			s.After = Location{s.Offset + int64(len(s.Raw)), s.Line + s.Lines}
 			s.valid -= len(s.Raw)
 			if s.Type != None {
 				s.err = s.check()
@@ -158,7 +160,8 @@ func (s *Scanner) Next() bool {
 func (s *Scanner) Err() error { return s.err }
 
 func (s *Scanner) check() error {
-	switch fault := &s.Fault; {
+	fault := &s.Fault
+	switch {
 	case fault.Short && fault.Runs:
 		return problem.Refuse("line %d: %s; the file is cut off, or that quote is a stray one; if quotes are ordinary text in this file, set read.csv.quote to none",
 			s.Line, fault.Message)

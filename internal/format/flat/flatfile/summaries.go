@@ -199,7 +199,8 @@ func (t *table) beginWith(row shape, cells [][]byte) {
 	t.Ordinary = 0
 	t.Tail = nil
 	t.Suspects = nil
-	if lead := firstOf(row.Filled); lead < len(cells) {
+	lead := firstOf(row.Filled)
+	if lead < len(cells) {
 		t.Lead = clip(cells[lead])
 		t.Longest = len(cells[lead])
 	}
@@ -237,7 +238,8 @@ func (t *table) repeatsBalance(row shape) bool {
 func (t *table) describe(row shape, cells [][]byte, line int64, gap, repeats bool) oddRow {
 	odd := oddRow{shape: row, Line: line, Balance: repeats, Column: firstOf(row.words())}
 	odd.SetOff = gap || len(t.Tail) > 0 && t.Tail[len(t.Tail)-1].SetOff
-	if lead := firstOf(row.Filled); lead < len(cells) && row.Numbers>>lead&1 == 0 && !isDigit(cells[lead][0]) && bytes.IndexByte(cells[lead], ' ') > 0 {
+	lead := firstOf(row.Filled)
+	if lead < len(cells) && row.Numbers>>lead&1 == 0 && !isDigit(cells[lead][0]) && bytes.IndexByte(cells[lead], ' ') > 0 {
 		odd.Column = lead
 	}
 	if odd.Column < len(cells) {

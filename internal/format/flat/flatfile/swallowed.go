@@ -43,7 +43,8 @@ func (p *Parser) holdsRows(at int, value []byte) bool {
 		return isCode(string(first)) && isCode(string(last))
 	}
 	for line := range bytes.SplitSeq(middle, []byte{p.end}) {
-		if fields, typed := p.fieldsLike(line, 0, at); fields == width && (typed || width > 2) || ragged && typed && fields > 1 && fields < width {
+		fields, typed := p.fieldsLike(line, 0, at)
+		if fields == width && (typed || width > 2) || ragged && typed && fields > 1 && fields < width {
 			return true
 		}
 	}

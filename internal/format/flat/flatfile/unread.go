@@ -85,7 +85,8 @@ func (a *Audit) splitsAt(line []byte, length int) bool {
 	var usual columnSet
 	for ; len(line) > 0 && known+unknown < probedRecords; line = line[len(p.Raw):] {
 		size := length
-		if t := p.typeAt(line); t != Unknown && length == 0 {
+		t := p.typeAt(line)
+		if t != Unknown && length == 0 {
 			size = p.format.Types[t].fields
 		}
 		record, _ := cutCharacters(line, size)

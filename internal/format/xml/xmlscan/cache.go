@@ -94,7 +94,8 @@ func (n *nameCache) trim() {
 
 // element returns the spelling of an element's name, or nil if its colons make it no qualified name.
 func (n *nameCache) element(raw []byte) *spelling {
-	if e := n.elements[string(raw)]; e != nil {
+	e := n.elements[string(raw)]
+	if e != nil {
 		return e
 	}
 	return n.add(n.elements, raw)
@@ -127,7 +128,8 @@ func (n *nameCache) add(to map[string]*spelling, raw []byte) *spelling {
 	var word, mask [8 * wordsCompared]byte
 	copy(mask[:], bytes.Repeat([]byte{0xFF}, copy(word[:], raw)))
 	for i := range wordsCompared {
-		e.words[i], e.masks[i] = binary.LittleEndian.Uint64(word[8*i:]), binary.LittleEndian.Uint64(mask[8*i:])
+		e.words[i] = binary.LittleEndian.Uint64(word[8*i:])
+		e.masks[i] = binary.LittleEndian.Uint64(mask[8*i:])
 	}
 	to[e.raw] = e
 	n.size += entryBytes + len(raw)

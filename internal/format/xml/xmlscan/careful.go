@@ -124,7 +124,8 @@ func (s *Scanner) endOfInput() error {
 	case len(s.open) > 0:
 		f := s.open[len(s.open)-1]
 		message = fmt.Sprintf("the file ends inside <%s>, opened on line %d: it is cut off", f.name.Raw, f.line)
-		if rest := s.buf[s.pos:]; bytes.HasPrefix(rest, []byte("<!")) || bytes.HasPrefix(rest, []byte("<?")) {
+		rest := s.buf[s.pos:]
+		if bytes.HasPrefix(rest, []byte("<!")) || bytes.HasPrefix(rest, []byte("<?")) {
 			message += fmt.Sprintf(", or the comment, CDATA section or instruction on line %d is not closed", s.counted.line)
 		}
 	case s.pos < len(s.buf):
@@ -188,7 +189,8 @@ func (s *Scanner) token(c *cursor) (found token, name []byte) {
 }
 
 func (s *Scanner) strayText(c *cursor) {
-	if r, _ := c.char(); s.rootSeen && string(r) == byteOrderMark {
+	r, _ := c.char()
+	if s.rootSeen && string(r) == byteOrderMark {
 		c.fail("a byte order mark follows the root element: %s", severalDocuments)
 	} else if s.rootSeen {
 		c.fail("text follows the root element, starting with %q", r)

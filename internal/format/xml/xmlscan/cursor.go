@@ -111,7 +111,8 @@ func (c *cursor) char() (r rune, size int) {
 func (c *cursor) name(wanted string) []byte {
 	start := c.i
 	name := c.nameToken(wanted)
-	if r, _ := utf8.DecodeRune(name); !isNameStart(r) {
+	r, _ := utf8.DecodeRune(name)
+	if !isNameStart(r) {
 		c.failAt(start, "expected %s, but a name cannot start with %q", wanted, r)
 	}
 	return name

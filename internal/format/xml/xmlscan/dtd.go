@@ -83,7 +83,8 @@ func (c *cursor) externalID(notation bool) []byte {
 		if slices.ContainsFunc(c.until(c.quote()), func(b byte) bool { return class[b]&publicID == 0 }) {
 			c.failAt(start, "the public identifier has a character that is not allowed there")
 		}
-		if spaced := c.space(); notation && c.peek() == '>' {
+		spaced := c.space()
+		if notation && c.peek() == '>' {
 			return nil
 		} else if !spaced {
 			c.unexpected("white space and a system identifier")
@@ -131,7 +132,8 @@ func (p *subset) declarations(c *cursor) {
 func (p *subset) parameterReference(c *cursor) {
 	start := c.i
 	name := c.entityReference()
-	if entity, ok := p.parameters[string(name)]; !ok || entity.External {
+	entity, ok := p.parameters[string(name)]
+	if !ok || entity.External {
 		p.dtd.Unread = "the external declarations %" + string(name) + ";"
 		p.overridden = true
 	} else if inner, ok := p.s.enterEntity(c, start, entity); ok {
@@ -154,7 +156,8 @@ func (p *subset) entityDecl(c *cursor) {
 	name := c.plainName("an entity's name")
 	c.needSpace("after the entity's name")
 	var entity Entity
-	if quote := c.peek(); quote == '"' || quote == '\'' {
+	quote := c.peek()
+	if quote == '"' || quote == '\'' {
 		entity.Text = string(c.entityValue())
 	} else {
 		entity.External = true
@@ -164,7 +167,8 @@ func (p *subset) entityDecl(c *cursor) {
 			c.name("a notation's name")
 		}
 	}
-	if _, declared := table[string(name)]; !declared && !p.overridden {
+	_, declared := table[string(name)]
+	if !declared && !p.overridden {
 		table[string(name)] = entity
 	}
 }
@@ -172,7 +176,8 @@ func (p *subset) entityDecl(c *cursor) {
 // entityValue reads a quoted value, expanding character references and keeping the others for later.
 func (c *cursor) entityValue() (out []byte) {
 	for quote := c.quote(); c.ok() && !c.eat(quote); {
-		switch start := c.i; {
+		start := c.i
+		switch {
 		case !c.more():
 			c.unexpected("a closing quote")
 		case c.peek() == '%':

@@ -27,7 +27,8 @@ func (s *Scanner) Next() Kind {
 
 	i := start
 	blankness := blank
-	if c := b[i]; c != '<' {
+	c := b[i]
+	if c != '<' {
 		if c == '\r' && b[i+1] == '\n' {
 			c = '\n'
 			start = i + 1
@@ -138,7 +139,8 @@ func (s *Scanner) knownAttrs(e *spelling, b []byte, i int) int {
 			return -1
 		}
 		for ; len(known) > 0; known = known[1:] {
-			if a := known[0].spelling; i+len(a.raw)+1 < len(b) && b[i+len(a.raw)] == '=' && a.begins(b[i:]) {
+			a := known[0].spelling
+			if i+len(a.raw)+1 < len(b) && b[i+len(a.raw)] == '=' && a.begins(b[i:]) {
 				break
 			}
 		}
@@ -159,7 +161,8 @@ func (s *Scanner) knownAttrs(e *spelling, b []byte, i int) int {
 // skipIndent returns the index of the first byte from i that is no space, or one near the end of b.
 func skipIndent(b []byte, i int) int {
 	for ; i+8 <= len(b); i += 8 {
-		if w := binary.LittleEndian.Uint64(b[i:]) ^ spaces; w != 0 {
+		w := binary.LittleEndian.Uint64(b[i:]) ^ spaces
+		if w != 0 {
 			return i + bits.TrailingZeros64(w)>>3
 		}
 	}
@@ -183,7 +186,8 @@ func plainEnd(b []byte, i int, stop byte, text bool) int {
 		if i >= len(b) {
 			return i
 		}
-		switch c := b[i]; {
+		c := b[i]
+		switch {
 		case c == stop || c == '<' || c == '&':
 			return i
 		case c >= utf8.RuneSelf:

@@ -38,7 +38,8 @@ func (s *Scanner) unbind(n int) {
 // Resolve returns the namespace of a prefix at the current tag, for a QName in an attribute or in text.
 // At an end tag the element's own declarations still count. The empty prefix always resolves, to "" without a default.
 func (s *Scanner) Resolve(prefix string) (uri string, ok bool) {
-	if p := s.names.prefixes[prefix]; p != nil && p.uri != (Symbol{}) {
+	p := s.names.prefixes[prefix]
+	if p != nil && p.uri != (Symbol{}) {
 		return p.uri.Value(), true
 	}
 	return "", false

@@ -42,7 +42,8 @@ func (s *Scanner) addAttr(c *cursor, name, value []byte, at int) {
 	if !c.ok() {
 		return
 	}
-	if a := s.names.attribute(name); a == nil {
+	a := s.names.attribute(name)
+	if a == nil {
 		c.failAt(at, "the attribute name %s has a misplaced colon", name)
 	} else if len(s.written) == MaxAttrs {
 		c.failAt(at, "an element has more than the limit of %d attributes", MaxAttrs)
@@ -140,8 +141,10 @@ func (s *Scanner) checkQNamesDiffer(c *cursor) {
 func (s *Scanner) applyAttlist(c *cursor, declared []AttrDecl) {
 	s.charge(c, len(declared))
 	for _, d := range declared {
-		if a := s.names.attribute(bytesOf(d.Name)); a != nil && a.serial == s.serial {
-			if written := &s.written[a.index]; d.Tokens {
+		a := s.names.attribute(bytesOf(d.Name))
+		if a != nil && a.serial == s.serial {
+			written := &s.written[a.index]
+			if d.Tokens {
 				written.value = collapseSpaces(written.value)
 			}
 		} else if d.Default != nil {

@@ -35,7 +35,8 @@ func (s *Scanner) attrValue(c *cursor, out []byte, quote byte) []byte {
 		start := c.i
 		c.i = plainEnd(c.b, c.i, quote, false)
 		out = append(out, c.b[start:c.i]...)
-		switch next := c.peek(); {
+		next := c.peek()
+		switch {
 		case !c.more():
 			if quote != 0 {
 				c.unexpected("a closing quote")
@@ -65,7 +66,8 @@ func (s *Scanner) reference(c *cursor, out []byte, inAttr bool) []byte {
 		return c.charReference(out)
 	}
 	name := c.entityReference()
-	if char := predefined(name); char != 0 || !c.ok() {
+	char := predefined(name)
+	if char != 0 || !c.ok() {
 		return append(out, char)
 	}
 	entity, declared := s.dtd.entity(name)

@@ -103,7 +103,8 @@ func (p *position) advance(buf []byte, index int) {
 func countCharacters(b []byte) int {
 	n := len(b)
 	for ; len(b) >= 8; b = b[8:] {
-		if w := binary.LittleEndian.Uint64(b); w&highs != 0 {
+		w := binary.LittleEndian.Uint64(b)
+		if w&highs != 0 {
 			n -= bits.OnesCount64(w &^ (w << 1) & highs)
 		}
 	}

@@ -20,6 +20,7 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/servers"
 )
 
@@ -85,7 +86,7 @@ func checkFolder(t *testing.T, open func(*testing.T) receiver) {
 	t.Run("an archive on another file system", func(t *testing.T) {
 		elsewhere, err := os.MkdirTemp("/dev/shm", "tranche")
 		if err != nil {
-			t.Skip("there is no second file system")
+			testkit.Unavailable(t, "there is no second file system: %v", err)
 		}
 		defer func() { _ = os.RemoveAll(elsewhere) }()
 		r := open(t)

@@ -28,6 +28,7 @@ import (
 
 	"example.com/tranche/internal/temporal/cluster"
 	"example.com/tranche/internal/temporal/embedded"
+	"example.com/tranche/internal/testkit"
 )
 
 const hostVariable = "CLUSTER_TEST_HOST"
@@ -61,6 +62,7 @@ type process struct {
 }
 
 func spawn(t *testing.T, dataDir string) *process {
+	testkit.Slow(t)
 	p := &process{Cmd: exec.CommandContext(t.Context(), os.Args[0])}
 	p.Env = append(os.Environ(), hostVariable+"="+dataDir)
 	p.Stderr = &p.errors
@@ -96,6 +98,7 @@ func (p *process) exit(t *testing.T) {
 }
 
 func connect(t *testing.T, dataDir string) *cluster.Cluster {
+	testkit.Slow(t)
 	c, err := cluster.Connect(t.Context(), cluster.Options{DataDir: dataDir})
 	require.NoError(t, err)
 	t.Cleanup(c.Close)

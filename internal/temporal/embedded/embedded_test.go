@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/worker"
+
+	"example.com/tranche/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -24,6 +26,7 @@ func TestMain(m *testing.M) {
 }
 
 func start(t *testing.T, dataDir string, last Address) *Server {
+	testkit.Slow(t)
 	server, err := Start(dataDir, last)
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
@@ -145,6 +148,7 @@ func TestServer(t *testing.T) {
 }
 
 func TestAHalfMadeDatabaseIsMadeAgain(t *testing.T) {
+	testkit.Slow(t)
 	dataDir := t.TempDir()
 	draft := filepath.Join(folder(dataDir), databaseFolder+".new")
 	require.NoError(t, os.MkdirAll(draft, 0o700))
@@ -154,6 +158,7 @@ func TestAHalfMadeDatabaseIsMadeAgain(t *testing.T) {
 }
 
 func TestServersStartTogetherOnPortsOfTheirOwn(t *testing.T) {
+	testkit.Slow(t)
 	var addresses sync.Map
 	var starts sync.WaitGroup
 	for range 6 {

@@ -7,9 +7,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"example.com/tranche/internal/testkit"
 )
 
 func TestADatabaseThatCannotBeUsedIsSetAside(t *testing.T) {
+	testkit.Slow(t)
 	sound := t.TempDir()
 	require.NoError(t, os.Mkdir(folder(sound), 0o700))
 	require.NoError(t, createDatabase(folder(sound)))

@@ -15,13 +15,14 @@ import (
 // storeIn is the store of a data folder or a backup.
 func storeIn(dir string) string { return filepath.Join(dir, "store") }
 
-// Backup makes a new or empty folder a data folder with a copy of the store. Temporal's database is left out, as it
-// is rebuilt from the store.
+// Backup copies the store into a new or empty folder, which then is a data folder. Temporal's database is left out,
+// since it is rebuilt from the store.
 func (s *Service) Backup(ctx context.Context, dir string) (backup.Report, error) {
 	if stores.IsRemote(dir) {
 		return backup.Report{}, fmt.Errorf("%s is no folder; back up to a folder, and upload that", dir)
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+	entries, _ := os.ReadDir(dir) // The folder need not exist yet.
+	if len(entries) > 0 {
 		return backup.Report{}, fmt.Errorf("%s is not empty, and nothing is written over it; give each backup a new folder", dir)
 	}
 	if isWithin(dir, s.Location) {
@@ -41,11 +42,13 @@ func (s *Service) Backup(ctx context.Context, dir string) (backup.Report, error)
 	return report, nil
 }
 
+// isWithin reports whether dir is outer or lies below it, also by way of a link. Dir need not exist.
 func isWithin(dir, outer string) bool {
 	outerInfo, _ := os.Stat(outer)
 	path, _ := filepath.Abs(dir)
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, outerInfo) {
+		info, err := os.Stat(path)
+		if err == nil && os.SameFile(info, outerInfo) {
 			return true
 		}
 	}
@@ -61,7 +64,7 @@ func (s *Service) Restore(ctx context.Context, dir string) (backup.Report, error
 	if err != nil {
 		return backup.Report{}, err
 	}
-	// Workflows that have outlived their store are further along than the backup.
+	// Any workflows that Temporal still has are further along than the backup, so its database is given up.
 	err = embedded.SetAside(s.DataDir)
 	if errors.Is(err, embedded.ErrHosted) {
 		return backup.Report{}, fmt.Errorf("a worker or command is running on %s; stop it, and restore again", s.DataDir)

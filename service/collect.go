@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -13,53 +14,63 @@ import (
 	"example.com/tranche/workflows"
 )
 
-func collectID(flow string) string { return "collect-" + flow }
+func collectID(flow string) string    { return "collect-" + flow }
+func collectQueue(flow string) string { return queuePrefix + collectID(flow) }
 
-// serveCollector gives a source of pieces its collector, and runs the flow's Collect workflow until stop.
+// serveCollector sets options.Collector if the flow's source brings fragments, and runs the flow's Collect workflow.
 func (s *Service) serveCollector(ctx context.Context, options *source.Options) (stop func(), err error) {
 	flow := options.Flow.Name
 	if options.Flow.Fragments() == nil {
-		// The flow may have had pieces once. Those that are held stay so.
-		return func() {}, unlessNotFound(s.cluster.Client.TerminateWorkflow(ctx, collectID(flow), "", "the source no longer brings pieces"))
+		// An earlier version of the flow may have had fragments. Those that are held stay so.
+		return nothingToStop, s.terminate(ctx, collectID(flow), "the source no longer brings pieces")
 	}
-	start := client.StartWorkflowOptions{
-		TaskQueue: queuePrefix + collectID(flow), StaticSummary: "Pieces of flow " + flow,
+	if err := s.signalCollect(ctx, flow, workflows.LookSignal); err != nil {
+		return nil, err
+	}
+	options.Collector = source.NewCollector(*options, func(ctx context.Context) error {
+		return s.signalCollect(ctx, flow, workflows.PieceSignal)
+	})
+	w := s.backgroundWorker(collectQueue(flow))
+	w.RegisterWorkflow(workflows.Collect)
+	w.RegisterActivity(&activities.Collecting{Collector: options.Collector})
+	return w.Stop, startWorker(w, collectQueue(flow))
+}
+
+// signalCollect signals a flow's Collect workflow, and starts it if it is not running.
+func (s *Service) signalCollect(ctx context.Context, flow, signal string) error {
+	options := client.StartWorkflowOptions{
+		TaskQueue:             collectQueue(flow),
+		StaticSummary:         "Pieces of flow " + flow,
 		WorkflowTaskTimeout:   activities.Ref{Embedded: s.cluster.Embedded}.TaskTimeout(),
 		TypedSearchAttributes: temporal.NewSearchAttributes(activities.FlowAttribute.ValueSet(flow)),
 	}
-	signal := func(ctx context.Context, name string) error {
-		_, err := s.cluster.Client.SignalWithStartWorkflow(ctx, collectID(flow), name, nil, start, workflows.Collect, flow)
-		return err
+	if _, err := s.cluster.Client.SignalWithStartWorkflow(ctx, collectID(flow), signal, nil, options, workflows.Collect, flow); err != nil {
+		return fmt.Errorf("signal workflow %s: %w", collectID(flow), err)
 	}
-	if err := signal(ctx, workflows.LookSignal); err != nil {
-		return nil, err
-	}
-	options.Collector = source.NewCollector(*options, func(ctx context.Context) error { return signal(ctx, workflows.PieceSignal) })
-	w := s.upkeepWorker(start.TaskQueue)
-	w.RegisterWorkflow(workflows.Collect)
-	w.RegisterActivity(&activities.Collecting{Collector: options.Collector})
-	return w.Stop, w.Start()
+	return nil
 }
 
-// Decide runs a person's decision on a held set, under the flow that it was last tried with. If this process lacks
-// the flow's environment, the sends and any further alert are left to a worker.
+// Decide runs a person's decision on a held set of fragments, under the flow that the set was last tried with. If this
+// process lacks the flow's environment, the sends and any further alert are left to a worker.
 func (s *Service) Decide(ctx context.Context, set *collect.Set, decide func(*source.Collector) error) error {
-	options := source.Options{Engine: s.Engine, Runner: s, Queue: set.Queue}
-	var err error
-	options.Flow, err = s.Engine.KeptFlow(ctx, set.Revision, document.ToRun)
-	if err != nil {
-		options.Detached = true
-		options.Flow, err = s.Engine.KeptFlow(ctx, set.Revision, document.ToHandOver)
+	f, err := s.Engine.KeptFlow(ctx, set.Revision, document.ToRun)
+	detached := err != nil
+	if detached {
+		f, err = s.Engine.KeptFlow(ctx, set.Revision, document.ToHandOver)
 		if err != nil {
 			return err
 		}
 	}
-	if err := decide(source.NewCollector(options, nil)); err != nil || !options.Detached {
+	options := source.Options{Engine: s.Engine, Flow: f, Runner: s, Queue: set.Queue, Detached: detached}
+	if err := decide(source.NewCollector(options, nil)); err != nil {
 		return err
 	}
-	c, err := s.Cluster(ctx)
-	if err != nil {
+	if !detached {
+		return nil
+	}
+	if _, err := s.Cluster(ctx); err != nil {
 		return err
 	}
-	return unlessNotFound(c.Client.SignalWorkflow(ctx, collectID(set.Flow), "", workflows.LookSignal, nil))
+	_, err = s.signal(ctx, collectID(set.Flow), workflows.LookSignal)
+	return err
 }

@@ -20,24 +20,30 @@ func privateDataDir() (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", fmt.Errorf("the data folder (TRANCHE_DATA) cannot be made: %w", err)
 	}
-	// A folder that holds something, such as /tmp, may be in use by others, and a mounted volume may not be ours to
-	// change. What Tranche puts inside is private by itself.
-	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+	// Only an empty folder is made private, since one such as /tmp is in use by others. That may fail on a mounted
+	// volume, and does no harm: whatever Tranche puts inside is private by itself.
+	entries, err := os.ReadDir(dir)
+	if err == nil && len(entries) == 0 {
 		_ = os.Chmod(dir, 0o700)
 	}
 	return filepath.Abs(dir)
 }
 
+// userDataDir is where the system keeps a user's application data.
 func userDataDir() (string, error) {
-	switch xdg := os.Getenv("XDG_DATA_HOME"); {
+	xdg := os.Getenv("XDG_DATA_HOME")
+	switch {
 	case runtime.GOOS == "windows":
-		return os.UserCacheDir() // the local, not the roaming, application data
+		return os.UserCacheDir() // This is the local application data, which does not roam.
 	case runtime.GOOS == "darwin":
 		return os.UserConfigDir()
 	case xdg != "":
 		return xdg, nil
 	default:
 		home, err := os.UserHomeDir()
-		return filepath.Join(home, ".local", "share"), err
+		if err != nil {
+			return "", err
+		}
+		return filepath.Join(home, ".local", "share"), nil
 	}
 }

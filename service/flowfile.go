@@ -13,55 +13,63 @@ import (
 	"example.com/tranche/internal/process/wait"
 )
 
-// rereadEvery is how often a flow's files are looked at. A change counts once it has rested for two looks.
-const rereadEvery = time.Second
+const (
+	// filePollEvery is how often a flow's files are checked for changes.
+	filePollEvery = time.Second
+	// pollsToReload is for how many polls changed files must stay the same, so that a half-saved one is not read.
+	pollsToReload = 2
+	// pollsToRetry is how many polls pass before a change that could not be used is tried again. What it lacked, such as
+	// a new schema, need not be among the files that are checked.
+	pollsToRetry = 5
+)
 
-// retryLooks is how many looks pass before a change that could not be used is tried again. What it lacked, such as
-// a new schema, need not be among the files that are looked at.
-const retryLooks = 5
-
-// flowFile is a flow that a worker serves, as its files now have it.
+// flowFile is a flow that a worker serves, and reloads when its files change.
 type flowFile struct {
 	*Service
-	path  string
-	flow  *document.Flow
-	stamp string
-	stop  func()
-	// trouble is why the latest change cannot be used, and retry says whether that can pass by itself.
-	trouble string
-	retry   bool
+	path string
+	flow *document.Flow
+	// loaded is the fingerprint of the files when they were last read.
+	loaded string
+	// stopSource is nil while the flow's source is not being served.
+	stopSource func()
+	// reloadError is why the latest change cannot be used, and retry says whether it is worth trying again.
+	reloadError string
+	retry       bool
 }
 
-func (s *Service) openFlowFiles(paths []string) (files []*flowFile, err error) {
-	named := map[string]string{}
+func (s *Service) openFlowFiles(paths []string) ([]*flowFile, error) {
+	var files []*flowFile
+	pathOfName := map[string]string{}
 	for _, path := range paths {
-		f := &flowFile{Service: s, path: path, stop: func() {}}
-		f.flow, err = s.Engine.OpenFlow(path, document.ToServe)
+		opened, err := s.Engine.OpenFlow(path, document.ToServe)
 		if err != nil {
 			return nil, err
 		}
-		if other, taken := named[f.flow.Name]; taken {
-			return nil, f.flow.At.Errorf("the name %s is also that of %s; a worker serves one flow of each name", f.flow.Name, other)
+		if other, taken := pathOfName[opened.Name]; taken {
+			return nil, opened.At.Errorf("the name %s is also that of %s; a worker serves one flow of each name", opened.Name, other)
 		}
-		named[f.flow.Name], f.stamp, files = path, f.look(), append(files, f)
+		pathOfName[opened.Name] = path
+		f := &flowFile{Service: s, path: path, flow: opened}
+		f.loaded = f.fingerprint()
+		files = append(files, f)
 	}
 	return files, nil
 }
 
-// look returns text that changes with the flow file, its schemas and its lookup tables.
-func (f *flowFile) look() string {
-	var stamp strings.Builder
+// fingerprint returns text that changes with the flow file, its schemas and its lookup tables.
+func (f *flowFile) fingerprint() string {
+	var text strings.Builder
 	for _, path := range f.flow.Files.Paths() {
 		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintln(&stamp, path, info.Size(), info.ModTime().UnixNano())
+			fmt.Fprintln(&text, path, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	return stamp.String()
+	return text.String()
 }
 
+// serve stops the present source and serves a version of the flow. After an error, no source is being served.
 func (f *flowFile) serve(ctx context.Context, next *document.Flow) error {
 	f.stop()
-	f.stop = func() {}
 	stop, err := f.serveFlow(ctx, next)
 	if err != nil {
 		return err
@@ -70,54 +78,72 @@ func (f *flowFile) serve(ctx context.Context, next *document.Flow) error {
 		f.Engine.Retire(f.flow)
 	}
 	f.flow = next
-	f.stop = stop
+	f.stopSource = stop
 	return nil
+}
+
+func (f *flowFile) stop() {
+	if f.stopSource != nil {
+		f.stopSource()
+		f.stopSource = nil
+	}
 }
 
 // follow serves each change of the files until ctx ends. Documents that have begun keep the flow that they began under.
 func (f *flowFile) follow(ctx context.Context) {
-	seen := f.stamp
-	rested := 0
-	serving := true
-	for wait.For(ctx, rereadEvery) == nil {
-		if now := f.look(); now != seen {
+	defer f.stop()
+	seen := f.loaded
+	unchangedPolls := 0
+	for wait.For(ctx, filePollEvery) == nil {
+		now := f.fingerprint()
+		if now == seen {
+			unchangedPolls++
+		} else {
 			seen = now
-			rested = 0
-			f.trouble = ""
-		} else if rested++; rested >= 2 && now != f.stamp || f.retry && rested%retryLooks == 0 {
-			f.stamp = now
-			serving = f.reread(ctx) && serving
+			unchangedPolls = 0
+			f.reloadError = ""
 		}
-		if !serving {
-			err := f.serve(ctx, f.flow)
-			f.reportUnlessStopping(ctx, err)
-			serving = err == nil
+		changed := now != f.loaded && unchangedPolls >= pollsToReload
+		retryIsDue := f.retry && unchangedPolls > 0 && unchangedPolls%pollsToRetry == 0
+		if changed || retryIsDue {
+			f.loaded = now
+			f.reload(ctx)
+		}
+		// A reload that fails late has already stopped the old source.
+		if f.stopSource == nil {
+			f.reportUnlessStopping(ctx, f.serve(ctx, f.flow))
 		}
 	}
 }
 
-// reread reports whether the flow, old or new, is still being served.
-func (f *flowFile) reread(ctx context.Context) bool {
+// reload serves the flow as its files now have it, or logs why it cannot.
+func (f *flowFile) reload(ctx context.Context) {
 	next, err := f.Engine.OpenFlow(f.path, document.ToServe)
 	if err == nil && next.Name != f.flow.Name {
 		err = next.At.Errorf("a flow with another name knows none of the old one's duplicates, so that takes a restart")
 	}
-	stopped := err == nil
-	if stopped {
-		err = f.serve(ctx, next)
+	if err != nil {
+		f.retry = true
+		f.logReloadError(ctx, err)
+		return
 	}
-	if err == nil {
-		f.trouble = ""
-		f.retry = false
-		f.Engine.Logger.Info("the flow has changed, and new documents run under it", "flow", next.Name, "file", f.path)
-		return true
+	if err := f.serve(ctx, next); err != nil {
+		// Each such try interrupts the old source, so a mistake in the flow is not tried again.
+		_, isMistake := errors.AsType[*flow.Error](err)
+		f.retry = !isMistake
+		f.logReloadError(ctx, err)
+		return
 	}
-	// A mistake that shows only once the old source is stopped must not stop it again and again.
-	_, mistake := errors.AsType[*flow.Error](err)
-	f.retry = !stopped || !mistake
-	if ctx.Err() == nil && err.Error() != f.trouble {
-		f.trouble = err.Error()
-		f.Engine.Logger.Error("the changed flow cannot be used, so the old one stays", "flow", f.flow.Name, "error", err)
+	f.retry = false
+	f.reloadError = ""
+	f.Engine.Logger.Info("the flow has changed, and new documents run under it", "flow", next.Name, "file", f.path)
+}
+
+// logReloadError logs an error once, however often the change is tried.
+func (f *flowFile) logReloadError(ctx context.Context, err error) {
+	if ctx.Err() != nil || err.Error() == f.reloadError {
+		return
 	}
-	return !stopped
+	f.reloadError = err.Error()
+	f.Engine.Logger.Error("the changed flow cannot be used, so the old one stays", "flow", f.flow.Name, "error", err)
 }

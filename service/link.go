@@ -6,8 +6,8 @@ import (
 	"example.com/tranche/internal/temporal/cluster"
 )
 
-// linksOf links to the web UI as it is at each moment, since its host may change. The links go into reports
-// and alerts, so they log nobody in.
+// linksOf returns a function that links to a workflow in the web UI. It finds the UI anew for each link, since the
+// hosting process may change. The links go into reports and alerts, so they carry no login token.
 func linksOf(dataDir string) document.Link {
 	return func(id string, unit *pipeline.Unit) string {
 		if unit != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -25,7 +26,10 @@ import (
 	"example.com/tranche/internal/store/stores"
 )
 
-const checkTime = 3 * time.Second
+// probeTimeout is how long a probe or a scrape waits for Temporal and the store.
+const probeTimeout = 3 * time.Second
+
+const errMonitorAddress = command.UsageError("--monitor and TRANCHE_MONITOR take a port or an address, such as 9464 or 0.0.0.0:9464")
 
 // monitor answers Prometheus and an orchestrator's probes.
 type monitor struct {
@@ -35,28 +39,17 @@ type monitor struct {
 	scraping sync.Mutex
 }
 
-// listen serves on an address, which is on loopback unless it has a host. Call it before Temporal is reached.
+// listen serves on an address. Call it before Temporal is reached, since the client takes its metrics handler then.
 func (m *monitor) listen(address string) (stop func(), err error) {
-	if !strings.Contains(address, ":") {
-		address = ":" + address
+	address, err = monitorAddress(address)
+	if err != nil {
+		return nil, err
 	}
-	host, port, err := net.SplitHostPort(address)
-	if _, notNumber := strconv.ParseUint(port, 10, 16); err != nil || notNumber != nil {
-		return nil, command.UsageError("--monitor and TRANCHE_MONITOR take a port or an address, such as 9464 or 0.0.0.0:9464")
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("--monitor: %w", err)
 	}
-	metrics.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	scope, reporting := tally.NewRootScope(tally.ScopeOptions{
-		Separator: prometheus.DefaultSeparator, SanitizeOptions: &sdktally.PrometheusSanitizeOptions, OmitCardinalityMetrics: true,
-		CachedReporter: prometheus.NewReporter(prometheus.Options{
-			Registerer: metrics.Registry, DefaultTimerType: prometheus.HistogramTimerType,
-			OnRegisterError: func(err error) { m.Engine.Logger.Debug("a metric of the Temporal SDK is left out", "error", err) },
-		}),
-	}, time.Second)
-	m.sdkMetrics = sdktally.NewMetricsHandler(sdktally.NewPrometheusNamingScope(scope))
+	reporter := m.collectMetrics()
 
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "alive") })
@@ -65,7 +58,43 @@ func (m *monitor) listen(address string) (stop func(), err error) {
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	go func() { _ = server.Serve(listener) }()
 	m.Engine.Logger.Info("serving /metrics, /healthz and /readyz", "address", listener.Addr().String())
-	return func() { _ = server.Close(); _ = reporting.Close() }, nil
+	return func() {
+		_ = server.Close()
+		_ = reporter.Close()
+	}, nil
+}
+
+// monitorAddress returns host:port for a port or an address. Without a host, it is on loopback.
+func monitorAddress(given string) (string, error) {
+	if !strings.Contains(given, ":") {
+		given = ":" + given
+	}
+	host, port, err := net.SplitHostPort(given)
+	if err != nil {
+		return "", errMonitorAddress
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return "", errMonitorAddress
+	}
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
+}
+
+// collectMetrics adds the metrics of Go, the process and the Temporal SDK to Tranche's own.
+func (m *monitor) collectMetrics() io.Closer {
+	metrics.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	reporter := prometheus.NewReporter(prometheus.Options{
+		Registerer:       metrics.Registry,
+		DefaultTimerType: prometheus.HistogramTimerType,
+		OnRegisterError:  func(err error) { m.Engine.Logger.Debug("a metric of the Temporal SDK is left out", "error", err) },
+	})
+	scope, closer := tally.NewRootScope(tally.ScopeOptions{
+		CachedReporter:         reporter,
+		Separator:              prometheus.DefaultSeparator,
+		SanitizeOptions:        &sdktally.PrometheusSanitizeOptions,
+		OmitCardinalityMetrics: true,
+	}, time.Second)
+	m.sdkMetrics = sdktally.NewMetricsHandler(sdktally.NewPrometheusNamingScope(scope))
+	return closer
 }
 
 // readiness names what is wrong and leaves the cause to the log, since anybody may ask.
@@ -74,34 +103,40 @@ func (m *monitor) readiness(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "starting or stopping", http.StatusServiceUnavailable)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), checkTime)
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 	defer cancel()
-	trouble := "Temporal does not answer"
-	_, err := m.cluster.Client.CheckHealth(ctx, &client.CheckHealthRequest{})
-	if err == nil {
-		trouble = "the store cannot be read"
-		err = m.findStamp(ctx)
+	if _, err := m.cluster.Client.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
+		m.notReady(w, "Temporal does not answer", err)
+		return
 	}
-	if err != nil {
-		m.Engine.Logger.Warn("the worker is not ready: "+trouble, "error", err)
-		http.Error(w, trouble, http.StatusServiceUnavailable)
+	if err := m.checkStore(ctx); err != nil {
+		m.notReady(w, "the store cannot be read", err)
 		return
 	}
 	_, _ = fmt.Fprintln(w, "ready")
 }
 
-func (m *monitor) findStamp(ctx context.Context) error {
-	there, err := m.Engine.Store.Exists(ctx, stores.StampName)
-	if err == nil && !there {
+func (m *monitor) notReady(w http.ResponseWriter, trouble string, cause error) {
+	m.Engine.Logger.Warn("the worker is not ready: "+trouble, "error", cause)
+	http.Error(w, trouble, http.StatusServiceUnavailable)
+}
+
+// checkStore looks for the file that every store has.
+func (m *monitor) checkStore(ctx context.Context) error {
+	exists, err := m.Engine.Store.Exists(ctx, stores.StampName)
+	if err != nil {
+		return err
+	}
+	if !exists {
 		return errors.New(stores.StampName + " is not in the store")
 	}
-	return err
+	return nil
 }
 
 func (m *monitor) scrape(w http.ResponseWriter, r *http.Request) {
 	m.scraping.Lock()
 	defer m.scraping.Unlock()
-	ctx, cancel := context.WithTimeout(r.Context(), checkTime)
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 	defer cancel()
 	m.reportUnlessStopping(r.Context(), m.Engine.MeasureBacklog(ctx))
 	promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)

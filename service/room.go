@@ -8,32 +8,36 @@ import (
 	"example.com/tranche/internal/store/disk"
 )
 
-// The embedded server needs some room to start. Once started it waits out a full disk, but without a word.
+// The embedded server needs some room on the disk to start. Once started, it waits out a full disk in silence, so the
+// service reports that for it.
 const (
-	roomToStart = 4 << 20
-	roomToRun   = 256 << 10
-	roomLook    = 500 * time.Millisecond
+	roomToStart   = 4 << 20
+	roomToRun     = 256 << 10
+	roomPollEvery = 500 * time.Millisecond
 )
 
-func (s *Service) hasRoom(bytes uint64) bool {
-	err := disk.RequireRoom(s.DataDir, bytes)
-	if err != nil {
+// checkRoom returns whether the data folder has so many bytes free, and logs it if not.
+func (s *Service) checkRoom(bytes uint64) bool {
+	if err := disk.RequireRoom(s.DataDir, bytes); err != nil {
 		s.Engine.ReportStall(err)
+		return false
 	}
-	return err == nil
+	return true
 }
 
-// watchRoom returns once the data folder has room, and from then on says so whenever it has none.
-func (s *Service) watchRoom(ctx context.Context) error {
-	for !s.hasRoom(roomToStart) {
-		if err := wait.For(ctx, roomLook); err != nil {
+// awaitRoom returns once the data folder has the room to start a server.
+func (s *Service) awaitRoom(ctx context.Context) error {
+	for !s.checkRoom(roomToStart) {
+		if err := wait.For(ctx, roomPollEvery); err != nil {
 			return err
 		}
 	}
-	go func() {
-		for wait.For(ctx, roomLook) == nil {
-			s.hasRoom(roomToRun)
-		}
-	}()
 	return nil
+}
+
+// watchRoom says so whenever the data folder is full, until ctx ends.
+func (s *Service) watchRoom(ctx context.Context) {
+	for wait.For(ctx, roomPollEvery) == nil {
+		s.checkRoom(roomToRun)
+	}
 }

@@ -1,5 +1,8 @@
 // Package service is what the starter and worker commands share: it opens the store, connects to Temporal, runs
-// workers, and starts, resumes and replays documents. A module with Go mappers of its own calls RunWorker with them.
+// workers, and starts, resumes and replays documents. A module with Go mappers of its own calls [RunWorker] with them.
+//
+// The store says what a document still needs, and Temporal only runs it. So any process may stop at any moment: a worker
+// or a waiting command finds the open document, serves its task queue, and starts again whichever workflows it lacks.
 package service
 
 import (
@@ -15,7 +18,6 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"example.com/tranche/activities"
-	_ "example.com/tranche/internal/builtin"
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/store/stores"
@@ -27,15 +29,19 @@ type Mapper = mapping.GoMapper
 
 // Options says how to open the service. TRANCHE_DATA, TRANCHE_STORE and Temporal's standard settings do the rest.
 type Options struct {
+	// Mappers are the Go functions that flows can call, by name.
 	Mappers map[string]Mapper
-	Logger  *slog.Logger
+	// Logger receives warnings and errors. If it is nil, slog's default logger does.
+	Logger *slog.Logger
 }
 
 // Service is one process's part in running documents.
 type Service struct {
-	Engine  *document.Engine
+	// Engine submits and finds documents.
+	Engine *document.Engine
+	// DataDir is the absolute path of the data folder.
 	DataDir string
-	// Location is the store's.
+	// Location is the store's folder or URL.
 	Location string
 
 	guard      *activities.Guard
@@ -43,8 +49,9 @@ type Service struct {
 
 	connecting sync.Once
 	cluster    *cluster.Cluster
-	noCluster  error
+	connectErr error
 
+	// mutex guards served, which has this process's task queues by name, and is nil once the service is closed.
 	mutex  sync.Mutex
 	served map[string]*servedQueue
 }
@@ -56,15 +63,25 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 		return nil, err
 	}
 	location := cmp.Or(os.Getenv("TRANCHE_STORE"), storeIn(dataDir))
-	s, err := stores.Open(ctx, location)
+	store, err := stores.Open(ctx, location)
 	if err != nil {
 		return nil, err
 	}
 	engine := document.NewEngine(document.Options{
-		Store: s, Remote: stores.IsRemote(location), Environment: os.LookupEnv, Link: linksOf(dataDir),
-		Mappers: options.Mappers, Logger: cmp.Or(options.Logger, slog.Default()),
+		Store:       store,
+		Remote:      stores.IsRemote(location),
+		Environment: os.LookupEnv,
+		Link:        linksOf(dataDir),
+		Mappers:     options.Mappers,
+		Logger:      cmp.Or(options.Logger, slog.Default()),
 	})
-	return &Service{Engine: engine, DataDir: dataDir, Location: location, guard: &activities.Guard{Engine: engine}, served: map[string]*servedQueue{}}, nil
+	return &Service{
+		Engine:   engine,
+		DataDir:  dataDir,
+		Location: location,
+		guard:    &activities.Guard{Engine: engine},
+		served:   map[string]*servedQueue{},
+	}, nil
 }
 
 // cachedWorkflows is enough for a few windows of children. The default of 10,000 would take most of the memory.
@@ -72,48 +89,63 @@ const cachedWorkflows = 512
 
 // Cluster connects to Temporal, hosting it if need be. Only the first call does so; the others wait for it.
 func (s *Service) Cluster(ctx context.Context) (*cluster.Cluster, error) {
-	s.connecting.Do(func() {
-		s.noCluster = s.watchRoom(ctx)
-		if s.noCluster != nil {
-			return
-		}
-		worker.SetStickyWorkflowCacheSize(cachedWorkflows)
-		s.cluster, s.noCluster = cluster.Connect(ctx, cluster.Options{DataDir: s.DataDir, Logger: temporalLogger(s.Engine.Logger), Metrics: s.sdkMetrics})
-	})
-	return s.cluster, s.noCluster
+	s.connecting.Do(func() { s.cluster, s.connectErr = s.connect(ctx) })
+	return s.cluster, s.connectErr
 }
 
-func (s *Service) ref(d *document.Document) activities.Ref {
-	return activities.Ref{Document: d.ID, Flow: d.Flow, Embedded: s.cluster.Embedded}
+func (s *Service) connect(ctx context.Context) (*cluster.Cluster, error) {
+	if err := s.awaitRoom(ctx); err != nil {
+		return nil, err
+	}
+	go s.watchRoom(ctx)
+	worker.SetStickyWorkflowCacheSize(cachedWorkflows)
+	return cluster.Connect(ctx, cluster.Options{DataDir: s.DataDir, Logger: temporalLogger(s.Engine.Logger), Metrics: s.sdkMetrics})
+}
+
+// reportUnlessStopping logs an error of work that is tried again anyway. One that comes of stopping is of no interest.
+func (s *Service) reportUnlessStopping(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		s.Engine.ReportStall(err)
+	}
 }
 
 var errClosed = errors.New("the service is closed")
 
-// stopGrace is a little more than messages in flight are given to finish and be recorded.
-const stopGrace = 3500 * time.Millisecond
+// stopTimeout is a little more than the time that messages in flight are given to finish and be recorded.
+const stopTimeout = 3500 * time.Millisecond
 
 // Close stops the work, loses none of it, and hands the embedded server to any other process that needs it.
 func (s *Service) Close() error {
-	s.connecting.Do(func() { s.noCluster = errClosed })
+	// This waits for a connection that is being made, and prevents a later one.
+	s.connecting.Do(func() { s.connectErr = errClosed })
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	var stopping sync.WaitGroup
-	for _, queue := range s.served {
-		stopping.Go(queue.stop)
-	}
-	stopped := make(chan struct{})
-	go func() { stopping.Wait(); close(stopped) }()
-	deadline := time.Now().Add(stopGrace)
-	select {
-	case <-stopped:
-	case <-time.After(stopGrace):
-	}
-	for !s.guard.Idle() && time.Now().Before(deadline) {
-		time.Sleep(5 * time.Millisecond)
-	}
+	s.stopWorkers()
 	s.served = nil
 	if s.cluster != nil {
 		s.cluster.Close()
 	}
 	return s.Engine.Close()
+}
+
+// stopWorkers waits until the workers and their steps have stopped, or for stopTimeout. The caller holds the mutex.
+func (s *Service) stopWorkers() {
+	deadline := time.Now().Add(stopTimeout)
+	var stopping sync.WaitGroup
+	for _, queue := range s.served {
+		stopping.Go(queue.stop)
+	}
+	stopped := make(chan struct{})
+	go func() {
+		stopping.Wait()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(stopTimeout):
+	}
+	// A stopped worker has cancelled its steps, but has not waited for them.
+	for !s.guard.Idle() && time.Now().Before(deadline) {
+		time.Sleep(5 * time.Millisecond)
+	}
 }

@@ -12,66 +12,37 @@ import (
 	"example.com/tranche/internal/process/wait"
 )
 
-// attend makes sure that some process does a document's work, and reports whether that has just fallen to this one.
-func (s *Service) attend(ctx context.Context, d *document.Document) (adopted bool, err error) {
-	if _, err := s.Cluster(ctx); err != nil {
-		return false, err
-	}
-	if attended, err := s.attended(ctx, d.Queue); attended || err != nil {
-		return false, err
-	}
-	if err := canRun(ctx, d); err != nil {
-		return true, err
-	}
-	return true, s.Serve(ctx, d.Queue)
-}
-
-// attendOrLeave is attend, but leaves a flow with Go mappers to a worker, which looks for a document once it is open.
-func (s *Service) attendOrLeave(ctx context.Context, d *document.Document) error {
-	if _, err := s.attend(ctx, d); !errors.Is(err, document.ErrNoMapper) {
-		return err
-	}
-	return nil
-}
-
-// workerGrace is how long a worker has to take on a document that this process cannot run.
-const workerGrace = 2*lookRemoteEvery + 2*time.Second
+const (
+	// superviseEvery is how often Wait makes sure that its document has a worker.
+	superviseEvery = 500 * time.Millisecond
+	// workerTimeout is how long a worker has to take on a document that this process cannot run.
+	workerTimeout = 2*scanRemoteEvery + 2*time.Second
+	// closeTimeout is how long workflows are given to close once their document is acknowledged.
+	closeTimeout = 3 * time.Second
+)
 
 // Wait returns a document's acknowledgement once it is settled or held. If the process that does its work goes
 // away, this one takes over.
 func (s *Service) Wait(ctx context.Context, d *document.Document) (*ack.Acknowledgement, error) {
-	var looked time.Time
-	attended := time.Now()
-	resumed := time.Now()
-	for began := time.Now(); ; {
-		open, err := d.IsOpen(ctx)
+	began := time.Now()
+	watched := &supervisor{Service: s, document: d, hadWorker: began, checked: began}
+	var supervised time.Time
+	for {
+		a, err := finalAcknowledgement(ctx, d)
 		if err != nil {
 			return nil, err
 		}
-		if !open {
-			if a, err := d.Acknowledgement(ctx); err != nil || a.Status != ack.Running {
-				s.awaitClosed(ctx, d, a)
-				return a, err
-			}
+		if a != nil {
+			s.awaitClosed(ctx, d, a)
+			return a, nil
 		}
-		if time.Since(looked) > 500*time.Millisecond {
-			looked = time.Now()
-			if a := d.HeldWithoutFlow(ctx); a != nil {
-				return a, nil
+		if time.Since(supervised) > superviseEvery {
+			supervised = time.Now()
+			if held := d.HeldWithoutFlow(ctx); held != nil {
+				return held, nil
 			}
-			switch adopted, err := s.attend(ctx, d); {
-			case !adopted:
-				attended = time.Now()
-				if time.Since(resumed) > resumeEvery {
-					resumed = time.Now()
-					s.reportUnlessStopping(ctx, s.lookOver(ctx, d))
-				}
-			case err == nil:
-				s.reportUnlessStopping(ctx, s.Resume(ctx, d))
-			case !errors.Is(err, document.ErrNoMapper):
-				return nil, fmt.Errorf("%w. Nothing is lost: %s goes on in a worker or with starter resume, once that is mended", err, d.ID)
-			case time.Since(attended) > workerGrace:
-				return nil, fmt.Errorf("no worker is running that has the Go mappers of flow %s. Nothing is lost: %s goes on once you start one", d.Flow, d.ID)
+			if err := watched.supervise(ctx); err != nil {
+				return nil, err
 			}
 		}
 		if err := wait.For(ctx, s.Engine.Pace(began)); err != nil {
@@ -80,26 +51,76 @@ func (s *Service) Wait(ctx context.Context, d *document.Document) (*ack.Acknowle
 	}
 }
 
-func (s *Service) reportUnlessStopping(ctx context.Context, err error) {
-	if err != nil && ctx.Err() == nil {
-		s.Engine.ReportStall(err)
+// finalAcknowledgement returns nil for as long as the document has work to do.
+func finalAcknowledgement(ctx context.Context, d *document.Document) (*ack.Acknowledgement, error) {
+	open, err := d.IsOpen(ctx)
+	if err != nil {
+		return nil, err
 	}
+	if open {
+		return nil, nil
+	}
+	a, err := d.Acknowledgement(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.Status == ack.Running {
+		return nil, nil
+	}
+	return a, nil
+}
+
+// supervisor keeps a document going while a command waits for it.
+type supervisor struct {
+	*Service
+	document *document.Document
+	// hadWorker is when the document last had a worker, and checked when it was last checked for lost workflows.
+	hadWorker time.Time
+	checked   time.Time
+}
+
+// supervise returns an error if the document has no worker and cannot be given one.
+func (s *supervisor) supervise(ctx context.Context) error {
+	d := s.document
+	lackedWorker, err := s.ensureWorker(ctx, d)
+	switch {
+	case !lackedWorker:
+		// An error here means only that the question could not be answered. The next call asks again.
+		s.hadWorker = time.Now()
+		if time.Since(s.checked) > checkEvery {
+			s.checked = time.Now()
+			s.reportUnlessStopping(ctx, s.resumeIfStuck(ctx, d))
+		}
+	case err == nil:
+		s.reportUnlessStopping(ctx, s.Resume(ctx, d))
+	case !errors.Is(err, document.ErrNoMapper):
+		return fmt.Errorf("%w. Nothing is lost: %s goes on in a worker or with starter resume, once that is mended", err, d.ID)
+	case time.Since(s.hadWorker) > workerTimeout:
+		return fmt.Errorf("no worker is running that has the Go mappers of flow %s. Nothing is lost: %s goes on once you start one", d.Flow, d.ID)
+	}
+	return nil
 }
 
 // awaitClosed gives this process's workflows the moment they need to close, so that the web UI shows them finished.
 func (s *Service) awaitClosed(ctx context.Context, d *document.Document, a *ack.Acknowledgement) {
-	if a == nil || !s.serves(d.Queue) {
+	if !s.serves(d.Queue) {
 		return
 	}
-	ids := []string{activities.SettlerID(d.ID), d.ID}
-	if a.Status == ack.Held {
-		ids = ids[:1]
-	}
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 	defer cancel()
-	for _, id := range ids {
-		for running, _ := s.isRunning(ctx, id); running && wait.For(ctx, 3*time.Millisecond) == nil; {
-			running, _ = s.isRunning(ctx, id)
+	s.awaitWorkflow(ctx, activities.SettlerID(d.ID))
+	// The parent of a held document stays open, to wait for the release.
+	if a.Status != ack.Held {
+		s.awaitWorkflow(ctx, d.ID)
+	}
+}
+
+// awaitWorkflow returns once a workflow is not known to be running.
+func (s *Service) awaitWorkflow(ctx context.Context, workflowID string) {
+	for {
+		running, _ := s.isRunning(ctx, workflowID)
+		if !running || wait.For(ctx, 3*time.Millisecond) != nil {
+			return
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (s troubledStore) CreateLog(ctx context.Context, name string) (store.Log, e
 	return s.Store.CreateLog(ctx, name)
 }
 
-// running is one document of three transactions on an embedded server.
+// running is one document on an embedded server.
 type running struct {
 	*testing.T
 	service *Service
@@ -44,6 +44,13 @@ type running struct {
 }
 
 func submitThree(t *testing.T) *running {
+	return submit(t, 3, func(s store.Store) store.Store { return s })
+}
+
+func submit(t *testing.T, transactions int, wrap func(store.Store) store.Store) *running {
+	if testing.Short() {
+		t.Skip("it waits for the timers of a real Temporal server")
+	}
 	r := &running{T: t, dir: t.TempDir()}
 	t.Setenv("TRANCHE_DATA", filepath.Join(r.dir, "data"))
 	t.Setenv("TRANCHE_STORE", "")
@@ -54,14 +61,18 @@ func submitThree(t *testing.T) *running {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, r.service.Close()) })
 	engine := r.service.Engine
-	engine.Store = troubledStore{engine.Store, &r.trouble}
+	engine.Store = troubledStore{wrap(engine.Store), &r.trouble}
 
 	path := filepath.Join(r.dir, "flow.yaml")
 	text := "name: f\nread: {transaction: /all/tx}\ntargets: {files: {dir: '${OUT}/out'}}\nalert: {dir: '${OUT}/alerts'}"
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	f, err := engine.OpenFlow(path, document.ToRun)
 	require.NoError(t, err)
-	content := strings.NewReader("<all><tx>1</tx><tx>2</tx><tx>3</tx></all>")
+	var elements strings.Builder
+	for number := 1; number <= transactions; number++ {
+		fmt.Fprintf(&elements, "<tx>%d</tx>", number)
+	}
+	content := strings.NewReader("<all>" + elements.String() + "</all>")
 	r.d, _, err = engine.Submit(t.Context(), document.Submission{Flow: f, Name: "a.xml", Content: content, Queue: FlowQueue(f)})
 	require.NoError(t, err)
 	require.NoError(t, r.service.Serve(t.Context(), r.d.Queue))

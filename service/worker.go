@@ -34,7 +34,7 @@ func RunWorker(mappers map[string]Mapper) {
 			}
 			err = s.work(cmd.Context(), paths, address)
 			if cmd.Context().Err() != nil {
-				err = nil // what a stop cuts short, the next start takes up
+				err = nil // The next start takes up whatever the stop has cut short.
 			}
 			return errors.Join(err, s.Close())
 		},
@@ -56,14 +56,15 @@ func logHandler(format string) (slog.Handler, error) {
 	return nil, command.UsageError("--log-format is text or json")
 }
 
-func (s *Service) work(ctx context.Context, paths []string, monitorAddress string) error {
+// work serves the named flows and all unfinished work until ctx ends. With no address, there is no monitor.
+func (s *Service) work(ctx context.Context, paths []string, address string) error {
 	files, err := s.openFlowFiles(paths)
 	if err != nil {
 		return err
 	}
 	m := &monitor{Service: s}
-	if monitorAddress != "" {
-		stop, err := m.listen(monitorAddress)
+	if address != "" {
+		stop, err := m.listen(address)
 		if err != nil {
 			return err
 		}
@@ -75,9 +76,9 @@ func (s *Service) work(ctx context.Context, paths []string, monitorAddress strin
 	}
 	// A rebuilt database has neither schedules nor workflows, so the worker begins anew with it.
 	for {
-		lasting, cancel := c.UntilRebuilt(ctx)
-		err := s.serveAll(lasting, files, m)
-		rebuilt := lasting.Err() != nil && ctx.Err() == nil
+		untilRebuilt, cancel := c.UntilRebuilt(ctx)
+		err := s.serveAll(untilRebuilt, files, m)
+		rebuilt := untilRebuilt.Err() != nil && ctx.Err() == nil
 		cancel()
 		if !rebuilt {
 			return err
@@ -88,27 +89,27 @@ func (s *Service) work(ctx context.Context, paths []string, monitorAddress strin
 func (s *Service) serveAll(ctx context.Context, files []*flowFile, m *monitor) error {
 	// Each source stops by itself when ctx ends, so that all stop side by side, and before the documents' workers.
 	var serving sync.WaitGroup
+	defer serving.Wait()
 	ctx, cancel := context.WithCancel(ctx)
-	defer func() { cancel(); serving.Wait() }()
+	defer cancel()
 	for _, f := range files {
 		if err := f.serve(ctx, f.flow); err != nil {
 			return err
 		}
-		serving.Go(func() {
-			f.follow(ctx)
-			f.stop()
-			f.stop = func() {}
-		})
+		serving.Go(func() { f.follow(ctx) })
 	}
-	stop, err := s.serveCleanUp(ctx)
+	stopCleanUp, err := s.serveCleanUp(ctx)
 	if err != nil {
 		return err
 	}
-	serving.Go(func() { <-ctx.Done(); stop() })
+	serving.Go(func() {
+		<-ctx.Done()
+		stopCleanUp()
+	})
 
 	m.ready.Store(true)
 	s.Engine.Logger.Info("the worker is ready", "ui", s.cluster.UI().URL, "data", s.DataDir)
-	err = s.adopt(ctx)
+	err = s.takeOver(ctx)
 	m.ready.Store(false)
 	s.Engine.Logger.Info("the worker is stopping")
 	return err

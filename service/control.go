@@ -1,0 +1,61 @@
+package service
+
+import (
+	"context"
+
+	"example.com/tranche/internal/document"
+	"example.com/tranche/workflows"
+)
+
+// Each control is recorded in the store first, and only then are the workflows told. So it takes effect with no worker
+// running, and a workflow that is reset obeys it too.
+
+// Release lets a held document go on.
+func (s *Service) Release(ctx context.Context, d *document.Document) error {
+	if err := s.ensureWorkerIfAble(ctx, d); err != nil {
+		return err
+	}
+	control, err := d.Control(ctx)
+	if err != nil {
+		return err
+	}
+	if err := d.Release(ctx); err != nil {
+		return err
+	}
+	if control.Faulted() || control.Restored() {
+		// Such a hold can come at any point, so it is not known which of the workflows wait.
+		return s.Resume(ctx, d)
+	}
+	s.wakeSteps(ctx, d)
+	parentRuns, err := s.signal(ctx, d.ID, workflows.ReleaseSignal)
+	if err != nil {
+		return err
+	}
+	if !parentRuns {
+		return s.restartParent(ctx, d)
+	}
+	return nil
+}
+
+// SettleDoubts records what a person has found out about messages in doubt, and returns how many that settles.
+func (s *Service) SettleDoubts(ctx context.Context, d *document.Document, decision document.Decision) (int, error) {
+	if err := s.ensureWorkerIfAble(ctx, d); err != nil {
+		return 0, err
+	}
+	settled, err := d.Decide(ctx, decision)
+	if err != nil {
+		return settled, err
+	}
+	if settled == 0 {
+		return 0, nil
+	}
+	return settled, s.Resume(ctx, d)
+}
+
+// Cancel ends a document for good.
+func (s *Service) Cancel(ctx context.Context, d *document.Document) error {
+	if err := d.Cancel(ctx); err != nil {
+		return err
+	}
+	return s.restart(ctx, d, withoutChildren)
+}

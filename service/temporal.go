@@ -1,0 +1,74 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/api/serviceerror"
+
+	"example.com/tranche/activities"
+	"example.com/tranche/internal/document"
+	"example.com/tranche/workflows"
+)
+
+// isNotFound reports whether Temporal lacks a workflow or schedule, or has the workflow only as a closed one.
+func isNotFound(err error) bool {
+	_, ok := errors.AsType[*serviceerror.NotFound](err)
+	return ok
+}
+
+// isRunning reports whether a workflow is open and has had a task.
+func (s *Service) isRunning(ctx context.Context, workflowID string) (bool, error) {
+	described, err := s.cluster.Client.DescribeWorkflowExecution(ctx, workflowID, "")
+	if isNotFound(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("ask Temporal about workflow %s: %w", workflowID, err)
+	}
+	return activities.IsRunning(described.GetWorkflowExecutionInfo()), nil
+}
+
+// signal signals a workflow, and reports whether it is running.
+func (s *Service) signal(ctx context.Context, workflowID, name string) (running bool, err error) {
+	err = s.cluster.Client.SignalWorkflow(ctx, workflowID, "", name, nil)
+	if isNotFound(err) {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("signal workflow %s: %w", workflowID, err)
+	}
+	return true, nil
+}
+
+// terminate ends a workflow, if it is running.
+func (s *Service) terminate(ctx context.Context, workflowID, reason string) error {
+	err := s.cluster.Client.TerminateWorkflow(ctx, workflowID, "", reason)
+	if err != nil && !isNotFound(err) {
+		return fmt.Errorf("terminate workflow %s: %w", workflowID, err)
+	}
+	return nil
+}
+
+func (s *Service) waker() activities.Waker {
+	return activities.Waker{Client: s.cluster.Client, Namespace: s.cluster.Namespace}
+}
+
+// wakeSteps cuts the retry delays of a document's steps short. Where Temporal does not allow that, they run out.
+func (s *Service) wakeSteps(ctx context.Context, d *document.Document) {
+	err := s.waker().WakeDocument(ctx, d)
+	if err != nil && ctx.Err() == nil {
+		s.Engine.Logger.Warn("the document goes on within five minutes, and not at once", "document", d.ID, "error", err)
+	}
+}
+
+// ref names a document in the input of a workflow.
+func (s *Service) ref(d *document.Document) activities.Ref {
+	return activities.Ref{Document: d.ID, Flow: d.Flow, Embedded: s.cluster.Embedded}
+}
+
+// childID is the workflow id of a document's unit.
+func childID(documentID string, unit activities.Unit) string {
+	return workflows.ChildOf(activities.UnitInput{Ref: activities.Ref{Document: documentID}, Unit: unit}).ID
+}

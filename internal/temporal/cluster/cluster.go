@@ -1,7 +1,8 @@
 // Package cluster connects a command to Temporal: to the cluster that the SDK's standard settings name, or else to
 // the data folder's embedded server, which the process hosts whenever no other does.
 //
-// A client outlives any change of host, and never reaches another data folder's server.
+// When the hosting process ends, another takes the server over, and every client goes on without an error. A client
+// never reaches the server of another data folder.
 package cluster
 
 import (
@@ -59,7 +60,8 @@ func Connect(ctx context.Context, options Options) (*Cluster, error) {
 	return connectExternal(ctx, settings)
 }
 
-// nameBuild spares the first worker, here the server's own, from hashing the executable for a build id: 0.2 s.
+// nameBuild gives the SDK a build id. Otherwise the first worker, which may be the server's own, would spend 0.2 s
+// on hashing the executable for one.
 func nameBuild() {
 	name := "tranche"
 	if build, ok := debug.ReadBuildInfo(); ok {
@@ -68,7 +70,7 @@ func nameBuild() {
 	worker.SetBinaryChecksum(name)
 }
 
-// loadSettings leaves HostPort empty where the embedded server is meant.
+// loadSettings reads the SDK's standard settings. It leaves HostPort empty where the embedded server is meant.
 func loadSettings(dataDir string) (client.Options, error) {
 	if inOwnEnvironment(dataDir) {
 		return client.Options{Namespace: embedded.Namespace}, nil
@@ -81,7 +83,8 @@ func loadSettings(dataDir string) (client.Options, error) {
 		settings.Namespace = client.DefaultNamespace
 	}
 	// Work meant for a cluster must not quietly run on this machine instead.
-	if settings.HostPort == "" && (settings.Namespace != embedded.Namespace || settings.Credentials != nil || settings.ConnectionOptions.TLS != nil) {
+	meantForCluster := settings.Namespace != embedded.Namespace || settings.Credentials != nil || settings.ConnectionOptions.TLS != nil
+	if meantForCluster && settings.HostPort == "" {
 		return settings, errors.New("the Temporal settings give a namespace, API key or TLS but no address: " +
 			"set TEMPORAL_ADDRESS, or remove them to use the embedded server")
 	}
@@ -100,7 +103,10 @@ func (c *Cluster) UntilRebuilt(ctx context.Context) (context.Context, context.Ca
 	database := c.local.address.Load().Database
 	go func() {
 		defer cancel()
-		for c.local.address.Load().Database == database && wait.For(ctx, 10*watchInterval) == nil {
+		for wait.For(ctx, 10*watchInterval) == nil {
+			if c.local.address.Load().Database != database {
+				return
+			}
 		}
 	}()
 	return ctx, cancel

@@ -17,8 +17,11 @@ const certificateVariable = "TEMPORAL_TLS_CLIENT_CERT_PATH"
 // server. There are none if the settings name a cluster already.
 func Environment(dataDir string) ([]string, error) {
 	settings, err := loadSettings(dataDir)
-	if err != nil || settings.HostPort != "" {
+	if err != nil {
 		return nil, err
+	}
+	if settings.HostPort != "" {
+		return nil, nil
 	}
 	address, running := embedded.Find(dataDir)
 	if !running {
@@ -36,7 +39,8 @@ func Environment(dataDir string) ([]string, error) {
 }
 
 // inOwnEnvironment reports whether the settings are those that Environment gave for this data folder. They still mean
-// the embedded server, which may since have stopped or moved to another port. An address on another host was set since.
+// the embedded server, which may since have stopped or moved to another port. If the address is on another host, the
+// user has changed it since, and means that cluster.
 func inOwnEnvironment(dataDir string) bool {
 	address := os.Getenv("TEMPORAL_ADDRESS")
 	host, _, _ := net.SplitHostPort(address)

@@ -18,8 +18,8 @@ import (
 	"example.com/tranche/internal/temporal/embedded"
 )
 
-// registrationTime is how long a cluster may take to learn of new search attributes; its caches last a minute.
-const registrationTime = 90 * time.Second
+// registrationTimeout is how long a cluster may take to learn of new search attributes. Its caches last a minute.
+const registrationTimeout = 90 * time.Second
 
 func connectExternal(ctx context.Context, settings client.Options) (*Cluster, error) {
 	dialOptions := &settings.ConnectionOptions.DialOptions
@@ -36,60 +36,85 @@ func connectExternal(ctx context.Context, settings client.Options) (*Cluster, er
 	return c, nil
 }
 
+// ensureSearchAttributes adds those of Tranche's search attributes that the namespace lacks, and waits until they work.
 func (c *Cluster) ensureSearchAttributes(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, registrationTime)
+	ctx, cancel := context.WithTimeout(ctx, registrationTimeout)
 	defer cancel()
 	missing, err := c.missingSearchAttributes(ctx)
-	if err != nil || len(missing) == 0 {
+	if err != nil {
 		return err
 	}
-	request := &operatorservice.AddSearchAttributesRequest{Namespace: c.Namespace, SearchAttributes: map[string]enums.IndexedValueType{}}
-	for _, name := range missing {
-		request.SearchAttributes[name] = enums.INDEXED_VALUE_TYPE_KEYWORD
+	if len(missing) == 0 {
+		return nil
 	}
-	// Of several commands that start together, all but one find that the attributes exist or are being added.
-	_, err = c.Client.OperatorService().AddSearchAttributes(ctx, request)
-	_, added := errors.AsType[*serviceerror.AlreadyExists](err)
-	if _, adding := errors.AsType[*serviceerror.Unavailable](err); added || adding {
-		err = nil
+	if err := c.addSearchAttributes(ctx, missing); err != nil {
+		return c.cannotAdd(missing, err)
 	}
-	for err == nil && len(missing) > 0 {
-		if wait.For(ctx, 500*time.Millisecond) != nil {
-			err = ctx.Err()
-		} else if missing, err = c.missingSearchAttributes(ctx); err != nil {
+	for len(missing) > 0 {
+		if err := wait.For(ctx, 500*time.Millisecond); err != nil {
+			return c.cannotAdd(missing, err)
+		}
+		missing, err = c.missingSearchAttributes(ctx)
+		if err != nil {
 			return err
 		}
-	}
-	if err != nil {
-		return fmt.Errorf("it lacks the search attributes %s, and adding them failed (%w): have an administrator add each with type Keyword, "+
-			"as in `temporal operator search-attribute create --namespace %s --type Keyword --name %s`",
-			strings.Join(missing, ", "), err, c.Namespace, missing[0])
 	}
 	return nil
 }
 
-// missingSearchAttributes tries each in a search, since Temporal Cloud lets no ordinary client list them.
-func (c *Cluster) missingSearchAttributes(ctx context.Context) (missing []string, err error) {
-	search := func(names ...string) error {
-		query := "`" + strings.Join(names, "` = 'none' AND `") + "` = 'none'"
-		_, err := c.Client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: query, PageSize: 1})
-		return err
+func (c *Cluster) addSearchAttributes(ctx context.Context, names []string) error {
+	request := &operatorservice.AddSearchAttributesRequest{Namespace: c.Namespace, SearchAttributes: map[string]enums.IndexedValueType{}}
+	for _, name := range names {
+		request.SearchAttributes[name] = enums.INDEXED_VALUE_TYPE_KEYWORD
 	}
-	if err := search(embedded.SearchAttributes...); !namesUnknown(err) {
+	_, err := c.Client.OperatorService().AddSearchAttributes(ctx, request)
+	// Of several commands that start together, all but one find that the attributes exist or are being added.
+	_, added := errors.AsType[*serviceerror.AlreadyExists](err)
+	_, beingAdded := errors.AsType[*serviceerror.Unavailable](err)
+	if added || beingAdded {
+		return nil
+	}
+	return err
+}
+
+func (c *Cluster) cannotAdd(missing []string, cause error) error {
+	return fmt.Errorf("it lacks the search attributes %s, and adding them failed (%w): have an administrator add each with type Keyword, "+
+		"as in `temporal operator search-attribute create --namespace %s --type Keyword --name %s`",
+		strings.Join(missing, ", "), cause, c.Namespace, missing[0])
+}
+
+// missingSearchAttributes tries them in a search, since Temporal Cloud lets no ordinary client list them. Usually one
+// search shows that all are there.
+func (c *Cluster) missingSearchAttributes(ctx context.Context) ([]string, error) {
+	all, err := c.canSearch(ctx, embedded.SearchAttributes...)
+	if err != nil {
 		return nil, err
 	}
+	if all {
+		return nil, nil
+	}
+	var missing []string
 	for _, name := range embedded.SearchAttributes {
-		if err := search(name); namesUnknown(err) {
-			missing = append(missing, name)
-		} else if err != nil {
+		known, err := c.canSearch(ctx, name)
+		if err != nil {
 			return nil, err
+		}
+		if !known {
+			missing = append(missing, name)
 		}
 	}
 	return missing, nil
 }
 
-// namesUnknown reports whether a search failed for an attribute that the namespace lacks.
-func namesUnknown(err error) bool {
-	_, ok := errors.AsType[*serviceerror.InvalidArgument](err)
-	return ok
+// canSearch reports whether the namespace has all the named search attributes.
+func (c *Cluster) canSearch(ctx context.Context, names ...string) (bool, error) {
+	query := "`" + strings.Join(names, "` = 'none' AND `") + "` = 'none'"
+	_, err := c.Client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: query, PageSize: 1})
+	if _, unknown := errors.AsType[*serviceerror.InvalidArgument](err); unknown {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("search its workflows: %w", err)
+	}
+	return true, nil
 }

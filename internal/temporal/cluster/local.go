@@ -23,33 +23,28 @@ import (
 const (
 	// watchInterval is how soon a change of host is noticed.
 	watchInterval = 20 * time.Millisecond
-	// patience is how long to wait for another process's server, which may be frozen.
-	patience = time.Minute
+	// hostTimeout is how long to wait for another process's server, which may be frozen.
+	hostTimeout = time.Minute
 )
 
 // localServer keeps the data folder's server running, here or in another process.
 type localServer struct {
 	dataDir string
 	logger  *slog.Logger
+	// hosted is the server while this process hosts it, and address the last address seen, whoever the host is.
 	hosted  atomic.Pointer[embedded.Server]
-	address atomic.Pointer[embedded.Address] // the last one seen
+	address atomic.Pointer[embedded.Address]
+
 	stop    context.CancelFunc
 	watcher sync.WaitGroup
 }
 
 func connectEmbedded(ctx context.Context, dataDir string, logger *slog.Logger, metrics client.MetricsHandler) (*Cluster, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, hostTimeout)
 	defer cancel()
 	local := &localServer{dataDir: dataDir, logger: logger}
 	local.address.Store(&embedded.Address{})
-	err := local.ensure()
-	for errors.Is(err, embedded.ErrHosted) && wait.For(ctx, watchInterval) == nil {
-		err = local.ensure()
-	}
-	if errors.Is(err, embedded.ErrHosted) {
-		return nil, noAnswer(dataDir, ctx.Err())
-	}
-	if err != nil {
+	if err := local.await(ctx); err != nil {
 		return nil, err
 	}
 	watchCtx, stop := context.WithCancel(context.Background())
@@ -57,13 +52,14 @@ func connectEmbedded(ctx context.Context, dataDir string, logger *slog.Logger, m
 	local.watcher.Go(func() { local.watch(watchCtx) })
 
 	temporal, err := client.DialContext(ctx, client.Options{
+		// The address is not used, since dial finds the present host for each connection.
 		HostPort:       "passthrough:///localhost",
 		Namespace:      embedded.Namespace,
 		Logger:         log.NewStructuredLogger(logger),
 		MetricsHandler: metrics,
 		ConnectionOptions: client.ConnectionOptions{
 			GrpcCompression:      &client.GrpcCompressionNone{},
-			GetSystemInfoTimeout: patience,
+			GetSystemInfoTimeout: hostTimeout,
 			DialOptions: []grpc.DialOption{
 				grpc.WithContextDialer(local.dial),
 				grpc.WithChainUnaryInterceptor(escapeResourceHeader),
@@ -71,7 +67,7 @@ func connectEmbedded(ctx context.Context, dataDir string, logger *slog.Logger, m
 				grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
 				grpc.WithConnectParams(grpc.ConnectParams{
 					Backoff:           backoff.Config{BaseDelay: watchInterval, MaxDelay: watchInterval, Multiplier: 1},
-					MinConnectTimeout: patience,
+					MinConnectTimeout: hostTimeout,
 				}),
 			},
 		},
@@ -87,18 +83,36 @@ func noAnswer(dataDir string, cause error) error {
 	return fmt.Errorf("no answer from the Temporal server of %s; if the command that hosts it is suspended, resume or end it: %w", dataDir, cause)
 }
 
-// ensure finds the server or hosts it. It returns embedded.ErrHosted while another process is starting one.
-func (l *localServer) ensure() error {
-	if address, running := embedded.Find(l.dataDir); running {
-		if address == *l.address.Load() {
-			return nil
+// await returns once the data folder has a server, waiting for any other process that is starting one.
+func (l *localServer) await(ctx context.Context) error {
+	for {
+		err := l.findOrHost()
+		if !errors.Is(err, embedded.ErrHosted) {
+			return err
 		}
-		if _, err := embedded.ReadKey(l.dataDir); err != nil {
-			return fmt.Errorf("%w; restart the worker or command that hosts the server, which makes a new key", err)
+		if err := wait.For(ctx, watchInterval); err != nil {
+			return noAnswer(l.dataDir, err)
 		}
-		l.address.Store(&address)
+	}
+}
+
+// findOrHost returns embedded.ErrHosted while another process is starting a server.
+func (l *localServer) findOrHost() error {
+	address, running := embedded.Find(l.dataDir)
+	if !running {
+		return l.host()
+	}
+	if address == *l.address.Load() {
 		return nil
 	}
+	if _, err := embedded.ReadKey(l.dataDir); err != nil {
+		return fmt.Errorf("%w; restart the worker or command that hosts the server, which makes a new key", err)
+	}
+	l.address.Store(&address)
+	return nil
+}
+
+func (l *localServer) host() error {
 	server, err := embedded.Start(l.dataDir, *l.address.Load())
 	if err != nil {
 		return err
@@ -114,7 +128,8 @@ func (l *localServer) ensure() error {
 // watch takes over when the host is gone, and replaces this process's server when that meets damage.
 func (l *localServer) watch(ctx context.Context) {
 	for {
-		if server := l.hosted.Load(); server != nil {
+		server := l.hosted.Load()
+		if server != nil {
 			select {
 			case <-ctx.Done():
 				return
@@ -126,10 +141,13 @@ func (l *localServer) watch(ctx context.Context) {
 		if wait.For(ctx, watchInterval) != nil {
 			return
 		}
-		if err := l.ensure(); err != nil && !errors.Is(err, embedded.ErrHosted) {
+		err := l.findOrHost()
+		if err != nil && !errors.Is(err, embedded.ErrHosted) {
 			l.logger.Error("cannot take over the embedded Temporal server; trying again", "error", err)
 			_ = wait.For(ctx, 5*time.Second)
-		} else if l.hosted.Load() != nil {
+			continue
+		}
+		if l.hosted.Load() != nil {
 			l.logger.Info("took over the embedded Temporal server", "address", l.address.Load().GRPC)
 		}
 	}
@@ -137,10 +155,10 @@ func (l *localServer) watch(ctx context.Context) {
 
 var errNoServer = errors.New("the embedded Temporal server is changing hosts")
 
-// dial reaches the present host. One that was running both before and after the dial held its port in between.
-// TLS is spoken here and not by gRPC, because a new host may have a new key.
+// dial connects to the present host. TLS is set up here and not by gRPC, because a new host may have a new key.
 func (l *localServer) dial(ctx context.Context, _ string) (net.Conn, error) {
-	if server := l.hosted.Load(); server != nil {
+	server := l.hosted.Load()
+	if server != nil {
 		dialer := tls.Dialer{Config: server.Key.TLS}
 		return dialer.DialContext(ctx, "tcp", server.Direct)
 	}
@@ -157,7 +175,9 @@ func (l *localServer) dial(ctx context.Context, _ string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if after, _ := embedded.Find(l.dataDir); after != before {
+	// If the host has ended meanwhile, the port may belong to some other program by now.
+	after, _ := embedded.Find(l.dataDir)
+	if after != before {
 		_ = conn.Close()
 		return nil, errNoServer
 	}
@@ -167,7 +187,8 @@ func (l *localServer) dial(ctx context.Context, _ string) (net.Conn, error) {
 func (l *localServer) close() {
 	l.stop()
 	l.watcher.Wait()
-	if server := l.hosted.Swap(nil); server != nil {
+	server := l.hosted.Swap(nil)
+	if server != nil {
 		server.Close()
 	}
 }

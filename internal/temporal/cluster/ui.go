@@ -16,7 +16,8 @@ type UI struct {
 	Down bool
 
 	namespace string
-	// login is the query that logs a browser in. It is empty while the port may be a stranger's.
+	// login is the query that logs a browser in. It is empty while no server runs, since another user's program may
+	// then have the port.
 	login string
 }
 

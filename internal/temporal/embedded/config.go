@@ -17,7 +17,8 @@ import (
 
 const clusterName = "active"
 
-// serverOptions also returns the address of each service.
+// serverOptions configures a server with all its services in this process. It also returns the frontend's address,
+// and those of all services.
 func serverOptions(history, visibility *config.SQL) (frontend string, all []string, options []temporal.ServerOption) {
 	services := map[string]config.Service{}
 	hosts := map[primitives.ServiceName]static.Hosts{}
@@ -64,9 +65,9 @@ func tuning() dc.StaticClient {
 	const unlimited = 1_000_000
 	const checkpoint = 250 * time.Millisecond
 	return dc.StaticClient{
-		dc.EnableServerVersionCheck.Key(): false, // it calls out
+		dc.EnableServerVersionCheck.Key(): false, // It would call out to the internet.
 
-		// No task waits for a poller on another partition, a rate limit or a lost notice.
+		// No task waits for a poller on another partition, for a rate limit, or long for a notification that was lost.
 		dc.MatchingNumTaskqueueReadPartitions.Key():           1,
 		dc.MatchingNumTaskqueueWritePartitions.Key():          1,
 		dc.HistoryLongPollExpirationInterval.Key():            time.Second,
@@ -81,17 +82,17 @@ func tuning() dc.StaticClient {
 		dc.HistoryPersistenceMaxQPS.Key():                     unlimited,
 		dc.MatchingPersistenceMaxQPS.Key():                    unlimited,
 
-		// Workflows write side by side, and so share syncs.
+		// Workflows write side by side, so that several share one sync of the database.
 		dc.ShardIOConcurrency.Key(): 32,
 
-		// The next start repeats every task since the last checkpoint.
+		// Checkpoints are frequent, because the next start repeats every task since the last one.
 		dc.TransferProcessorUpdateAckInterval.Key():   checkpoint,
 		dc.TimerProcessorUpdateAckInterval.Key():      checkpoint,
 		dc.VisibilityProcessorUpdateAckInterval.Key(): checkpoint,
 
 		// Memory does not grow with the number of workflows.
 		dc.HistoryCacheHostLevelMaxSize.Key():             512,
-		dc.XDCCacheMaxSizeBytes.Key():                     64 << 10, // for replication, of which there is none
+		dc.XDCCacheMaxSizeBytes.Key():                     64 << 10, // It serves replication, of which there is none.
 		dc.TransferProcessorSchedulerWorkerCount.Key():    64,
 		dc.TimerProcessorSchedulerWorkerCount.Key():       16,
 		dc.VisibilityProcessorSchedulerWorkerCount.Key():  8,

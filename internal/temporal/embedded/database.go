@@ -28,13 +28,15 @@ type database struct {
 	pool   *sql.DB
 }
 
+// databasesOpened makes each configuration differ, so that each gets a handle of its own.
 var databasesOpened atomic.Int64
 
-// openDatabase puts our connection under Temporal's plugin. The plugin's own compiles every statement anew and is
-// never closed, and the plugin has no option for another. It does keep one handle for each configuration, so we let
-// it open an empty database in memory, and exchange the pool inside that handle before the server asks for it.
+// openDatabase makes Temporal's SQLite plugin use a connection of package sqlitefile. The plugin's own connection
+// compiles every statement anew and is never closed, and the plugin has no option for another. But it keeps one handle
+// for each configuration. So it is made to open an empty database in memory, and the pool inside that handle is
+// exchanged before the server asks for it.
 //
-// onDamage, unless it is nil, hears whenever SQLite finds the file damaged.
+// onDamage, unless it is nil, is called whenever SQLite finds the file damaged.
 func openDatabase(path string, onDamage func(error)) (*database, error) {
 	cfg := &config.SQL{
 		PluginName:        sqlite.PluginName,
@@ -43,7 +45,7 @@ func openDatabase(path string, onDamage func(error)) (*database, error) {
 	}
 	plugin, err := temporalsql.NewSQLDB(sqlplugin.DbKindUnknown, cfg, resolver.NewNoopResolver(), log.NewNoopLogger(), metrics.NoopMetricsHandler)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("load Temporal's SQLite plugin: %w", err)
 	}
 	field := reflect.ValueOf(plugin).Elem().FieldByName("db")
 	if !field.IsValid() || field.Type() != reflect.TypeFor[*sqlx.DB]() {

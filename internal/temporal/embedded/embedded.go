@@ -38,11 +38,14 @@ type Server struct {
 	// Rebuilt says why this server has set the database aside and begun an empty one. Usually it is "".
 	Rebuilt string
 
-	services []string // the addresses of the frontend and the internal services
-	database string
-	damage   *damageReport
-	undo     []func()
-	once     sync.Once
+	// services has the addresses of the frontend and of the internal services.
+	services []string
+	// databaseID tells this database from one that replaces it.
+	databaseID string
+	damage     *damageReport
+	// cleanUps are what Close runs, last first.
+	cleanUps []func()
+	closing  sync.Once
 }
 
 // Start runs a server on the data folder, with a new database if it has none that can be used. It listens on the ports
@@ -50,6 +53,7 @@ type Server struct {
 func Start(dataDir string, last Address) (*Server, error) {
 	s, err := tryStart(folder(dataDir), last)
 	if err != nil && s.damage.reported() {
+		// The first try has recorded the damage, so this one sets the database aside.
 		s, err = tryStart(folder(dataDir), last)
 	}
 	if err != nil {
@@ -58,7 +62,8 @@ func Start(dataDir string, last Address) (*Server, error) {
 	return s, nil
 }
 
-// tryStart has a goroutine of its own, since Temporal may end the one in which it meets damage.
+// tryStart starts the server in a goroutine of its own, since serverLog.Fatal ends the goroutine in which Temporal
+// meets damage. The error then keeps its first value. The server is returned in any case, for its damage report.
 func tryStart(dir string, last Address) (*Server, error) {
 	s := &Server{damage: newDamageReport(dir)}
 	err := fmt.Errorf("the Temporal database in %s is damaged", dir)
@@ -128,10 +133,7 @@ func (s *Server) lock(dir string) error {
 }
 
 func (s *Server) startServices(dir string) error {
-	logger, err := openLog(filepath.Join(dir, "server.log"), s.damage)
-	if err != nil {
-		return err
-	}
+	logger := newServerLog(filepath.Join(dir, "server.log"), s.damage)
 	s.onClose(logger.close)
 	history, err := s.open(dir, historyFile)
 	if err != nil {
@@ -141,17 +143,19 @@ func (s *Server) startServices(dir string) error {
 	if err != nil {
 		return err
 	}
-	s.database, err = history.identity(s.damage)
+	s.databaseID, err = history.identity(s.damage)
 	if err != nil {
 		return err
 	}
 
 	frontend, services, options := serverOptions(history.config, visibility.config)
-	server, err := temporal.NewServer(append(options, temporal.WithLogger(logger), temporal.WithTLSConfigFactory(everyPort{s.Key.TLS}))...)
+	options = append(options, temporal.WithLogger(logger), temporal.WithTLSConfigFactory(everyPort{s.Key.TLS}))
+	server, err := temporal.NewServer(options...)
 	if err != nil {
 		return err
 	}
-	// An orderly stop takes a second, and nothing depends on it once the databases are cut off.
+	// An orderly stop takes a second, so it goes on in the background. It can write nothing once the databases are
+	// closed, and its complaints about that are kept out of the log.
 	s.onClose(func() {
 		logger.close()
 		go func() { _ = server.Stop() }()
@@ -169,7 +173,7 @@ func (s *Server) open(dir, name string) (*database, error) {
 	}
 	s.onClose(func() {
 		db.close()
-		// SQLite removes its log by name as it closes, and that name will soon be the new database's.
+		// SQLite removes its write-ahead log by name as it closes. After damage, a new database is about to use that name.
 		if s.damage.reported() {
 			db.file.Wait()
 		}
@@ -177,19 +181,19 @@ func (s *Server) open(dir, name string) (*database, error) {
 	return db, db.check(path, s.damage)
 }
 
-// listen opens the public ports here and not in Temporal, to which a port in use is fatal.
+// listen opens the public ports. That is not left to Temporal, which ends the process if a port is in use.
 func (s *Server) listen(last Address) error {
 	grpc, err := listenOnFirstFree(last.GRPC, loopback+":7233")
 	if err != nil {
-		return err
+		return fmt.Errorf("open a port for the embedded server: %w", err)
 	}
 	s.onClose(forward(grpc, s.Direct))
 	web, err := listenOnFirstFree(last.UI, UsualUI)
 	if err != nil {
-		return err
+		return fmt.Errorf("open a port for the web UI: %w", err)
 	}
 	s.onClose(serveUI(web, s.Direct, s.Key))
-	s.Address = newAddress(grpc.Addr(), web.Addr(), s.database)
+	s.Address = newAddress(grpc.Addr(), web.Addr(), s.databaseID)
 	return nil
 }
 
@@ -205,12 +209,12 @@ func listenOnFirstFree(last, usual string) (net.Listener, error) {
 	return net.Listen("tcp", loopback+":0")
 }
 
-func (s *Server) onClose(step func()) { s.undo = append(s.undo, step) }
+func (s *Server) onClose(step func()) { s.cleanUps = append(s.cleanUps, step) }
 
 // Close frees the data folder and the public ports at once, for another server to take. To clients it is a crash.
 func (s *Server) Close() {
-	s.once.Do(func() {
-		for _, step := range slices.Backward(s.undo) {
+	s.closing.Do(func() {
+		for _, step := range slices.Backward(s.cleanUps) {
 			step()
 		}
 	})

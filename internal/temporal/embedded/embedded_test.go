@@ -180,19 +180,26 @@ func TestServersStartTogetherOnPortsOfTheirOwn(t *testing.T) {
 }
 
 func TestTheLogIsCapped(t *testing.T) {
+	const maxBytes = maxLogMegabytes << 20
 	dir := t.TempDir()
-	log, err := openLog(filepath.Join(dir, "server.log"), newDamageReport(dir))
-	require.NoError(t, err)
+	path := filepath.Join(dir, "server.log")
+	log := newServerLog(path, newDamageReport(dir))
 	for range 40 {
-		log.Warn(strings.Repeat("x", maxLogBytes/10))
+		log.Warn(strings.Repeat("x", maxBytes/10))
 	}
 	log.Error("the last word")
 	log.close()
+	log.Error("too late")
 
+	// Older logs are removed in the background.
+	require.Eventually(t, func() bool {
+		entries, err := os.ReadDir(dir)
+		return err == nil && len(entries) == 2
+	}, time.Minute, 10*time.Millisecond)
 	files := contents(t, dir)
-	require.Len(t, files, 3, "the folder and two logs")
-	require.Contains(t, files[log.path], "the last word")
+	require.Contains(t, files[path], "the last word")
+	require.NotContains(t, files[path], "too late")
 	for _, text := range files {
-		require.LessOrEqual(t, len(text), maxLogBytes)
+		require.LessOrEqual(t, len(text), maxBytes)
 	}
 }

@@ -19,7 +19,7 @@ func forward(listener net.Listener, target string) (stop func()) {
 				go relay(ctx, conn, target)
 			case errors.Is(err, net.ErrClosed):
 				return
-			default: // such as a passing shortage of file descriptors
+			default: // It may be a passing shortage of file descriptors.
 				time.Sleep(50 * time.Millisecond)
 			}
 		}

@@ -42,10 +42,11 @@ func readKey(path string) (Key, error) {
 		return Key{}, fmt.Errorf("read the embedded server's key: %w", err)
 	}
 	pair, err := tls.X509KeyPair(text, text)
-	if err == nil {
-		err = pair.Leaf.CheckSignature(pair.Leaf.SignatureAlgorithm, pair.Leaf.RawTBSCertificate, pair.Leaf.Signature)
-	}
 	if err != nil {
+		return Key{}, fmt.Errorf("read the embedded server's key %s: %w", path, err)
+	}
+	// The certificate signs itself, so its signature shows any damage to it.
+	if err := pair.Leaf.CheckSignature(pair.Leaf.SignatureAlgorithm, pair.Leaf.RawTBSCertificate, pair.Leaf.Signature); err != nil {
 		return Key{}, fmt.Errorf("read the embedded server's key %s: %w", path, err)
 	}
 	trusted := x509.NewCertPool()
@@ -83,6 +84,7 @@ func ensureKey(dir string) (Key, error) {
 	return readKey(path)
 }
 
+// newKey returns a self-signed certificate and its private key, as PEM.
 func newKey() ([]byte, error) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

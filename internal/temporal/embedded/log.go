@@ -12,57 +12,42 @@ import (
 
 	"go.temporal.io/server/common/log/tag"
 	"go.temporal.io/server/common/persistence/serialization"
+	"gopkg.in/natefinch/lumberjack.v2"
 )
 
-// maxLogBytes caps the log, and the one older log that is kept.
-const maxLogBytes = 4 << 20
+// maxLogMegabytes caps the log, and the one older log that is kept.
+const maxLogMegabytes = 4
 
-// serverLog writes the server's warnings and errors to a file.
+// serverLog is the Temporal server's logger. It writes warnings and errors to a file. Only the process that holds the
+// data folder's host lock has one open, so no two rotate the file at once.
 type serverLog struct {
-	path   string
+	file   *lumberjack.Logger
 	text   *slog.Logger
-	closed atomic.Bool
 	damage *damageReport
 
-	mu   sync.Mutex
-	file *os.File
+	// mutex keeps a write from coming after close, which would open the file again.
+	mutex  sync.Mutex
+	closed atomic.Bool
 }
 
-func openLog(path string, damage *damageReport) (*serverLog, error) {
-	l := &serverLog{path: path, damage: damage}
-	l.text = slog.New(slog.NewTextHandler(l, nil))
-	return l, l.open()
-}
-
-func (l *serverLog) open() (err error) {
-	l.file, err = os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	return err
+func newServerLog(path string, damage *damageReport) *serverLog {
+	file := &lumberjack.Logger{Filename: path, MaxSize: maxLogMegabytes, MaxBackups: 1}
+	return &serverLog{file: file, text: slog.New(slog.NewTextHandler(file, nil)), damage: damage}
 }
 
 func (l *serverLog) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	l.closed.Store(true)
 	_ = l.file.Close()
 }
 
-func (l *serverLog) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed.Load() {
-		return 0, os.ErrClosed
-	}
-	if info, err := l.file.Stat(); err != nil || info.Size()+int64(len(line)) > maxLogBytes {
-		_ = l.file.Close()
-		_ = os.Rename(l.path, l.path+".1")
-		if err := l.open(); err != nil {
-			return 0, err
-		}
-	}
-	return l.file.Write(line)
-}
-
 func (l *serverLog) log(level slog.Level, msg string, tags []tag.Tag) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.closed.Load() {
+		return
+	}
 	attrs := make([]slog.Attr, len(tags))
 	for i, t := range tags {
 		attrs[i] = slog.Any(t.Key(), t.Value())
@@ -71,10 +56,10 @@ func (l *serverLog) log(level slog.Level, msg string, tags []tag.Tag) {
 	l.text.LogAttrs(context.Background(), level, msg, attrs...)
 }
 
-// noteDamage looks for a record that Temporal could not decode, of which SQLite knows nothing.
+// noteDamage looks for an error about a record that Temporal could not decode. SQLite cannot see such damage.
 func (l *serverLog) noteDamage(t tag.Tag) {
 	field, ok := t.(tag.ZapTag)
-	if !ok || l.closed.Load() {
+	if !ok {
 		return
 	}
 	err, _ := field.Field().Interface.(error)
@@ -94,12 +79,13 @@ func (l *serverLog) Panic(msg string, tags ...tag.Tag) {
 	panic(msg)
 }
 
-// Fatal must not return. A server that is closed, or about to be replaced, may not take the process with it.
+// Fatal must not return. A server that is closed, or about to be replaced, may not take the process with it,
+// so it ends only the calling goroutine.
 func (l *serverLog) Fatal(msg string, tags ...tag.Tag) {
 	l.Error(msg, tags...)
 	if l.closed.Load() || l.damage.reported() {
 		runtime.Goexit()
 	}
-	fmt.Fprintf(os.Stderr, "The embedded Temporal server stopped: %s. See %s, then run the command again.\n", msg, l.path)
+	fmt.Fprintf(os.Stderr, "The embedded Temporal server stopped: %s. See %s, then run the command again.\n", msg, l.file.Filename)
 	os.Exit(1)
 }

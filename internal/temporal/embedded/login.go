@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	_ "embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 
@@ -12,8 +13,8 @@ import (
 )
 
 // The token is no cookie, because a browser shows its cookies to every port of a host, and so to another user's local
-// web server. The pages keep it in local storage, which is this port's alone, and send it with each call. They
-// themselves are the same for everyone, and hold no data.
+// web server. The pages keep it in local storage, which belongs to this port alone, and send it with each API call.
+// The pages themselves need no token, since they are the same for everyone and hold no data.
 const (
 	// TokenParameter is the part of a link's query that logs a browser in.
 	TokenParameter = "token"
@@ -37,11 +38,12 @@ func requireToken(token string) echo.MiddlewareFunc {
 	}
 }
 
-// pageWithLogin serves the UI's one page. The script goes ahead of the page's own policy, which admits no further one.
+// pageWithLogin serves the UI's one page with login.js added. The script is put first, because the page's content
+// security policy forbids any further script from the point where it is declared.
 func pageWithLogin(assets fs.FS) (echo.HandlerFunc, error) {
 	page, err := fs.ReadFile(assets, "index.html")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the web UI's page: %w", err)
 	}
 	before, after, found := bytes.Cut(page, []byte("<head>"))
 	if !found {

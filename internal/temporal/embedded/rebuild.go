@@ -14,16 +14,16 @@ import (
 	"example.com/tranche/internal/store/disk"
 )
 
-// The database holds only control, which the store can give again. So one that cannot be used is never repaired: it
-// is set aside for an empty one, in which the unfinished documents get new workflows.
+// The database holds only the state of workflows, and the store says all that they have yet to do. So a database that
+// cannot be used is never repaired. It is set aside for an empty one, in which unfinished documents get new workflows.
 const (
 	// asideFolder has the last database that was given up.
 	asideFolder = "db.set-aside"
 	// damageFile tells the next host, in whichever process, what a server has found wrong with its database.
 	damageFile = "damaged"
-	// maxChecked is the size up to which a file is checked whole at each start. In a larger one that would hold up
+	// maxCheckedBytes is the size up to which a file is checked whole at each start. In a larger one that would hold up
 	// every command, so its damage is found when it is read.
-	maxChecked = 8 << 20
+	maxCheckedBytes = 8 << 20
 )
 
 // damageReport records the first damage that is found in a database.
@@ -37,7 +37,7 @@ func newDamageReport(dir string) *damageReport {
 	return &damageReport{path: filepath.Join(dir, databaseFolder, damageFile), found: make(chan struct{})}
 }
 
-// report returns its argument.
+// report records damage, and returns its argument.
 func (d *damageReport) report(cause error) error {
 	d.once.Do(func() {
 		_ = os.WriteFile(d.path, []byte(cause.Error()), 0o600) // If this fails, the next host finds the damage anew.
@@ -73,7 +73,8 @@ func whyUnusable(dir string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("read the data folder: %w", err)
 	}
-	if found := strings.TrimSpace(string(stamp)); found != format {
+	found := strings.TrimSpace(string(stamp))
+	if found != format {
 		return fmt.Sprintf("it has format %.60q, and this program reads %q", found, format), nil
 	}
 	return "", nil
@@ -106,31 +107,52 @@ func setAside(dir string) error {
 
 // check looks for damage that SQLite would meet only later, or never.
 func (d *database) check(path string, damage *damageReport) error {
+	if err := d.checkSchema(path, damage); err != nil {
+		return err
+	}
+	return d.checkPages(path, damage)
+}
+
+// checkSchema compares the tables' definitions with their hash from the first start. A changed letter in a column's
+// name leaves a file that SQLite finds sound and Temporal cannot use.
+func (d *database) checkSchema(path string, damage *damageReport) error {
+	name := filepath.Base(path)
 	var schema sql.NullString
 	if err := d.pool.QueryRow("SELECT group_concat(sql ORDER BY name) FROM sqlite_schema").Scan(&schema); err != nil {
-		return err
+		return fmt.Errorf("read the tables of %s: %w", name, err)
 	}
 	if !schema.Valid {
-		return damage.report(fmt.Errorf("%s has no tables", filepath.Base(path)))
+		return damage.report(fmt.Errorf("%s has no tables", name))
 	}
-	// A changed letter in a column's name leaves a sound file that Temporal cannot use.
-	sum := fmt.Sprintf("%x", sha256.Sum256([]byte(schema.String)))
+	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(schema.String)))
 	known, _ := os.ReadFile(path + ".schema")
-	if len(known) != len(sum) {
-		_ = os.WriteFile(path+".schema", []byte(sum), 0o600) // The next start tries again.
-	} else if string(known) != sum {
-		return damage.report(fmt.Errorf("the tables of %s have changed", filepath.Base(path)))
+	if len(known) != len(hash) {
+		// No whole hash has been saved yet. If this fails too, the next start tries again.
+		_ = os.WriteFile(path+".schema", []byte(hash), 0o600)
+		return nil
 	}
+	if string(known) != hash {
+		return damage.report(fmt.Errorf("the tables of %s have changed", name))
+	}
+	return nil
+}
+
+// checkPages has SQLite read the whole file, if it is small.
+func (d *database) checkPages(path string, damage *damageReport) error {
+	name := filepath.Base(path)
 	info, err := os.Stat(path)
-	if err != nil || info.Size() > maxChecked {
+	if err != nil {
 		return err
+	}
+	if info.Size() > maxCheckedBytes {
+		return nil
 	}
 	var verdict string
 	if err := d.pool.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil {
-		return err
+		return fmt.Errorf("check %s: %w", name, err)
 	}
 	if verdict != "ok" {
-		return damage.report(fmt.Errorf("%s fails SQLite's check", filepath.Base(path)))
+		return damage.report(fmt.Errorf("%s fails SQLite's check", name))
 	}
 	return nil
 }
@@ -142,5 +164,8 @@ func (d *database) identity(damage *damageReport) (string, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", damage.report(errors.New("its namespace is missing"))
 	}
-	return id, err
+	if err != nil {
+		return "", fmt.Errorf("read the namespace: %w", err)
+	}
+	return id, nil
 }

@@ -20,7 +20,7 @@ import (
 
 const (
 	databaseFolder = "db"
-	// Two files, so that writing the search index never holds up a workflow.
+	// There are two files, so that writing the search index never holds up a workflow.
 	historyFile    = "history.db"
 	visibilityFile = "visibility.db"
 	formatFile     = "format"
@@ -46,7 +46,7 @@ func createDatabase(dir string) error {
 	}
 	var schema schema
 	if err := sqlite.SetupSchemaOnDB(&schema); err != nil {
-		return err
+		return fmt.Errorf("read Temporal's schema: %w", err)
 	}
 	var files errgroup.Group
 	files.Go(func() error { return createFile(filepath.Join(draft, historyFile), schema.history, createNamespace) })
@@ -65,13 +65,14 @@ func createDatabase(dir string) error {
 }
 
 func syncFile(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0) // Windows syncs only what is open for writing
+	file, err := os.OpenFile(path, os.O_WRONLY, 0) // Windows syncs only what is open for writing.
 	if err != nil {
 		return err
 	}
 	return errors.Join(file.Sync(), file.Close())
 }
 
+// createFile makes a database file with the given tables, and then has each of fill add to it.
 func createFile(path string, statements []string, fill ...func(*database) error) error {
 	// SQLite would make the file readable by all, and gives its log the same mode.
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
@@ -84,7 +85,7 @@ func createFile(path string, statements []string, fill ...func(*database) error)
 	defer db.file.Wait()
 	defer db.close()
 	if _, err := db.pool.Exec(strings.Join(statements, "\n")); err != nil {
-		return err
+		return fmt.Errorf("create the tables of %s: %w", filepath.Base(path), err)
 	}
 	for _, step := range fill {
 		if err := step(db); err != nil {
@@ -107,7 +108,8 @@ func createNamespace(db *database) error {
 	return sqlite.CreateNamespaces(db.config, namespace)
 }
 
-// schema collects the statements of Temporal's schema, to run them in one transaction for each file.
+// schema poses as a database, to collect the statements of Temporal's schema. They are then run in one transaction
+// for each file.
 type schema struct {
 	sqlplugin.AdminDB
 	history, visibility []string

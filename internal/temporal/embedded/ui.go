@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"fmt"
 	"io"
 	"io/fs"
 	"log"
@@ -23,7 +24,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 )
 
-// ownOriginOnly makes the browser itself stop the pages from calling out. They restrict their scripts themselves.
+// ownOriginOnly is a content security policy that stops the pages from calling any other server. It need not limit
+// their scripts, which their own policy does.
 const ownOriginOnly = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
 // serveUI serves Temporal's web UI, which costs nothing until the first request.
@@ -49,7 +51,7 @@ func serveUI(listener net.Listener, frontend string, key Key) (stop func()) {
 	go func() { _ = server.Serve(listener) }()
 	return func() {
 		_ = server.Close()
-		_ = listener.Close() // in case Serve has not begun
+		_ = listener.Close() // Serve may not have begun, and then does not know the listener.
 	}
 }
 
@@ -91,7 +93,7 @@ func newUI(frontend string, key Key) (http.Handler, error) {
 	// These are the routes of route.SetAPIRoutes, which prints to the terminal when it is given a certificate.
 	conn, err := rpc.Dial(frontend, key.TLS)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("connect the web UI to the server: %w", err)
 	}
 	calls := e.Group("/api/v1", requireToken(key.Token))
 	calls.GET("/settings", api.GetSettings(settings))
@@ -105,6 +107,6 @@ func newUI(frontend string, key Key) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.GET("/*", page) // in place of the UI's own
+	e.GET("/*", page) // This replaces the UI's own route for the page.
 	return e, nil
 }

@@ -38,8 +38,10 @@ type File struct {
 	freed    chan struct{}
 	onDamage func(error)
 
-	queued     atomic.Int32 // callers waiting for turn
-	turn       sync.Mutex   // guards the rest
+	// queued counts the callers that are waiting for lock.
+	queued atomic.Int32
+	// lock is held for the length of a caller's transaction, and guards the fields below it.
+	lock       sync.Mutex
 	conn       driver.Conn
 	statements map[string]statement
 	group      *group // the open SQLite transaction, if any
@@ -53,13 +55,14 @@ type statement interface {
 
 // group is one SQLite transaction, in which each caller's transaction is a savepoint.
 type group struct {
-	turns int
-	done  chan struct{}
-	err   error
+	// size counts the callers' transactions. done is closed once the group is committed, or has failed with err.
+	size int
+	done chan struct{}
+	err  error
 }
 
 // Open opens a file that exists, and keeps every other connection out of it until Close. onDamage, unless it is nil,
-// hears of each error that says that the file is damaged.
+// is called with each error that says that the file is damaged.
 func Open(path string, onDamage func(error)) (*File, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -75,7 +78,7 @@ func Open(path string, onDamage func(error)) (*File, error) {
 	}
 	f.pool = sql.OpenDB(connector{f})
 	f.pool.SetMaxIdleConns(4 * maxGroup)
-	// This comes after locking_mode, so that the log's index stays in memory.
+	// This comes after locking_mode, so that the index of the write-ahead log stays in memory.
 	if err := f.run("PRAGMA journal_mode=wal"); err != nil {
 		f.Close()
 		f.Wait()
@@ -94,11 +97,11 @@ func (f *File) Close() {
 	}
 	go func() {
 		defer close(f.freed)
-		f.turn.Lock()
+		f.lock.Lock()
 		f.commit()
 		f.forgetStatements()
 		_ = f.conn.Close()
-		f.turn.Unlock()
+		f.lock.Unlock()
 		_ = f.pool.Close()
 	}()
 }
@@ -106,15 +109,15 @@ func (f *File) Close() {
 // Wait returns once a closed file is free.
 func (f *File) Wait() { <-f.freed }
 
-// enter waits for the caller's turn and opens its savepoint. Unless it fails, leave must follow.
+// enter takes the lock and opens the caller's savepoint. Unless it fails, leave must follow.
 func (f *File) enter() error {
 	f.queued.Add(1)
-	f.turn.Lock()
+	f.lock.Lock()
 	f.queued.Add(-1)
 	err := f.begin()
 	if err != nil {
 		f.commit()
-		f.turn.Unlock()
+		f.lock.Unlock()
 	}
 	return opaque(err)
 }
@@ -129,23 +132,24 @@ func (f *File) begin() error {
 		}
 		f.group = &group{done: make(chan struct{})}
 	}
-	f.group.turns++
-	return f.run("SAVEPOINT turn")
+	f.group.size++
+	return f.run("SAVEPOINT caller")
 }
 
-// leave keeps or undoes the caller's changes, ends its turn, and waits until all that it wrote or read is on disk.
+// leave keeps or undoes the caller's changes, frees the lock, and waits until all that it wrote or read is on disk.
+// While others are queued, it leaves the commit to the last of them.
 func (f *File) leave(keep bool) error {
 	g := f.group
 	if !keep && g.err == nil {
-		g.err = f.run("ROLLBACK TO turn")
+		g.err = f.run("ROLLBACK TO caller")
 	}
 	if g.err == nil {
-		g.err = f.run("RELEASE turn")
+		g.err = f.run("RELEASE caller")
 	}
-	if g.err != nil || g.turns >= maxGroup || f.queued.Load() == 0 {
+	if g.err != nil || g.size >= maxGroup || f.queued.Load() == 0 {
 		f.commit()
 	}
-	f.turn.Unlock()
+	f.lock.Unlock()
 	<-g.done
 	return opaque(g.err)
 }
@@ -159,7 +163,7 @@ func (f *File) commit() {
 		g.err = f.run("COMMIT")
 	}
 	if g.err != nil {
-		_ = f.run("ROLLBACK") // SQLite may have done so already
+		_ = f.run("ROLLBACK") // SQLite may have done so already.
 	}
 	f.group = nil
 	close(g.done)
@@ -170,7 +174,7 @@ func (f *File) run(query string) error {
 	return f.noteDamage(err)
 }
 
-// noteDamage returns its argument.
+// noteDamage calls onDamage if an error says that the file is damaged. It returns its argument.
 func (f *File) noteDamage(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	if !ok || f.onDamage == nil {

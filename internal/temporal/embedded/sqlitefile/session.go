@@ -15,7 +15,7 @@ type connector struct{ file *File }
 func (c connector) Connect(context.Context) (driver.Conn, error) { return &session{file: c.file}, nil }
 func (c connector) Driver() driver.Driver                        { return &sqlite.Driver{} }
 
-// session is what database/sql takes for a connection. It has the file's turn for the length of a transaction.
+// session is what database/sql takes for a connection. It holds the file's lock for the length of a transaction.
 type session struct {
 	file          *File
 	inTransaction bool
@@ -38,22 +38,23 @@ func (s *session) end(keep bool) error {
 }
 
 func (s *session) ExecContext(_ context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	return inTurn(s, func() (driver.Result, error) { return s.file.exec(query, args) })
+	return runLocked(s, func() (driver.Result, error) { return s.file.exec(query, args) })
 }
 
 func (s *session) QueryContext(_ context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	return inTurn(s, func() (driver.Rows, error) { return s.file.query(query, args) })
+	return runLocked(s, func() (driver.Rows, error) { return s.file.query(query, args) })
 }
 
-// inTurn runs a statement in the session's transaction, or else in one of its own.
-func inTurn[T any](s *session, statement func() (T, error)) (result T, err error) {
+// runLocked runs a statement in the session's transaction, or else in one of its own.
+func runLocked[T any](s *session, statement func() (T, error)) (result T, err error) {
 	if !s.inTransaction {
 		if err := s.file.enter(); err != nil {
 			return result, err
 		}
 		defer func() {
-			if lost := s.file.leave(err == nil); lost != nil {
-				err = lost
+			commitErr := s.file.leave(err == nil)
+			if commitErr != nil {
+				err = commitErr
 			}
 		}()
 	}
@@ -79,8 +80,8 @@ func opaque(err error) error {
 
 // mayRollBack reports whether SQLite may have undone more than the failed statement, as on a full disk.
 func mayRollBack(err error) bool {
-	var failure *sqlite.Error
-	if !errors.As(err, &failure) {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
 		return false
 	}
 	class := failure.Code() & 0xff
@@ -115,7 +116,7 @@ func numbered(args []driver.Value) []driver.NamedValue {
 	return named
 }
 
-// rows is a result read to its end, so that it outlives the turn.
+// rows is a result read to its end, so that it can be used after the lock is freed.
 type rows struct {
 	columns []string
 	values  [][]driver.Value
@@ -125,10 +126,11 @@ func readRows(source driver.Rows) (driver.Rows, error) {
 	result := &rows{columns: source.Columns()}
 	for {
 		row := make([]driver.Value, len(result.columns))
-		switch err := source.Next(row); {
-		case errors.Is(err, io.EOF):
+		err := source.Next(row)
+		if errors.Is(err, io.EOF) {
 			return result, source.Close()
-		case err != nil:
+		}
+		if err != nil {
 			_ = source.Close()
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/recordtest"
 )
 
@@ -46,6 +47,7 @@ func randomBatch(random *rand.Rand) string {
 }
 
 func TestJoinedPartsEqualTheFlowWithoutParts(t *testing.T) {
+	testkit.Slow(t)
 	const (
 		lists = `map: {id: id, a: {each: "line[@t='a']", fields: {n: {path: n, as: decimal}, id: ../id, subs: {each: sub, fields: {n: n}}}},
   b: {each: line, fields: {n: n, share: {expr: 'decimal("n") / (total("../line/n") + 1)', scale: 3}}}, third: {each: "line[3]", fields: {n: n}},

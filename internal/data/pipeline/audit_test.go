@@ -18,7 +18,7 @@ const (
 
 func unmatched(t *testing.T, text, input string) (sentences []string) {
 	t.Helper()
-	d, err := compile(t, text).open(input)
+	d, err := compile(t, text).Open(input)
 	require.NoError(t, err)
 	paths, err := d.UnmatchedPaths(t.Context())
 	require.NoError(t, err)
@@ -111,7 +111,7 @@ targets: {out: {dir: out, format: csv, per: document, trailer: {sum: {expr: %q}}
 		if c.flow == single {
 			input = auditedJSON
 		}
-		d, err := compile(t, fmt.Sprintf(c.flow, `total("`+c.path+`")`)).open(input)
+		d, err := compile(t, fmt.Sprintf(c.flow, `total("`+c.path+`")`)).Open(input)
 		require.NoError(t, err)
 		totals, err := d.EmptyTotals(t.Context())
 		require.NoError(t, err)
@@ -128,9 +128,9 @@ func TestASchemaVouchesForAnAbsentAmount(t *testing.T) {
 <xs:element name="tx"><xs:complexType><xs:sequence><xs:element name="a" type="xs:int"/><xs:element name="b" type="xs:int" minOccurs="0"/>
 </xs:sequence></xs:complexType></xs:element></xs:sequence></xs:complexType></xs:element></xs:schema>`
 	r := compile(t, copying("transaction: /all/tx, schema: s.xsd", `format: jsonl, per: document, trailer: {b: {expr: 'total("b")'}}`), "s.xsd", schema).
-		run("<all><tx><a>1</a></tx></all>")
-	totals, err := r.document.EmptyTotals(t.Context())
+		Run("<all><tx><a>1</a></tx></all>")
+	totals, err := r.Document.EmptyTotals(t.Context())
 	require.NoError(t, err)
 	require.Empty(t, totals)
-	require.True(t, strings.HasSuffix(r.output(), `{"b":"0"}`+"\n"))
+	require.True(t, strings.HasSuffix(r.Output(), `{"b":"0"}`+"\n"))
 }

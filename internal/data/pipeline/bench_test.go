@@ -58,14 +58,14 @@ func BenchmarkIndex(b *testing.B) {
 		s := newStore(b)
 		data := []byte(input)
 		for i := 0; b.Loop(); i++ {
-			require.NoError(b, j.pipeline.Index(b.Context(), s, fmt.Sprint(i), func(int64) io.Reader { return bytes.NewReader(data) }, nil))
+			require.NoError(b, j.Pipeline.Index(b.Context(), s, fmt.Sprint(i), func(int64) io.Reader { return bytes.NewReader(data) }, nil))
 		}
 	})
 }
 
 func BenchmarkSummary(b *testing.B) {
 	workloads(b, func(b *testing.B, j *job, input string) {
-		d, err := j.open(input)
+		d, err := j.Open(input)
 		for b.Loop() && err == nil {
 			_, err = d.Summary(b.Context())
 		}
@@ -75,7 +75,7 @@ func BenchmarkSummary(b *testing.B) {
 
 func BenchmarkMap(b *testing.B) {
 	workloads(b, func(b *testing.B, j *job, input string) {
-		d, err := j.open(input)
+		d, err := j.Open(input)
 		require.NoError(b, err)
 		units, err := d.Units(b.Context(), true, 1, 100)
 		require.NoError(b, err)
@@ -92,9 +92,9 @@ func BenchmarkMap(b *testing.B) {
 // BenchmarkJoin writes the messages of each flow's last target.
 func BenchmarkJoin(b *testing.B) {
 	workloads(b, func(b *testing.B, j *job, input string) {
-		r := j.run(input)
+		r := j.Run(input)
 		for b.Loop() {
-			r.messages(len(j.flow.Targets) - 1)
+			r.Messages(len(j.Flow.Targets) - 1)
 		}
 	})
 }
@@ -102,7 +102,7 @@ func BenchmarkJoin(b *testing.B) {
 func BenchmarkOneTransaction(b *testing.B) {
 	input, _ := generate(b, sample.Statements{Count: 2500})
 	j := compile(b, example(b, "flow.yaml"))
-	d, err := j.open(input)
+	d, err := j.Open(input)
 	require.NoError(b, err)
 	units, err := d.Units(b.Context(), false, 1, 2500)
 	require.NoError(b, err)
@@ -118,3 +118,6 @@ func BenchmarkOneTransaction(b *testing.B) {
 		})
 	}
 }
+
+const productsFlow = "read: {format: csv, key: sku}" + "\nmap: {sku: sku, name: name, price: {path: unit_price, as: decimal}}" +
+	"\ntargets: {out: {dir: {path: out}, format: jsonl, per: document}}"

@@ -21,16 +21,6 @@ import (
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
-// lines is a flow that writes a map as JSON Lines.
-func lines(read, fields string) string {
-	return "read: {" + read + "}\nmap: {" + fields + "}\ntargets: {out: {dir: {path: out}, per: document, format: jsonl}}"
-}
-
-// copying is a flow whose target takes XML unmapped.
-func copying(read, target string) string {
-	return "read: {" + read + "}\ntargets: {out: {dir: {path: out}, " + target + "}}"
-}
-
 func wellFormed(t testing.TB, text string) {
 	t.Helper()
 	s := xmlscan.New(strings.NewReader(text))
@@ -51,22 +41,22 @@ func TestWhatIsATransaction(t *testing.T) {
 		`<!DOCTYPE all [<!ENTITY e "E&amp;">]><all><tx note="&e;">&e;</tx></all>`:  {`"E&","note":"E&"`},
 		`<!DOCTYPE all SYSTEM "all.dtd"><all><tx>1</tx></all>`:                     {`"1","note":null`},
 	} {
-		require.Equal(t, `{"v":`+strings.Join(want, "}\n{\"v\":")+"}\n", j.run(input).output(), input)
+		require.Equal(t, `{"v":`+strings.Join(want, "}\n{\"v\":")+"}\n", j.Run(input).Output(), input)
 	}
 }
 
 func TestTransactionPathWithPredicates(t *testing.T) {
-	r := compile(t, lines(`transaction: "/all/g[2]/tx[@t='a']"`, "v: .")).run(`<all><g><tx t="a">0</tx></g><g><tx t="a">1</tx><tx t="b">2</tx><tx t="a">3</tx></g></all>`)
-	require.Equal(t, "{\"v\":\"1\"}\n{\"v\":\"3\"}\n", r.output())
+	r := compile(t, lines(`transaction: "/all/g[2]/tx[@t='a']"`, "v: .")).Run(`<all><g><tx t="a">0</tx></g><g><tx t="a">1</tx><tx t="b">2</tx><tx t="a">3</tx></g></all>`)
+	require.Equal(t, "{\"v\":\"1\"}\n{\"v\":\"3\"}\n", r.Output())
 }
 
 func TestRootIsTheTransactionByDefault(t *testing.T) {
 	r := compile(t, lines("key: /order/@id, identity: /order/no, expect: {totals: [{of: /order/l, equals: /order/sum}]}", "a: /order/no, b: {each: l, fields: {v: .}}")).
-		run(`<order id="7"><no>N</no><l>1</l><l>2</l><sum>3</sum></order>`)
+		Run(`<order id="7"><no>N</no><l>1</l><l>2</l><sum>3</sum></order>`)
 	require.Equal(t, pipeline.Summary{Actual: 1, Identity: "N"}, r.Summary)
-	require.Equal(t, []string{"7"}, r.keys)
-	require.Equal(t, `{"a":"N","b":[{"v":"1"},{"v":"2"}]}`+"\n", r.output())
-	require.Equal(t, `<order id="7"><no>N-R1</no><l>1</l><l>2</l><sum>3</sum></order>`, r.reject(1))
+	require.Equal(t, []string{"7"}, r.Keys)
+	require.Equal(t, `{"a":"N","b":[{"v":"1"},{"v":"2"}]}`+"\n", r.Output())
+	require.Equal(t, `<order id="7"><no>N-R1</no><l>1</l><l>2</l><sum>3</sum></order>`, r.Reject(1))
 }
 
 func TestTransactionSentAloneIsWellFormed(t *testing.T) {
@@ -76,27 +66,27 @@ func TestTransactionSentAloneIsWellFormed(t *testing.T) {
 		`<all xmlns:i="i" xmlns:t="a&amp;b"><g><tx i:type="t:T"/></g></all>`:                                                       `<tx xmlns:i="i" xmlns:t="a&amp;b" i:type="t:T"/>`,
 		`<!DOCTYPE all [<!ENTITY e "x&#38;#60;"><!ATTLIST a d CDATA "1">]><all xmlns="u"><g><tx n="&e;"><a>&e;</a></tx></g></all>`: `<tx xmlns="u" n="x&lt;"><a d="1">x&lt;</a></tx>`,
 	} {
-		got := j.run(input).output()
+		got := j.Run(input).Output()
 		require.Equal(t, declaration+want+"\n", got)
 		wellFormed(t, got)
 	}
-	batch := compile(t, copying("transaction: /all/tx", "per: document")).run(`<p:all xmlns:p="u"><p:tx/><p:tx>2</p:tx></p:all>`).output()
+	batch := compile(t, copying("transaction: /all/tx", "per: document")).Run(`<p:all xmlns:p="u"><p:tx/><p:tx>2</p:tx></p:all>`).Output()
 	require.Equal(t, declaration+"<all>\n<p:tx xmlns:p=\"u\"/>\n<p:tx xmlns:p=\"u\">2</p:tx>\n</all>\n", batch)
 }
 
 func TestEachTransactionSeesItsOwnGroup(t *testing.T) {
 	r := compile(t, lines("transaction: /all/g/tx, key: ../Header", "h: ../Header, t: ../Tail, first: '/all/g[1]/Header', end: /all/End")).
-		run(`<all><g><Header>A</Header><tx/><tx/><Tail>a</Tail></g><g><Header>none</Header></g><g><tx/><Header>B</Header></g><End>z</End></all>`)
+		Run(`<all><g><Header>A</Header><tx/><tx/><Tail>a</Tail></g><g><Header>none</Header></g><g><tx/><Header>B</Header></g><End>z</End></all>`)
 	a := `{"h":"A","t":"a","first":"A","end":"z"}` + "\n"
-	require.Equal(t, a+a+`{"h":"B","t":null,"first":"A","end":"z"}`+"\n", r.output())
-	require.Equal(t, []string{"A", "A", "B"}, r.keys)
+	require.Equal(t, a+a+`{"h":"B","t":null,"first":"A","end":"z"}`+"\n", r.Output())
+	require.Equal(t, []string{"A", "A", "B"}, r.Keys)
 }
 
 func TestTwoNamespacesAreRefused(t *testing.T) {
 	const input = "<all xmlns:a='urn:a' xmlns:b='urn:b'><a:tx>1</a:tx>\n<b:tx>2</b:tx></all>"
-	reason := compile(t, lines("transaction: /all/tx", "v: .")).refusal(input)
+	reason := compile(t, lines("transaction: /all/tx", "v: .")).Refusal(input)
 	require.Contains(t, reason, `line 2: tx in read.transaction matches elements in two namespaces, "urn:a" and "urn:b"`)
-	require.Equal(t, "{\"v\":\"2\"}\n", compile(t, lines("transaction: /all/n:tx, namespaces: {n: 'urn:b'}", "v: .")).run(input).output())
+	require.Equal(t, "{\"v\":\"2\"}\n", compile(t, lines("transaction: /all/n:tx, namespaces: {n: 'urn:b'}", "v: .")).Run(input).Output())
 }
 
 func TestWrongTransactionPathIsRefused(t *testing.T) {
@@ -110,7 +100,7 @@ func TestWrongTransactionPathIsRefused(t *testing.T) {
 		{"/all/list/n:*", two, "/all/list/order (2 times)"},
 		{"/batch/order", `<invoice/>`, "the root element is invoice"},
 	} {
-		reason := compile(t, lines("namespaces: {n: v}, transaction: "+c.path, "v: .")).refusal(c.input)
+		reason := compile(t, lines("namespaces: {n: v}, transaction: "+c.path, "v: .")).Refusal(c.input)
 		require.Contains(t, reason, "nothing matches read.transaction "+c.path)
 		require.Contains(t, reason, c.want)
 	}
@@ -118,14 +108,14 @@ func TestWrongTransactionPathIsRefused(t *testing.T) {
 
 func TestEmptyBatchIsComplete(t *testing.T) {
 	for _, input := range []string{`<all/>`, `<all><head><line/><line/></head><txRef/><count>0</count></all>`} {
-		r := compile(t, copying("transaction: /all/tx", "per: document, envelope: source")).run(input)
+		r := compile(t, copying("transaction: /all/tx", "per: document, envelope: source")).Run(input)
 		require.Equal(t, pipeline.Summary{}, r.Summary)
-		require.Empty(t, r.units)
-		require.Equal(t, input, r.join(0, 1, nil))
+		require.Empty(t, r.Units)
+		require.Equal(t, input, r.Join(0, 1, nil))
 	}
-	stated := compile(t, lines("transaction: /all/tx, expect: {count: /all/count}", "v: .")).run(`<all><party id="1"/><party id="2"/><count>0</count></all>`)
+	stated := compile(t, lines("transaction: /all/tx, expect: {count: /all/count}", "v: .")).Run(`<all><party id="1"/><party id="2"/><count>0</count></all>`)
 	require.Equal(t, pipeline.Summary{Stated: new(int64(0))}, stated.Summary)
-	valid := compile(t, example(t, "flow.yaml")).run(
+	valid := compile(t, example(t, "flow.yaml")).Run(
 		`<StatementBatch xmlns="urn:example:statements"><Sender/><Trailer><Count>0</Count><Total>0.00</Total></Trailer></StatementBatch>`)
 	require.Equal(t, pipeline.Summary{Stated: new(int64(0))}, valid.Summary)
 }
@@ -148,10 +138,10 @@ targets:
 	} {
 		saved, err := c.encoding.NewEncoder().String(fmt.Sprintf("<?xml version=\"1.0\" encoding=%q?>\r\n<all>\r\n<tx>%s\r\n</tx><h>%[2]s</h></all>\r\n", name, c.text))
 		require.NoError(t, err)
-		r := j.run(saved)
-		require.Equal(t, fmt.Sprintf(`{"v":"%s\n","h":"%[1]s"}`+"\n", c.text), r.output(), name)
-		require.Equal(t, []string{saved}, r.messages(1), name)
-		require.Equal(t, saved, r.reject(1), name)
+		r := j.Run(saved)
+		require.Equal(t, fmt.Sprintf(`{"v":"%s\n","h":"%[1]s"}`+"\n", c.text), r.Output(), name)
+		require.Equal(t, []string{saved}, r.Messages(1), name)
+		require.Equal(t, saved, r.Reject(1), name)
 	}
 }
 
@@ -160,9 +150,9 @@ func TestValuesAcrossWindowBoundaries(t *testing.T) {
 	const one, count = `<tx><k>大&amp;<![CDATA[é]]></k><n>1.5</n></tx>`, 40
 	for shift := range len(one) {
 		padding := "<!--" + strings.Repeat(" ", 1<<20-20*len(one)+shift) + "-->"
-		r := j.run("<all><tx/>" + padding + strings.Repeat(one, count) + "<sum>60</sum></all>")
+		r := j.Run("<all><tx/>" + padding + strings.Repeat(one, count) + "<sum>60</sum></all>")
 		require.Empty(t, r.Mismatches)
-		require.Equal(t, "{\"v\":null}\n"+strings.Repeat("{\"v\":\"大&é\"}\n", count), r.output())
+		require.Equal(t, "{\"v\":null}\n"+strings.Repeat("{\"v\":\"大&é\"}\n", count), r.Output())
 	}
 }
 
@@ -175,18 +165,14 @@ func TestBrokenDocumentsAreRefused(t *testing.T) {
 		"":                        "empty",
 		`<!DOCTYPE all [<!ENTITY e SYSTEM "e.txt">]><all><tx>&e;</tx></all>`: "&e;",
 	} {
-		require.Contains(t, j.refusal(input), want)
+		require.Contains(t, j.Refusal(input), want)
 	}
 }
 
-type failing struct{ err error }
-
-func (f failing) Read([]byte) (int, error) { return 0, f.err }
-
 func TestReadErrorsAreNoRefusal(t *testing.T) {
 	outage := errors.New("outage")
-	err := compile(t, lines("transaction: /all/tx", "v: .")).pipeline.Index(t.Context(), newStore(t), "index", func(int64) io.Reader {
-		return io.MultiReader(bytes.NewReader([]byte("<all><tx/>")), failing{outage})
+	err := compile(t, lines("transaction: /all/tx", "v: .")).Pipeline.Index(t.Context(), newStore(t), "index", func(int64) io.Reader {
+		return io.MultiReader(bytes.NewReader([]byte("<all><tx/>")), failing{Err: outage})
 	}, nil)
 	require.Equal(t, outage, err)
 }
@@ -194,11 +180,11 @@ func TestReadErrorsAreNoRefusal(t *testing.T) {
 func TestKeys(t *testing.T) {
 	input := `<all><tx><r t="a">x</r><r t="b"> ../x </r></tx><tx><r t="b">../x</r></tx><tx/><tx><r t="b">a <i>b?c</i></r></tx></all>`
 	for _, key := range []string{`"r[@t='b']"`, `"r[@t='b'][1]"`, `"r[@t='b'][../r]"`} {
-		require.Equal(t, []string{"../x", "../x", "", "a b?c"}, compile(t, lines("transaction: /all/tx, key: "+key, "v: .")).run(input).keys)
+		require.Equal(t, []string{"../x", "../x", "", "a b?c"}, compile(t, lines("transaction: /all/tx, key: "+key, "v: .")).Run(input).Keys)
 	}
-	r := compile(t, lines("transaction: /all/tx, key: .", "v: .")).run("<all><tx>" + strings.Repeat("é", 5000) + "</tx></all>")
-	require.Contains(t, r.invalid[1][0].Message, "the key is longer than the limit of 1024 bytes")
-	require.Equal(t, strings.Repeat("é", 50), r.units[0].Key)
+	r := compile(t, lines("transaction: /all/tx, key: .", "v: .")).Run("<all><tx>" + strings.Repeat("é", 5000) + "</tx></all>")
+	require.Contains(t, r.Problems[1][0].Message, "the key is longer than the limit of 1024 bytes")
+	require.Equal(t, strings.Repeat("é", 50), r.Units[0].Key)
 }
 
 func TestRulesAndLookups(t *testing.T) {
@@ -212,29 +198,29 @@ lookups:
 map:
   account: {expr: 'lookup("accounts", value("account"))'}
   rate: {path: ../rate, as: decimal}
-targets: {out: {dir: {path: out}, per: document, format: jsonl}}`).run(`<all>
+targets: {out: {dir: {path: out}, per: document, format: jsonl}}`).Run(`<all>
 <tx id="a"><account>2</account><debit>1.5</debit><credit>1.50</credit></tx>
 <tx id="b"><debit>1</debit></tx>
 <chart><account no="1"><name>Cash</name></account><account no="2"><name>Bank</name></account></chart><rate>2</rate></all>`)
-	require.Equal(t, `{"account":"Bank","rate":2}`+"\n", r.output())
-	require.Equal(t, []string{"a", "b"}, r.keys)
-	require.Equal(t, "the entry does not balance", r.invalid[2][0].Message)
-	require.EqualValues(t, 3, r.invalid[2][0].Line)
+	require.Equal(t, `{"account":"Bank","rate":2}`+"\n", r.Output())
+	require.Equal(t, []string{"a", "b"}, r.Keys)
+	require.Equal(t, "the entry does not balance", r.Problems[2][0].Message)
+	require.EqualValues(t, 3, r.Problems[2][0].Line)
 }
 
 func TestProblemsNameTheSourceLine(t *testing.T) {
-	r := compile(t, lines("transaction: /all/tx", "a: {path: a, as: integer}, b: {path: ../b, as: integer}")).run("<all>\r\n<tx/>\r\n<tx>\r\n\r<a>x</a></tx>\n<b>y</b></all>")
-	require.Len(t, r.invalid[2], 2)
-	require.EqualValues(t, []int64{5, 6}, []int64{r.invalid[2][0].Line, r.invalid[2][1].Line})
+	r := compile(t, lines("transaction: /all/tx", "a: {path: a, as: integer}, b: {path: ../b, as: integer}")).Run("<all>\r\n<tx/>\r\n<tx>\r\n\r<a>x</a></tx>\n<b>y</b></all>")
+	require.Len(t, r.Problems[2], 2)
+	require.EqualValues(t, []int64{5, 6}, []int64{r.Problems[2][0].Line, r.Problems[2][1].Line})
 }
 
 func TestMapTakesOnlyWhatIsWanted(t *testing.T) {
-	r := compile(t, lines("transaction: /all/tx", "v: ., c: {expr: change}")).run(`<all><tx>1</tx><tx>2</tx><tx>3</tx><tx>4</tx></all>`)
-	clear(r.pieces)
-	require.NoError(t, r.document.Map(t.Context(), pipeline.Work{
-		Unit: r.units[0], Want: func(n int64) bool { return n%2 == 0 }, Change: func(n int64) string { return fmt.Sprint("c", n) },
+	r := compile(t, lines("transaction: /all/tx", "v: ., c: {expr: change}")).Run(`<all><tx>1</tx><tx>2</tx><tx>3</tx><tx>4</tx></all>`)
+	clear(r.Pieces)
+	require.NoError(t, r.Document.Map(t.Context(), pipeline.Work{
+		Unit: r.Units[0], Want: func(n int64) bool { return n%2 == 0 }, Change: func(n int64) string { return fmt.Sprint("c", n) },
 	}, r))
-	require.Equal(t, "{\"v\":\"2\",\"c\":\"c2\"}\n{\"v\":\"4\",\"c\":\"c4\"}\n", r.output())
+	require.Equal(t, "{\"v\":\"2\",\"c\":\"c2\"}\n{\"v\":\"4\",\"c\":\"c4\"}\n", r.Output())
 }
 
 func TestBatchHeaderReadsOutsideValues(t *testing.T) {
@@ -247,15 +233,15 @@ targets:
     format: jsonl
     map: {v: .}
     header: {sender: /all/sender, group: ../@id}
-    trailer: {n: {expr: count}, sum: {expr: 'total(".")'}}`).run(`<all><g id="G"><tx>1</tx><tx>2</tx></g><sender>S</sender></all>`)
-	require.Equal(t, `{"sender":"S","group":"G"}`+"\n"+`{"v":"1"}`+"\n"+`{"v":"2"}`+"\n"+`{"n":"2","sum":"3"}`+"\n", r.output())
+    trailer: {n: {expr: count}, sum: {expr: 'total(".")'}}`).Run(`<all><g id="G"><tx>1</tx><tx>2</tx></g><sender>S</sender></all>`)
+	require.Equal(t, `{"sender":"S","group":"G"}`+"\n"+`{"v":"1"}`+"\n"+`{"v":"2"}`+"\n"+`{"n":"2","sum":"3"}`+"\n", r.Output())
 }
 
 func TestGoMapperSeesTheWholeTransaction(t *testing.T) {
 	f := load(t, lines("transaction: /all/tx", "v: {go: second}"))
 	p, err := pipeline.Compile(f, map[string]mapping.GoMapper{"second": func(e *etree.Element) (*etree.Element, error) { return e.SelectElement("b"), nil }})
 	require.NoError(t, err)
-	require.Equal(t, `{"v":"2"}`+"\n", (&job{t, f, p}).run(`<all><tx><a>1</a><b>2</b></tx></all>`).output())
+	require.Equal(t, `{"v":"2"}`+"\n", (&job{T: t, Flow: f, Pipeline: p}).Run(`<all><tx><a>1</a><b>2</b></tx></all>`).Output())
 }
 
 func TestMistakesInTheFlow(t *testing.T) {

@@ -24,12 +24,12 @@ func TestAValueIsAStringByDefault(t *testing.T) {
 		`format: csv, csv: {delimiter: ";", decimal: ",", header: false}, map: {x: x}`: "2,50",
 		"format: fixed, map: {x: {path: x, width: 6}}":                                 "  2.50",
 	} {
-		require.Equal(t, want+"\n", compile(t, fields+copying("transaction: /all/tx", target)).run(oneTransaction).output(), target)
+		require.Equal(t, want+"\n", compile(t, fields+copying("transaction: /all/tx", target)).Run(oneTransaction).Output(), target)
 	}
 }
 
 func TestGroupValueWithoutInIsExplained(t *testing.T) {
-	r := compile(t, lines("transaction: /Doc/Grp/Tx, identity: /Doc/Hdr/ID, expect: {count: ../@nb}", "v: Amt")).run(transfers)
+	r := compile(t, lines("transaction: /Doc/Grp/Tx, identity: /Doc/Hdr/ID, expect: {count: ../@nb}", "v: Amt")).Run(transfers)
 	require.Equal(t, []string{`the stated count ../@nb cannot be read: it has different values, "3" on line 5 and "1" on line 13; ` +
 		"the document holds 4; if each group states its own, add in: /Doc/Grp"}, r.Mismatches)
 	require.Equal(t, []string{"read.identity /Doc/Hdr/ID is not in the document, so it is known only by its content"}, r.Notes)
@@ -38,28 +38,28 @@ func TestGroupValueWithoutInIsExplained(t *testing.T) {
 func TestRejectRestatesExpressions(t *testing.T) {
 	j := compile(t, lines(`transaction: /s/e, expect: {count: {expr: 'decimal("Records") - 2'}, totals: [
   {of: ., equals: {expr: 'decimal("Cents") / 100'}}, {of: ., equals: {expr: 'decimal("Close") - decimal("Open")'}}]}`, "v: ."))
-	r := j.run(`<s><Open>10.00</Open><e>1.25</e><e>2.50</e><Close>13.75</Close><Cents>375</Cents><Records>4</Records></s>`)
+	r := j.Run(`<s><Open>10.00</Open><e>1.25</e><e>2.50</e><Close>13.75</Close><Cents>375</Cents><Records>4</Records></s>`)
 	require.Empty(t, r.Mismatches)
-	unmarked, _, _ := strings.Cut(r.reject(2), "<!--")
+	unmarked, _, _ := strings.Cut(r.Reject(2), "<!--")
 	require.Equal(t, `<s><Open>10.00</Open><e>2.50</e><Close>12.50</Close><Cents>250</Cents><Records>3</Records></s>`, unmarked)
-	require.Empty(t, j.run(unmarked).Mismatches)
+	require.Empty(t, j.Run(unmarked).Mismatches)
 }
 
 func TestRejectWithACorrectedAmountGoesThrough(t *testing.T) {
 	j := compile(t, copying(transfersRead+`, rules: [{assert: 'decimal("Amt") < 4', message: Too much.}]`, "envelope: source"))
-	r := j.run(transfers)
-	require.Equal(t, "Too much.", r.invalid[4][0].Message)
-	require.Equal(t, 1, strings.Count(j.run(r.reject(4)).reject(1), "Rejected by Tranche"))
+	r := j.Run(transfers)
+	require.Equal(t, "Too much.", r.Problems[4][0].Message)
+	require.Equal(t, 1, strings.Count(j.Run(r.Reject(4)).Reject(1), "Rejected by Tranche"))
 
-	corrected := strings.Replace(r.reject(4), "<p:Amt>4.10", "<p:Amt>0.41", 1)
-	again := j.run(corrected)
+	corrected := strings.Replace(r.Reject(4), "<p:Amt>4.10", "<p:Amt>0.41", 1)
+	again := j.Run(corrected)
 	require.Empty(t, again.Mismatches)
-	require.Empty(t, again.invalid)
+	require.Empty(t, again.Problems)
 	require.Contains(t, again.Notes[0], "accepted because this is a corrected reject: /Doc/Hdr/Sum on line 4 states a total of 4.10")
-	require.Equal(t, strings.ReplaceAll(corrected, "4.10", "0.41"), again.output())
+	require.Equal(t, strings.ReplaceAll(corrected, "4.10", "0.41"), again.Output())
 
-	require.NotEmpty(t, j.run(strings.Replace(corrected, "<p:Tx>", "<p:Tx><p:Amt>1</p:Amt></p:Tx><p:Tx>", 1)).Mismatches, "two transactions")
-	require.NotEmpty(t, j.run(corrected[:strings.Index(corrected, "<!-- Rejected")]).Mismatches, "without the mark")
+	require.NotEmpty(t, j.Run(strings.Replace(corrected, "<p:Tx>", "<p:Tx><p:Amt>1</p:Amt></p:Tx><p:Tx>", 1)).Mismatches, "two transactions")
+	require.NotEmpty(t, j.Run(corrected[:strings.Index(corrected, "<!-- Rejected")]).Mismatches, "without the mark")
 }
 
 // If each transaction read all its siblings anew, this would take minutes.
@@ -67,9 +67,9 @@ func TestPathsOverSiblingsInALargeGroup(t *testing.T) {
 	const count = 30_000
 	input := "<a><g>" + strings.Repeat("<t><v>1</v></t>", count) + "<t k='x'><v>2</v></t></g><g><t><v>7</v></t></g></a>"
 	r := compile(t, lines("transaction: /a/g/t", `g: {expr: 'total("../t/v")'}, all: {expr: 'total("/a/g/t/v")'}, x: "../t[@k='x']/v",
-  l: {each: v, fields: {g: {expr: 'total("../../t/v")'}}}`)).run(input)
+  l: {each: v, fields: {g: {expr: 'total("../../t/v")'}}}`)).Run(input)
 	const row = `{"g":"%d","all":"30009","x":%s,"l":[{"g":"%[1]d"}]}` + "\n"
-	same(t, strings.Repeat(fmt.Sprintf(row, count+2, `"2"`), count+1)+fmt.Sprintf(row, 7, "null"), r.output())
+	same(t, strings.Repeat(fmt.Sprintf(row, count+2, `"2"`), count+1)+fmt.Sprintf(row, 7, "null"), r.Output())
 }
 
 func TestPathsOverSiblingsInALargeFlatFile(t *testing.T) {
@@ -77,13 +77,13 @@ func TestPathsOverSiblingsInALargeFlatFile(t *testing.T) {
 	const fields = `
 map: {sum: {expr: 'total("../detail/v")'}, x: "../detail[k='x']/v"}
 targets: {out: {dir: out, format: jsonl, per: document}}`
-	r := compile(t, "read: {format: csv, records: {detail: {starts: D, columns: [type, k, v]}}}"+fields).run(strings.Repeat("D,a,1\n", count) + "D,x,2\n")
+	r := compile(t, "read: {format: csv, records: {detail: {starts: D, columns: [type, k, v]}}}"+fields).Run(strings.Repeat("D,a,1\n", count) + "D,x,2\n")
 	const row = `{"sum":"%d","x":%s}` + "\n"
-	same(t, strings.Repeat(fmt.Sprintf(row, count+2, `"2"`), count+1), r.output())
+	same(t, strings.Repeat(fmt.Sprintf(row, count+2, `"2"`), count+1), r.Output())
 
 	const records = "read: {format: fixed, records: {batch: {starts: B}, detail: {starts: D, in: batch, columns: {k: [2, 1], v: [3, 1]}}}}"
-	r = compile(t, records+fields).run("B\n" + strings.Repeat("Da1\n", count) + "Dx2\nB\nDa7\n")
-	same(t, strings.Repeat(fmt.Sprintf(row, count+2, `"2"`), count+1)+fmt.Sprintf(row, 7, "null"), r.output())
+	r = compile(t, records+fields).Run("B\n" + strings.Repeat("Da1\n", count) + "Dx2\nB\nDa7\n")
+	same(t, strings.Repeat(fmt.Sprintf(row, count+2, `"2"`), count+1)+fmt.Sprintf(row, 7, "null"), r.Output())
 }
 
 func TestATotalOverGroupsOfRowsNamesTheirLines(t *testing.T) {
@@ -92,14 +92,14 @@ map: {sum: {expr: 'total("../detail/%s")'}}
 targets: {out: {dir: out, format: jsonl, per: document}}`
 	_, err := pipeline.Compile(load(t, fmt.Sprintf(flow, "v")), nil)
 	require.ErrorContains(t, err, "write ../detail/lines/v for every row")
-	same(t, strings.Repeat(`{"sum":"7"}`+"\n", 2), compile(t, fmt.Sprintf(flow, "lines/v")).run("D,a,1\nD,a,2\nD,b,4\n").output())
+	same(t, strings.Repeat(`{"sum":"7"}`+"\n", 2), compile(t, fmt.Sprintf(flow, "lines/v")).Run("D,a,1\nD,a,2\nD,b,4\n").Output())
 }
 
 func TestSearchesOfALongTrailer(t *testing.T) {
 	const count = 10_000
 	input := "<a>" + strings.Repeat("<t/>", count) + strings.Repeat("<h>1</h>", 40_000) + "<h k='x'>2</h></a>"
-	r := compile(t, lines("transaction: /a/t", `sum: {expr: 'total("/a/h")'}, x: "../h[@k='x']"`)).run(input)
-	same(t, strings.Repeat(`{"sum":"40002","x":"2"}`+"\n", count), r.output())
+	r := compile(t, lines("transaction: /a/t", `sum: {expr: 'total("/a/h")'}, x: "../h[@k='x']"`)).Run(input)
+	same(t, strings.Repeat(`{"sum":"40002","x":"2"}`+"\n", count), r.Output())
 }
 
 func TestALookupFileHasALimit(t *testing.T) {
@@ -109,9 +109,9 @@ func TestALookupFileHasALimit(t *testing.T) {
 }
 
 func TestFaultInASiblingNamesItsLine(t *testing.T) {
-	r := compile(t, lines("transaction: /a/t", `g: {expr: 'total("../t/v")'}`)).run("<a>\n<t><v>1</v></t>\n<t><v>x</v></t></a>")
-	require.Equal(t, `g: "x" is not a number (on line 3)`, r.invalid[1][0].Message)
-	require.EqualValues(t, 2, r.invalid[1][0].Line)
+	r := compile(t, lines("transaction: /a/t", `g: {expr: 'total("../t/v")'}`)).Run("<a>\n<t><v>1</v></t>\n<t><v>x</v></t></a>")
+	require.Equal(t, `g: "x" is not a number (on line 3)`, r.Problems[1][0].Message)
+	require.EqualValues(t, 2, r.Problems[1][0].Line)
 }
 
 func TestSchemaKeepsListsOfOneWhereverItTells(t *testing.T) {
@@ -129,7 +129,7 @@ func TestSchemaKeepsListsOfOneWhereverItTells(t *testing.T) {
 		lines(keyedRead, "t: {copy: .}, c: {copy: c}, one: {copy: one}"):          `{"t":` + whole + `,"c":["2"],"one":"1"}`,
 		"map: {t: {copy: .}}\n" + copying(keyedRead, "format: json, map: {u: t}"): `{"u":` + whole + "}",
 	} {
-		require.JSONEq(t, want, compile(t, text, "s.xsd", schema).run(input).output(), text)
+		require.JSONEq(t, want, compile(t, text, "s.xsd", schema).Run(input).Output(), text)
 	}
 }
 
@@ -137,7 +137,7 @@ func TestSchemaKeepsListsOfOneWhereverItTells(t *testing.T) {
 func TestAPackTakesAllThatFitsItsBytesAndItsCount(t *testing.T) {
 	long := strings.Repeat("x", 1023) + "\n"
 	input := "k\n" + strings.Repeat("1\n", 65_536) + strings.Repeat(long, 300) + strings.Repeat("y", 300<<10) + "\n" + long
-	d, err := compile(t, "read: {format: csv}\ntargets: {out: {dir: out, format: jsonl}}").open(input)
+	d, err := compile(t, "read: {format: csv}\ntargets: {out: {dir: out, format: jsonl}}").Open(input)
 	require.NoError(t, err)
 	units, err := d.Units(t.Context(), true, 1, 10)
 	require.NoError(t, err)

@@ -15,13 +15,13 @@ const recounted = `envelope: source, set: {
 
 func TestEnvelopeWithNothingChangedIsTheInput(t *testing.T) {
 	for _, read := range []string{"transaction: /Doc/Grp/Tx", "transaction: /Doc/*/Tx", "transaction: /Doc/Grp", "key: Hdr/Id", "parts: {line: Grp/Tx, size: 1}"} {
-		require.Equal(t, transfers, compile(t, copying(read, "per: document, envelope: source")).run(transfers).output(), read)
+		require.Equal(t, transfers, compile(t, copying(read, "per: document, envelope: source")).Run(transfers).Output(), read)
 	}
 }
 
 func TestEnvelopeDropsEmptiedGroupsAndRecounts(t *testing.T) {
-	r := compile(t, copying(transfersRead, "per: document, max: 2, "+recounted)).run(transfers)
-	messages := r.messages(0)
+	r := compile(t, copying(transfersRead, "per: document, max: 2, "+recounted)).Run(transfers)
+	messages := r.Messages(0)
 	require.Len(t, messages, 2)
 	require.NotContains(t, messages[0], "id='B")
 	require.Equal(t, `<?xml version='1.0'?>
@@ -53,8 +53,8 @@ func TestEveryEnvelopeMeetsItsOwnCountsAndTotals(t *testing.T) {
 		"per: transaction, map: {Amt: {path: Amt, as: decimal}}": {1, 1, 1, 1},
 	} {
 		var counts []int64
-		for _, message := range compile(t, copying(transfersRead, target+", "+recounted)).run(transfers).messages(0) {
-			r := check.run(message)
+		for _, message := range compile(t, copying(transfersRead, target+", "+recounted)).Run(transfers).Messages(0) {
+			r := check.Run(message)
 			require.Empty(t, r.Mismatches, "%s\n%s", target, message)
 			counts = append(counts, r.Actual)
 		}
@@ -64,17 +64,17 @@ func TestEveryEnvelopeMeetsItsOwnCountsAndTotals(t *testing.T) {
 
 func TestEnvelopeAroundEachPart(t *testing.T) {
 	r := compile(t, copying("transaction: /a/t, parts: {line: l, size: 2}", `per: part, envelope: source, set: {/a/@sum: {expr: 'total("l")'}, /a/id: {expr: 'string(part) + "/" + string(parts)'}}`)).
-		run(`<a sum="6"><id/><t><h/><l>1</l><l>2</l><l>3</l><z/></t></a>`)
+		Run(`<a sum="6"><id/><t><h/><l>1</l><l>2</l><l>3</l><z/></t></a>`)
 	require.Equal(t, []string{
 		`<a sum="3"><id>1/2</id><t><h/><l>1</l><l>2</l><z/></t></a>`,
 		`<a sum="3"><id>2/2</id><t><h/><l>3</l><z/></t></a>`,
-	}, r.messages(0))
+	}, r.Messages(0))
 }
 
 func TestFaultInASettingIsARefusal(t *testing.T) {
-	r := compile(t, copying(transfersRead, "per: document, envelope: source, set: {/Doc/Hdr/Nb: {path: /Doc/Hdr/Id, as: integer}}")).run(transfers)
+	r := compile(t, copying(transfersRead, "per: document, envelope: source, set: {/Doc/Hdr/Nb: {path: /Doc/Hdr/Id, as: integer}}")).Run(transfers)
 	var refusal *problem.Refusal
-	require.ErrorAs(t, r.document.Join(t.Context(), new(strings.Builder), 0, 1, sequence(r.pieces[0])), &refusal)
+	require.ErrorAs(t, r.Document.Join(t.Context(), new(strings.Builder), 0, 1, sequence(r.Pieces[0])), &refusal)
 	require.Contains(t, refusal.Reason, "M1")
 }
 
@@ -82,8 +82,8 @@ func TestEnvelopeOfManyGroups(t *testing.T) {
 	const read = `transaction: /all/g/tx, expect: {count: "@n", in: .., totals: [{of: v, equals: sum, in: ..}]}`
 	input := "<all>" + strings.Repeat("<g n='3'><sum/><tx><v>1</v></tx><tx><v>2</v></tx><tx><v>4</v></tx></g>", 9000) + "</all>"
 	for _, fields := range []string{"", "map: {v: v}, "} {
-		out := compile(t, copying(read, fields+`per: document, when: number % 5 > 1, envelope: source, set: {../@n: {expr: count}, ../sum: {expr: 'total("v")'}}`)).run(input).output()
-		r := compile(t, lines(read, "v: v")).run(out)
+		out := compile(t, copying(read, fields+`per: document, when: number % 5 > 1, envelope: source, set: {../@n: {expr: count}, ../sum: {expr: 'total("v")'}}`)).Run(input).Output()
+		r := compile(t, lines(read, "v: v")).Run(out)
 		require.Empty(t, r.Mismatches)
 		require.EqualValues(t, 27_000*3/5, r.Actual)
 	}
@@ -95,13 +95,13 @@ func TestSettingThatCannotBeMeantIsRefused(t *testing.T) {
 		"../@nbr: count":  "sets ../@nbr, which is not in the document",
 		"/Doc/Hdr: count": "sets /Doc/Hdr, which on line 4 holds elements and not a value; name one of them, such as Id",
 	} {
-		require.Contains(t, compile(t, copying(transfersRead, "envelope: source, set: {"+set+"}")).refusal(transfers), want)
+		require.Contains(t, compile(t, copying(transfersRead, "envelope: source, set: {"+set+"}")).Refusal(transfers), want)
 	}
 }
 
 func TestSettingOfAnOptionalElementIsNoted(t *testing.T) {
 	j := compile(t, copying(keyedRead, "envelope: source, set: {/all/id: {const: AB00000001}}"), "s.xsd", keyed("", ""))
-	require.Equal(t, []string{"target out sets /all/id, which is not in the document"}, j.run(`<all xmlns="u"><tx><l>1</l></tx></all>`).Notes)
+	require.Equal(t, []string{"target out sets /all/id, which is not in the document"}, j.Run(`<all xmlns="u"><tx><l>1</l></tx></all>`).Notes)
 }
 
 func TestMappedTransactionTakesItsSourcesPlace(t *testing.T) {
@@ -112,6 +112,6 @@ func TestMappedTransactionTakesItsSourcesPlace(t *testing.T) {
 		`<all xmlns='u'><tx xmlns='v'><a>1</a></tx></all>`:     `<all xmlns='u'><tx xmlns="v"><b>1</b></tx></all>`,
 		`<all><p:tx xmlns:p='u'><a>1</a></p:tx></all>`:         `<all><p:tx xmlns:p="u"><b>1</b></p:tx></all>`,
 	} {
-		require.Equal(t, want, j.run(input).output())
+		require.Equal(t, want, j.Run(input).Output())
 	}
 }

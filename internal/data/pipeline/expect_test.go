@@ -43,8 +43,8 @@ func TestEverySpellingOfAGroupTotal(t *testing.T) {
 		`{of: {expr: 'decimal("Amt") * 2'}, equals: {expr: 'decimal("Sum") * 2'}, in: /Doc/Grp}`,
 	} {
 		j := compile(t, lines("transaction: /Doc/Grp/Tx, expect: {totals: ["+total+"]}", "v: Amt"))
-		require.Empty(t, j.run(transfers).Mismatches, total)
-		found := j.run(strings.Replace(transfers, "4.1<", "4.11<", 1)).Mismatches
+		require.Empty(t, j.Run(transfers).Mismatches, total)
+		found := j.Run(strings.Replace(transfers, "4.1<", "4.11<", 1)).Mismatches
 		require.Len(t, found, 1, total)
 		require.Contains(t, found[0], "the group on line 13")
 	}
@@ -52,7 +52,7 @@ func TestEverySpellingOfAGroupTotal(t *testing.T) {
 
 func TestMismatchesNameTheirCause(t *testing.T) {
 	j := compile(t, lines(transfersRead, "v: {path: Amt, as: decimal}"))
-	r := j.run(transfers)
+	r := j.Run(transfers)
 	require.Empty(t, r.Mismatches)
 	require.EqualValues(t, 4, *r.Stated)
 	require.Equal(t, "M1", r.Identity)
@@ -65,14 +65,14 @@ func TestMismatchesNameTheirCause(t *testing.T) {
 		{"<p:Amt>3.00</p:Amt>", "", "is 7.10, with no value from transaction 3 (line 11)"},
 		{"<p:End/>", "<p:Grp nb='2'><p:Sum>0</p:Sum></p:Grp>", "states a count of 2, but the group on line 17 holds 0"},
 	} {
-		found := j.run(strings.Replace(transfers, c.old, c.changed, 1)).Mismatches
+		found := j.Run(strings.Replace(transfers, c.old, c.changed, 1)).Mismatches
 		require.NotEmpty(t, found, c.want)
 		require.Contains(t, found[0], c.want)
 	}
 }
 
 func TestMismatchesAreCapped(t *testing.T) {
-	r := compile(t, lines(`transaction: /a/g/t, expect: {count: "@n", in: ..}`, "v: .")).run("<a>" + strings.Repeat(`<g n="2"><t/></g>`, 50) + "</a>")
+	r := compile(t, lines(`transaction: /a/g/t, expect: {count: "@n", in: ..}`, "v: .")).Run("<a>" + strings.Repeat(`<g n="2"><t/></g>`, 50) + "</a>")
 	require.Len(t, r.Mismatches, 21)
 	require.Equal(t, "30 more counts or totals do not match", r.Mismatches[20])
 	require.EqualValues(t, 100, *r.Stated)
@@ -81,7 +81,7 @@ func TestMismatchesAreCapped(t *testing.T) {
 func TestRejectRestatesCountsAndTotals(t *testing.T) {
 	j := compile(t, lines(transfersRead, "v: {path: Amt, as: decimal}"))
 	for _, fault := range []string{"<p:Amt>2,00</p:Amt>", "<p:Amount>2.00</p:Amount>"} {
-		reject := j.run(strings.Replace(transfers, "<p:Amt>2.00</p:Amt>", fault, 1)).reject(2)
+		reject := j.Run(strings.Replace(transfers, "<p:Amt>2.00</p:Amt>", fault, 1)).Reject(2)
 		require.Equal(t, `<?xml version='1.0'?>
 <!-- run 7 -->
 <p:Doc xmlns:p="urn:pay">
@@ -96,8 +96,8 @@ func TestRejectRestatesCountsAndTotals(t *testing.T) {
 <?done?>
 <!-- Rejected by Tranche. While this comment stays, the stated totals follow the corrected amounts. -->
 `, reject)
-		r := j.run(strings.Replace(reject, fault, "<p:Amt>2.00</p:Amt>", 1))
+		r := j.Run(strings.Replace(reject, fault, "<p:Amt>2.00</p:Amt>", 1))
 		require.Empty(t, r.Mismatches)
-		require.Equal(t, `{"v":2.00}`+"\n", r.output())
+		require.Equal(t, `{"v":2.00}`+"\n", r.Output())
 	}
 }

@@ -31,8 +31,8 @@ targets:
 		if text, err := codec.Decode(nil, strings.NewReader(input)); err != nil || !text.IsAsSaved() || strings.HasPrefix(input, "\x1f") {
 			return
 		}
-		j := &job{t, j.flow, j.pipeline}
-		d, err := j.open(input)
+		j := j.In(t)
+		d, err := j.Open(input)
 		if err == nil {
 			_, err = d.Summary(t.Context())
 		}
@@ -40,15 +40,15 @@ targets:
 			require.ErrorAs(t, err, new(*problem.Refusal))
 			return
 		}
-		r := j.mapAll(d, true)
-		if len(r.invalid) == 0 {
-			require.Equal(t, input, r.join(0, 1, r.pieces[0]))
+		r := j.MapAll(d, true)
+		if len(r.Problems) == 0 {
+			require.Equal(t, input, r.Join(0, 1, r.Pieces[0]))
 		}
-		for _, message := range slices.Concat(r.messages(1), r.messages(2), r.messages(3)) {
+		for _, message := range slices.Concat(r.Messages(1), r.Messages(2), r.Messages(3)) {
 			wellFormed(t, message)
 		}
 		for number := range r.Actual {
-			wellFormed(t, r.reject(number+1))
+			wellFormed(t, r.Reject(number+1))
 		}
 	})
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/data/pipeline"
-	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/store"
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/sample"
 )
 
@@ -55,13 +55,14 @@ const flatGroupsFlow = `format: csv, group_by: id, parts: {line: lines, size: 1}
 	`expect: {count: n, in: g, totals: [{of: lines/v, equals: /trailer/sum}]}`
 
 func TestIndexResumesFromItsCheckpoint(t *testing.T) {
+	testkit.Slow(t)
 	var statement bytes.Buffer
 	require.NoError(t, sample.Statements{Count: 1, Lines: 400_000}.Write(&statement, nil))
 	large := strings.Replace(example(t, "large.yaml"), cutting, cutting+"  expect: {totals: [{of: StatementDetail/Amount, equals: /StatementBatch/Trailer/Total}]}\n", 1)
 	for text, input := range map[string][]byte{
 		large: statement.Bytes(), lines(groupsFlow, "h: ../h"): groups(150_000), lines(flatGroupsFlow, "h: ../h"): flatGroups(135_000),
 	} {
-		p := compile(t, text).pipeline
+		p := compile(t, text).Pipeline
 		var offsets []int64
 		var mutex sync.Mutex
 		open := func(offset int64) io.Reader {
@@ -75,7 +76,7 @@ func TestIndexResumesFromItsCheckpoint(t *testing.T) {
 		require.NoError(t, p.Index(t.Context(), undisturbed, "index", open, nil))
 
 		err := p.Index(t.Context(), s, "index", func(int64) io.Reader {
-			return io.MultiReader(bytes.NewReader(input[:len(input)-1]), failing{io.ErrClosedPipe})
+			return io.MultiReader(bytes.NewReader(input[:len(input)-1]), failing{Err: io.ErrClosedPipe})
 		}, nil)
 		require.ErrorIs(t, err, io.ErrClosedPipe)
 		beside := make(chan error)
@@ -86,7 +87,7 @@ func TestIndexResumesFromItsCheckpoint(t *testing.T) {
 		require.Equal(t, objects(t, undisturbed), objects(t, s))
 		require.NoError(t, p.Index(t.Context(), s, "index", nil, nil))
 
-		d, err := p.Open(t.Context(), pipeline.Source{Input: memory{bytes.NewReader(input)}, Store: s, Folder: "index"})
+		d, err := p.Open(t.Context(), pipeline.Source{Input: memory{Reader: bytes.NewReader(input)}, Store: s, Folder: "index"})
 		require.NoError(t, err)
 		summary, err := d.Summary(t.Context())
 		require.NoError(t, err)
@@ -97,7 +98,7 @@ func TestIndexResumesFromItsCheckpoint(t *testing.T) {
 func TestIndexStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	err := compile(t, lines(groupsFlow, "h: ../h")).pipeline.Index(ctx, newStore(t), "index",
+	err := compile(t, lines(groupsFlow, "h: ../h")).Pipeline.Index(ctx, newStore(t), "index",
 		func(int64) io.Reader { return bytes.NewReader(groups(100_000)) }, func(int64, int64) { cancel() })
 	require.ErrorIs(t, err, context.Canceled)
 }
@@ -109,33 +110,12 @@ func liveHeap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
-// discard is a stage that keeps nothing, and calls every at each transaction.
-type discard struct {
-	every  func(number int64)
-	pieces int
-}
-
-func (d *discard) Transaction(number int64, _ []byte, _ int64, _ int) error {
-	if d.every != nil {
-		d.every(number)
-	}
-	return nil
-}
-
-func (d *discard) Piece(int, int, int, []byte) error {
-	d.pieces++
-	return nil
-}
-
-func (d *discard) Invalid(problems []problem.Problem) error {
-	return fmt.Errorf("invalid: %v", problems)
-}
-
 func TestMemoryIsBoundedWithAMillionGroups(t *testing.T) {
+	testkit.Slow(t)
 	const count, most = 1_000_000, 24 << 20
 	input := groups(count)
 	s := newStore(t)
-	p := compile(t, lines(groupsFlow, "h: ../h, first: '/all/g[1]/h', sum: /all/sum")).pipeline
+	p := compile(t, lines(groupsFlow, "h: ../h, first: '/all/g[1]/h', sum: /all/sum")).Pipeline
 	before := liveHeap()
 	calls := 0
 	require.NoError(t, p.Index(t.Context(), s, "index", func(int64) io.Reader { return bytes.NewReader(input) }, func(int64, int64) {
@@ -144,11 +124,11 @@ func TestMemoryIsBoundedWithAMillionGroups(t *testing.T) {
 			require.Less(t, liveHeap()-before, int64(most))
 		}
 	}))
-	d, err := p.Open(t.Context(), pipeline.Source{Input: memory{bytes.NewReader(input)}, Store: s, Folder: "index"})
+	d, err := p.Open(t.Context(), pipeline.Source{Input: memory{Reader: bytes.NewReader(input)}, Store: s, Folder: "index"})
 	require.NoError(t, err)
 	units, err := d.Units(t.Context(), true, 1, 1000)
 	require.NoError(t, err)
-	stage := &discard{every: func(number int64) {
+	stage := &discard{Every: func(number int64) {
 		if number%250_000 == 0 {
 			require.Less(t, liveHeap()-before, int64(most))
 		}
@@ -156,13 +136,13 @@ func TestMemoryIsBoundedWithAMillionGroups(t *testing.T) {
 	for _, unit := range units {
 		require.NoError(t, d.Map(t.Context(), pipeline.Work{Unit: unit}, stage))
 	}
-	require.Equal(t, count, stage.pieces)
+	require.Equal(t, count, stage.Pieces)
 }
 
 func TestUnits(t *testing.T) {
 	input := "<all>" + strings.Repeat("<tx/>", 70_000) + "<tx><k>big</k>" + strings.Repeat("<l>text</l>", 1_000_000) + "</tx><tx/><tx/></all>"
 	const read = "transaction: /all/tx, parts: {line: l, size: 10}"
-	d, err := compile(t, lines(read+", key: k", "v: k")).open(input)
+	d, err := compile(t, lines(read+", key: k", "v: k")).Open(input)
 	require.NoError(t, err)
 	units, err := d.Units(t.Context(), true, 1, 100)
 	require.NoError(t, err)
@@ -173,7 +153,7 @@ func TestUnits(t *testing.T) {
 		{First: 70_002, Count: 2, Bytes: 10, Slices: 1},
 	}, units)
 
-	corrected, err := compile(t, copying(read+", key: k", "when: number > 1")).open(input)
+	corrected, err := compile(t, copying(read+", key: k", "when: number > 1")).Open(input)
 	require.NoError(t, err)
 	page, err := corrected.Units(t.Context(), true, 65_537, 2)
 	require.NoError(t, err)
@@ -185,7 +165,7 @@ func TestUnits(t *testing.T) {
 
 func TestConcurrentCallsGiveTheSamePieces(t *testing.T) {
 	j := compile(t, copying(`transaction: /all/tx, parts: {line: list/l, size: 50}`, `format: json, per: part, map: {sum: {expr: 'total("list/l/v")'}, l: {each: list/l, fields: {v: v}}}`))
-	d, err := j.open(ledger(40_000))
+	d, err := j.Open(ledger(40_000))
 	require.NoError(t, err)
 	units, err := d.Units(t.Context(), true, 1, 1)
 	require.NoError(t, err)
@@ -193,7 +173,7 @@ func TestConcurrentCallsGiveTheSamePieces(t *testing.T) {
 	failures := make([]error, units[0].Slices)
 	var running sync.WaitGroup
 	for slice := range results {
-		results[slice].pieces = map[int][]pipeline.Piece{}
+		results[slice].Pieces = map[int][]pipeline.Piece{}
 		running.Go(func() {
 			failures[slice] = d.Map(t.Context(), pipeline.Work{Unit: units[0], Slice: slice}, &results[slice])
 		})
@@ -202,14 +182,14 @@ func TestConcurrentCallsGiveTheSamePieces(t *testing.T) {
 	require.NoError(t, errors.Join(failures...))
 	var pieces []pipeline.Piece
 	for _, r := range results {
-		pieces = append(pieces, r.pieces[0]...)
+		pieces = append(pieces, r.Pieces[0]...)
 	}
-	require.Equal(t, j.mapAll(d, true).pieces[0][:800], pieces)
+	require.Equal(t, j.MapAll(d, true).Pieces[0][:800], pieces)
 }
 
 func TestMapDoesNotAllocatePerTransaction(t *testing.T) {
 	input, _ := generate(t, sample.Statements{Count: 4000})
-	d, err := compile(t, example(t, "flow.yaml")).open(input)
+	d, err := compile(t, example(t, "flow.yaml")).Open(input)
 	require.NoError(t, err)
 	work := pipeline.Work{Unit: pipeline.Unit{First: 1, Count: 4000, Bytes: int64(len(input)) - 1000}}
 	stage := &discard{}

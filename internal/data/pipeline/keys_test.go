@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"example.com/tranche/internal/testkit"
 )
 
 func TestEveryFormatIsReadZippedAndWrittenAsItCame(t *testing.T) {
@@ -22,13 +24,13 @@ func TestEveryFormatIsReadZippedAndWrittenAsItCame(t *testing.T) {
 		_, err := zip.Write([]byte(c.input))
 		require.NoError(t, err)
 		require.NoError(t, zip.Close())
-		assert.Equal(t, c.want, compile(t, copying(read, "")).run(zipped.String()).output(), read)
+		assert.Equal(t, c.want, compile(t, copying(read, "")).Run(zipped.String()).Output(), read)
 	}
 }
 
 func TestEncodingOverridesTheDeclaration(t *testing.T) {
-	r := compile(t, lines("encoding: windows-1252", "v: .")).run("<?xml version='1.0' encoding='UTF-8'?><tx>\x80</tx>")
-	require.Equal(t, `{"v":"€"}`+"\n", r.output())
+	r := compile(t, lines("encoding: windows-1252", "v: .")).Run("<?xml version='1.0' encoding='UTF-8'?><tx>\x80</tx>")
+	require.Equal(t, `{"v":"€"}`+"\n", r.Output())
 }
 
 func TestKeysOfTheOutput(t *testing.T) {
@@ -41,7 +43,7 @@ func TestKeysOfTheOutput(t *testing.T) {
 		"format: json, map: {d: {path: z, default: none}, id: /all/id}":       `{"d":"none","id":"7"}` + "\n",
 		`format: fixed, map: {l: {path: n, as: integer, width: 3, align: left}, r: {path: a, width: 4, align: right, pad: "*"}, gone: {path: z, width: 2}}`: "2  **=1  \n",
 	} {
-		assert.Equal(t, want, compile(t, copying("transaction: /all/tx", target)).run(input).output(), target)
+		assert.Equal(t, want, compile(t, copying("transaction: /all/tx", target)).Run(input).Output(), target)
 	}
 }
 
@@ -50,13 +52,14 @@ func TestATypedNumberIsNotReadInTheDocumentsNotation(t *testing.T) {
 	r := compile(t, `read: {format: csv, csv: {decimal: ","}}
 map: {kg: {path: kg, as: decimal}}
 targets: {out: {dir: out, format: jsonl, map: {
-  most: {expr: 'max(values("kg"))'}, either: {expr: 'value("kg") ?? "0"', as: decimal}, sum: {expr: 'sum(values("kg"))'}}}}`).run("id;kg\n1;1,234\n2;1.234\n")
-	require.Empty(t, r.invalid)
-	require.Equal(t, `{"most":"1.234","either":1.234,"sum":"1.234"}`+"\n"+`{"most":"1234","either":1234,"sum":"1234"}`+"\n", r.output())
+  most: {expr: 'max(values("kg"))'}, either: {expr: 'value("kg") ?? "0"', as: decimal}, sum: {expr: 'sum(values("kg"))'}}}}`).Run("id;kg\n1;1,234\n2;1.234\n")
+	require.Empty(t, r.Problems)
+	require.Equal(t, `{"most":"1.234","either":1.234,"sum":"1.234"}`+"\n"+`{"most":"1234","either":1234,"sum":"1234"}`+"\n", r.Output())
 }
 
 func TestALookupFromTheDocumentHasALimit(t *testing.T) {
+	testkit.Slow(t)
 	j := compile(t, "lookups: {t: {each: /all/r, key: '@k', value: .}}\n"+lines("transaction: /all/tx", `v: {expr: 'lookup("t", "1")'}`))
 	row := `<r k="1">` + strings.Repeat("x", 1<<20) + "</r>"
-	require.Contains(t, j.refusal("<all><tx/>"+strings.Repeat(row, 65)+"</all>"), "64 MiB")
+	require.Contains(t, j.Refusal("<all><tx/>"+strings.Repeat(row, 65)+"</all>"), "64 MiB")
 }

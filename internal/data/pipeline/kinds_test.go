@@ -32,31 +32,31 @@ func TestKindsOfTransactionAtAnyDepthComeInSourceOrder(t *testing.T) {
 `
 	for _, parts := range []string{"", ", parts: {line: l, size: 2}"} {
 		r := compile(t, lines(allKinds+", key: ../id"+parts,
-			`no: no, in: ../id, end: /doc/end, beside: {expr: 'total("../pay/sum")'}, l: {each: l, fields: {v: .}}`)).run(twoDepths)
-		assert.Equal(t, want, r.output())
-		assert.Equal(t, []string{"D", "R1", "R1", "D"}, r.keys)
+			`no: no, in: ../id, end: /doc/end, beside: {expr: 'total("../pay/sum")'}, l: {each: l, fields: {v: .}}`)).Run(twoDepths)
+		assert.Equal(t, want, r.Output())
+		assert.Equal(t, []string{"D", "R1", "R1", "D"}, r.Keys)
 		assert.Empty(t, r.Doubts)
 	}
 }
 
 func TestStatedCountsCoverEveryKind(t *testing.T) {
 	j := compile(t, lines(allKinds+", key: no, expect: {count: /doc/count, totals: [{of: sum, equals: total, in: /doc/run}]}", "no: no"))
-	assert.Empty(t, j.run(twoDepths).Mismatches)
+	assert.Empty(t, j.Run(twoDepths).Mismatches)
 	assert.Equal(t, []string{"total on line 3 states a total of 5, but the sum of sum in the group on line 3 is 11"},
-		j.run(strings.Replace(twoDepths, "<sum>3", "<sum>9", 1)).Mismatches)
+		j.Run(strings.Replace(twoDepths, "<sum>3", "<sum>9", 1)).Mismatches)
 }
 
 func TestAnEnvelopeAndRejectsKeepEachKindInItsPlace(t *testing.T) {
-	r := compile(t, copying(allKinds, "per: document, envelope: source")).run(twoDepths)
-	assert.Equal(t, twoDepths, r.output())
-	assert.Equal(t, "<doc><id>D</id><count>4</count>\n<pay><no>4</no><sum>4</sum></pay>\n<run><id>R2</id><total>0</total></run>\n<end>z</end></doc>", r.reject(4))
-	assert.Contains(t, r.reject(3), "<count>4</count>\n<run><id>R1</id><total>5</total>\n <refund>")
+	r := compile(t, copying(allKinds, "per: document, envelope: source")).Run(twoDepths)
+	assert.Equal(t, twoDepths, r.Output())
+	assert.Equal(t, "<doc><id>D</id><count>4</count>\n<pay><no>4</no><sum>4</sum></pay>\n<run><id>R2</id><total>0</total></run>\n<end>z</end></doc>", r.Reject(4))
+	assert.Contains(t, r.Reject(3), "<count>4</count>\n<run><id>R1</id><total>5</total>\n <refund>")
 }
 
 func TestAHeaderBesideTwoKindsIsOutsideBoth(t *testing.T) {
 	r := compile(t, `read: {transaction: [/b/in, /b/out]}
-targets: {out: {dir: out, format: jsonl, per: document, header: {id: /b/head/id}}}`).run(`<b><head><id>H</id></head><out><n>1</n></out><in><n>2</n></in></b>`)
-	assert.Equal(t, `{"id":"H"}`+"\n"+`{"n":"1"}`+"\n"+`{"n":"2"}`+"\n", r.output())
+targets: {out: {dir: out, format: jsonl, per: document, header: {id: /b/head/id}}}`).Run(`<b><head><id>H</id></head><out><n>1</n></out><in><n>2</n></in></b>`)
+	assert.Equal(t, `{"id":"H"}`+"\n"+`{"n":"1"}`+"\n"+`{"n":"2"}`+"\n", r.Output())
 }
 
 func TestMistakesInAListOfKindsAreNamed(t *testing.T) {
@@ -73,8 +73,8 @@ func TestMistakesInAListOfKindsAreNamed(t *testing.T) {
 func TestAGroupStatesOnlyItsOwnTransactions(t *testing.T) {
 	const read = "transaction: [/b/t, /b/late/t]"
 	r := compile(t, copying(read, "format: xml, per: document, envelope: source, set: {/b/late/n: {expr: count}}")).
-		run("<b><t>1</t><t>2</t><late><n>7</n><t>3</t></late></b>")
-	assert.Contains(t, r.output(), "<late><n>1</n><t>3</t></late>")
+		Run("<b><t>1</t><t>2</t><late><n>7</n><t>3</t></late></b>")
+	assert.Contains(t, r.Output(), "<late><n>1</n><t>3</t></late>")
 
 	for _, text := range []string{
 		copying(read, "format: xml, per: document, envelope: source, set: {../n: {expr: count}}"),

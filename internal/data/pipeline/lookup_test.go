@@ -65,26 +65,26 @@ func codes(count, distinct int) string {
 
 func TestAServiceIsAskedInBatchesAndOnceForEachKey(t *testing.T) {
 	j := compile(t, twoServices+lines("transaction: /all/t", `v: {expr: 'lookup("second", lookup("first", value(".")))'}`))
-	r := j.run(codes(2500, 1200))
-	require.Empty(t, r.invalid)
+	r := j.Run(codes(2500, 1200))
+	require.Empty(t, r.Problems)
 	var want strings.Builder
 	for i := range 2500 {
 		fmt.Fprintf(&want, `{"v":"K%d++"}`+"\n", i%1200)
 	}
-	same(t, want.String(), r.output())
+	same(t, want.String(), r.Output())
 	require.Equal(t, []int{1000, 200}, openedServices["first"].batches)
 	require.Equal(t, []int{1000, 200}, openedServices["second"].batches)
 
-	require.NoError(t, j.pipeline.Close())
+	require.NoError(t, j.Pipeline.Close())
 	require.True(t, openedServices["first"].closed)
 }
 
 func TestAnAnswerCanMakeATransactionInvalid(t *testing.T) {
 	j := compile(t, twoServices+lines("transaction: /all/t", `v: {expr: 'lookup("first", value("."))', required: true}`))
-	r := j.run("<all><t>unknown</t><t> a </t><t>blocked</t></all>")
-	require.Equal(t, `{"v":"A+"}`+"\n", r.output())
-	require.Contains(t, r.invalid[1][0].Message, `lookup first has no key "unknown"`)
-	require.Contains(t, r.invalid[3][0].Message, `for the key "blocked", lookup first says: it is blocked`)
+	r := j.Run("<all><t>unknown</t><t> a </t><t>blocked</t></all>")
+	require.Equal(t, `{"v":"A+"}`+"\n", r.Output())
+	require.Contains(t, r.Problems[1][0].Message, `lookup first has no key "unknown"`)
+	require.Contains(t, r.Problems[3][0].Message, `for the key "blocked", lookup first says: it is blocked`)
 }
 
 func TestTheLinesOfALargeTransactionAreLookedUpInBatches(t *testing.T) {
@@ -92,8 +92,8 @@ func TestTheLinesOfALargeTransactionAreLookedUpInBatches(t *testing.T) {
 read: {transaction: /all/t, parts: {line: l, size: 2}}
 map: {lines: {each: l, fields: {v: {expr: 'lookup("first", value("."))'}}}}
 targets: {out: {dir: out, format: csv, rows: lines, map: {v: v}, csv: {header: false}}}`)
-	r := j.run("<all><t><l>a</l><l>b</l><l>c</l><l>a</l><l>d</l></t></all>")
-	require.Equal(t, []string{"A+", "B+", "C+", "A+", "D+"}, strings.Fields(r.output()))
+	r := j.Run("<all><t><l>a</l><l>b</l><l>c</l><l>a</l><l>d</l></t></all>")
+	require.Equal(t, []string{"A+", "B+", "C+", "A+", "D+"}, strings.Fields(r.Output()))
 	require.Equal(t, []int{4}, openedServices["first"].batches)
 }
 
@@ -107,21 +107,21 @@ func TestAnOutageMakesNoTransactionInvalid(t *testing.T) {
 	} {
 		for failsFrom := 1; failsFrom <= 3; failsFrom++ {
 			j := compile(t, twoServices+keys)
-			d, err := j.open(codes(3, 3))
+			d, err := j.Open(codes(3, 3))
 			require.NoError(t, err)
 			units, err := d.Units(t.Context(), true, 1, 1)
 			require.NoError(t, err)
 			service := openedServices["first"]
 			*service = capitals{failsFrom: failsFrom}
-			r := &result{invalid: map[int64][]problem.Problem{}, pieces: map[int][]pipeline.Piece{}}
+			r := &result{Problems: map[int64][]problem.Problem{}, Pieces: map[int][]pipeline.Piece{}}
 			require.EqualError(t, d.Map(t.Context(), pipeline.Work{Unit: units[0]}, r), "lookup first cannot be asked: it is down")
-			require.Empty(t, r.invalid)
+			require.Empty(t, r.Problems)
 
 			service.failsFrom = 0
-			r = j.mapAll(d, true)
-			require.Empty(t, r.invalid)
-			require.Len(t, r.pieces[0], 3)
-			require.NotContains(t, r.output(), "none")
+			r = j.MapAll(d, true)
+			require.Empty(t, r.Problems)
+			require.Len(t, r.Pieces[0], 3)
+			require.NotContains(t, r.Output(), "none")
 		}
 	}
 }
@@ -131,7 +131,7 @@ func TestAnOutageMakesNoCanonicalInvalid(t *testing.T) {
 read: {transaction: /all/t}
 map: {v: {expr: 'lookup("first", lookup("first", value(".")))'}}
 targets: {out: {dir: out, format: jsonl}}`)
-	d, err := j.open(codes(3, 3))
+	d, err := j.Open(codes(3, 3))
 	require.NoError(t, err)
 	openedServices["first"].failsFrom = 3
 	var visited []int64

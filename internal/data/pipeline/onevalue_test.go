@@ -10,17 +10,6 @@ import (
 	"example.com/tranche/internal/data/problem"
 )
 
-// outcome is a document's output, followed by the message of each problem.
-func (r *result) outcome() string {
-	text := r.output()
-	for number := range r.Actual {
-		for _, p := range r.invalid[number+1] {
-			text += p.Message + "\n"
-		}
-	}
-	return strings.TrimSuffix(text, "\n")
-}
-
 // mistakeIn returns why a flow does not compile.
 func mistakeIn(t *testing.T, text string) string {
 	t.Helper()
@@ -74,7 +63,7 @@ func TestAFieldHasOneValue(t *testing.T) {
 		{`p`, "<p><name>東京</name>へ行く</p>", `{"v":"東京へ行く"}`},
 		{`p`, "<p><b>Ann</b> <b>Lee</b></p>", `{"v":"Ann Lee"}`},
 	} {
-		got := compile(t, lines("transaction: /b/t", "v: "+c.field)).run("<b><t>" + c.content + "</t></b>").outcome()
+		got := compile(t, lines("transaction: /b/t", "v: "+c.field)).Run("<b><t>" + c.content + "</t></b>").Outcome()
 		require.Contains(t, got, c.want, "%s of %s", c.field, c.content)
 	}
 	require.Contains(t, mistakeIn(t, lines("transaction: /b/t", `v: {path: n, join: "", as: decimal}`)), `total("n")`)
@@ -84,7 +73,7 @@ func TestAFieldHasOneValue(t *testing.T) {
 func TestOneValueOutsideTheTransaction(t *testing.T) {
 	const input = "<b>\n<g><Nm>A</Nm><Ccy>EUR</Ccy><Note>x</Note><t/></g>\n<g><Nm>B</Nm><Ccy>EUR</Ccy><Note>y</Note><t/>\n<Note>z</Note></g></b>"
 	run := func(fields string) string {
-		return compile(t, lines("transaction: /b/g/t", fields)).run(input).outcome()
+		return compile(t, lines("transaction: /b/g/t", fields)).Run(input).Outcome()
 	}
 	fault := `v: /b/g/Nm has different values, "A" on line 2 and "B" on line 3; write ../Nm for the transaction's own; ` +
 		`or write /b/g[1]/Nm for the first, or keep them all with join or each`
@@ -94,9 +83,9 @@ func TestOneValueOutsideTheTransaction(t *testing.T) {
 	require.Equal(t, `{"v":"x"}`+"\n"+`{"v":"y z"}`, run(`v: {path: ../Note, join: " "}`))
 	require.Contains(t, run(`v: {expr: 'value("/b/g[Ccy]/Nm")'}`), `has different values, "A" on line 2 and "B" on line 3`)
 
-	r := compile(t, "read: {transaction: /b/g/t}\nmap: {v: ../Nm}\ntargets: {o: {dir: o, format: csv, per: document, header: {n: /b/g/Nm}}}").run(input)
+	r := compile(t, "read: {transaction: /b/g/t}\nmap: {v: ../Nm}\ntargets: {o: {dir: o, format: csv, per: document, header: {n: /b/g/Nm}}}").Run(input)
 	var refusal *problem.Refusal
-	require.ErrorAs(t, r.document.Join(t.Context(), &strings.Builder{}, 0, 1, sequence(r.pieces[0])), &refusal)
+	require.ErrorAs(t, r.Document.Join(t.Context(), &strings.Builder{}, 0, 1, sequence(r.Pieces[0])), &refusal)
 	require.Contains(t, refusal.Reason, `"A" on line 2 and "B" on line 3`)
 }
 
@@ -107,7 +96,7 @@ func TestOneValueInRulesConditionsAndLists(t *testing.T) {
 		"read: {transaction: /b/t}\n" + `targets: {o: {dir: o, when: 'value("l/n") == "2"'}}`,
 		"read: {transaction: /b/t}\nmap: {all: {each: l, fields: {n: n}}}\ntargets: {o: {dir: o, format: csv, map: {n: all/n}}}",
 	} {
-		require.Contains(t, compile(t, text).run(input).outcome(), `has different values, "1" on line 1 and "2" on line 2`, text)
+		require.Contains(t, compile(t, text).Run(input).Outcome(), `has different values, "1" on line 1 and "2" on line 2`, text)
 	}
 	const list = `{"items":[{"sku":"a"},{"sku":"b"}],"tags":["x","y"],"o":{"a":1,"b":2}}` + "\n"
 	for field, want := range map[string]string{
@@ -117,15 +106,15 @@ func TestOneValueInRulesConditionsAndLists(t *testing.T) {
 		"{path: items/sku, join: +}": `{"v":"a+b"}`,
 		"tags":                       `{"v":["x","y"]}`,
 	} {
-		require.Contains(t, compile(t, lines("format: jsonl", "v: "+field)).run(list).outcome(), want, field)
+		require.Contains(t, compile(t, lines("format: jsonl", "v: "+field)).Run(list).Outcome(), want, field)
 	}
 }
 
 func TestKindIsTheTransactionsName(t *testing.T) {
-	r := compile(t, lines("transaction: /b/*", "k: {expr: kind}")).run(`<b xmlns:p="u"><p:Invoice/><Credit/></b>`)
-	require.Equal(t, `{"k":"Invoice"}`+"\n"+`{"k":"Credit"}`, r.outcome())
-	r = compile(t, lines("format: fixed, records: {Payment: {columns: {a: [1, 2]}}}", "k: {expr: kind}")).run("ab\n")
-	require.Equal(t, `{"k":"Payment"}`, r.outcome())
+	r := compile(t, lines("transaction: /b/*", "k: {expr: kind}")).Run(`<b xmlns:p="u"><p:Invoice/><Credit/></b>`)
+	require.Equal(t, `{"k":"Invoice"}`+"\n"+`{"k":"Credit"}`, r.Outcome())
+	r = compile(t, lines("format: fixed, records: {Payment: {columns: {a: [1, 2]}}}", "k: {expr: kind}")).Run("ab\n")
+	require.Equal(t, `{"k":"Payment"}`, r.Outcome())
 	require.Contains(t, mistakeIn(t, "read: {transaction: /b/*}\nmap: {a: a}\ntargets: {o: {dir: o, format: csv, per: document, header: {k: {expr: kind}}}}"), "kind differs")
 }
 
@@ -147,13 +136,13 @@ func TestAKeyHasOneValue(t *testing.T) {
 		{"key: l/Id, parts: {line: l, size: 1}", "<l><Id>1</Id></l><l><Id>1</Id></l><l><Id>2</Id></l>", differs},
 	} {
 		for _, target := range []string{"format: xml", "format: jsonl, map: {k: {expr: key}}"} {
-			r := compile(t, writing("transaction: /b/t, "+c.read, "", target)).run("<b><Id>1</Id><t>" + c.content + "</t><Id>2</Id></b>")
-			require.Equal(t, c.want != "", len(r.invalid) > 0, "%v %s", c, target)
-			require.Contains(t, r.outcome(), c.want, target)
+			r := compile(t, writing("transaction: /b/t, "+c.read, "", target)).Run("<b><Id>1</Id><t>" + c.content + "</t><Id>2</Id></b>")
+			require.Equal(t, c.want != "", len(r.Problems) > 0, "%v %s", c, target)
+			require.Contains(t, r.Outcome(), c.want, target)
 		}
 	}
-	require.Contains(t, compile(t, lines("format: jsonl, key: l", "k: {expr: key}")).run(`{"l":[1,2]}`+"\n").outcome(), differs)
-	require.Contains(t, compile(t, lines("format: jsonl, key: o", "k: {expr: key}")).run(`{"o":{"a":1,"b":23}}`+"\n").outcome(), together)
+	require.Contains(t, compile(t, lines("format: jsonl, key: l", "k: {expr: key}")).Run(`{"l":[1,2]}`+"\n").Outcome(), differs)
+	require.Contains(t, compile(t, lines("format: jsonl, key: o", "k: {expr: key}")).Run(`{"o":{"a":1,"b":23}}`+"\n").Outcome(), together)
 }
 
 func TestStatedValuesAndAmountsHaveOneValue(t *testing.T) {
@@ -165,25 +154,25 @@ func TestStatedValuesAndAmountsHaveOneValue(t *testing.T) {
 		{"5", "<h><id>B</id></h>", `read.identity /b/h/id has different values, "A" on line 1 and "B" on line 2`},
 		{"<x>0</x><y>5</y>", "", `"05" is several values run together`},
 	} {
-		r := compile(t, lines(read, "k: {const: 1}")).run(`<b><h s="5"><n>1</n><id>A</id></h><t><a>` + c.amount + "</a></t>\n" + c.later + "</b>")
+		r := compile(t, lines(read, "k: {const: 1}")).Run(`<b><h s="5"><n>1</n><id>A</id></h><t><a>` + c.amount + "</a></t>\n" + c.later + "</b>")
 		got := strings.Join(append(r.Mismatches, r.Doubts...), "\n")
 		require.Equal(t, c.want == "", got == "", got)
 		require.Contains(t, got, c.want)
 	}
 	flat := compile(t, lines("format: csv, expect: {count: /detail/n}", "a: a"))
-	require.Empty(t, flat.run("a,n\nx,2\ny,2\n").Mismatches)
-	require.Len(t, flat.run("a,n\nx,2\ny,3\n").Mismatches, 1)
+	require.Empty(t, flat.Run("a,n\nx,2\ny,2\n").Mismatches)
+	require.Len(t, flat.Run("a,n\nx,2\ny,3\n").Mismatches, 1)
 }
 
 func TestAValueThatEveryGroupRepeatsIsKeptOnce(t *testing.T) {
 	groups := strings.Repeat("<g><c>EUR</c></g>", 100_000)
 	j := compile(t, lines("transaction: /b/g/t", "c: /b/g/c"))
-	require.Equal(t, `{"c":"EUR"}`, j.run("<b>"+groups+"<g><t/></g></b>").outcome())
-	require.Contains(t, j.run("<b>"+groups+"<g><t/></g>"+strings.ReplaceAll(groups, "EUR", "USD")+"</b>").outcome(), `"EUR" on line 1 and "USD" on line 1`)
+	require.Equal(t, `{"c":"EUR"}`, j.Run("<b>"+groups+"<g><t/></g></b>").Outcome())
+	require.Contains(t, j.Run("<b>"+groups+"<g><t/></g>"+strings.ReplaceAll(groups, "EUR", "USD")+"</b>").Outcome(), `"EUR" on line 1 and "USD" on line 1`)
 }
 
 func TestTwoNamespacesAreNamedAsTheCause(t *testing.T) {
 	const input = `<b xmlns:m="urn:m"><t><title>a</title><m:title>photo</m:title></t></b>`
-	require.Contains(t, compile(t, lines("transaction: /b/t", "v: title")).run(input).outcome(), `in the namespaces "" and "urn:m"`)
-	require.Equal(t, `{"v":"a"}`, compile(t, lines(`transaction: /b/t, namespaces: {plain: ""}`, "v: 'plain:title'")).run(input).outcome())
+	require.Contains(t, compile(t, lines("transaction: /b/t", "v: title")).Run(input).Outcome(), `in the namespaces "" and "urn:m"`)
+	require.Equal(t, `{"v":"a"}`, compile(t, lines(`transaction: /b/t, namespaces: {plain: ""}`, "v: 'plain:title'")).Run(input).Outcome())
 }

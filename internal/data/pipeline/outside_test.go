@@ -11,6 +11,8 @@ import (
 
 	"github.com/antchfx/xmlquery"
 	"github.com/stretchr/testify/require"
+
+	"example.com/tranche/internal/testkit"
 )
 
 // chance makes documents and paths from few names, so that they often meet.
@@ -73,6 +75,7 @@ func (c *chance) path(depth int, plain bool) (string, int) {
 }
 
 func TestPathsAgreeWithXPathOnTheWholeDocument(t *testing.T) {
+	testkit.Slow(t)
 	c := &chance{Rand: rand.New(rand.NewPCG(1, 2))}
 	matched := 0
 	invalid := 0
@@ -88,11 +91,11 @@ func TestPathsAgreeWithXPathOnTheWholeDocument(t *testing.T) {
 		text := lines(fmt.Sprintf("transaction: /r/g/t, key: %q", key),
 			fmt.Sprintf("first: {path: %q%s}, all: {expr: %q}, each: {each: %q, fields: {v: {path: %q%[2]s}}}", first, join, `values("`+all+`")`, each, inner))
 		input := strings.Replace(c.element("r", 0), "</r>", "<g><t>x</t></g></r>", 1)
-		r := compile(t, text).run(input)
+		r := compile(t, text).Run(input)
 
 		whole, err := xmlquery.Parse(strings.NewReader(input))
 		require.NoError(t, err)
-		records := json.NewDecoder(strings.NewReader(r.output()))
+		records := json.NewDecoder(strings.NewReader(r.Output()))
 		for i, transaction := range xmlquery.Find(whole, "/r/g/t") {
 			type item struct{ V *string }
 			var want, got struct {
@@ -127,8 +130,8 @@ func TestPathsAgreeWithXPathOnTheWholeDocument(t *testing.T) {
 				want.Each = append(want.Each, item{valueOf(node, inner, join)})
 			}
 			valueOf(transaction, key, "")
-			require.Equal(t, *cmp.Or(firstOf(whole, transaction, key), new("")), r.keys[i], "transaction %d of %s\n%s", i+1, input, text)
-			require.Equal(t, differs, r.invalid[int64(i+1)] != nil, "transaction %d of %s\n%s", i+1, input, text)
+			require.Equal(t, *cmp.Or(firstOf(whole, transaction, key), new("")), r.Keys[i], "transaction %d of %s\n%s", i+1, input, text)
+			require.Equal(t, differs, r.Problems[int64(i+1)] != nil, "transaction %d of %s\n%s", i+1, input, text)
 			if differs {
 				invalid++
 				continue

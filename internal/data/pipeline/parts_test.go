@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/sample"
 )
 
@@ -16,12 +17,12 @@ const cutting = "  parts: {line: StatementDetail, size: 500}\n"
 func TestLargeStatements(t *testing.T) {
 	input, _ := generate(t, sample.Statements{Count: 2, Lines: 10_001})
 	text := example(t, "large.yaml")
-	r := compile(t, text).run(input)
-	require.Empty(t, r.invalid)
-	require.Equal(t, []int{21, 21}, r.parts)
-	require.Greater(t, r.units[1].Slices, 3)
+	r := compile(t, text).Run(input)
+	require.Empty(t, r.Problems)
+	require.Equal(t, []int{21, 21}, r.PartCounts)
+	require.Greater(t, r.Units[1].Slices, 3)
 
-	parts := r.messages(0)
+	parts := r.Messages(0)
 	require.Len(t, parts, 42)
 	var last struct {
 		ID    string
@@ -34,8 +35,8 @@ func TestLargeStatements(t *testing.T) {
 	require.Contains(t, input, "<TotalAmount>"+last.Total.String()+"<")
 
 	require.Contains(t, text, cutting)
-	uncut := compile(t, strings.NewReplacer(cutting, "", "per: part", "per: transaction").Replace(text)).run(input)
-	same(t, strings.Join(uncut.messages(1), ""), strings.Join(r.messages(1), ""))
+	uncut := compile(t, strings.NewReplacer(cutting, "", "per: part", "per: transaction").Replace(text)).Run(input)
+	same(t, strings.Join(uncut.Messages(1), ""), strings.Join(r.Messages(1), ""))
 }
 
 func TestProblemsInSlicesAreThoseOfTheWhole(t *testing.T) {
@@ -47,9 +48,9 @@ func TestProblemsInSlicesAreThoseOfTheWhole(t *testing.T) {
 		{"<StatementDetail><DeliveryIdentification><BuyerLineItemNumber>3001<", "text\n<StatementDetail><DeliveryIdentification><BuyerLineItemNumber>3001<"},
 	} {
 		spoilt := strings.NewReplacer(faults...).Replace(input)
-		want := compile(t, strings.NewReplacer(cutting, "", "per: part", "per: transaction").Replace(text)).run(spoilt).invalid[1]
+		want := compile(t, strings.NewReplacer(cutting, "", "per: part", "per: transaction").Replace(text)).Run(spoilt).Problems[1]
 		require.Len(t, want, len(faults)/2)
-		require.Equal(t, want, compile(t, text).run(spoilt).invalid[1])
+		require.Equal(t, want, compile(t, text).Run(spoilt).Problems[1])
 	}
 }
 
@@ -74,47 +75,48 @@ func TestJoinedWholeEqualsTheFlowWithoutParts(t *testing.T) {
   expect: {totals: [{of: list/l/v, equals: /all/sum}, {of: "list/l[v]/v", equals: /all/sum}]}`
 	for _, c := range []struct{ lines, size int }{{8, 1}, {8, 3}, {8, 8}, {20_000, 700}} {
 		for _, target := range []string{"format: json, map: " + fields, "format: xml, per: document, map: " + fields, "format: json", "format: xml", "root: copy"} {
-			r := compile(t, copying(fmt.Sprintf("%s, parts: {line: list/l, size: %d}", read, c.size), target)).run(ledger(c.lines))
-			require.Empty(t, r.invalid)
+			r := compile(t, copying(fmt.Sprintf("%s, parts: {line: list/l, size: %d}", read, c.size), target)).Run(ledger(c.lines))
+			require.Empty(t, r.Problems)
 			require.Empty(t, r.Mismatches)
-			same(t, compile(t, copying(read, target)).run(ledger(c.lines)).output(), r.output())
+			same(t, compile(t, copying(read, target)).Run(ledger(c.lines)).Output(), r.Output())
 		}
 	}
 }
 
 func TestEveryPartHasAllButTheOtherLines(t *testing.T) {
-	r := compile(t, copying("transaction: /all/tx, parts: {line: list/l, size: 3}", "per: part")).run(ledger(4))
-	require.Equal(t, []int{2, 1}, r.parts)
-	require.Equal(t, declaration+"<tx xmlns=\"u\" id='1'>\n<head>H</head>\n<list>\n</list><between>B</between><list>\n  <l t='0'><v>4.5</v></l>\n</list>\n<tail>7</tail></tx>\n", r.messages(0)[1])
+	r := compile(t, copying("transaction: /all/tx, parts: {line: list/l, size: 3}", "per: part")).Run(ledger(4))
+	require.Equal(t, []int{2, 1}, r.PartCounts)
+	require.Equal(t, declaration+"<tx xmlns=\"u\" id='1'>\n<head>H</head>\n<list>\n</list><between>B</between><list>\n  <l t='0'><v>4.5</v></l>\n</list>\n<tail>7</tail></tx>\n", r.Messages(0)[1])
 }
 
 func TestMappingProblemsInPartsNameTheirPlace(t *testing.T) {
 	const fields = "l: {each: list/l, fields: {v: {path: v, as: decimal}}}, b: {path: between, as: integer}, t: {path: tail, as: date}"
 	for _, count := range []int{20, 30_000} {
 		input := strings.Replace(ledger(count), fmt.Sprintf(">%d.5<", count-3), ">x<", 1)
-		want := compile(t, lines("transaction: /all/tx", fields)).run(input).invalid[1]
+		want := compile(t, lines("transaction: /all/tx", fields)).Run(input).Problems[1]
 		require.Len(t, want, 3)
-		require.ElementsMatch(t, want, compile(t, lines("transaction: /all/tx, parts: {line: list/l, size: 7}", fields)).run(input).invalid[1])
+		require.ElementsMatch(t, want, compile(t, lines("transaction: /all/tx, parts: {line: list/l, size: 7}", fields)).Run(input).Problems[1])
 	}
 }
 
 func TestSizeLimits(t *testing.T) {
+	testkit.Slow(t)
 	huge := "<all><tx t='a'>" + strings.Repeat("<l/>", 1_000_001) + "</tx><tx t='a'><l/></tx></all>"
 	for text, want := range map[string]string{
 		lines("transaction: /all/tx", "l: {each: l, fields: {v: .}}"):                                 "limit of 32 MiB of memory; cut it into parts with read.parts",
 		lines("transaction: /all/tx, parts: {line: l, size: 900000}", "l: {each: l, fields: {v: .}}"): "lower read.parts.size",
 		lines("transaction: /all/tx, parts: {line: l, size: 1}", "l: {each: l, fields: {v: .}}"):      "raise read.parts.size",
 	} {
-		r := compile(t, text).run(huge)
-		require.Equal(t, "limit", r.invalid[1][0].Code)
-		require.Contains(t, r.invalid[1][0].Message, want)
-		require.Equal(t, `{"l":[{"v":""}]}`+"\n", r.output())
+		r := compile(t, text).Run(huge)
+		require.Equal(t, "limit", r.Problems[1][0].Code)
+		require.Contains(t, r.Problems[1][0].Message, want)
+		require.Equal(t, `{"l":[{"v":""}]}`+"\n", r.Output())
 	}
-	r := compile(t, copying("transaction: /all/tx", `per: document, envelope: source, when: 'value("@t") == "a"'`)).run(huge)
-	same(t, huge, r.output())
-	require.Less(t, len(r.pieces[0][0].Data), 20)
+	r := compile(t, copying("transaction: /all/tx", `per: document, envelope: source, when: 'value("@t") == "a"'`)).Run(huge)
+	same(t, huge, r.Output())
+	require.Less(t, len(r.Pieces[0][0].Data), 20)
 
 	shell := "<tx><l/><l/>" + strings.Repeat("<note>text</note>", 300_000) + "</tx>"
-	require.Contains(t, compile(t, lines("parts: {line: l, size: 1}", "v: note")).run(shell).invalid[1][0].Message, "apart from its lines")
-	require.Contains(t, compile(t, lines("transaction: /all/tx/l", `v: {expr: 'total("../l")'}`)).refusal(huge), "../l is more than the limit of 8 MiB")
+	require.Contains(t, compile(t, lines("parts: {line: l, size: 1}", "v: note")).Run(shell).Problems[1][0].Message, "apart from its lines")
+	require.Contains(t, compile(t, lines("transaction: /all/tx/l", `v: {expr: 'total("../l")'}`)).Refusal(huge), "../l is more than the limit of 8 MiB")
 }

@@ -30,25 +30,25 @@ const keyedRead = "schema: s.xsd, transaction: /all/tx"
 func TestFaultOutsideTransactionsRefuses(t *testing.T) {
 	input, _ := generate(t, sample.Statements{Count: 2})
 	j := compile(t, example(t, "flow.yaml"))
-	require.Contains(t, j.refusal(strings.ReplaceAll(input, "Sender", "Sendr")), `line 3, /Sendr: Sendr is not defined in StatementBatch; did you mean "Sender"?`)
-	require.Contains(t, j.refusal(strings.Replace(input, "<Count>2", "<Count>two", 1)), fmt.Sprintf("line %d, /Trailer/Count", strings.Count(input, "\n")-1))
+	require.Contains(t, j.Refusal(strings.ReplaceAll(input, "Sender", "Sendr")), `line 3, /Sendr: Sendr is not defined in StatementBatch; did you mean "Sender"?`)
+	require.Contains(t, j.Refusal(strings.Replace(input, "<Count>2", "<Count>two", 1)), fmt.Sprintf("line %d, /Trailer/Count", strings.Count(input, "\n")-1))
 }
 
 func TestConstraintsAcrossTransactionsAreNoted(t *testing.T) {
-	r := compile(t, lines(keyedRead, "v: l"), "s.xsd", keyed(unique("t:tx/t:l"), "")).run(`<all xmlns="u"><tx><l>1</l></tx><tx><l>2</l></tx></all>`)
+	r := compile(t, lines(keyedRead, "v: l"), "s.xsd", keyed(unique("t:tx/t:l"), "")).Run(`<all xmlns="u"><tx><l>1</l></tx><tx><l>2</l></tx></all>`)
 	require.Len(t, r.Notes, 1)
 	require.Contains(t, r.Notes[0], "once")
 }
 
 func TestSelectorsWithoutTheirPrefixSelectNothing(t *testing.T) {
 	const twice = `<all xmlns="u"><tx><l>1</l><l>1</l></tx></all>`
-	require.Empty(t, compile(t, lines(keyedRead, "v: l"), "s.xsd", keyed("", unique("l"))).run(twice).invalid)
-	require.Equal(t, "duplicate", compile(t, lines(keyedRead, "v: l"), "s.xsd", keyed("", unique("t:l"))).run(twice).invalid[1][0].Code)
+	require.Empty(t, compile(t, lines(keyedRead, "v: l"), "s.xsd", keyed("", unique("l"))).Run(twice).Problems)
+	require.Equal(t, "duplicate", compile(t, lines(keyedRead, "v: l"), "s.xsd", keyed("", unique("t:l"))).Run(twice).Problems[1][0].Code)
 }
 
 func TestSchemaKeepsAListOfOne(t *testing.T) {
-	r := compile(t, copying(keyedRead, "format: json"), "s.xsd", keyed("", "")).run(`<all xmlns="u"><tx><l>1</l></tx></all>`)
-	require.JSONEq(t, `{"l":["1"]}`, r.output())
+	r := compile(t, copying(keyedRead, "format: json"), "s.xsd", keyed("", "")).Run(`<all xmlns="u"><tx><l>1</l></tx></all>`)
+	require.JSONEq(t, `{"l":["1"]}`, r.Output())
 }
 
 func TestSlicesAreValidatedAsAWhole(t *testing.T) {
@@ -63,13 +63,13 @@ func TestSlicesAreValidatedAsAWhole(t *testing.T) {
 	for _, text := range []string{lines(parts, "l: {each: l, fields: {v: .}}"), copying(parts, "")} {
 		counted := compile(t, text, "s.xsd", keyed("", ""))
 		distinct := compile(t, text, "s.xsd", keyed("", unique("t:l")))
-		r := counted.run(numbered(40000, ""))
-		require.Greater(t, r.units[0].Slices, 3)
-		require.Empty(t, r.invalid)
-		require.Contains(t, counted.run(numbered(40000, "<l>1</l>")).invalid[1][0].Message, "occurs too often")
+		r := counted.Run(numbered(40000, ""))
+		require.Greater(t, r.Units[0].Slices, 3)
+		require.Empty(t, r.Problems)
+		require.Contains(t, counted.Run(numbered(40000, "<l>1</l>")).Problems[1][0].Message, "occurs too often")
 
-		require.Empty(t, distinct.run(numbered(30000, "")).invalid)
-		problems := distinct.run(numbered(30000, "<l>1</l>")).invalid[1]
+		require.Empty(t, distinct.Run(numbered(30000, "")).Problems)
+		problems := distinct.Run(numbered(30000, "<l>1</l>")).Problems[1]
 		require.Len(t, problems, 1)
 		require.Equal(t, "duplicate 30001", fmt.Sprint(problems[0].Code, " ", problems[0].Line))
 	}
@@ -77,7 +77,7 @@ func TestSlicesAreValidatedAsAWhole(t *testing.T) {
 
 func TestRejectIdentityFitsTheSchema(t *testing.T) {
 	j := compile(t, lines(keyedRead+", identity: /all/id", "v: l"), "s.xsd", keyed("", ""))
-	r := j.run(`<all xmlns="u"><id>AB00000001</id><tx><l>x</l></tx><tx><l>y</l></tx></all>`)
-	identities := map[string]bool{r.Identity: true, j.run(r.reject(1)).Identity: true, j.run(r.reject(2)).Identity: true}
+	r := j.Run(`<all xmlns="u"><id>AB00000001</id><tx><l>x</l></tx><tx><l>y</l></tx></all>`)
+	identities := map[string]bool{r.Identity: true, j.Run(r.Reject(1)).Identity: true, j.Run(r.Reject(2)).Identity: true}
 	require.Len(t, identities, 3)
 }

@@ -27,6 +27,6 @@ func TestObjectionsDoNotRefuseAStoredFlow(t *testing.T) {
 
 		f, err = flow.LoadStored(&flow.Bundle{Name: "flow.yaml", Text: text}, noEnvironment)
 		require.NoError(t, err, text)
-		require.Contains(t, compileLoaded(t, f).run("<b><t><d>03.04.2027</d></t></b>").outcome(), c.want)
+		require.Contains(t, compileLoaded(t, f).Run("<b><t><d>03.04.2027</d></t></b>").Outcome(), c.want)
 	}
 }

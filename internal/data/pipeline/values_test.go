@@ -35,11 +35,11 @@ func TestAListWithoutItemsGetsOneRow(t *testing.T) {
 		{"", "format: csv, rows: '*/d', map: {id: ../../id, n: n}", "id,n\nA,1\nA,2\nB,\nC,"},
 		{"", "format: csv, rows: ds/d, map: {n: {path: n, required: true}}", "n\n1\n2" + strings.Repeat(required, 2)},
 	} {
-		require.Equal(t, c.want, compile(t, writing("transaction: /b/t", c.top, c.target)).run(input).outcome(), c.target)
+		require.Equal(t, c.want, compile(t, writing("transaction: /b/t", c.top, c.target)).Run(input).Outcome(), c.target)
 	}
 	r := compile(t, writing("format: jsonl", "", "format: csv, rows: l, map: {id: ../id, n: n}")).
-		run(`{"id":1,"l":[]}` + "\n" + `{"id":2,"l":[null,null]}` + "\n" + `{"id":3,"l":null}` + "\n" + `{"id":4,"l":[null,{"n":5}]}` + "\n")
-	require.Equal(t, "id,n\n1,\n2,\n3,\n4,5", r.outcome())
+		Run(`{"id":1,"l":[]}` + "\n" + `{"id":2,"l":[null,null]}` + "\n" + `{"id":3,"l":null}` + "\n" + `{"id":4,"l":[null,{"n":5}]}` + "\n")
+	require.Equal(t, "id,n\n1,\n2,\n3,\n4,5", r.Outcome())
 }
 
 func TestEmptyListsOfRowsInParts(t *testing.T) {
@@ -65,8 +65,8 @@ func TestEmptyListsOfRowsInParts(t *testing.T) {
 			{"map: {id: id, ls: {each: g/l, fields: {k: '@k'}}}", `rows: "ls[k='1']", map: {id: id, k: k}`},
 		} {
 			target := "format: csv, trailer: {rows: {expr: rows}}, " + flow[1]
-			want := compile(t, writing("transaction: /b/t", flow[0], target)).run(input).outcome()
-			got := compile(t, writing("transaction: /b/t, parts: {line: g/l, size: 1}", flow[0], target)).run(input).outcome()
+			want := compile(t, writing("transaction: /b/t", flow[0], target)).Run(input).Outcome()
+			got := compile(t, writing("transaction: /b/t, parts: {line: g/l, size: 1}", flow[0], target)).Run(input).Outcome()
 			require.Equal(t, want, got, "%v\n%s", flow, input)
 		}
 	}
@@ -99,15 +99,15 @@ func TestUnmappedValuesStayApart(t *testing.T) {
 		{"csv", `<a.b>1</a.b><a><b>2</b></a>`, "the record has a list at a.b, or two names that both give this column; give the target rows or a map"},
 	} {
 		input := `<b xmlns:x="urn:x" xmlns:x2="urn:x" xmlns:y="urn:y"><t>` + c.content + "</t></b>"
-		require.Equal(t, c.want, compile(t, writing("transaction: /b/t", "", "format: "+c.format)).run(input).outcome(), c.content)
+		require.Equal(t, c.want, compile(t, writing("transaction: /b/t", "", "format: "+c.format)).Run(input).Outcome(), c.content)
 	}
-	copied := compile(t, writing("transaction: /b/t", "map: {c: {copy: p}}", "format: xml")).run("<b><t><p>a <b><i>x</i>\n<i>y</i></b></p></t></b>")
-	require.Contains(t, copied.outcome(), "<i>x</i>\n<i>y</i>")
+	copied := compile(t, writing("transaction: /b/t", "map: {c: {copy: p}}", "format: xml")).Run("<b><t><p>a <b><i>x</i>\n<i>y</i></b></p></t></b>")
+	require.Contains(t, copied.Outcome(), "<i>x</i>\n<i>y</i>")
 
-	r := compile(t, writing("format: jsonl", "", "format: xml")).run(`{"a b":1}` + "\n" + `{"a_b":2}` + "\n" + `{"o":{"a b":3,"a_b":4}}` + "\n")
-	require.Len(t, r.invalid, 1)
-	require.Contains(t, r.invalid[3][0].Message, `"a b" and "a_b", which would both be <a_b>`)
-	require.Contains(t, compile(t, writing("format: csv", "", "format: xml")).run("Price $,Price %\n1,2\n").outcome(), "would both be <Price__>")
+	r := compile(t, writing("format: jsonl", "", "format: xml")).Run(`{"a b":1}` + "\n" + `{"a_b":2}` + "\n" + `{"o":{"a b":3,"a_b":4}}` + "\n")
+	require.Len(t, r.Problems, 1)
+	require.Contains(t, r.Problems[3][0].Message, `"a b" and "a_b", which would both be <a_b>`)
+	require.Contains(t, compile(t, writing("format: csv", "", "format: xml")).Run("Price $,Price %\n1,2\n").Outcome(), "would both be <Price__>")
 	require.Contains(t, mistakeIn(t, writing("format: csv", "map: {a.b: x, a: {fields: {b: y}}}", "format: csv")), "two values under the name a.b")
 }
 
@@ -192,14 +192,14 @@ func TestUnmappedJSONKeepsEveryMarker(t *testing.T) {
 		content, _ := m.content(0, false)
 		input += "<t><c>" + content + "</c></t>\n"
 	}
-	r := compile(t, writing("transaction: /b/t", "", "format: json")).run(input + "</b>")
+	r := compile(t, writing("transaction: /b/t", "", "format: json")).Run(input + "</b>")
 	var records []any
-	require.NoError(t, json.Unmarshal([]byte(r.output()), &records)) // of two equal keys it keeps one, so markers would be missing
+	require.NoError(t, json.Unmarshal([]byte(r.Output()), &records)) // of two equal keys it keeps one, so markers would be missing
 	counts := map[string]int{}
 	for _, record := range records {
 		m.count(t, record, counts)
 	}
-	output := r.output()
+	output := r.Output()
 	for _, sentence := range m.sentences {
 		require.Contains(t, output, sentence)
 	}
@@ -227,15 +227,15 @@ func TestExpressionsKeepRecordsAndCharacters(t *testing.T) {
 		`value("s")[:len(value("s")) - 4]`:                                            `"Jean-É"`,
 		`[[1, 2, 3][1:], [1, 2][-1], split("a b", " ")[1]]`:                           `[[2,3],2,"b"]`,
 	} {
-		r := compile(t, lines("transaction: /b/t", "v: {expr: '"+expression+"'}")).run("<b><t><n>1.50</n><s>Jean-Émile</s></t></b>")
-		require.Equal(t, `{"v":`+want+"}", r.outcome(), expression)
+		r := compile(t, lines("transaction: /b/t", "v: {expr: '"+expression+"'}")).Run("<b><t><n>1.50</n><s>Jean-Émile</s></t></b>")
+		require.Equal(t, `{"v":`+want+"}", r.Outcome(), expression)
 	}
 	require.Contains(t, mistakeIn(t, lines("transaction: /b/t", `v: {expr: 'value("é") + * 2'}`)), `at character 14, near "ue(\"é\") + * 2"`)
 }
 
 func TestLayoutsInExpressions(t *testing.T) {
 	run := func(expression string) string {
-		return compile(t, lines("transaction: /b/t", "v: {expr: '"+expression+"'}")).run("<b><t><d>03.04.2027</d><l>DD.MM.YYYY</l></t></b>").outcome()
+		return compile(t, lines("transaction: /b/t", "v: {expr: '"+expression+"'}")).Run("<b><t><d>03.04.2027</d><l>DD.MM.YYYY</l></t></b>").Outcome()
 	}
 	require.Equal(t, `{"v":"04/03/2027 00:00"}`, run(`date(value("d"), "02.01.2006").Format("01/02/2006 15:04")`))
 	require.Equal(t, `{"v":"202704"}`, run(`date(value("d"), "02.01.2006", "UTC").Format("200601")`))
@@ -269,15 +269,15 @@ func TestLookupsNameTableAndKey(t *testing.T) {
 		{"", `{expr: '` + rate + ` > "a"'}`, "X", "v: " + missed},
 		{`, rules: [{assert: '` + rate + ` != nil', message: no rate}]`, "c", "X", "no rate (" + missed + ")"},
 	} {
-		r := compile(t, lookups+lines("transaction: /b/t"+c.read, "v: "+c.field)).run(fmt.Sprintf(input, c.key))
-		require.Contains(t, r.outcome(), c.want)
+		r := compile(t, lookups+lines("transaction: /b/t"+c.read, "v: "+c.field)).Run(fmt.Sprintf(input, c.key))
+		require.Contains(t, r.Outcome(), c.want)
 	}
 }
 
 func TestAMissingItemKeepsItsPlaceInXML(t *testing.T) {
 	const want = `<l>1</l><l xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:nil="true"/><l>2</l></record>`
 	for _, top := range []string{"", "map: {l: l}", "map: {l: {expr: '[1, nil, 2]'}}"} {
-		require.Contains(t, compile(t, writing("format: jsonl", top, "format: xml")).run(`{"l":[1,null,2],"n":null}`+"\n").outcome(), want, top)
+		require.Contains(t, compile(t, writing("format: jsonl", top, "format: xml")).Run(`{"l":[1,null,2],"n":null}`+"\n").Outcome(), want, top)
 	}
 }
 
@@ -286,7 +286,7 @@ func TestANameInTwoNamespacesHasOneKeyThroughout(t *testing.T) {
 	input := `<b xmlns:g="urn:g" xmlns:h="urn:g">` + strings.Repeat("<t><d><g:price>1</g:price><g:id>7</g:id></d></t>", records) +
 		"<t><d><price>2</price></d></t><t><d><h:price>3</h:price></d><e><g:price>4</g:price></e></t></b>"
 	run := func(top, target string) string {
-		return compile(t, writing("transaction: /b/t", top, target)).run(input).outcome()
+		return compile(t, writing("transaction: /b/t", top, target)).Run(input).Outcome()
 	}
 	require.Equal(t, "d.g:price,d.id,d.price,e.price\n"+strings.Repeat("1,7,,\n", records)+",,2,\n3,,,4", run("", "format: csv"))
 	want := strings.Repeat(`{"d":{"g:price":"1","id":"7"}}`+"\n", records) + `{"d":{"price":"2"}}` + "\n" + `{"d":{"g:price":"3"}}`

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/data/record"
+	"example.com/tranche/internal/testkit"
 )
 
 // faultOf returns why a file is refused, or else the first fault of a record.
@@ -31,6 +32,7 @@ func faultOf(t *testing.T, read, file string) string {
 }
 
 func TestLimits(t *testing.T) {
+	testkit.Slow(t)
 	keys := func(n int) string {
 		var line strings.Builder
 		for i := range n - 1 {

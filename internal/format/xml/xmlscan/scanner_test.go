@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/format/xml/xmlscan"
+	"example.com/tranche/internal/testkit"
 )
 
 func qname(n *xmlscan.Name) string {
@@ -143,6 +144,7 @@ func numbered(format string, n int) string {
 }
 
 func TestLimits(t *testing.T) {
+	testkit.Slow(t)
 	nested := func(n int) string { return strings.Repeat("<a>", n) + strings.Repeat("</a>", n) }
 	attrs := func(n int) string { return "<a" + numbered(` a%d="%d"`, n) + "/>" }
 	long := strings.Repeat("x", xmlscan.MaxToken)

@@ -29,6 +29,7 @@ func check(data []byte, bufferSize int) error {
 }
 
 func TestConformanceSuite(t *testing.T) {
+	testkit.Slow(t)
 	dir := testkit.Suite(t, "xml")
 	cases, err := os.ReadFile(filepath.Join(dir, "cases.tsv"))
 	require.NoError(t, err)

@@ -1,4 +1,4 @@
-package pipeline_test
+package xml_test
 
 import (
 	"slices"
@@ -14,8 +14,8 @@ import (
 // requireConserved checks that each transaction is one message, with each of its markers once, and that there is no other.
 func requireConserved(t *rapid.T, d xmlgen.Document, r *result) {
 	require.Empty(t, r.Doubts)
-	require.Empty(t, r.invalid)
-	messages := r.messages(0)
+	require.Empty(t, r.Problems)
+	messages := r.Messages(0)
 	require.Len(t, messages, len(d.Transactions))
 	all := strings.Join(messages, "\n")
 	for _, markers := range d.Transactions {
@@ -32,7 +32,7 @@ func TestNoTransactionOfXMLIsPassedOverInSilence(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		d := xmlgen.Generate(rt, rapid.Bool().Draw(rt, "disturbed"))
 		target := "format: " + rapid.SampledFrom([]string{"json", "xml"}).Draw(rt, "format")
-		r := compile(t, copying("transaction: "+d.Path, target)).run(d.Text)
+		r := compile(t, copying("transaction: "+d.Path, target)).Run(d.Text)
 		if d.Strays == nil {
 			requireConserved(rt, d, r)
 			return
@@ -45,7 +45,7 @@ func TestNoTransactionOfXMLIsPassedOverInSilence(t *testing.T) {
 
 		// Both ways out that the message names must work.
 		strays := strings.Join(d.Strays, ", ")
-		requireConserved(rt, d, compile(t, copying("transaction: ["+d.Path+", "+strays+"]", target)).run(d.Text))
-		require.Empty(rt, compile(t, copying("transaction: "+d.Path+", ignore: ["+strays+"]", target)).run(d.Text).Doubts)
+		requireConserved(rt, d, compile(t, copying("transaction: ["+d.Path+", "+strays+"]", target)).Run(d.Text))
+		require.Empty(rt, compile(t, copying("transaction: "+d.Path+", ignore: ["+strays+"]", target)).Run(d.Text).Doubts)
 	})
 }

@@ -1,4 +1,4 @@
-package pipeline_test
+package flat_test
 
 import (
 	"strings"
@@ -26,7 +26,7 @@ func TestColumnsThatAFlowLeavesOutAreNamed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := "name: f\nread: {format: csv" + c.read + "}\n" + c.mapping + "\ntargets: {out: {dir: out, format: json}}\n"
-			d, err := compile(t, text).open(c.header + "\n1" + strings.Repeat(",2", strings.Count(c.header, ",")) + "\n")
+			d, err := compile(t, text).Open(c.header + "\n1" + strings.Repeat(",2", strings.Count(c.header, ",")) + "\n")
 			require.NoError(t, err)
 			summary, err := d.Summary(t.Context())
 			require.NoError(t, err)

@@ -1,4 +1,4 @@
-package pipeline_test
+package flat_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/testkit"
 )
 
 // bankFile lays out records as NACHA does, with another length for each type.
@@ -27,27 +28,28 @@ func TestRecordsWithoutLineEnds(t *testing.T) {
 		strings.Join(records, "\n"), joined, joined + "\r\n", joined + "\x1A", joined + strings.Repeat(" ", 99),
 		strings.Join(records[:2], "") + "\r\n" + strings.Join(records[2:], "") + "\r\n",
 	} {
-		r := j.complete(input)
-		assert.Equal(t, want, r.output(), input)
-		assert.Equal(t, []string{"02"}, j.complete(r.reject(2)).keys, input)
+		r := j.Complete(input)
+		assert.Equal(t, want, r.Output(), input)
+		assert.Equal(t, []string{"02"}, j.Complete(r.Reject(2)).Keys, input)
 	}
-	assert.Contains(t, j.refusal(joined[:22]), "line 3: the record has 3 characters")
-	assert.Contains(t, j.refusal(strings.Replace(joined, "Zoë ", "Zoë", 1)), "line 3")
+	assert.Contains(t, j.Refusal(joined[:22]), "line 3: the record has 3 characters")
+	assert.Contains(t, j.Refusal(strings.Replace(joined, "Zoë ", "Zoë", 1)), "line 3")
 
 	withoutLengths := strings.NewReplacer("length: 6,", "", "length: 12,", "", "length: 8,", "").Replace(bankFile)
-	assert.Contains(t, flat(t, withoutLengths).refusal(joined), "give every record type its length")
+	assert.Contains(t, flat(t, withoutLengths).Refusal(joined), "give every record type its length")
 }
 
 func TestALineLargerThanTheRowLimit(t *testing.T) {
+	testkit.Slow(t)
 	const count = 17_000
 	var input strings.Builder
 	for i := range count {
 		fmt.Fprintf(&input, "%06dé%1017s", i, "")
 	}
-	r := flat(t, "format: fixed, key: id, records: {detail: {length: 1024, columns: {id: [1, 6]}}}").complete(input.String())
+	r := flat(t, "format: fixed, key: id, records: {detail: {length: 1024, columns: {id: [1, 6]}}}").Complete(input.String())
 	require.EqualValues(t, count, r.Actual)
-	assert.Equal(t, "016999", r.keys[count-1])
-	assert.Contains(t, flat(t, "format: fixed, records: {detail: {columns: {id: [1, 6]}}}").refusal(input.String()), "its length")
+	assert.Equal(t, "016999", r.Keys[count-1])
+	assert.Contains(t, flat(t, "format: fixed, records: {detail: {columns: {id: [1, 6]}}}").Refusal(input.String()), "its length")
 }
 
 func TestTextThatNoColumnReads(t *testing.T) {
@@ -58,14 +60,14 @@ func TestTextThatNoColumnReads(t *testing.T) {
 		"000100150 Ann000200275 Bob\n000300150 Cy 000400275 Di \n": 1,
 		"000100150\n000200275\n000300150000400275\n":               3,
 	} {
-		assert.Contains(t, j.doubts(input), fmt.Sprintf("line %d goes on after position 9", line), input)
+		assert.Contains(t, j.WhyHeld(input), fmt.Sprintf("line %d goes on after position 9", line), input)
 	}
-	j.complete("000100150 Ann Miller, Oslo\n000200275 Bob Jones, Rome \n")
-	flat(t, "format: fixed, records: {detail: {length: 18, "+columns+"}}").complete("000100150000200275")
+	j.Complete("000100150 Ann Miller, Oslo\n000200275 Bob Jones, Rome \n")
+	flat(t, "format: fixed, records: {detail: {length: 18, "+columns+"}}").Complete("000100150000200275")
 
 	const two = `{"id":"A"}{"id":"B"}`
-	assert.Contains(t, flat(t, "format: jsonl").run(two).invalid[1][0].Message, "more than one JSON object")
-	assert.Contains(t, flat(t, "format: jsonl, group_by: id").refusal(two+"\n"+`{"id":"B"}`), "line 1: the line holds more than one")
+	assert.Contains(t, flat(t, "format: jsonl").Run(two).Problems[1][0].Message, "more than one JSON object")
+	assert.Contains(t, flat(t, "format: jsonl, group_by: id").Refusal(two+"\n"+`{"id":"B"}`), "line 1: the line holds more than one")
 }
 
 func TestSeveralRecordTypesAsTransactions(t *testing.T) {
@@ -85,19 +87,19 @@ func TestSeveralRecordTypesAsTransactions(t *testing.T) {
 	const mapped = "\nmap: {kind: {expr: kind}, id: id, mandate: mandate, items: {each: item, fields: {n: n}}, of: /trailer/count}"
 	for _, parts := range []string{"", "\n  parts: {line: item, size: 1}"} {
 		j := compile(t, read+parts+mapped+toLines)
-		r := j.complete(input)
+		r := j.Complete(input)
 		assert.Equal(t, `{"kind":"credit","id":"1","mandate":null,"items":[],"of":"3"}
 {"kind":"debit","id":"2","mandate":"M","items":[{"n":"7"},{"n":"8"}],"of":"3"}
 {"kind":"fee","id":"3","mandate":null,"items":[],"of":"3"}
-`, r.output())
-		assert.Equal(t, "B,x\nD,6,2,M\nI,7\nI,8\nT,1,6\n", r.reject(2))
-		assert.Equal(t, "F,3,1\nT,1,1\n", r.reject(3))
+`, r.Output())
+		assert.Equal(t, "B,x\nD,6,2,M\nI,7\nI,8\nT,1,6\n", r.Reject(2))
+		assert.Equal(t, "F,3,1\nT,1,1\n", r.Reject(3))
 	}
-	assert.Contains(t, compile(t, read+toLines).complete(input).output(), `{"t":"F","id":"3","amount":"1"}`)
+	assert.Contains(t, compile(t, read+toLines).Complete(input).Output(), `{"t":"F","id":"3","amount":"1"}`)
 
 	const even = "read: {format: csv, transaction: [detail, refund], records: {refund: {starts: R, columns: [t, id, reason]}, detail: {}}}"
 	assert.Equal(t, `{"id":"1","reason":null}`+"\n"+`{"id":"2","reason":"torn"}`+"\n",
-		compile(t, even+"\nmap: {id: id, reason: reason}"+toLines).complete("id,n,m\n1,5,6\nR,2,torn\n").output())
+		compile(t, even+"\nmap: {id: id, reason: reason}"+toLines).Complete("id,n,m\n1,5,6\nR,2,torn\n").Output())
 
 	for text, want := range map[string]string{
 		read + "\nmap: {n: mandat}":               "has no column mandat",
@@ -118,9 +120,9 @@ func TestARecordTypeLikeTheTransactions(t *testing.T) {
 		"format: csv, records: {detail: {starts: D, columns: [t, id]}, refund: {starts: R, columns: [t, id]}}": "D,1\nR,2\n",
 		"format: jsonl, records: {detail: {has: t=D}, refund: {has: t=R}}":                                     `{"t":"D","id":1}` + "\n" + `{"t":"R","id":2}`,
 	} {
-		assert.Contains(t, flat(t, read).doubts(input), "line 2: refund records have the columns of detail")
-		assert.EqualValues(t, 1, flat(t, read+", ignore: [refund]").complete(input).Actual)
-		assert.EqualValues(t, 2, flat(t, read+", transaction: [detail, refund]").complete(input).Actual)
-		compile(t, "read: {"+read+"}\nmap: {refunds: {expr: 'total(\"/refund/id\")'}}"+toLines).complete(input)
+		assert.Contains(t, flat(t, read).WhyHeld(input), "line 2: refund records have the columns of detail")
+		assert.EqualValues(t, 1, flat(t, read+", ignore: [refund]").Complete(input).Actual)
+		assert.EqualValues(t, 2, flat(t, read+", transaction: [detail, refund]").Complete(input).Actual)
+		compile(t, "read: {"+read+"}\nmap: {refunds: {expr: 'total(\"/refund/id\")'}}"+toLines).Complete(input)
 	}
 }

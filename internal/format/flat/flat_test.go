@@ -1,4 +1,4 @@
-package pipeline_test
+package flat_test
 
 import (
 	"fmt"
@@ -46,13 +46,13 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"other columns":       ",unit_price,x,x,name,sku\n0,1234.50,,,\"Bolt, M8\",007\n1,-7,,,5\" Öse,1e5\n",
 		"joined files":        header + first + "\uFEFF" + header + second,
 	} {
-		r := j.run(input)
-		assert.Empty(t, r.invalid, name)
-		assert.Equal(t, productLines, r.output(), name)
-		assert.Equal(t, []string{"007", "1e5"}, r.keys, name)
+		r := j.Run(input)
+		assert.Empty(t, r.Problems, name)
+		assert.Equal(t, productLines, r.Output(), name)
+		assert.Equal(t, []string{"007", "1e5"}, r.Keys, name)
 	}
-	assert.Zero(t, j.run(header).Actual)
-	assert.Zero(t, j.run(strings.TrimSpace(header)).Actual)
+	assert.Zero(t, j.Run(header).Actual)
+	assert.Zero(t, j.Run(strings.TrimSpace(header)).Actual)
 
 	for read, input := range map[string]string{
 		"csv: {columns: [sku, name, unit_price]}":               rows,
@@ -61,21 +61,22 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		`csv: {delimiter: "¦¦", decimal: ","}`:     "sku¦¦name¦¦unit_price\n007¦¦Bolt, M8¦¦1234,50\n1e5¦¦5\" Öse¦¦-7\n",
 		"encoding: windows-1252, transaction: row": header + strings.ReplaceAll(rows, "Ö", "\xD6"),
 	} {
-		assert.Equal(t, productLines, compile(t, "read: {format: csv, "+read+"}"+productsMap+toLines).run(input).output(), read)
+		assert.Equal(t, productLines, compile(t, "read: {format: csv, "+read+"}"+productsMap+toLines).Run(input).Output(), read)
 	}
 }
 
 func TestUnmappedCSVFindsItsHeader(t *testing.T) {
 	j := compile(t, "read: {format: csv}"+toLines)
 	for _, above := range []string{"", "Report\n\n", "Report;;\n;;\n", "# one; two\n"} {
-		assert.Equal(t, `{"id":"1","2026":"a,b","note":""}`+"\n", j.run(above+"id;2026;note\n1;a,b;\n").output(), above)
+		assert.Equal(t, `{"id":"1","2026":"a,b","note":""}`+"\n", j.Run(above+"id;2026;note\n1;a,b;\n").Output(), above)
 	}
-	assert.Equal(t, `{"id":"1"}`+"\n"+`{"id":""}`+"\n", j.run("id\n1\n\"\"\n\n").output())
-	assert.Contains(t, j.refusal("1,Bolt,2.50\n2,Nut,1.00\n"), "read.csv.columns")
-	assert.Contains(t, j.refusal("a,b,A\n1,2,3\n"), "columns 1 and 3")
+	assert.Equal(t, `{"id":"1"}`+"\n"+`{"id":""}`+"\n", j.Run("id\n1\n\"\"\n\n").Output())
+	assert.Contains(t, j.Refusal("1,Bolt,2.50\n2,Nut,1.00\n"), "read.csv.columns")
+	assert.Contains(t, j.Refusal("a,b,A\n1,2,3\n"), "columns 1 and 3")
 }
 
 func TestCSVSuite(t *testing.T) {
+	testkit.Slow(t)
 	suite := testkit.Suite(t, "csv")
 	j := compile(t, "read: {format: csv}\ntargets: {out: {dir: {path: out}, format: json, per: document}}")
 	files, err := filepath.Glob(filepath.Join(suite, "csvs", "*.csv"))
@@ -86,7 +87,7 @@ func TestCSVSuite(t *testing.T) {
 		require.NoError(t, err)
 		want, err := os.ReadFile(filepath.Join(suite, "json", strings.TrimSuffix(filepath.Base(file), "csv")+"json"))
 		require.NoError(t, err)
-		assert.JSONEq(t, string(want), j.run(string(input)).output(), file)
+		assert.JSONEq(t, string(want), j.Run(string(input)).Output(), file)
 	}
 }
 
@@ -96,45 +97,45 @@ func TestOneBadRowStaysOne(t *testing.T) {
 		"b,x": "2 of the 3 fields", "b,x,y,1": "has 4 fields", "b,x,1,": "has 4 fields", `b,"x"y,1`: "after its closing quote", "b,x,abc": "not a number",
 		`b,x,"1,234"`: "read.csv.decimal",
 	} {
-		r := j.run("sku,name,unit_price\na,\"two\nlines\",1\n" + row + "\nc,z,3\n")
-		require.Len(t, r.invalid, 1, row)
-		assert.Contains(t, r.invalid[2][0].Message, want)
-		assert.EqualValues(t, 4, r.invalid[2][0].Line)
-		assert.Equal(t, []string{"a", "b", "c"}, r.keys)
-		assert.Equal(t, "sku,name,unit_price\n"+row+"\n", r.reject(2))
-		assert.Len(t, j.run(r.reject(2)).invalid, 1, "uncorrected, %s is still invalid", row)
+		r := j.Run("sku,name,unit_price\na,\"two\nlines\",1\n" + row + "\nc,z,3\n")
+		require.Len(t, r.Problems, 1, row)
+		assert.Contains(t, r.Problems[2][0].Message, want)
+		assert.EqualValues(t, 4, r.Problems[2][0].Line)
+		assert.Equal(t, []string{"a", "b", "c"}, r.Keys)
+		assert.Equal(t, "sku,name,unit_price\n"+row+"\n", r.Reject(2))
+		assert.Len(t, j.Run(r.Reject(2)).Problems, 1, "uncorrected, %s is still invalid", row)
 	}
-	r := j.run("sku,name,unit_price\na,x,1,\nb,y,oops,\n")
-	assert.Empty(t, j.run(strings.Replace(r.reject(2), "oops", "2", 1)).invalid)
+	r := j.Run("sku,name,unit_price\na,x,1,\nb,y,oops,\n")
+	assert.Empty(t, j.Run(strings.Replace(r.Reject(2), "oops", "2", 1)).Problems)
 }
 
 func TestAmbiguousNumbersAreNotGuessed(t *testing.T) {
 	j := compile(t, productsFlow)
 	for _, input := range []string{"sku;name;unit_price\na;x;1.234\n", "sku,name,unit_price\na,x,1.234\nb,y,\"2,50\"\n"} {
-		assert.Contains(t, j.run(input).invalid[1][0].Message, "read.csv.decimal")
+		assert.Contains(t, j.Run(input).Problems[1][0].Message, "read.csv.decimal")
 	}
-	assert.Contains(t, j.run("sku,name,unit_price\na,x,1.234\n").output(), ":1.234}")
+	assert.Contains(t, j.Run("sku,name,unit_price\na,x,1.234\n").Output(), ":1.234}")
 	for mark, want := range map[string]string{".": ":1.234}", ",": ":1234}"} {
-		assert.Contains(t, compile(t, `read: {format: csv, csv: {decimal: "`+mark+`"}}`+productsMap+toLines).run("sku;name;unit_price\na;x;1.234\n").output(), want)
+		assert.Contains(t, compile(t, `read: {format: csv, csv: {decimal: "`+mark+`"}}`+productsMap+toLines).Run("sku;name;unit_price\na;x;1.234\n").Output(), want)
 	}
 }
 
 func TestNumbersAndDatesAsSpreadsheetsWriteThem(t *testing.T) {
 	j := compile(t, "read: {format: csv}\nmap: {n: {path: n, as: decimal}, d: {path: d, as: date}}"+toLines)
-	r := j.run("n;d\n1234.50-;2027/1/4\n(1,234.50);4 Jan 2027\n−1.234,50;04-JAN-2027\n-1 234,50;Jan 4, 2027\n-1-;2027-01-04\n1;01/02/2027\n")
-	assert.Equal(t, strings.Repeat(`{"n":-1234.50,"d":"2027-01-04"}`+"\n", 4), r.output())
-	assert.Contains(t, r.invalid[5][0].Message, "not a number")
-	assert.Contains(t, r.invalid[6][0].Message, "layout")
+	r := j.Run("n;d\n1234.50-;2027/1/4\n(1,234.50);4 Jan 2027\n−1.234,50;04-JAN-2027\n-1 234,50;Jan 4, 2027\n-1-;2027-01-04\n1;01/02/2027\n")
+	assert.Equal(t, strings.Repeat(`{"n":-1234.50,"d":"2027-01-04"}`+"\n", 4), r.Output())
+	assert.Contains(t, r.Problems[5][0].Message, "not a number")
+	assert.Contains(t, r.Problems[6][0].Message, "layout")
 }
 
 func TestARowOfTotalsIsNotSent(t *testing.T) {
 	const input = "sku,name,unit_price\nTotal,Fuel,1\n,Grand total:,1\n"
-	r := compile(t, productsFlow).run(input)
-	require.Len(t, r.invalid, 1)
-	assert.Contains(t, r.invalid[2][0].Message, "read.csv.totals")
+	r := compile(t, productsFlow).Run(input)
+	require.Len(t, r.Problems, 1)
+	assert.Contains(t, r.Problems[2][0].Message, "read.csv.totals")
 	for choice, count := range map[string]int{"skip": 1, "keep": 2} {
-		r := compile(t, "read: {format: csv, csv: {totals: "+choice+"}}"+productsMap+toLines).run(input)
-		assert.Empty(t, r.invalid)
+		r := compile(t, "read: {format: csv, csv: {totals: "+choice+"}}"+productsMap+toLines).Run(input)
+		assert.Empty(t, r.Problems)
 		assert.EqualValues(t, count, r.Actual)
 	}
 }
@@ -157,7 +158,7 @@ func TestBrokenFlatFilesAreRefused(t *testing.T) {
 		header + "a,\"" + strings.Repeat("x\n", 9<<20): "limit of 16 MiB",
 		strings.Repeat("c,", 20_000) + header:          "the limit is 16384",
 	} {
-		assert.Contains(t, j.refusal(input), want)
+		assert.Contains(t, j.Refusal(input), want)
 	}
 }
 
@@ -168,12 +169,13 @@ func TestQuotedLineBreaksAtPackBoundaries(t *testing.T) {
 		fmt.Fprintf(&input, "%d,\"a\n%d,b,1\n\"\"\",%d\n", i, i, i)
 		fmt.Fprintf(&want, `{"sku":"%d","name":"a\n%d,b,1\n\"","price":%d}`+"\n", i, i, i)
 	}
-	r := compile(t, productsFlow).run(input.String())
-	require.Greater(t, len(r.units), 4)
-	same(t, want.String(), r.output())
+	r := compile(t, productsFlow).Run(input.String())
+	require.Greater(t, len(r.Units), 4)
+	same(t, want.String(), r.Output())
 }
 
 func TestRowsDoNotAllocate(t *testing.T) {
+	testkit.Slow(t)
 	const rows = 20_000
 	for read, row := range map[string]string{
 		"format: csv, csv: {columns: [sku, name, unit_price]}": `7,"a ""b""",1.50`,
@@ -183,7 +185,7 @@ func TestRowsDoNotAllocate(t *testing.T) {
 		j := compile(t, "read: {key: sku, expect: {totals: [{of: unit_price, equals: {expr: '30000'}}]}, "+read+"}"+productsMap+toLines)
 		input := strings.Repeat(row+"\n", rows)
 		assert.Less(t, testing.AllocsPerRun(1, func() {
-			d, err := j.open(input)
+			d, err := j.Open(input)
 			require.NoError(t, err)
 			summary, err := d.Summary(t.Context())
 			require.NoError(t, err)
@@ -194,27 +196,27 @@ func TestRowsDoNotAllocate(t *testing.T) {
 }
 
 func TestSpreadsheetFormulasStayText(t *testing.T) {
-	r := compile(t, "read: {format: tsv}\ntargets: {out: {dir: {path: out}}}").run("a\tb\tc\td\te\n=1+1\t@x\t-2+3\t-7.00\t+47 22 33 44 55\n")
-	assert.Equal(t, "a,b,c,d,e\n'=1+1,'@x,'-2+3,-7.00,+47 22 33 44 55\n", r.output())
+	r := compile(t, "read: {format: tsv}\ntargets: {out: {dir: {path: out}}}").Run("a\tb\tc\td\te\n=1+1\t@x\t-2+3\t-7.00\t+47 22 33 44 55\n")
+	assert.Equal(t, "a,b,c,d,e\n'=1+1,'@x,'-2+3,-7.00,+47 22 33 44 55\n", r.Output())
 }
 
 func TestJSONLines(t *testing.T) {
 	const lines = `{"id":"007","n":12345678901234567890.10,"e":1e5,"one":[1],"none":[],"gone":null,"grid":[[],[true,{"a":"\n😀"}]],"o":{}}` + "\n"
 	j := compile(t, "read: {format: jsonl, key: id}"+toLines)
-	assert.Equal(t, lines+lines, j.run("\uFEFF"+lines+"\r\n"+strings.Replace(lines, "😀", `\ud83d\ude00`, 1)).output())
-	assert.Zero(t, j.run("").Actual)
+	assert.Equal(t, lines+lines, j.Run("\uFEFF"+lines+"\r\n"+strings.Replace(lines, "😀", `\ud83d\ude00`, 1)).Output())
+	assert.Zero(t, j.Run("").Actual)
 	for line, want := range map[string]string{
 		`{"id":"b",}`: "a key in double quotes is expected at character 11", `{"id":"b","a":{"a":1},"a":2}`: `"a" stands twice`, `{"id":"b","s":"\ud83d"}`: "whole character",
 		`{"id":"b"} {}`: "the end of the line", `{"id":"b","a":` + strings.Repeat("[", 300): "nested 200 deep",
 	} {
-		r := j.run(lines + line + "\n" + lines)
-		require.Len(t, r.invalid, 1)
-		assert.Contains(t, r.invalid[2][0].Message, want)
-		assert.Equal(t, "b", r.keys[1])
-		assert.Equal(t, line+"\n", r.reject(2))
+		r := j.Run(lines + line + "\n" + lines)
+		require.Len(t, r.Problems, 1)
+		assert.Contains(t, r.Problems[2][0].Message, want)
+		assert.Equal(t, "b", r.Keys[1])
+		assert.Equal(t, line+"\n", r.Reject(2))
 	}
-	assert.Contains(t, j.refusal(lines+`{"id":"b"`), "cut off in line 2")
-	assert.Contains(t, j.refusal("[\n"+lines+"]"), "not JSON Lines")
+	assert.Contains(t, j.Refusal(lines+`{"id":"b"`), "cut off in line 2")
+	assert.Contains(t, j.Refusal("[\n"+lines+"]"), "not JSON Lines")
 }
 
 func TestMistakesInFlatFlows(t *testing.T) {

@@ -1,4 +1,4 @@
-package pipeline_test
+package split_test
 
 import (
 	"fmt"
@@ -27,7 +27,7 @@ var (
 
 func doubts(t *testing.T, read, fields, input string) string {
 	t.Helper()
-	return strings.Join(compile(t, lines(read, fields)).run(input).Doubts, "\n")
+	return strings.Join(compile(t, lines(read, fields)).Run(input).Doubts, "\n")
 }
 
 func TestElementsThatArePlainlyTransactionsHoldTheDocument(t *testing.T) {
@@ -119,17 +119,17 @@ func TestAPredicateThatMissesByLetterCaseHoldsTheDocument(t *testing.T) {
 
 func TestAnotherMessageIsNoEmptyBatch(t *testing.T) {
 	j := compile(t, lines("transaction: /e/Body/Orders/Order", "no: No"))
-	assert.Contains(t, j.refusal("<e><Body>"+holding("Fault", "Code")+"</Body></e>"), "/e/Body holds only Fault")
-	assert.Contains(t, j.refusal("<e><Body><![CDATA[<Orders/>]]></Body></e>"), "/e/Body holds text")
-	assert.Contains(t, j.refusal("<e><Debits><Orders><Debit>1</Debit></Orders></Debits></e>"), "/e holds only Debits")
+	assert.Contains(t, j.Refusal("<e><Body>"+holding("Fault", "Code")+"</Body></e>"), "/e/Body holds only Fault")
+	assert.Contains(t, j.Refusal("<e><Body><![CDATA[<Orders/>]]></Body></e>"), "/e/Body holds text")
+	assert.Contains(t, j.Refusal("<e><Debits><Orders><Debit>1</Debit></Orders></Debits></e>"), "/e holds only Debits")
 	for _, empty := range []string{"<e><Body><Orders/></Body></e>", "<e>" + holding("Head", "Id") + "</e>", "<e><Body> </Body></e>"} {
-		assert.Empty(t, j.run(empty).Doubts)
+		assert.Empty(t, j.Run(empty).Doubts)
 	}
 }
 
 func TestAnEmptyBatchMayHaveWhatTheFlowIgnores(t *testing.T) {
 	input := "<b>" + strings.Repeat(holding("Balance", "Type", "Value"), 2) + "</b>"
-	assert.Contains(t, compile(t, lines("transaction: /b/Bill", "no: No")).refusal(input), "name them in read.ignore")
+	assert.Contains(t, compile(t, lines("transaction: /b/Bill", "no: No")).Refusal(input), "name them in read.ignore")
 	assert.Empty(t, doubts(t, "transaction: /b/Bill, ignore: /b/Balance", "no: No", input))
 }
 
@@ -138,8 +138,8 @@ func TestASchemaGivesTheShapeWhereThereAreNoTransactions(t *testing.T) {
 <xs:complexType name="T"><xs:sequence><xs:element name="No"/><xs:element name="Date"/><xs:element name="Sum"/></xs:sequence></xs:complexType>
 <xs:element name="b"><xs:complexType><xs:choice maxOccurs="unbounded" minOccurs="0"><xs:element name="Bill" type="T"/><xs:element name="Refund" type="T"/></xs:choice></xs:complexType></xs:element></xs:schema>`
 	j := compile(t, copying("transaction: /b/Bill, schema: s.xsd", "format: json"), "s.xsd", schema)
-	assert.Len(t, j.run("<b>"+refund+refund+"</b>").Doubts, 1)
-	assert.Empty(t, j.run("<b/>").Doubts)
+	assert.Len(t, j.Run("<b>"+refund+refund+"</b>").Doubts, 1)
+	assert.Empty(t, j.Run("<b/>").Doubts)
 }
 
 func TestTooManyDifferentPathsAreNoReasonToLookAway(t *testing.T) {
@@ -151,7 +151,7 @@ func TestTooManyDifferentPathsAreNoReasonToLookAway(t *testing.T) {
 	assert.Contains(t, doubts(t, "transaction: /b/Bill", "no: No", input), "more than 10000 different paths")
 	assert.Contains(t, doubts(t, "transaction: /b/Bill, ignore: /b/Index", "no: No", input), "/b/Refund")
 
-	r := compile(t, lines("transaction: /b/Bill", "late: Late")).run("<b><Bill>" + wide.String() + "<Late>1</Late></Bill></b>")
+	r := compile(t, lines("transaction: /b/Bill", "late: Late")).Run("<b><Bill>" + wide.String() + "<Late>1</Late></Bill></b>")
 	assert.Empty(t, r.Notes)
 }
 
@@ -176,7 +176,7 @@ func TestAPlainlyMisspeltPathHoldsTheDocument(t *testing.T) {
 		assert.Contains(t, doubts(t, "transaction: /b/t, namespaces: {p: u}", fields, input), want, fields)
 	}
 	for _, fields := range []string{"a: Dbtr", "a: Line2", "a: {path: Amuont, default: 0}", "a: Amounts, b: Amount", "a: Gone/Amuont"} {
-		r := compile(t, lines("transaction: /b/t", fields)).run(input)
+		r := compile(t, lines("transaction: /b/t", fields)).Run(input)
 		assert.Empty(t, r.Doubts, fields)
 		require.Len(t, r.Notes, 1, fields)
 		assert.NotContains(t, r.Notes[0], `mean "Cdtr"`)
@@ -190,17 +190,17 @@ func TestAPlainlyMisspeltPathHoldsTheDocument(t *testing.T) {
 
 func TestANameThatComesLateOrInOneKindIsNoSlip(t *testing.T) {
 	early := strings.Repeat("<t><Fees>1</Fees></t>", 5000)
-	r := compile(t, lines("transaction: /b/t", "a: Fee/@cur")).run("<b>" + early + `<t><Fee cur="E"/></t></b>`)
+	r := compile(t, lines("transaction: /b/t", "a: Fee/@cur")).Run("<b>" + early + `<t><Fee cur="E"/></t></b>`)
 	assert.Empty(t, r.Doubts)
 	assert.Empty(t, r.Notes)
 
-	r = compile(t, lines("transaction: [/b/g/t, /b/u]", "a: Fee")).run("<b><g>" + early + "</g><u><Fee/></u></b>")
+	r = compile(t, lines("transaction: [/b/g/t, /b/u]", "a: Fee")).Run("<b><g>" + early + "</g><u><Fee/></u></b>")
 	assert.Empty(t, r.Doubts)
 	assert.Empty(t, r.Notes)
 }
 
 func TestATotalSaysItsMessage(t *testing.T) {
 	r := compile(t, lines("transaction: /b/t, expect: {totals: [{of: n, equals: /b/sum, message: The balances do not add up.}]}", "n: n")).
-		run("<b><t><n>1</n></t><sum>2</sum></b>")
+		Run("<b><t><n>1</n></t><sum>2</sum></b>")
 	assert.Equal(t, []string{"The balances do not add up: /b/sum on line 1 states a total of 2, but the sum of n in the document is 1"}, r.Mismatches)
 }

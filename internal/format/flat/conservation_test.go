@@ -1,4 +1,4 @@
-package pipeline_test
+package flat_test
 
 import (
 	"slices"
@@ -10,10 +10,12 @@ import (
 
 	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/flatgen"
 )
 
 func TestFlatFilesAreConserved(t *testing.T) {
+	testkit.Slow(t)
 	for name, files := range map[string]*rapid.Generator[flatgen.File]{
 		"delimited": flatgen.Delimited(), "grouped": flatgen.Grouped(), "fixed": flatgen.Fixed(), "jsonl": flatgen.JSONLines(),
 	} {
@@ -21,18 +23,18 @@ func TestFlatFilesAreConserved(t *testing.T) {
 			rapid.Check(t, func(check *rapid.T) {
 				file := files.Draw(check, "file")
 				j := flat(t, file.Read)
-				d, err := j.open(file.Text)
+				d, err := j.Open(file.Text)
 				if err != nil {
 					require.ErrorAs(check, err, new(*problem.Refusal))
 					require.NotEmpty(check, file.Disturbance, "a good file is refused: %v", err)
 					return
 				}
-				r := j.mapAll(d, true)
-				if len(r.Doubts)+len(r.invalid) > 0 {
-					require.NotEmpty(check, file.Disturbance, "a good file is stopped: %v %v", r.Doubts, r.invalid)
+				r := j.MapAll(d, true)
+				if len(r.Doubts)+len(r.Problems) > 0 {
+					require.NotEmpty(check, file.Disturbance, "a good file is stopped: %v %v", r.Doubts, r.Problems)
 					return
 				}
-				require.NoError(check, file.Conserved(r.messagesByLine()))
+				require.NoError(check, file.Conserved(slices.Collect(strings.Lines(r.Output()))))
 			})
 		})
 	}
@@ -56,16 +58,14 @@ func FuzzAudit(f *testing.F) {
 			return
 		}
 		for _, shared := range jobs {
-			j := &job{t, shared.flow, shared.pipeline}
-			d, err := j.open(input)
+			j := shared.In(t)
+			d, err := j.Open(input)
 			if err != nil {
 				require.ErrorAs(t, err, new(*problem.Refusal))
 				continue
 			}
-			r := j.mapAll(d, true)
-			require.EqualValues(t, r.Actual, len(r.messagesByLine())+len(r.invalid))
+			r := j.MapAll(d, true)
+			require.EqualValues(t, r.Actual, len(slices.Collect(strings.Lines(r.Output())))+len(r.Problems))
 		}
 	})
 }
-
-func (r *result) messagesByLine() []string { return slices.Collect(strings.Lines(r.output())) }

@@ -1,4 +1,4 @@
-package pipeline_test
+package flat_test
 
 import (
 	"bytes"
@@ -12,24 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/data/pipeline"
-	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/testkit"
 )
 
 // flat compiles a flow without a map from the keys of read.
 func flat(t testing.TB, read string) *job { return compile(t, "read: {"+read+"}"+toLines) }
-
-// doubts returns why a document is held.
-func (j *job) doubts(input string) string { return strings.Join(j.run(input).Doubts, "; ") }
-
-// complete runs a document in which nothing may be in doubt or invalid.
-func (j *job) complete(input string) *result {
-	j.t.Helper()
-	r := j.run(input)
-	assert.Empty(j.t, r.Doubts, "%.500s", input)
-	assert.Empty(j.t, r.Mismatches, "%.500s", input)
-	assert.Empty(j.t, r.invalid, "%.500s", input)
-	return r
-}
 
 const (
 	payments  = "Ref,Text,Amount\nA1,Rent,-750.00\nA2,Pay,2100.50\nA3,Fee,-4.20\n"
@@ -66,20 +53,20 @@ func TestSummariesHoldTheDocument(t *testing.T) {
 		{statement + movements + "2027-01-31,Carried forward,,,2346.30\n", 5, "footer: 1", 3},
 		{"Date,Ref,Text,Amount\n2027-01-01,,Start,9.00\n2027-01-02,77,Rent,1.10\n2027-01-03,78,Fee,2.70\n2027-01-31,,End,5.20\n", 2, `summaries: {Ref: ""}`, 2},
 	} {
-		assert.Contains(t, flat(t, "format: csv").doubts(c.input), fmt.Sprintf("line %d looks like a summary", c.line), c.input)
-		assert.EqualValues(t, c.rows, flat(t, "format: csv, csv: {"+c.setting+"}").complete(c.input).Actual, c.input)
-		assert.Greater(t, flat(t, "format: csv, csv: {totals: keep}").complete(c.input).Actual, int64(c.rows), c.input)
+		assert.Contains(t, flat(t, "format: csv").WhyHeld(c.input), fmt.Sprintf("line %d looks like a summary", c.line), c.input)
+		assert.EqualValues(t, c.rows, flat(t, "format: csv, csv: {"+c.setting+"}").Complete(c.input).Actual, c.input)
+		assert.Greater(t, flat(t, "format: csv, csv: {totals: keep}").Complete(c.input).Actual, int64(c.rows), c.input)
 	}
-	assert.Contains(t, flat(t, "format: csv, csv: {totals: skip}").doubts(payments+"Totaal,,1346.30\n"), `read.csv.summaries: {"Ref": "Totaal"}`)
+	assert.Contains(t, flat(t, "format: csv, csv: {totals: skip}").WhyHeld(payments+"Totaal,,1346.30\n"), `read.csv.summaries: {"Ref": "Totaal"}`)
 
 	const fixed = "format: fixed, records: {detail: {columns: {id: [1, 6], name: [7, 4], amount: {at: [11, 4], scale: 2}}}}"
 	const report = "000001Ann 0150\n000002Bob 0275\nSUMMA     0425\n"
-	assert.Contains(t, flat(t, fixed).doubts(report), "line 3 looks like a summary")
-	assert.EqualValues(t, 2, flat(t, fixed+", csv: {summaries: {id: Summa}}").complete(report).Actual)
+	assert.Contains(t, flat(t, fixed).WhyHeld(report), "line 3 looks like a summary")
+	assert.EqualValues(t, 2, flat(t, fixed+", csv: {summaries: {id: Summa}}").Complete(report).Actual)
 
 	const lines = `{"id":1,"amount":5}` + "\n" + `{"id":2,"amount":7}` + "\n" + `{"count":2,"amount":12}` + "\n"
-	assert.Contains(t, flat(t, "format: jsonl").doubts(lines), "line 3 looks like a summary")
-	assert.EqualValues(t, 2, flat(t, "format: jsonl, csv: {footer: 1}").complete(lines).Actual)
+	assert.Contains(t, flat(t, "format: jsonl").WhyHeld(lines), "line 3 looks like a summary")
+	assert.EqualValues(t, 2, flat(t, "format: jsonl, csv: {footer: 1}").Complete(lines).Actual)
 }
 
 func TestOrdinaryTablesAreNotHeld(t *testing.T) {
@@ -105,9 +92,9 @@ func TestOrdinaryTablesAreNotHeld(t *testing.T) {
 		"Id,Note\n1,\"bring:\nbolts,nuts\"\n2,x\n",
 		"Ref,Text,Amount\nA1,x,1.00\nA2,y,2.00\nA3,z,3.50\nA4,x,4.25",
 	} {
-		j.complete(input)
+		j.Complete(input)
 	}
-	flat(t, "format: jsonl").complete(`{"id":1,"a":1,"b":2}` + "\n" + `{"id":2,"a":2,"b":3}` + "\n" + `{"id":3,"a":3}` + "\n")
+	flat(t, "format: jsonl").Complete(`{"id":1,"a":1,"b":2}` + "\n" + `{"id":2,"a":2,"b":3}` + "\n" + `{"id":3,"a":3}` + "\n")
 }
 
 // Among very many rows, rare blanks and sums that meet by chance are certain.
@@ -125,7 +112,7 @@ func TestALargeExportIsNotHeld(t *testing.T) {
 		fmt.Fprintf(&input, "T%d,%s,%s,%d,%d.00,%s\n%s", i, sometimes(20_000, "2027-01-02"), sometimes(5000, "Shop"),
 			1+random.IntN(3), 10*(random.IntN(11)-5), sometimes(2, "0.50"), strings.Repeat("\n", random.IntN(4)/3))
 	}
-	flat(t, "format: csv").complete(input.String())
+	flat(t, "format: csv").Complete(input.String())
 }
 
 func TestFooter(t *testing.T) {
@@ -133,34 +120,34 @@ func TestFooter(t *testing.T) {
 	for _, lines := range []int{2, 3} {
 		for _, end := range []string{"\n", "\r\n", "\r"} {
 			input := strings.ReplaceAll(payments+footer+"\n\n", "\n", end)
-			assert.EqualValues(t, 3, flat(t, fmt.Sprintf("format: csv, csv: {footer: %d}", lines)).complete(input).Actual)
+			assert.EqualValues(t, 3, flat(t, fmt.Sprintf("format: csv, csv: {footer: %d}", lines)).Complete(input).Actual)
 		}
 	}
-	assert.Contains(t, flat(t, "format: csv").refusal(payments+"***END***"), "read.csv.footer")
-	assert.Contains(t, flat(t, "format: csv, csv: {footer: 1}").doubts(payments), "line 4 looks like a transaction")
-	assert.Contains(t, flat(t, "format: csv, csv: {footer: 1}").doubts("Ref,Amount\nA1,5.00\n"), "line 2 looks like a transaction")
-	assert.Contains(t, flat(t, "format: csv, csv: {footer: 9}").refusal(payments), "does not end with the 9 lines")
+	assert.Contains(t, flat(t, "format: csv").Refusal(payments+"***END***"), "read.csv.footer")
+	assert.Contains(t, flat(t, "format: csv, csv: {footer: 1}").WhyHeld(payments), "line 4 looks like a transaction")
+	assert.Contains(t, flat(t, "format: csv, csv: {footer: 1}").WhyHeld("Ref,Amount\nA1,5.00\n"), "line 2 looks like a transaction")
+	assert.Contains(t, flat(t, "format: csv, csv: {footer: 9}").Refusal(payments), "does not end with the 9 lines")
 
 	j := flat(t, "format: csv, csv: {footer: 2}, records: {trailer: {starts: END, columns: [type, count]}}, expect: {count: /trailer/count}")
-	reject := j.complete(payments + "END,3\n" + footer).reject(2)
+	reject := j.Complete(payments + "END,3\n" + footer).Reject(2)
 	assert.Equal(t, "Ref,Text,Amount\nA2,Pay,2100.50\nEND,1\n"+footer, reject)
-	assert.EqualValues(t, 1, j.complete(reject).Actual)
+	assert.EqualValues(t, 1, j.Complete(reject).Actual)
 }
 
 func TestATransactionInPlaceOfAHeader(t *testing.T) {
 	j := flat(t, "format: csv, csv: {columns: [ref, text, amount], header: true}")
-	j.complete(payments)
-	assert.Contains(t, j.doubts("A1,Rent,7.00\nA2,Fee,1.00\n"), "line 1 looks like a transaction")
+	j.Complete(payments)
+	assert.Contains(t, j.WhyHeld("A1,Rent,7.00\nA2,Fee,1.00\n"), "line 1 looks like a transaction")
 
 	j = flat(t, "format: fixed, csv: {skip: 1}, records: {detail: {starts: D, columns: {id: [2, 3], name: [5, 9]}}}")
-	j.complete("Daily report\nD001Ann\n")
-	assert.Contains(t, j.doubts("D001Ann      D002Bob\n"), "line 1 looks like a transaction")
+	j.Complete("Daily report\nD001Ann\n")
+	assert.Contains(t, j.WhyHeld("D001Ann      D002Bob\n"), "line 1 looks like a transaction")
 }
 
 func TestAnotherHeader(t *testing.T) {
 	j := flat(t, "format: csv")
 	for _, header := range []string{"Ref,Amount,Text", "Ref,Text,Amount,Tax", "Ref,Text,Fee", "ref,text"} {
-		assert.Contains(t, j.refusal(payments+header+"\nB1,5.00,x\n"), "line 5 is another header", header)
+		assert.Contains(t, j.Refusal(payments+header+"\nB1,5.00,x\n"), "line 5 is another header", header)
 	}
 	for input, line := range map[string]int{
 		payments + "Code,Name,Stock\nB1,Bolt,5\n":        5,
@@ -168,15 +155,15 @@ func TestAnotherHeader(t *testing.T) {
 		"Name,Paid\nAnn,5\n\nProduct,Stock\nBolt,5\n":    4,
 		"Name,City\nAnn,Oslo\nName,Country\nBob,Italy\n": 3,
 	} {
-		assert.Contains(t, j.doubts(input), fmt.Sprintf("line %d looks like the header of another table", line))
-		assert.NotContains(t, flat(t, "format: csv, csv: {one_table: true}").doubts(input), "another table")
+		assert.Contains(t, j.WhyHeld(input), fmt.Sprintf("line %d looks like the header of another table", line))
+		assert.NotContains(t, flat(t, "format: csv, csv: {one_table: true}").WhyHeld(input), "another table")
 	}
-	assert.EqualValues(t, 3, flat(t, "format: csv, csv: {footer: 2}").complete(payments+"\nCode,Name,Stock\nB1,Bolt,5\n").Actual)
+	assert.EqualValues(t, 3, flat(t, "format: csv, csv: {footer: 2}").Complete(payments+"\nCode,Name,Stock\nB1,Bolt,5\n").Actual)
 
 	const narrowFirst = "Ref,Amount\nB1,5\nB2,6\n\nRef,Text,Amount,Tax,Note\nA1,x,1,2,y\nA2,x,1,2,y\nA3,x,1,2,y\n"
-	assert.Contains(t, j.refusal(narrowFirst), "line 2 looks like part of another table")
-	assert.EqualValues(t, 3, flat(t, "format: csv, csv: {skip: 4}").complete(narrowFirst).Actual)
-	assert.Contains(t, j.doubts("Ref,Amount,A1,5,A2,6"), "line ends may be missing")
+	assert.Contains(t, j.Refusal(narrowFirst), "line 2 looks like part of another table")
+	assert.EqualValues(t, 3, flat(t, "format: csv, csv: {skip: 4}").Complete(narrowFirst).Actual)
+	assert.Contains(t, j.WhyHeld("Ref,Amount,A1,5,A2,6"), "line ends may be missing")
 }
 
 func TestAQuoteThatTakesInRows(t *testing.T) {
@@ -188,10 +175,10 @@ func TestAQuoteThatTakesInRows(t *testing.T) {
 		"Ref\n\"A1\nA2\"\n":                                                      2,
 		"Ref,Text,Note,Amount\nA1,x,\"Open,1.00\nA2,pipe 9\",y,2.00\nA3,x,y,3\n": 3,
 	} {
-		doubts := flat(t, "format: csv").doubts(input)
+		doubts := flat(t, "format: csv").WhyHeld(input)
 		assert.Contains(t, doubts, "on line 2 closes on line", input)
-		assert.EqualValues(t, rows, flat(t, "format: csv, csv: {quote: none}").complete(input).Actual, input)
-		assert.Empty(t, flat(t, "format: csv, csv: {multiline: true}").doubts(input), input)
+		assert.EqualValues(t, rows, flat(t, "format: csv, csv: {quote: none}").Complete(input).Actual, input)
+		assert.Empty(t, flat(t, "format: csv, csv: {multiline: true}").WhyHeld(input), input)
 	}
 }
 
@@ -203,7 +190,7 @@ func TestQuotesEscapesAndRaggedRows(t *testing.T) {
 		"escape: backslash, quote: none": "x\\,'y\"\\\n,",
 		"ragged: true":                   "\"x,'y\"\"\n\"",
 	} {
-		assert.Equal(t, want, flat(t, "format: csv, csv: {"+settings+"}").complete("a,b\n"+row).output(), settings)
+		assert.Equal(t, want, flat(t, "format: csv, csv: {"+settings+"}").Complete("a,b\n"+row).Output(), settings)
 	}
 	for settings, header := range map[string][2]string{
 		`quote: "'"`:        {"H,'it''s, F1'", "H,'it''s, F1-R2'"},
@@ -212,20 +199,20 @@ func TestQuotesEscapesAndRaggedRows(t *testing.T) {
 		"ragged: true":      {`H,="007"`, `H,="007-R2"`},
 	} {
 		j := flat(t, "format: csv, identity: /header/id, csv: {delimiter: ',', "+settings+"}, records: {header: {starts: H, columns: [t, id]}, detail: {starts: D, columns: [t, n]}}")
-		assert.Equal(t, header[1]+"\nD,2\n", j.complete(header[0]+"\nD,1\nD,2\n").reject(2), settings)
+		assert.Equal(t, header[1]+"\nD,2\n", j.Complete(header[0]+"\nD,1\nD,2\n").Reject(2), settings)
 	}
-	assert.Contains(t, flat(t, "format: csv, csv: {ragged: true}").doubts(payments+"End of list\n"), "line 5 looks like a summary")
+	assert.Contains(t, flat(t, "format: csv, csv: {ragged: true}").WhyHeld(payments+"End of list\n"), "line 5 looks like a summary")
 }
 
 func TestValuesOfGroupByThatComeAgain(t *testing.T) {
 	const unsorted = "invoice,item\n417,a\n418,b\n9,c\n417,d\n"
 	for _, read := range []string{"group_by: invoice", "key: invoice, parts: {line: lines, size: 5}"} {
-		assert.Contains(t, flat(t, "format: csv, "+read).doubts(unsorted), `"417" begin on line 2 and again on line 5`)
-		assert.EqualValues(t, 4, flat(t, "format: csv, groups_repeat: true, "+read).complete(unsorted).Actual)
-		assert.EqualValues(t, 3, flat(t, "format: csv, "+read).complete("invoice,item\n5,a\n9,b\n9,c\n1,d\n").Actual)
+		assert.Contains(t, flat(t, "format: csv, "+read).WhyHeld(unsorted), `"417" begin on line 2 and again on line 5`)
+		assert.EqualValues(t, 4, flat(t, "format: csv, groups_repeat: true, "+read).Complete(unsorted).Actual)
+		assert.EqualValues(t, 3, flat(t, "format: csv, "+read).Complete("invoice,item\n5,a\n9,b\n9,c\n1,d\n").Actual)
 	}
 	flat(t, "format: csv, group_by: id, records: {batch: {starts: B, columns: [t]}, detail: {starts: D, in: batch, columns: [t, id]}}").
-		complete("B\nD,2\nD,3\nD,1\nB\nD,2\n")
+		Complete("B\nD,2\nD,3\nD,1\nB\nD,2\n")
 }
 
 func TestAmounts(t *testing.T) {
@@ -235,37 +222,38 @@ func TestAmounts(t *testing.T) {
 	}
 	const want = `{"n":-123456.50,"twice":-246913.00}` + "\n"
 	for _, amount := range []string{"-$123,456.50", "$-123456.50", "($123,456.50)", "-123.456,50 €", "123456.50- €", "R$ -123.456,50", "-₹1,23,456.50", "CHF -123'456.50", `="-123456.50"`} {
-		assert.Equal(t, want, flow("").complete("n\tid\n"+amount+"\t1\n").output(), amount)
+		assert.Equal(t, want, flow("").Complete("n\tid\n"+amount+"\t1\n").Output(), amount)
 	}
-	assert.Equal(t, want, flow("negative: DR").complete("n\tid\n1,23,456.50 Dr\t1\n").output())
-	assert.Equal(t, want, flow("negative: CR").complete("n\tid\n$123456.50CR\t1\n").output())
+	assert.Equal(t, want, flow("negative: DR").Complete("n\tid\n1,23,456.50 Dr\t1\n").Output())
+	assert.Equal(t, want, flow("negative: CR").Complete("n\tid\n$123456.50CR\t1\n").Output())
 	for amount, fault := range map[string]string{"5.00 DR": "read.csv.negative", "$5 €": "not a number", "1,23,45.00": "not a number", "12 PCS": "not a number", "1$2": "not a number"} {
-		assert.Contains(t, flow("").run("n\tid\n" + amount + "\t1\n").invalid[1][0].Message, fault, amount)
+		assert.Contains(t, flow("").Run("n\tid\n" + amount + "\t1\n").Problems[1][0].Message, fault, amount)
 	}
 
 	const mixed = "n\tid\n-$123450.00\t1\n-€6.50\t2\n"
-	r := flow("").run(mixed)
-	require.Len(t, r.invalid, 2)
-	assert.Contains(t, r.invalid[1][0].Message, "read.csv.currency")
-	flow("currency: any").complete(mixed)
+	r := flow("").Run(mixed)
+	require.Len(t, r.Problems, 2)
+	assert.Contains(t, r.Problems[1][0].Message, "read.csv.currency")
+	flow("currency: any").Complete(mixed)
 }
 
 func TestSpreadsheetTextAndUnnamedColumns(t *testing.T) {
 	j := flat(t, "format: csv")
-	assert.Equal(t, `{"a":"007","b":"1,5","c":"=\"a\"&\"b\"","d":""}`+"\n", j.complete("a,b,c,d\n\"=\"\"007\"\"\",=\"1,5\",=\"a\"&\"b\",=\"\"").output())
-	assert.Equal(t, `{"a":"1","b":"2","column3":""}`+"\n"+`{"a":"3","b":"4","column3":"x"}`+"\n", j.complete("a;b;\n1;2;\na;b;\n3;4;x\n").output())
-	assert.Equal(t, `{"a":"1","x":""}`+"\n", compile(t, "read: {format: csv}\nmap: {a: a, x: column3}"+toLines).complete("a,b,\n1,2,\n").output())
-	assert.Len(t, j.run("a,b,\n1,2\n3,4\n5,moved,6\n").invalid, 1)
+	assert.Equal(t, `{"a":"007","b":"1,5","c":"=\"a\"&\"b\"","d":""}`+"\n", j.Complete("a,b,c,d\n\"=\"\"007\"\"\",=\"1,5\",=\"a\"&\"b\",=\"\"").Output())
+	assert.Equal(t, `{"a":"1","b":"2","column3":""}`+"\n"+`{"a":"3","b":"4","column3":"x"}`+"\n", j.Complete("a;b;\n1;2;\na;b;\n3;4;x\n").Output())
+	assert.Equal(t, `{"a":"1","x":""}`+"\n", compile(t, "read: {format: csv}\nmap: {a: a, x: column3}"+toLines).Complete("a,b,\n1,2,\n").Output())
+	assert.Len(t, j.Run("a,b,\n1,2\n3,4\n5,moved,6\n").Problems, 1)
 }
 
 func TestAFileThatIsCutOffInItsLastAmount(t *testing.T) {
 	j := flat(t, "format: csv")
-	assert.Contains(t, j.doubts(payments+"A4,Tax,12"), "line 5 has no line end")
-	j.complete(payments + "A4,Tax,12\n")
+	assert.Contains(t, j.WhyHeld(payments+"A4,Tax,12"), "line 5 has no line end")
+	j.Complete(payments + "A4,Tax,12\n")
 }
 
 // The first MiB shows the layout, and a checkpoint comes long before the end.
 func TestWhatOnlyTheEndOfALargeFileShows(t *testing.T) {
+	testkit.Slow(t)
 	const rows = 330_000
 	input := []byte("id,price,weight,\n")
 	for i := range rows {
@@ -274,14 +262,14 @@ func TestWhatOnlyTheEndOfALargeFileShows(t *testing.T) {
 	input = fmt.Appendf(input, "A7,€2,\"1,5\",late\nA8,\"$2,1,\nA9,$2\",1,\nTotaal,$%d,,\n", 2*rows+4)
 	j := compile(t, "read: {format: csv, group_by: id}\nmap: {price: {path: price, as: decimal}, weight: {path: weight, as: decimal}}"+toLines)
 	s := newStore(t)
-	require.ErrorIs(t, j.pipeline.Index(t.Context(), s, "index", func(int64) io.Reader {
-		return io.MultiReader(bytes.NewReader(input[:len(input)-1]), failing{io.ErrClosedPipe})
+	require.ErrorIs(t, j.Pipeline.Index(t.Context(), s, "index", func(int64) io.Reader {
+		return io.MultiReader(bytes.NewReader(input[:len(input)-1]), failing{Err: io.ErrClosedPipe})
 	}, nil), io.ErrClosedPipe)
-	require.NoError(t, j.pipeline.Index(t.Context(), s, "index", func(offset int64) io.Reader {
+	require.NoError(t, j.Pipeline.Index(t.Context(), s, "index", func(offset int64) io.Reader {
 		require.Greater(t, offset, int64(1<<20))
 		return bytes.NewReader(input[offset:])
 	}, nil))
-	d, err := j.pipeline.Open(t.Context(), pipeline.Source{Input: memory{bytes.NewReader(input)}, Store: s, Folder: "index"})
+	d, err := j.Pipeline.Open(t.Context(), pipeline.Source{Input: memory{Reader: bytes.NewReader(input)}, Store: s, Folder: "index"})
 	require.NoError(t, err)
 	summary, err := d.Summary(t.Context())
 	require.NoError(t, err)
@@ -289,12 +277,12 @@ func TestWhatOnlyTheEndOfALargeFileShows(t *testing.T) {
 		assert.Contains(t, strings.Join(summary.Doubts, "; "), want)
 	}
 
-	r := &result{job: j, invalid: map[int64][]problem.Problem{}, pieces: map[int][]pipeline.Piece{}}
+	r := j.NewResult()
 	require.NoError(t, d.Map(t.Context(), pipeline.Work{Unit: pipeline.Unit{First: 1, Count: 1, Slices: 1}}, r))
-	require.Len(t, r.invalid[1], 2)
-	assert.Contains(t, r.invalid[1][0].Message, "read.csv.currency")
-	assert.Contains(t, r.invalid[1][1].Message, "read.csv.decimal")
+	require.Len(t, r.Problems[1], 2)
+	assert.Contains(t, r.Problems[1][0].Message, "read.csv.currency")
+	assert.Contains(t, r.Problems[1][1].Message, "read.csv.decimal")
 
-	r = flat(t, "format: csv").complete("id,\n" + strings.Repeat(strings.Repeat("7", 99)+",\n", 11_000) + "8,late\n")
-	assert.True(t, strings.HasSuffix(r.output(), `{"id":"8","column2":"late"}`+"\n"))
+	r = flat(t, "format: csv").Complete("id,\n" + strings.Repeat(strings.Repeat("7", 99)+",\n", 11_000) + "8,late\n")
+	assert.True(t, strings.HasSuffix(r.Output(), `{"id":"8","column2":"late"}`+"\n"))
 }

@@ -1,4 +1,4 @@
-package pipeline_test
+package flat_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/testkit"
 )
 
 const (
@@ -79,32 +80,32 @@ var payrolls = []struct{ read, input, reject string }{{`
 func TestRecordTypes(t *testing.T) {
 	for _, p := range payrolls {
 		j := compile(t, "read:"+p.read+payrollRead+toLines)
-		r := j.run(p.input)
+		r := j.Run(p.input)
 		assert.Empty(t, r.Mismatches)
 		assert.Equal(t, new(int64(3)), r.Stated)
 		assert.Equal(t, "F1", r.Identity)
-		assert.Equal(t, []string{"01", "02", "03"}, r.keys)
-		assert.Equal(t, payrollLines, r.output())
-		require.Len(t, r.invalid, 1)
-		assert.EqualValues(t, 4, r.invalid[2][0].Line)
-		assert.Equal(t, p.reject, r.reject(2))
+		assert.Equal(t, []string{"01", "02", "03"}, r.Keys)
+		assert.Equal(t, payrollLines, r.Output())
+		require.Len(t, r.Problems, 1)
+		assert.EqualValues(t, 4, r.Problems[2][0].Line)
+		assert.Equal(t, p.reject, r.Reject(2))
 
-		corrected := j.run(strings.Replace(r.reject(2), "?", "A", 1))
+		corrected := j.Run(strings.Replace(r.Reject(2), "?", "A", 1))
 		assert.Empty(t, corrected.Mismatches)
-		assert.Equal(t, `{"file":"F1-R2","bank":"North","name":"A","amount":-2.50,"of":"1"}`+"\n", corrected.output())
+		assert.Equal(t, `{"file":"F1-R2","bank":"North","name":"A","amount":-2.50,"of":"1"}`+"\n", corrected.Output())
 
 		lines := strings.SplitAfter(strings.TrimSpace(p.input)+"\n", "\n")
-		short := j.run(strings.Join(lines[:2], "") + strings.Join(lines[3:], ""))
+		short := j.Run(strings.Join(lines[:2], "") + strings.Join(lines[3:], ""))
 		require.Len(t, short.Mismatches, 3)
 		assert.Contains(t, short.Mismatches[0], "/trailer/count on line 10 states a count of 3, but the document holds 2")
 		assert.Contains(t, short.Mismatches[2], "the group on line 2")
-		assert.Contains(t, j.refusal(strings.Join(lines[:10], "")), "without its trailer")
-		assert.Contains(t, j.refusal(strings.Join(lines[1:], "")), "no header record")
-		assert.Contains(t, j.refusal(strings.Join(lines, "")+p.input), "line 12: a header record follows the trailer")
-		assert.Contains(t, j.refusal(lines[0]+strings.Join(lines[2:], "")), "line 2: this detail record is in no batch")
+		assert.Contains(t, j.Refusal(strings.Join(lines[:10], "")), "without its trailer")
+		assert.Contains(t, j.Refusal(strings.Join(lines[1:], "")), "no header record")
+		assert.Contains(t, j.Refusal(strings.Join(lines, "")+p.input), "line 12: a header record follows the trailer")
+		assert.Contains(t, j.Refusal(lines[0]+strings.Join(lines[2:], "")), "line 2: this detail record is in no batch")
 
 		for size := range len(strings.TrimSpace(p.input)) {
-			if d, err := j.open(p.input[:size]); err == nil {
+			if d, err := j.Open(p.input[:size]); err == nil {
 				summary, err := d.Summary(t.Context())
 				assert.True(t, err != nil || len(summary.Mismatches) > 0, "%q passes for whole", p.input[:size])
 			}
@@ -114,31 +115,31 @@ func TestRecordTypes(t *testing.T) {
 
 func TestFixedWidthFaults(t *testing.T) {
 	j := compile(t, "read: {format: fixed, records: {detail: {starts: D, columns: {amount: {at: [2, 4], scale: 2}, note: [6, 4]}}}}"+toLines)
-	assert.Equal(t, `{"amount":1.00,"note":"é"}`+"\n"+`{"amount":"","note":""}`+"\n", j.run("D0100é\r\nD    \r\n").output())
+	assert.Equal(t, `{"amount":1.00,"note":"é"}`+"\n"+`{"amount":"","note":""}`+"\n", j.Run("D0100é\r\nD    \r\n").Output())
 	for input, want := range map[string]string{
 		"D01\nD0100\n": "amount ends at position 5", "D1.00\n": "implied decimals", "D0100a\nD0100b   \nD0100c   \n": "note ends at position 9",
 	} {
-		assert.Contains(t, j.run(input).invalid[1][0].Message, want)
+		assert.Contains(t, j.Run(input).Problems[1][0].Message, want)
 	}
-	assert.Equal(t, j.run("D0100a\nD0100abc\n").output(), j.run("D0100a \nD0100abc\x00 \n").output())
-	assert.Contains(t, j.refusal("D0100abcd\nD0100ab"), "cut off in line 2")
-	assert.Contains(t, j.refusal("D0100abcd\nX\n"), `line 2: the record that starts with "X" is none of detail ("D")`)
+	assert.Equal(t, j.Run("D0100a\nD0100abc\n").Output(), j.Run("D0100a \nD0100abc\x00 \n").Output())
+	assert.Contains(t, j.Refusal("D0100abcd\nD0100ab"), "cut off in line 2")
+	assert.Contains(t, j.Refusal("D0100abcd\nX\n"), `line 2: the record that starts with "X" is none of detail ("D")`)
 
 	const input = "D0100é   \nD-250abcd\n"
 	assert.Equal(t, input, compile(t, "read: {format: fixed, records: {detail: {starts: D, length: 9, columns: {amount: {at: [2, 4], scale: 2}, note: [6, 4]}}}}\n"+
-		"targets: {out: {dir: {path: out}, per: document}}").run(input+"D0100abcde\n").output())
+		"targets: {out: {dir: {path: out}, per: document}}").Run(input+"D0100abcde\n").Output())
 }
 
 func TestHeaderRowWithATrailer(t *testing.T) {
 	j := compile(t, "read: {format: csv, key: name, records: {trailer: {starts: T, columns: [type, count]}}, expect: {count: /trailer/count}}"+toLines)
-	r := j.run("name,a,b\nTom,1,2\nT,1\n")
+	r := j.Run("name,a,b\nTom,1,2\nT,1\n")
 	assert.Empty(t, r.Mismatches)
-	assert.Equal(t, `{"name":"Tom","a":"1","b":"2"}`+"\n", r.output())
+	assert.Equal(t, `{"name":"Tom","a":"1","b":"2"}`+"\n", r.Output())
 }
 
 func TestARecordBetweenTransactionsIsNotTakenForTheFirst(t *testing.T) {
 	j := compile(t, "read: {format: csv, records: {batch: {starts: B, columns: [t, id]}, detail: {starts: D, columns: [t, n]}}}\nmap: {b: /batch/id}"+toLines)
-	assert.Contains(t, j.refusal("B,1\nD,1\nB,2\nD,2\n"), "give detail in: batch")
+	assert.Contains(t, j.Refusal("B,1\nD,1\nB,2\nD,2\n"), "give detail in: batch")
 }
 
 func TestRowsWithOneKey(t *testing.T) {
@@ -152,25 +153,26 @@ func TestRowsWithOneKey(t *testing.T) {
 	} {
 		j := compile(t, fmt.Sprintf(`read: {format: csv, %s}
 map: {buyer: buyer, sum: {expr: 'total("%s/n")', as: decimal}, lines: {each: %[2]s, fields: {n: n}}}`, read, line)+toLines)
-		r := j.run(orders)
-		assert.Equal(t, want, r.output(), read)
-		assert.Equal(t, []string{"A", "B", "A"}, r.keys)
+		r := j.Run(orders)
+		assert.Equal(t, want, r.Output(), read)
+		assert.Equal(t, []string{"A", "B", "A"}, r.Keys)
 
 		for row, fault := range map[string]string{",,2": "order is empty", "A,2": "2 of the 3 fields", "A,Ann,x": "not a number"} {
-			r = j.run(strings.Replace(orders, "A,Ann,2", row, 1))
-			require.Len(t, r.invalid, 1, read)
-			assert.Contains(t, r.invalid[1][0].Message, fault)
-			assert.EqualValues(t, 3, r.invalid[1][0].Line)
-			assert.Equal(t, "order,buyer,n\nA,Ann,1\n"+row+"\n\nA,Ann,3\n", r.reject(1))
+			r = j.Run(strings.Replace(orders, "A,Ann,2", row, 1))
+			require.Len(t, r.Problems, 1, read)
+			assert.Contains(t, r.Problems[1][0].Message, fault)
+			assert.EqualValues(t, 3, r.Problems[1][0].Line)
+			assert.Equal(t, "order,buyer,n\nA,Ann,1\n"+row+"\n\nA,Ann,3\n", r.Reject(1))
 		}
 	}
-	assert.Contains(t, compile(t, "read: {format: csv}\nmap: {l: {copy: lines}}"+toLines).refusal(orders), "read.group_by")
+	assert.Contains(t, compile(t, "read: {format: csv}\nmap: {l: {copy: lines}}"+toLines).Refusal(orders), "read.group_by")
 	assert.Equal(t, "order,buyer,n\nA,Ann,1\nA,Ann,2\nA,Ann,3\nB,Bob,4\nA,Ann,5\n",
-		compile(t, "read: {format: csv, group_by: order}\ntargets: {out: {dir: {path: out}, per: document, rows: lines}}").run(orders).output())
+		compile(t, "read: {format: csv, group_by: order}\ntargets: {out: {dir: {path: out}, per: document, rows: lines}}").Run(orders).Output())
 }
 
 // A transaction that is larger than a pack is mapped in slices, and must give what it gives whole.
 func TestFlatPartsJoinToTheWhole(t *testing.T) {
+	testkit.Slow(t)
 	const count = 30_000
 	repeat := func(format, separator string) string {
 		lines := make([]string, count)
@@ -188,15 +190,15 @@ func TestFlatPartsJoinToTheWhole(t *testing.T) {
 	} {
 		for _, mapping := range []string{"", `
 map: {id: id, sum: {expr: 'total("lines/n")', as: decimal}, lines: {each: lines, fields: {n: n, id: ../id}}, late: {each: "lines[2001]", fields: {n: n}}}`} {
-			whole := compile(t, "read: {"+read+"}"+mapping+toLines).run(input)
-			cut := compile(t, "read: {"+read+", parts: {line: lines, size: 1000}}"+mapping+toLines).run(input)
-			require.Empty(t, whole.invalid, read)
-			require.Empty(t, cut.invalid, read)
-			require.Equal(t, []int{30, 1}, cut.parts, read)
-			require.Greater(t, cut.units[0].Slices, 1, read)
-			same(t, whole.output(), cut.output())
+			whole := compile(t, "read: {"+read+"}"+mapping+toLines).Run(input)
+			cut := compile(t, "read: {"+read+", parts: {line: lines, size: 1000}}"+mapping+toLines).Run(input)
+			require.Empty(t, whole.Problems, read)
+			require.Empty(t, cut.Problems, read)
+			require.Equal(t, []int{30, 1}, cut.PartCounts, read)
+			require.Greater(t, cut.Units[0].Slices, 1, read)
+			same(t, whole.Output(), cut.Output())
 			if mapping != "" {
-				assert.Contains(t, cut.output(), `"sum":450015000`)
+				assert.Contains(t, cut.Output(), `"sum":450015000`)
 			}
 		}
 	}
@@ -206,9 +208,9 @@ func TestPathsThatLeaveARow(t *testing.T) {
 	r := compile(t, `read: {format: csv, key: ../id, records: {batch: {starts: B, columns: [t, id]}, detail: {starts: D, in: batch, columns: [t, n, boss]}}}
 lookups: {bosses: {each: /batch/detail, key: n, value: boss}}
 map: {boss: {expr: 'lookup("bosses", value("boss"))'}, batch: {expr: 'total("../detail/n")', as: decimal}, all: {expr: 'total("/batch/detail/n")', as: decimal}}`+toLines).
-		run("B,x\nD,1,4\nD,2,1\nB,empty\nB,y\nD,4,2\n")
-	assert.Equal(t, []string{"x", "x", "y"}, r.keys)
-	assert.Equal(t, `{"boss":"2","batch":3,"all":7}`+"\n"+`{"boss":"4","batch":3,"all":7}`+"\n"+`{"boss":"1","batch":4,"all":7}`+"\n", r.output())
+		Run("B,x\nD,1,4\nD,2,1\nB,empty\nB,y\nD,4,2\n")
+	assert.Equal(t, []string{"x", "x", "y"}, r.Keys)
+	assert.Equal(t, `{"boss":"2","batch":3,"all":7}`+"\n"+`{"boss":"4","batch":3,"all":7}`+"\n"+`{"boss":"1","batch":4,"all":7}`+"\n", r.Output())
 }
 
 func TestFlatOutputWithHeaderAndTrailer(t *testing.T) {
@@ -220,8 +222,8 @@ targets:
     per: document
     header: {type: {const: H, width: 1}, file: {path: /header/file, width: 4}}
     map: {type: {const: D, width: 1}, name: {path: name, width: 5}, cents: {expr: 'decimal("amount") * 100', as: integer, width: 7, pad: "0"}}
-    trailer: {type: {const: T, width: 1}, count: {expr: count, width: 3}, sum: {expr: 'total("amount")', width: 8}}`).run(payrolls[1].input)
-	assert.Equal(t, "HF1  \nDZoë  0001250\nDBo   0100000\nT  2 1012.50\n", r.output())
+    trailer: {type: {const: T, width: 1}, count: {expr: count, width: 3}, sum: {expr: 'total("amount")', width: 8}}`).Run(payrolls[1].input)
+	assert.Equal(t, "HF1  \nDZoë  0001250\nDBo   0100000\nT  2 1012.50\n", r.Output())
 }
 
 // FuzzFlatDocument checks that any file is refused or mapped, that parts change nothing, and that a reject holds its transaction.
@@ -244,18 +246,18 @@ func FuzzFlatDocument(f *testing.F) {
 			return
 		}
 		for _, pair := range pairs {
-			whole := &job{t, pair[0].flow, pair[0].pipeline}
-			cut := &job{t, pair[1].flow, pair[1].pipeline}
-			d, err := whole.open(input)
+			whole := pair[0].In(t)
+			cut := pair[1].In(t)
+			d, err := whole.Open(input)
 			if err != nil {
 				require.ErrorAs(t, err, new(*problem.Refusal))
 				continue
 			}
-			r := whole.mapAll(d, true)
-			require.Equal(t, r.output(), cut.run(input).output())
+			r := whole.MapAll(d, true)
+			require.Equal(t, r.Output(), cut.Run(input).Output())
 			for number := range r.Actual {
-				if r.invalid[number+1] == nil {
-					require.Equal(t, r.keys[number:number+1], whole.run(r.reject(number+1)).keys)
+				if r.Problems[number+1] == nil {
+					require.Equal(t, r.Keys[number:number+1], whole.Run(r.Reject(number+1)).Keys)
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package pipeline_test
+package xml_test
 
 import (
 	"fmt"
@@ -32,13 +32,13 @@ func TestATransactionUnderAWildcardIsValidatedOrInvalid(t *testing.T) {
 			for _, target := range []string{"format: xml", "format: json"} {
 				for _, parts := range []string{"", ", parts: {line: Qty, size: 1}"} {
 					input := fmt.Sprintf(carried, body)
-					r := compile(t, copying("schema: carrier.xsd, transaction: "+path+parts, target), files...).run(input)
-					require.Len(t, r.invalid, 2)
-					assert.Contains(t, r.invalid[1][0].Message, `cannot be validated: a wildcard lets it in, but no schema declares it in the namespace "urn:orders"; add its schema to read.schema`)
+					r := compile(t, copying("schema: carrier.xsd, transaction: "+path+parts, target), files...).Run(input)
+					require.Len(t, r.Problems, 2)
+					assert.Contains(t, r.Problems[1][0].Message, `cannot be validated: a wildcard lets it in, but no schema declares it in the namespace "urn:orders"; add its schema to read.schema`)
 
-					r = compile(t, copying("schema: [carrier.xsd, orders.xsd, orders.xsd], transaction: "+path+parts, target), files...).run(input)
-					require.Equal(t, []int64{2}, slices.Collect(maps.Keys(r.invalid)))
-					assert.Contains(t, r.invalid[2][0].Message, "many")
+					r = compile(t, copying("schema: [carrier.xsd, orders.xsd, orders.xsd], transaction: "+path+parts, target), files...).Run(input)
+					require.Equal(t, []int64{2}, slices.Collect(maps.Keys(r.Problems)))
+					assert.Contains(t, r.Problems[2][0].Message, "many")
 				}
 			}
 		}
@@ -48,8 +48,8 @@ func TestATransactionUnderAWildcardIsValidatedOrInvalid(t *testing.T) {
 func TestATypeInTheDocumentCoversATransactionUnderAWildcard(t *testing.T) {
 	r := compile(t, copying("schema: [carrier.xsd, orders.xsd], transaction: /Carrier/Rush", "format: xml"),
 		"carrier.xsd", fmt.Sprintf(carrierSchema, "lax"), "orders.xsd", ordersSchema).
-		run(fmt.Sprintf(carried, `<Rush xmlns:i="http://www.w3.org/2001/XMLSchema-instance" i:type="Order"><Qty>1</Qty></Rush>`))
-	assert.Empty(t, r.invalid)
+		Run(fmt.Sprintf(carried, `<Rush xmlns:i="http://www.w3.org/2001/XMLSchema-instance" i:type="Order"><Qty>1</Qty></Rush>`))
+	assert.Empty(t, r.Problems)
 }
 
 func TestOnlyADeclarationVouchesForAName(t *testing.T) {
@@ -57,9 +57,9 @@ func TestOnlyADeclarationVouchesForAName(t *testing.T) {
 	const read = "schema: [carrier.xsd, orders.xsd], transaction: /Carrier/Order"
 	input := fmt.Sprintf(carried, "<Order><Qty>1</Qty></Order>")
 
-	r := compile(t, lines(read, "a: Qtys"), files...).run(input)
+	r := compile(t, lines(read, "a: Qtys"), files...).Run(input)
 	assert.Empty(t, r.Doubts)
 	assert.Equal(t, []string{"paths that the schema allows match nothing in this document: Qtys"}, r.Notes)
 
-	assert.Len(t, compile(t, lines(read, "a: Qyt"), files...).run(input).Doubts, 1)
+	assert.Len(t, compile(t, lines(read, "a: Qyt"), files...).Run(input).Doubts, 1)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/require"
 
+	"example.com/tranche/docs"
 	_ "example.com/tranche/internal/builtin"
 	"example.com/tranche/internal/flow"
 )
@@ -73,6 +74,12 @@ func TestTheJSONSchemaIsCurrent(t *testing.T) {
 	require.True(t, bytes.Equal(generated, saved), "docs/flow.schema.json is stale. To write it anew: go generate ./docs")
 }
 
+func TestAProgramWithoutCustomPluginsHasTheSavedSchema(t *testing.T) {
+	text, err := docs.ProgramFlowSchema()
+	require.NoError(t, err)
+	require.Equal(t, string(docs.FlowSchema), string(text))
+}
+
 func TestTheJSONSchemaKnowsGoodFlowsFromBad(t *testing.T) {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(generateSchema(t)))
 	require.NoError(t, err)
@@ -94,6 +101,10 @@ func TestTheJSONSchemaKnowsGoodFlowsFromBad(t *testing.T) {
 	for _, name := range names {
 		text, err := fs.ReadFile(examples, name)
 		require.NoError(t, err)
+		if name == "custom-plugins/flow.yaml" {
+			require.Error(t, validate(text), "only its own starter's schema has its keys")
+			continue
+		}
 		require.NoError(t, validate(text), name)
 	}
 	require.GreaterOrEqual(t, len(names), 5)

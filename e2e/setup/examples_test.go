@@ -30,6 +30,7 @@ var examples = map[string]func(t *testing.T, w *world.World, flow string){
 	"orders/flow.yaml":         ordersExample,
 	"fragments/flow.yaml":      fragmentsExample,
 	"custom-worker/flow.yaml":  customExample,
+	"custom-plugins/flow.yaml": pluginsExample,
 }
 
 func TestEveryExampleFlowRuns(t *testing.T) {
@@ -164,7 +165,7 @@ func fragmentsExample(t *testing.T, w *world.World, flow string) {
 
 func customExample(t *testing.T, w *world.World, flow string) {
 	const summary = `<summary><item description="Crème base 25 kg" lines="1">759.55</item></summary>`
-	starter := buildCustom(t, "custom-starter", "./starter")
+	starter := buildCustom(t, "custom-worker", "custom-starter", "./starter")
 	require.Contains(t, w.Start(starter, "try", flow, statementBatch).Wait(0).Stdout(), summary)
 	require.Equal(t, ledger.Counts{Sent: statementsInBatch}, w.Start(starter, "run", flow, statementBatch, "--json").Wait(0).Ack().Counts)
 	require.Len(t, w.Files("out"), statementsInBatch)

@@ -13,15 +13,15 @@ import (
 	"example.com/tranche/internal/testkit/world"
 )
 
-// buildCustom builds a command of the custom worker's module, as its README says.
-func buildCustom(t testing.TB, name, source string) string {
+// buildCustom builds a command of an example's own module, as its README says.
+func buildCustom(t testing.TB, example, name, source string) string {
 	// Beside the other commands, where an unchanged program is not linked again.
 	program := filepath.Join(world.Bin(t), name)
 	if os.Getenv("TRANCHE_TEST_BIN") != "" {
 		program = filepath.Join(t.TempDir(), name)
 	}
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, source)
-	build.Dir = world.Example("custom-worker")
+	build.Dir = world.Example(example)
 	out, err := build.CombinedOutput()
 	require.NoError(t, err, string(out))
 	return program
@@ -29,7 +29,7 @@ func buildCustom(t testing.TB, name, source string) string {
 
 func TestACustomWorker(t *testing.T) {
 	t.Parallel()
-	custom := buildCustom(t, "custom-worker", ".")
+	custom := buildCustom(t, "custom-worker", "custom-worker", ".")
 	w := world.New(t)
 	flow := world.Example("custom-worker/flow.yaml")
 	startCustom := func() *world.Process {

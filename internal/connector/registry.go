@@ -46,8 +46,8 @@ type Definition[S any] struct {
 // Registered is a connector that flows can name.
 type Registered[S any] struct {
 	definition Definition[S]
-	inOutlet   flow.Keys[flow.Outlet, flow.OfKind[S]]
-	inSource   flow.Keys[flow.Source, flow.OfKind[S]]
+	inOutlet   flow.Keys[flow.Outlet, flow.Keyed[S]]
+	inSource   flow.Keys[flow.Source, flow.Keyed[S]]
 }
 
 // backEnd is a Registered, whatever the type of its settings. Apart from isOutlet and isSource, its methods are only
@@ -72,17 +72,17 @@ var registry []backEnd
 func Register[S any](d Definition[S]) *Registered[S] {
 	r := &Registered[S]{definition: d}
 	r.inOutlet = flow.AddKind[flow.Outlet, S](flow.Kind{
-		Name:        d.Key,
-		Description: d.Description,
-		Order:       flow.Order{First: true, Rank: d.Rank},
-		Unusable:    d.NewSink == nil,
+		Name:          d.Key,
+		Description:   d.Description,
+		Order:         flow.Order{First: true, Rank: d.Rank},
+		NoAlternative: d.NewSink == nil,
 	})
 	r.inSource = flow.AddKind[flow.Source, S](flow.Kind{
-		Name:        d.Key,
-		Description: d.Description,
-		Order:       flow.Order{First: true, Rank: d.Rank},
-		Unusable:    d.NewSource == nil && !d.Listens,
-		ListRank:    d.SourceRank,
+		Name:          d.Key,
+		Description:   d.Description,
+		Order:         flow.Order{First: true, Rank: d.Rank},
+		NoAlternative: d.NewSource == nil && !d.Listens,
+		ListRank:      d.SourceRank,
 	})
 	registry = append(registry, r)
 	return r
@@ -96,12 +96,12 @@ func (r *Registered[S]) OfSource(s *flow.Source) *S { return r.inSource.Of(s).Se
 
 // Set gives the settings to an outlet that is not read from a file.
 func (r *Registered[S]) Set(o *flow.Outlet, settings *S) {
-	r.inOutlet.Set(o, &flow.OfKind[S]{Settings: settings})
+	r.inOutlet.Set(o, &flow.Keyed[S]{Settings: settings})
 }
 
 // SetSource is Set for a source.
 func (r *Registered[S]) SetSource(s *flow.Source, settings *S) {
-	r.inSource.Set(s, &flow.OfKind[S]{Settings: settings})
+	r.inSource.Set(s, &flow.Keyed[S]{Settings: settings})
 }
 
 // locate makes a *flow.Error of an error that does not name its place in the file yet.

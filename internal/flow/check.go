@@ -98,10 +98,15 @@ func (o *Outlet) check(f *Flow, title string) error {
 	}
 	o.Title = title
 	kinds := kindsOf(o)
-	if len(given(kinds)) != 1 {
-		return o.At.Errorf("%s needs exactly one of %s", title, listed(kinds))
+	wrongCount := o.At.Errorf("%s needs exactly one of %s", title, listed(kinds))
+	switch len(given(kinds)) {
+	case 0:
+		// A plug-in that cannot be an outlet says so itself.
+		return cmp.Or(CheckPlugins(f, o), wrongCount)
+	case 1:
+		return CheckPlugins(f, o)
 	}
-	return CheckPlugins(f, o)
+	return wrongCount
 }
 
 func (t *Target) check(f *Flow) error {

@@ -2,23 +2,15 @@ package flow
 
 import (
 	"cmp"
-	"encoding"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/goccy/go-yaml/ast"
 
 	"example.com/tranche/internal/flow/suggest"
 )
-
-// LocalPath is a file or folder of the working machine, made absolute from where the flow was submitted.
-type LocalPath string
 
 // decoder fills the flow's types from YAML nodes. The YAML library's own decoder would not keep positions and
 // spelling, nor expand the environment inside numbers and durations.
@@ -206,93 +198,4 @@ func (d *decoder) field(node ast.Node, mapping reflect.Value, k key) error {
 		d.within.outlet = holder.outlet()
 	}
 	return d.decode(node, k.in(mapping), k.Tag)
-}
-
-func (d *decoder) scalar(node ast.Node, into reflect.Value, tag reflect.StructTag) error {
-	switch n := node.(type) {
-	case *ast.LiteralNode:
-		node = n.Value
-	case *ast.NullNode:
-		return d.errorf(node, "has no value")
-	case ast.MapNode, *ast.SequenceNode:
-		return d.errorf(node, "%s", notSingle(node, into.Type(), tag, d.keys))
-	}
-	written := d.scalarText(node)
-	d.noteDestination(written)
-	complete := true
-	expand := func(text string) string {
-		expanded, ok := d.expand(text, d.at(node))
-		complete = complete && ok
-		return expanded
-	}
-	if tag.Get("address") == "fixed" {
-		address, err := fixedAddress(written, expand)
-		if d.flow.Object(err) != nil {
-			return d.errorf(node, "is wrong: %v", err)
-		}
-		expand = func(string) string { return address }
-	}
-	var err error
-	switch value := into.Addr().Interface().(type) {
-	case *Template:
-		var objection error
-		*value, objection = parseTemplate(written, expand)
-		if d.flow.Object(objection) != nil {
-			return d.errorf(node, "is wrong: %v", objection)
-		}
-		value.FromEnvironment = d.environmentIn(written)
-	case *Constant:
-		*value = Constant{Text: expand(written), Quoted: node.Type() == ast.StringType}
-	case *LocalPath:
-		path := expand(written)
-		if path != "" && !filepath.IsAbs(path) {
-			path = filepath.Join(d.flow.Files.WorkDir, path)
-		}
-		*value = LocalPath(path)
-	default:
-		if text := expand(written); complete || into.Kind() == reflect.String && tag.Get("enum") == "" {
-			err = setText(into, text, tag)
-		}
-	}
-	if err != nil {
-		// The message quotes the file, never the environment, which may hold a secret.
-		return d.errorf(node, "is %q, but must be %v", written, err)
-	}
-	return nil
-}
-
-// setText parses text into a plain value. Its error says what was expected.
-func setText(into reflect.Value, text string, tag reflect.StructTag) error {
-	if choices := enumOf(tag); choices != nil && !slices.Contains(choices, text) {
-		return fmt.Errorf("one of %s%s", strings.Join(choices, ", "), suggest.Hint(text, choices))
-	}
-	least, noLeast := strconv.ParseInt(tag.Get("min"), 10, 64)
-	switch value := into.Addr().Interface().(type) {
-	case encoding.TextUnmarshaler:
-		return value.UnmarshalText([]byte(text))
-	case *string:
-		*value = text
-	case *bool:
-		truth, known := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(text)]
-		if !known {
-			return errors.New("true or false")
-		}
-		*value = truth
-	case *time.Duration:
-		length, err := ParseDuration(text)
-		if err != nil || int64(length) < least {
-			return errors.New("a length of time such as 200ms, 30s, 2h or 7d")
-		}
-		*value = length
-	default:
-		number, err := strconv.ParseInt(text, 10, 64)
-		if err != nil {
-			return errors.New("a whole number")
-		}
-		if noLeast == nil && number < least {
-			return fmt.Errorf("at least %d", least)
-		}
-		into.SetInt(number)
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -58,6 +59,9 @@ type schemaWriter struct {
 	definitions map[string]*jsonSchema
 }
 
+// notInDefinitionName is what would need an escape in a reference.
+var notInDefinitionName = regexp.MustCompile(`[^\w.]+`)
+
 // definitionName names the types of other modules with their package, so that they take no name of Tranche's.
 func definitionName(t reflect.Type) string {
 	if named, ok := reflect.New(t).Interface().(interface{ SchemaName() string }); ok {
@@ -67,7 +71,7 @@ func definitionName(t reflect.Type) string {
 	if strings.HasPrefix(t.PkgPath(), internal) {
 		return t.Name()
 	}
-	return t.String()
+	return notInDefinitionName.ReplaceAllString(t.String(), "_")
 }
 
 func typed(types ...string) *jsonSchema { return &jsonSchema{Type: types} }
@@ -119,7 +123,7 @@ func (w *schemaWriter) ofStruct(t reflect.Type) *jsonSchema {
 	if short, ok := withOption(t, "short"); ok {
 		forms = append(forms, w.of(short.Type, short.Tag))
 	}
-	if len(keysOf(t)) == 0 {
+	if len(keysOf(t)) == 0 && len(forms) == 1 {
 		return forms[0]
 	}
 	name, defined := w.names[t]

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"encoding"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -74,7 +75,8 @@ func withOption(t reflect.Type, option string) (key, bool) {
 
 // enumOf splits at bars where a comma is one of the choices.
 func enumOf(tag reflect.StructTag) []string {
-	switch choices := tag.Get("enum"); {
+	choices := tag.Get("enum")
+	switch {
 	case choices == "":
 		return nil
 	case strings.Contains(choices, "|"):
@@ -93,6 +95,34 @@ func isScalar(t reflect.Type) bool {
 		return false
 	default:
 		return true
+	}
+}
+
+// requireDecodable panics unless the decoder can fill a key's field, so that a plug-in's mistake shows when the program
+// starts, and not when a flow first has the key.
+func requireDecodable(k key, seen map[reflect.Type]bool) {
+	t := k.Type
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch {
+	case !k.IsExported():
+		panic(fmt.Sprintf("flow: %v.%s must be exported", k.owner, k.Name))
+	case seen[t], reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+	case t.Kind() == reflect.String, t.Kind() == reflect.Bool, t.Kind() == reflect.Int, t.Kind() == reflect.Int64:
+	case t.Kind() == reflect.Slice, t.Kind() == reflect.Map && t.Key() == reflect.TypeFor[string]():
+		k.Type = t.Elem()
+		requireDecodable(k, seen)
+	case t.Kind() == reflect.Struct:
+		seen[t] = true
+		setDefaults(reflect.New(t).Elem())
+		for _, inner := range taggedFields(t) {
+			if !inner.has("inline") {
+				requireDecodable(inner, seen)
+			}
+		}
+	default:
+		panic(fmt.Sprintf("flow: %v.%s cannot be read from a flow file, since it has the type %v", k.owner, k.Name, t))
 	}
 }
 
@@ -115,9 +145,11 @@ func setDefaults(v reflect.Value) {
 }
 
 func setPosition(v reflect.Value, at Position) {
-	if v.Kind() == reflect.Struct {
-		if field := v.FieldByName("At"); field.IsValid() {
-			field.Set(reflect.ValueOf(at))
-		}
+	if v.Kind() != reflect.Struct {
+		return
+	}
+	field := v.FieldByName("At")
+	if field.IsValid() && field.Type() == reflect.TypeFor[Position]() {
+		field.Set(reflect.ValueOf(at))
 	}
 }

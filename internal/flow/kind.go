@@ -16,14 +16,14 @@ type Kind struct {
 	// Description is for the JSON Schema.
 	Description string
 	Order
-	// Unusable makes the key known to the mapping, but not one of its alternatives. The plug-in's check says why.
-	Unusable bool
+	// NoAlternative makes the key known to the mapping, but not one of its alternatives.
+	NoAlternative bool
 	// ListRank orders the alternatives in messages, from 1. Those without it follow, in the order of their keys.
 	ListRank int
 }
 
-// OfKind has the settings under a Kind's key. They are nil if the mapping is of another kind.
-type OfKind[S any] struct {
+// Keyed has the settings under a key from AddKind or AddKey. They are nil if the mapping lacks the key.
+type Keyed[S any] struct {
 	Settings *S `yaml:"settings"`
 }
 
@@ -31,14 +31,25 @@ type OfKind[S any] struct {
 func AddKind[M, S any, _ interface {
 	*M
 	extensible
-}](kind Kind) Keys[M, OfKind[S]] {
-	k := keysOf(reflect.TypeFor[OfKind[S]]())[0]
+}](kind Kind) Keys[M, Keyed[S]] {
+	if !PlainName.MatchString(kind.Name) {
+		panic(fmt.Sprintf("flow: %q cannot be the name of a key", kind.Name))
+	}
+	k := keysOf(reflect.TypeFor[Keyed[S]]())[0]
 	k.name = kind.Name
 	k.Tag = reflect.StructTag(fmt.Sprintf(`doc:%q listRank:"%d"`, kind.Description, kind.ListRank))
-	if !kind.Unusable {
+	if !kind.NoAlternative {
 		k.options = []string{"kind"}
 	}
-	return extend[M, OfKind[S]](kind.Order, []key{k})
+	return extend[M, Keyed[S]](kind.Order, []key{k})
+}
+
+// AddKey is Extend for a single key that any mapping M may have, and whose name is not fixed in a tag.
+func AddKey[M, S any, P interface {
+	*M
+	extensible
+}](name, description string) Keys[M, Keyed[S]] {
+	return AddKind[M, S, P](Kind{Name: name, Description: description, NoAlternative: true})
 }
 
 // kindsOf returns the alternatives of a mapping that was read from a file, given as a pointer.

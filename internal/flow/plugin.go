@@ -64,7 +64,7 @@ type Checker[M any] interface {
 type Keys[M, S any] struct{ extension *extension }
 
 // Extend adds the tagged fields of the struct S as keys of the mapping M, such as Flow, Source, Read, Lookup, Outlet or
-// Target. Call it while the package is initialised. It panics if a key is taken.
+// Target. Call it while the package is initialised. It panics if a key is taken, or has a type that cannot be read.
 func Extend[M, S any, _ interface {
 	*M
 	extensible
@@ -76,9 +76,8 @@ func extend[M, S any](order Order, keys []key) Keys[M, S] {
 	e := &extension{Order: order, mapping: reflect.TypeFor[M](), settings: reflect.TypeFor[S](), keys: keys}
 	for i := range keys {
 		keys[i].extension = e
-		if slices.Contains(namesOf(keysOf(e.mapping)), keys[i].name) {
-			panic(fmt.Sprintf("flow: %v already has the key %s", e.mapping, keys[i].name))
-		}
+		requireDecodable(keys[i], map[reflect.Type]bool{})
+		requireFree(e.mapping, keys[i].name)
 	}
 	if _, checks := any(new(S)).(Checker[M]); checks {
 		e.check = func(f *Flow, mapping, settings any) error { return settings.(Checker[M]).Check(f, mapping.(*M)) }
@@ -90,6 +89,15 @@ func extend[M, S any](order Order, keys []key) Keys[M, S] {
 		return cmp.Or(compareRanks(a.Rank, b.Rank), slices.Compare(namesOf(a.keys), namesOf(b.keys)))
 	})
 	return Keys[M, S]{e}
+}
+
+// requireFree panics if the mapping has the key, or one of those does that have all of the mapping's keys.
+func requireFree(mapping reflect.Type, name string) {
+	for _, t := range []reflect.Type{mapping, reflect.TypeFor[Target](), reflect.TypeFor[Acknowledge]()} {
+		if isOrEmbeds(t, mapping) && slices.Contains(namesOf(keysOf(t)), name) {
+			panic(fmt.Sprintf("flow: %v already has the key %s", t, name))
+		}
+	}
 }
 
 // compareRanks puts zero, which stands for no rank, last.

@@ -207,7 +207,12 @@ func (i *initializer) write(flow string) error {
 			return err
 		}
 	}
-	if err := i.create(propose.SchemaFile, docs.FlowSchema); err != nil && !errors.Is(err, fs.ErrExist) {
+	schema, err := docs.ProgramFlowSchema()
+	if err != nil {
+		return err
+	}
+	err = i.create(propose.SchemaFile, schema)
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return i.create(flowFile, []byte(flow))

@@ -17,7 +17,11 @@ func schemaCommand() *cobra.Command {
 		Example: "  starter schema > flow.schema.json",
 		Args:    atMost(0),
 		RunE: func(*cobra.Command, []string) error {
-			_, err := os.Stdout.Write(docs.FlowSchema)
+			schema, err := docs.ProgramFlowSchema()
+			if err != nil {
+				return err
+			}
+			_, err = os.Stdout.Write(schema)
 			return err
 		},
 	}

@@ -32,8 +32,8 @@ const HeadSize = 1024
 
 // Wrapper removes one kind of wrapping, such as compression or encryption. It must be safe for concurrent use.
 //
-// The flow that its methods get is never nil. For a file that is not a flow's input, such as a schema or a lookup table,
-// it is an empty flow, in which every key has its default.
+// The flow that its methods get is never nil. For a file that is not a flow's input, such as a schema or a lookup
+// table, it is an empty flow, in which every key has its default.
 type Wrapper interface {
 	// Wraps reports whether content that begins with head has this wrapping.
 	Wraps(f *flow.Flow, head []byte) bool

@@ -1,5 +1,5 @@
-// Package gzip is the codec for inputs that are compressed with gzip. It needs no flow key. It promises to refuse a file
-// that is damaged, cut off, or made to expand without bounds.
+// Package gzip is the codec for inputs that are compressed with gzip. It needs no flow key. It promises to refuse a
+// file that is damaged, cut off, or made to expand without bounds.
 package gzip
 
 import (

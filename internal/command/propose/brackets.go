@@ -6,13 +6,15 @@ import (
 	"strconv"
 )
 
-// Where one type of record opens groups and another closes them, the order of the lines proves that their starts are codes.
-// Each code is then a type of its own, however much its layout is like another's, and a line with a new code is refused.
+// This file handles files in which one type of record opens groups and another closes them. There the order of the
+// lines proves that their first characters are codes. Each code then becomes a type of its own, even if its layout is
+// like another's, and a line with a new code is refused.
 
-// mostAlikeKinds is the most codes with one layout. More are the beginnings of a value.
-const mostAlikeKinds = 3
+// maxAlikeKinds is the most codes that may share a layout. If there are more, they are no codes but the beginnings of a
+// value.
+const maxAlikeKinds = 3
 
-// bracketedTypes returns the types of a file with such pairs, or nil.
+// bracketedTypes returns the record types of a file that has such pairs, or nil.
 func (c *census) bracketedTypes(differ layoutTest) []recordType {
 	types, body := c.framing(nil)
 	var group recordType
@@ -34,7 +36,7 @@ func (c *census) bracketedTypes(differ layoutTest) []recordType {
 	}
 	main := commonest(body)
 	alike := slices.DeleteFunc(slices.Clone(body), func(t *lineType) bool { return t != main && differ(t, main) })
-	if len(alike) > mostAlikeKinds || slices.ContainsFunc(body, func(t *lineType) bool { return !isCode(t.codes[0]) }) {
+	if len(alike) > maxAlikeKinds || slices.ContainsFunc(body, func(t *lineType) bool { return !isCode(t.codes[0]) }) {
 		return nil
 	}
 	kinds := slices.DeleteFunc(slices.Clone(body), func(t *lineType) bool { return t != body[0] && !t.hasLayoutOf(body[0], differ) })
@@ -92,8 +94,9 @@ func continuations(opener *lineType, body []*lineType) (found []*lineType) {
 	return found
 }
 
-// isLoose reports whether the lines differ in length, and have no place after the code with one class in all of them.
+// isLoose reports whether the lines have no fixed layout: they differ in length, and no position after the code has the
+// same class in all of them.
 func (t *lineType) isLoose() bool {
-	steady := func(p place) bool { return p.filled[digit] == t.count || p.filled[other] == t.count }
-	return t.shortest < t.longest && !slices.ContainsFunc(t.places[1:], steady)
+	steady := func(p positionCounts) bool { return p.filled[digit] == t.count || p.filled[other] == t.count }
+	return t.shortest < t.longest && !slices.ContainsFunc(t.positions[1:], steady)
 }

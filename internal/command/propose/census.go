@@ -8,11 +8,12 @@ import (
 const (
 	// maxTypes is the most different starts that can be type codes.
 	maxTypes = 64
-	// maxPlaces is how far lines are compared. What lies beyond is one last column.
-	maxPlaces = 8192
+	// maxPositions is how far lines are compared. What lies beyond becomes one last column.
+	maxPositions = 8192
 )
 
-// class is what stands at a place of a line. A place is a character of a fixed-width line, or a field of a delimited one.
+// class is what a line has at a position. A position is a character of a fixed-width line, or a field of a delimited
+// one.
 type class uint8
 
 const (
@@ -33,20 +34,21 @@ func classOf(r rune) class {
 	}
 }
 
-// place counts what the lines of one type have at one place.
-type place struct {
+// positionCounts counts what the lines of one type have at one position.
+type positionCounts struct {
 	// filled counts by class, and leaves out blanks.
 	filled [classes]int64
-	// starts and ends count the values that begin here and that end just before, and joined those that run on through here.
+	// starts and ends count the values that begin here and that end just before, and joined those that run on through
+	// here.
 	starts, ends, joined int64
 }
 
-// lineType is the lines that start alike.
+// lineType sums up the lines that start with the same code.
 type lineType struct {
 	codes             []string
 	count             int64
 	shortest, longest int
-	places            []place
+	positions         []positionCounts
 	// wordy counts the lines where a small letter follows the code.
 	wordy int64
 	// next has the types whose lines directly follow such a line.
@@ -60,12 +62,12 @@ func (t *lineType) add(line []class, letters []bool) {
 	}
 	t.count++
 	t.longest = max(t.longest, len(line))
-	line = line[:min(len(line), maxPlaces)]
+	line = line[:min(len(line), maxPositions)]
 	t.grow(len(line) + 1)
 	before := blank
 	number := true // the value so far has only digits, after any type code
 	for at, here := range line {
-		p := &t.places[at]
+		p := &t.positions[at]
 		p.filled[here] += int64(oneIf(here != blank))
 		afterNumber := letters != nil && before == digit && letters[at] && number
 		switch {
@@ -83,7 +85,7 @@ func (t *lineType) add(line []class, letters []bool) {
 		number = number && (here == digit || at < t.codeLength())
 		before = here
 	}
-	t.places[len(line)].ends += int64(oneIf(before != blank))
+	t.positions[len(line)].ends += int64(oneIf(before != blank))
 }
 
 func (t *lineType) codeLength() int {
@@ -93,15 +95,15 @@ func (t *lineType) codeLength() int {
 	return len(t.codes[0])
 }
 
-func (t *lineType) grow(places int) {
-	t.places = append(t.places, make([]place, max(places-len(t.places), 0))...)
+func (t *lineType) grow(positions int) {
+	t.positions = append(t.positions, make([]positionCounts, max(positions-len(t.positions), 0))...)
 }
 
-func (t *lineType) at(i int) place {
-	if i < len(t.places) {
-		return t.places[i]
+func (t *lineType) at(i int) positionCounts {
+	if i < len(t.positions) {
+		return t.positions[i]
 	}
-	return place{}
+	return positionCounts{}
 }
 
 // absorb makes another type's lines part of this one.
@@ -111,9 +113,9 @@ func (t *lineType) absorb(from *lineType) {
 	t.shortest = min(t.shortest, from.shortest)
 	t.longest = max(t.longest, from.longest)
 	t.next = append(t.next, from.next...)
-	t.grow(len(from.places))
-	for i, p := range from.places {
-		into := &t.places[i]
+	t.grow(len(from.positions))
+	for i, p := range from.positions {
+		into := &t.positions[i]
 		into.filled[digit] += p.filled[digit]
 		into.filled[other] += p.filled[other]
 		into.starts += p.starts
@@ -122,11 +124,12 @@ func (t *lineType) absorb(from *lineType) {
 	}
 }
 
-// differsInDigits reports whether, of the places where one type always has digits, the other often never does.
+// differsInDigits looks at the positions where one of two types always has a digit. It reports whether the other never
+// has one at a third or more of them, and at no fewer than least.
 func (t *lineType) differsInDigits(u *lineType, least int) bool {
 	numeric := 0
 	differing := 0
-	for i := 1; i < max(len(t.places), len(u.places)); i++ {
+	for i := 1; i < max(len(t.positions), len(u.positions)); i++ {
 		a := t.at(i).filled[digit]
 		b := u.at(i).filled[digit]
 		if a == t.count || b == u.count {
@@ -137,14 +140,14 @@ func (t *lineType) differsInDigits(u *lineType, least int) bool {
 	return differing >= least && 3*differing >= numeric
 }
 
-// hasTextForDigitsOf reports whether t often has text, and seldom a digit, at most of the many places where u always has
-// digits. This tells a type with many layouts, such as addenda, whose values begin and end nearly anywhere.
+// hasTextForDigitsOf reports whether t has text, and seldom a digit, at many of the positions where u always has a
+// digit. That recognises a type with many layouts, such as addenda, whose values begin and end nearly anywhere.
 func (t *lineType) hasTextForDigitsOf(u *lineType) bool {
 	const manyDigits = 8
 	numeric := 0
 	differing := 0
-	for i := 1; i < len(u.places); i++ {
-		if u.places[i].filled[digit] == u.count {
+	for i := 1; i < len(u.positions); i++ {
+		if u.positions[i].filled[digit] == u.count {
 			here := t.at(i)
 			numeric++
 			differing += oneIf(here.filled[other] > 0 && 2*here.filled[digit] < t.count)
@@ -155,12 +158,12 @@ func (t *lineType) hasTextForDigitsOf(u *lineType) bool {
 
 // edgesIn counts the places where values always begin or end in t, and those of them where they ever do in u.
 func (t *lineType) edgesIn(u *lineType) (edges, shared int) {
-	for i := 1; i < len(t.places); i++ {
-		if t.places[i].starts == t.count {
+	for i := 1; i < len(t.positions); i++ {
+		if t.positions[i].starts == t.count {
 			edges++
 			shared += oneIf(u.at(i).starts > 0)
 		}
-		if t.places[i].ends == t.count && (i < t.shortest || t.shortest != u.longest) {
+		if t.positions[i].ends == t.count && (i < t.shortest || t.shortest != u.longest) {
 			edges++
 			shared += oneIf(u.at(i).ends > 0)
 		}
@@ -188,9 +191,10 @@ func (t *lineType) differsAsDelimited(u *lineType) bool {
 	return t.longest < u.shortest || u.longest < t.shortest || t.differsInDigits(u, 1)
 }
 
-// census sorts a file's lines by a code that they start with.
+// census groups a file's lines by the code that they start with, to find out whether the file has record types.
 type census struct {
-	// types are in order of appearance. They are nil once there are too many for the starts to be codes.
+	// types are in order of appearance. Once there are too many for the starts to be codes, types is nil and full is
+	// set.
 	types  []*lineType
 	byCode map[string]*lineType
 	last   *lineType

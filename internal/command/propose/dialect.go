@@ -14,7 +14,7 @@ import (
 
 const (
 	longestFooter = 10
-	keptShortRows = 100
+	maxShortRows  = 100
 )
 
 // fit is how well one way of reading suits the whole sample.
@@ -24,14 +24,15 @@ type fit struct {
 	good, short, broken int
 	// endsEmpty says that a good row ends with an empty field, and quoted that one has a value inside two quotes.
 	endsEmpty, quoted bool
-	// shortRows has the first few, and tail the short ones after the last good row.
+	// shortRows has the first few short rows, and tail the short ones after the last good row.
 	shortRows, tail []row
-	// lastLine is the last that is not blank.
+	// lastLine is the number of the last line that is not blank.
 	lastLine int
 }
 
 func (f *fit) isClean() bool { return f.refusal == nil && f.broken == 0 }
 
+// try reads the whole sample with some settings.
 func (p *plan) try(reading *flat) *fit {
 	f := new(fit)
 	f.refusal = p.scan(reading, func(_ *flatfile.Format, s *flatfile.Scanner, _ *flatfile.Layout) error {
@@ -68,8 +69,8 @@ func (f *fit) add(s *flatfile.Scanner, tree *record.Tree) {
 	default:
 		found := rowOf(s, tree)
 		f.short++
-		f.shortRows = appendUpTo(f.shortRows, found, keptShortRows)
-		f.tail = appendUpTo(f.tail, found, keptShortRows)
+		f.shortRows = appendUpTo(f.shortRows, found, maxShortRows)
+		f.tail = appendUpTo(f.tail, found, maxShortRows)
 	}
 }
 
@@ -80,7 +81,7 @@ func appendUpTo(rows []row, r row, most int) []row {
 	return append(rows, r)
 }
 
-// fitRows adds the settings that the table's rows need. First has its first rows.
+// fitRows adds the settings that the table's rows need. first has the first of those rows.
 func (p *plan) fitRows(first []row) error {
 	found := p.try(p.flat)
 	if !found.isClean() {
@@ -91,7 +92,8 @@ func (p *plan) fitRows(first []row) error {
 	}
 	lastLine := found.lastLine
 	footerLine := lastLine + 1
-	if footer := found.footer(first); footer != nil {
+	footer := found.footer(first)
+	if footer != nil {
 		footerLine = footer[0].line
 		first = slices.DeleteFunc(first, func(r row) bool { return r.line >= footerLine })
 		found = p.try(p.flat.withFooter(lastLine - footerLine + 1))
@@ -103,15 +105,17 @@ func (p *plan) fitRows(first []row) error {
 	return nil
 }
 
-// fitQuoting takes another way of quoting if that reads the whole sample.
+// fitQuoting switches to another way of quoting if that reads the whole sample without a fault.
 func (p *plan) fitQuoting(before *fit) *fit {
 	escaped := p.flat.with("escape: backslash", "a backslash keeps a quote or a delimiter inside a value")
-	if found := p.try(escaped); found.isClean() && found.short <= before.short {
+	found := p.try(escaped)
+	if found.isClean() && found.short <= before.short {
 		p.flat = escaped
 		return found
 	}
 	unquoted := p.flat.with("quote: none", "quotes are ordinary text in this file")
-	if found := p.try(unquoted); found.isClean() && found.short <= before.short && !found.quoted {
+	found = p.try(unquoted)
+	if found.isClean() && found.short <= before.short && !found.quoted {
 		p.flat = unquoted
 		return found
 	}
@@ -120,18 +124,19 @@ func (p *plan) fitQuoting(before *fit) *fit {
 
 var letters = regexp.MustCompile(`\pL+`)
 
-// outline is a value with each run of letters and of digits as one character.
-func outline(value string) string {
+// patternOfRuns replaces each run of letters with a and each run of digits with 0, so that values of one form become
+// equal.
+func patternOfRuns(value string) string {
 	return digits.ReplaceAllString(letters.ReplaceAllString(value, "a"), "0")
 }
 
 // footer returns the short rows at the end that do not begin as any row of the table does, or nil.
 func (f *fit) footer(first []row) []row {
-	if len(f.tail) == 0 || len(f.tail) == keptShortRows || f.good == 0 {
+	if len(f.tail) == 0 || len(f.tail) == maxShortRows || f.good == 0 {
 		return nil
 	}
 	table := slices.DeleteFunc(slices.Clone(first), func(r row) bool { return r.line >= f.tail[0].line })
-	// Rows that begin with a name can begin in any way, so among them only a line of one value stands out.
+	// If the rows begin with names, which have no common form, only a line with a single value stands out as a footer.
 	patterned := !slices.ContainsFunc(table, func(r row) bool { return !digits.MatchString(r.cells[0]) })
 	isText := func(r row) bool {
 		if isID(r.cells[0]) || r.hasValuesOf(table) {
@@ -140,7 +145,7 @@ func (f *fit) footer(first []row) []row {
 		alone := !slices.ContainsFunc(r.cells[1:], func(cell string) bool { return cell != "" })
 		// A row that is cut off has the beginning of a value.
 		beginsAlike := func(other row) bool {
-			rest, begins := strings.CutPrefix(outline(other.cells[0]), outline(r.cells[0]))
+			rest, begins := strings.CutPrefix(patternOfRuns(other.cells[0]), patternOfRuns(r.cells[0]))
 			return begins && (alone || rest == "")
 		}
 		return (patterned || alone && f.short == len(f.tail)) && !slices.ContainsFunc(table, beginsAlike)
@@ -158,8 +163,8 @@ func (f *fit) footer(first []row) []row {
 // isID reports whether a value is a code, a number or a date, and so no label.
 func isID(value string) bool { return digits.MatchString(value) && !strings.Contains(value, " ") }
 
-// hasValuesOf reports whether a row has, after its first cell, both a word and a number where the table's rows have such.
-// A footer has a label with numbers, or only text.
+// hasValuesOf reports whether a row has, after its first cell, both a word and a number where the table's rows have
+// such. A footer has a label with numbers, or only text.
 func (r row) hasValuesOf(table []row) bool {
 	var fitting [classes]bool
 	for i := 1; i < len(r.cells); i++ {
@@ -171,14 +176,14 @@ func (r row) hasValuesOf(table []row) bool {
 	return fitting[digit] && fitting[other]
 }
 
-// isRagged reports whether short rows are a habit of the file: it never writes an empty last field, short rows are no
-// rare exception, and their values are of the kind that their columns have, so none has moved.
+// isRagged reports whether the file leaves out empty last fields as a rule. That is so if it never writes an empty last
+// field, short rows are no rare exception, and their values suit their columns, so that none has moved.
 func (f *fit) isRagged(first []row) bool {
 	const rare = 5
 	if f.short == 0 || f.endsEmpty || f.short == 1 && (f.good >= rare || len(f.tail) == 1) {
 		return false
 	}
-	width := reachWithin(first, flatfile.MaxColumns)
+	width := maxCellCount(first, flatfile.MaxColumns)
 	whole := slices.DeleteFunc(slices.Clone(first), func(r row) bool { return len(r.cells) != width })
 	for _, short := range f.shortRows {
 		for i, cell := range short.cells {
@@ -198,7 +203,7 @@ func suitsColumn(cell string, column int, rows []row) bool {
 	for _, r := range rows {
 		value := r.cells[column]
 		firstWord, _, _ := strings.Cut(value, " ")
-		if classOfCell(value) == classOfCell(cell) || outline(firstWord) == outline(ownFirstWord) {
+		if classOfCell(value) == classOfCell(cell) || patternOfRuns(firstWord) == patternOfRuns(ownFirstWord) {
 			return true
 		}
 		empty = empty && value == ""

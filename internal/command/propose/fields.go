@@ -12,7 +12,7 @@ import (
 func (d *draft) writeMap(w *writer) {
 	whole := &member{sources: d.kinds}
 	children := whole.members()
-	if len(children) <= mostFields && d.canSpellOut(whole, children) {
+	if len(children) <= maxFields && d.canSpellOut(whole, children) {
 		whole.children = children
 		d.spellOut(children)
 	}
@@ -55,7 +55,8 @@ func (d *draft) writeSurroundings(w *writer, taken names) {
 	}
 }
 
-// fields returns what gets a field in the member's record: its own value, and its values and lists at any depth.
+// fields returns the members that get a field in m's record: m itself if it has a value, and the values and lists in it
+// at any depth.
 func (m *member) fields() []*member {
 	if m.children == nil || m.hasText() {
 		return append([]*member{m}, m.fieldsBelow()...)
@@ -78,7 +79,7 @@ func (d *draft) writeFields(w *writer, indent int, of *member, way string, taken
 	d.writeRecord(w, indent, of, of.fields(), way, taken)
 }
 
-// writeRecord writes fields whose paths lead from a member, after a way to it.
+// writeRecord writes fields that are inside the member of. Each path is way, followed by the steps down from of.
 func (d *draft) writeRecord(w *writer, indent int, of *member, fields []*member, way string, taken names) {
 	for i, name := range fieldNames(of, fields, d.flat == nil) {
 		m := fields[i]
@@ -116,7 +117,7 @@ func (d *draft) isCopied(m *member) bool {
 	return unknown || m.hasChildren() || d.needsCopy(m) || d.format() == jsonformat.LinesName && m.isList()
 }
 
-// value spells the field that reads one member.
+// value returns the YAML of the field that reads one member.
 func (d *draft) value(m *member, path string) string {
 	if d.isCopied(m) {
 		return "{copy: " + path + "}"
@@ -135,15 +136,15 @@ func (d *draft) typeOf(k *kind) string {
 		return k.json.valueType()
 	}
 	numbers := k.point
-	if d.flat != nil && d.flat.mark == "," {
+	if d.flat != nil && d.flat.decimalMark == "," {
 		numbers = k.comma
 	}
 	switch {
-	case k.builtin == "decimal" && !k.adorned:
+	case k.builtin == "decimal" && !k.decorated:
 		return "decimal"
 	case k.builtin != "" || k.filled == 0:
 		return "" // the schema may allow values that would not fit
-	case numbers.isAmount() && !k.adorned && (d.flat == nil || d.flat.mark != ""):
+	case numbers.isAmount() && !k.decorated && (d.flat == nil || d.flat.decimalMark != ""):
 		return "decimal"
 	case !k.notDate:
 		return "date"

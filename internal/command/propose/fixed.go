@@ -18,8 +18,8 @@ import (
 const (
 	// longestCode is the most characters of a fixed-width type code.
 	longestCode = 3
-	// mostColumns keeps the flow readable. The last column takes all that is left.
-	mostColumns = 150
+	// maxColumns keeps the flow readable. The last column takes all that is left.
+	maxColumns = 150
 
 	guessedColumns = "A fixed-width file does not say where its columns are. These are guessed from spaces and digits: correct them from its specification."
 )
@@ -27,25 +27,29 @@ const (
 // abbreviation is a code such as HDR, whose first letter alone would tell the type too.
 var abbreviation = regexp.MustCompile(`^[A-Z]{3}$`)
 
-// fixedCensus sorts fixed-width lines by their first one, two and three characters.
+// fixedCensus groups fixed-width lines by their first one, two and three characters, since a type code may have any of
+// these lengths.
 type fixedCensus struct {
 	all    lineType
 	byCode [longestCode]census
-	// filler has the lines of one repeated character that were read last, which only count if a record follows.
+	// filler is a line of one repeated character, which was read last, fillerLines times. Such lines pad a file's last
+	// block, so they count as records only if a real one follows.
 	filler      string
 	fillerLines int
-	// common divides the length of every line, and longer counts the lines that are longer than the first.
+	// common is the greatest common divisor of the lines' lengths, and first is the first line's length.
 	common, first int
-	longer        int64
-	line          []class
-	letters       []bool
+	// longer counts the lines that are longer than the first.
+	longer  int64
+	line    []class
+	letters []bool
 }
 
-// describeFixed reads the whole sample, so that no character of any line is left outside a column. Length is that of
-// records without line ends, or 0.
+// describeFixed finds the settings for a fixed-width file. It reads the whole sample, so that no character of any line
+// is left outside a column. length is the length of records that have no line ends, or 0.
 func (p *plan) describeFixed(text *opening, length int) error {
 	if length == 0 {
-		if done, err := p.describeReport(text); done || err != nil {
+		done, err := p.describeReport(text)
+		if done || err != nil {
 			return err
 		}
 	}
@@ -88,7 +92,8 @@ func (p *plan) describeFixed(text *opening, length int) error {
 	return nil
 }
 
-// describeReport describes records of one type under a heading that names their columns, and reports whether the sample is such.
+// describeReport describes records of one type under a heading that names their columns, and reports whether the sample
+// is such.
 func (p *plan) describeReport(text *opening) (bool, error) {
 	head := text.findHeading()
 	if head == nil {
@@ -131,7 +136,8 @@ func (p *plan) describeReport(text *opening) (bool, error) {
 func (c *fixedCensus) recordTypes() (types []recordType) {
 	isUnabbreviated := func(r recordType) bool { return !abbreviation.MatchString(r.starts()) }
 	for i := range c.byCode {
-		// A longer code may be the beginning of a value, so it must show a header or a trailer that a shorter one hides.
+		// A longer code may be the beginning of a value, so it must show a header or a trailer that a shorter one
+		// hides.
 		found := c.byCode[i].recordTypes((*lineType).differsAsFixed)
 		abbreviated := i == longestCode-1 && len(found) == len(types) && !slices.ContainsFunc(found, isUnabbreviated)
 		if i == 0 || countFraming(found) > countFraming(types) || abbreviated {
@@ -157,7 +163,8 @@ func (p *plan) eachLine(text *opening, length int, visit func(line string)) erro
 			return end, data[:end], nil
 		})
 		for lines.Scan() {
-			if line := trimLineEnd(lines.Bytes()); len(bytes.TrimSpace(line)) > 0 {
+			line := trimLineEnd(lines.Bytes())
+			if len(bytes.TrimSpace(line)) > 0 {
 				visit(string(line))
 			}
 		}
@@ -168,7 +175,8 @@ func (p *plan) eachLine(text *opening, length int, visit func(line string)) erro
 	})
 }
 
-// lineEnd returns the size of the first line with its end, or of the first record of a length. It is 0 if data has no whole one.
+// lineEnd returns the size of the first line with its end, or of the first record of a length. It is 0 if data has no
+// whole one.
 func lineEnd(data []byte, end byte, length int) int {
 	if length == 0 {
 		return bytes.IndexByte(data, end) + 1
@@ -203,7 +211,8 @@ func (c *fixedCensus) add(line string) {
 	c.addRecord(line)
 }
 
-// lacksLineEnds reports whether a few lines are exactly as long as several of all the others.
+// lacksLineEnds reports whether a few line ends seem to be missing: those lines are exact multiples of the others'
+// length.
 func (c *fixedCensus) lacksLineEnds() bool {
 	return c.common == c.first && c.first >= shortestRecord && c.longer > 0 && 10*c.longer < c.all.count
 }
@@ -232,16 +241,17 @@ func (c *fixedCensus) addRecord(line string) {
 		}
 		sorted := &c.byCode[i]
 		sorted.add(code, c.line, c.letters)
-		if next, _ := utf8.DecodeRuneInString(line[len(code):]); !sorted.full && unicode.IsLower(next) {
+		next, _ := utf8.DecodeRuneInString(line[len(code):])
+		if !sorted.full && unicode.IsLower(next) {
 			sorted.last.wordy++
 		}
 	}
 }
 
-// codeWidth is the width of the column for the type's code, which leaves room for one more.
+// codeWidth is the width of the column for the type's code. It leaves at least one character for another column.
 func (r recordType) codeWidth() int { return min(len(r.starts()), r.longest-1) }
 
-// fixedColumns spells the columns that end at some places. Without names they are numbered.
+// fixedColumns returns the YAML of columns that end at the given positions. Without names they are numbered.
 func (r recordType) fixedColumns(ends []int, names []string) []string {
 	if names == nil {
 		names = numberedColumns(len(ends))
@@ -258,8 +268,9 @@ func (r recordType) fixedColumns(ends []int, names []string) []string {
 	return columns
 }
 
-// columnEnds covers every character after the code. It begins a column where nearly all lines begin a value or
-// end a number, and in the middle of a gap before values that are aligned to the right, but never inside any line's value.
+// columnEnds guesses where the columns end, so that they cover every character after the code. A column begins where
+// nearly all lines begin a value or end a number, or in the middle of a gap before values that are aligned to the
+// right. It never begins inside any line's value.
 func (r recordType) columnEnds() (ends []int) {
 	start := r.codeWidth()
 	cut := func(end int) {
@@ -267,17 +278,18 @@ func (r recordType) columnEnds() (ends []int) {
 		start = end
 	}
 	nearlyAll := func(lines int64) bool { return 10*lines >= 9*r.count }
-	gap := 0 // the places just before at that are blank in every line
-	for at := start; at < min(r.longest, maxPlaces) && len(ends) < mostColumns-1; at++ {
-		here := r.places[at]
+	// gap counts the positions just before at that are blank in every line.
+	gap := 0
+	for at := start; at < min(r.longest, maxPositions) && len(ends) < maxColumns-1; at++ {
+		here := r.positions[at]
 		empty := here.filled[digit]+here.filled[other] == 0
 		switch {
 		case gap >= at-start || here.joined > 0 || empty:
-		case nearlyAll(here.starts) && (gap > 0 || r.places[at-1].filled[other] == 0):
+		case nearlyAll(here.starts) && (gap > 0 || r.positions[at-1].filled[other] == 0):
 			cut(at)
 		case gap > 1:
 			cut(at - gap/2)
-		case gap == 1 && r.places[at-2].filled[other] == 0:
+		case gap == 1 && r.positions[at-2].filled[other] == 0:
 			cut(at)
 		}
 		gap = (gap + 1) * oneIf(empty)

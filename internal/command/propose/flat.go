@@ -19,7 +19,7 @@ import (
 
 var errNoRecords = errors.New("the sample has no records; give one with a few")
 
-// flat is how a flat sample is read.
+// flat holds the settings with which a flat sample is read.
 type flat struct {
 	format string
 	// csv and records are the lines under those keys of read.
@@ -28,13 +28,13 @@ type flat struct {
 	kinds []string
 	// header has the column names by which the reader is to find the header.
 	header []string
-	// findings tell what was set, and what the person must see to.
+	// findings say what was set, and what the user must check.
 	findings []Finding
-	// mark is the decimal mark, if the sample shows it.
-	mark string
+	// decimalMark is the decimal mark, if the sample shows it.
+	decimalMark string
 }
 
-// with returns the same reading with one more key under read.csv, and a note that says why.
+// with returns a copy with one more key under read.csv. If why is given, it becomes a comment and a finding.
 func (f flat) with(setting, why string) *flat {
 	f.csv = slices.Clone(f.csv)
 	if why != "" {
@@ -77,15 +77,15 @@ func (p *plan) planFlat(head []byte) error {
 	}
 	if p.Kind == Parts && p.lines == nil {
 		runs := slices.DeleteFunc(p.transaction.ownValues(), func(v *kind) bool {
-			return v.scattered || v.filled != p.transaction.count || v.changes == v.filled || !p.reaches(p.transaction, v)
+			return v.repeatsApart || v.filled != p.transaction.count || v.changes == v.filled || !p.reaches(p.transaction, v)
 		})
 		if len(runs) == 0 {
 			return errors.New("the sample shows no lines to cut into parts: no list in a record, and no column that consecutive rows share")
 		}
 		p.groupBy = runs[max(slices.IndexFunc(runs, func(v *kind) bool { return v.changes > 1 }), 0)]
 	}
-	if p.flat.mark != "" {
-		p.flat = p.flat.with("decimal: "+scalar(p.flat.mark), "")
+	if p.flat.decimalMark != "" {
+		p.flat = p.flat.with("decimal: "+scalar(p.flat.decimalMark), "")
 	}
 	return nil
 }
@@ -119,8 +119,9 @@ func (p *plan) describeFlat(head []byte) error {
 	return p.describeDelimited(text)
 }
 
-// decimalMark goes by the amounts that can be read in one way only. Without those, 1,500 stays text, and so does 1.500
-// unless the reader would take its point for the mark.
+// decimalMark returns the sample's decimal mark, or "" to leave its amounts as text. It goes by the amounts that can be
+// read in only one way. Without any, 1,500 stays text, and so does 1.500 unless the reader would take its point for the
+// mark anyway.
 func decimalMark(columns []*kind, notation decimal.Notation) string {
 	some := func(test func(*kind) bool) bool { return slices.ContainsFunc(columns, test) }
 	point := some(func(v *kind) bool { return v.point.isAmount() && v.comma.notNumbers })
@@ -136,7 +137,7 @@ func decimalMark(columns []*kind, notation decimal.Notation) string {
 	return ""
 }
 
-// scan reads the sample as a flow would that reads every column.
+// scan opens the sample with the real reader and some settings, and passes that to use. Every column is read.
 func (p *plan) scan(f *flat, use func(*flatfile.Format, *flatfile.Scanner, *flatfile.Layout) error) error {
 	var w writer
 	w.line(0, "name: sample\ntargets: {out: {dir: out, format: json}}\nread:")
@@ -177,7 +178,7 @@ func numberedColumns(count int) []string {
 	return names
 }
 
-// sequence spells a YAML list on one line.
+// sequence returns a YAML list on one line.
 func sequence(items []string) string {
 	spelt := make([]string, len(items))
 	for i, item := range items {
@@ -228,7 +229,7 @@ func (p *plan) profileFlat() error {
 			}
 		}
 		if p.transaction != nil && p.format() != jsonformat.LinesName {
-			p.flat.mark = decimalMark(slices.Collect(p.top.below(never)), l.Notation)
+			p.flat.decimalMark = decimalMark(slices.Collect(p.top.below(never)), l.Notation)
 		}
 		return s.Err()
 	})

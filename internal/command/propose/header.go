@@ -4,10 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
-// This file tells the names of columns from a first row of data.
+// This file tells a header, which has the names of the columns, from a first row of data.
 
 var (
 	mailAddress = regexp.MustCompile(`^[^@\s]+@[^@\s]+\.[^@\s]+$`)
@@ -17,7 +16,8 @@ var (
 	smalls   = regexp.MustCompile(`\p{Ll}+`)
 )
 
-// formOf is like outline, but keeps capitals apart. All mail addresses have one form, and so have all long codes.
+// formOf is like patternOfRuns, but tells capitals from small letters. All mail addresses have one form, and so have
+// all long codes.
 func formOf(value string) string {
 	switch {
 	case mailAddress.MatchString(value):
@@ -87,77 +87,4 @@ func (r row) blendsIn(below []row) bool {
 	}
 	lacksNumber := r.fields > len(r.cells) && mostIn(below, len(r.cells), numberOrDate.MatchString)
 	return allAlike && hasPhrase && lacksNumber
-}
-
-// ruler is the line under a report's heading, with a stroke for each column or one for all.
-var ruler = regexp.MustCompile(`^ *[-=_]{2,}( +[-=_]+)* *$`)
-
-// heading is the lines above the records of a fixed-width report.
-type heading struct {
-	// lines counts them, and filled those that are not blank.
-	lines, filled int
-	names         []rune
-	// strokes is the ruler, or empty.
-	strokes string
-}
-
-// findHeading returns the lines down to a ruler under words, or else a first line of words above lines with digits, or nil.
-func (o *opening) findHeading() *heading {
-	const longestTitle = 10
-	var first *heading
-	filled := 0
-	for i, line := range o.lines {
-		if strings.TrimSpace(line) == "" {
-			continue
-		}
-		filled++
-		if filled > longestTitle || filled == len(o.filled) {
-			break
-		}
-		if filled == 1 {
-			first = &heading{lines: i + 1, filled: 1, names: []rune(line)}
-			continue
-		}
-		above := o.filled[filled-2]
-		if ruler.MatchString(line) && !digits.MatchString(above) && len(strings.Fields(above)) > 1 {
-			return &heading{lines: i + 1, filled: filled, names: []rune(above), strokes: line}
-		}
-	}
-	lacksDigits := func(line string) bool { return !digits.MatchString(line) }
-	if first == nil || !lacksDigits(o.filled[0]) || slices.ContainsFunc(o.filled[1:], lacksDigits) {
-		return nil
-	}
-	return first
-}
-
-// columnEnds returns where the ruler ends the columns of some records, or nil if it has one stroke. No value is cut.
-func (h *heading) columnEnds(records *lineType) (ends []int) {
-	for at := strings.IndexAny(h.strokes, "-=_") + 1; at < min(len(h.strokes), records.longest); at++ {
-		if h.strokes[at-1] == ' ' && h.strokes[at] != ' ' && records.at(at).joined == 0 {
-			ends = append(ends, at)
-		}
-	}
-	if ends == nil {
-		return nil
-	}
-	return append(ends, records.longest)
-}
-
-// namesOf returns the words that stand above each column, or nil if some column has none or a word stands above two.
-func (h *heading) namesOf(ends []int) []string {
-	var found []string
-	start := 0
-	for i, end := range ends {
-		if i == len(ends)-1 || end > len(h.names) {
-			end = len(h.names)
-		}
-		name := strings.TrimSpace(string(h.names[start:end]))
-		if name == "" || end < len(h.names) && !unicode.IsSpace(h.names[end-1]) && !unicode.IsSpace(h.names[end]) {
-			return nil
-		}
-		found = append(found, name)
-		start = end
-	}
-	usable, _ := usableNames(found)
-	return usable
 }

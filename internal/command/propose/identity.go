@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	// idPlaces is how many of a header's first values may be its id.
-	idPlaces = 4
-	// idEvidence is the weight of signs from which a value is taken for the id. A wrong id would hold good documents.
+	// idPositions is how many of a header's first values may be its id.
+	idPositions = 4
+	// idEvidence is the score from which a value is taken for the id. It is high, because a wrong id would hold good
+	// documents.
 	idEvidence = 3
 	// shortestCode is the least length of an id whose name does not say that it is one.
 	shortestCode = 4
@@ -33,7 +34,8 @@ func (p *plan) identities() (candidates []*kind, likely bool) {
 	return candidates, likely
 }
 
-// identitiesIn looks at what stands before a kind in its parent.
+// identitiesIn scores the values that stand before next in its parent. It favours the first, one before a timestamp,
+// and one whose name says that it is an id.
 func (p *plan) identitiesIn(next *kind) (candidates []*kind, likely bool) {
 	weights := map[*kind]int{}
 	headers := append([]*kind{next.parent}, next.parent.children[:slices.Index(next.parent.children, next)]...)
@@ -43,11 +45,11 @@ func (p *plan) identitiesIn(next *kind) (candidates []*kind, likely bool) {
 		}
 		values := slices.DeleteFunc(slices.Clone(header.children), func(v *kind) bool { return !v.hasValue() || v.repeats })
 		first := true
-		for place, v := range values[:min(len(values), idPlaces)] {
+		for position, v := range values[:min(len(values), idPositions)] {
 			if !p.mayBeIdentity(v) {
 				continue
 			}
-			beforeTimestamp := place+1 < len(values) && values[place+1].timed
+			beforeTimestamp := position+1 < len(values) && values[position+1].timed
 			weights[v] = 2*oneIf(first) + oneIf(beforeTimestamp) + v.idByName()
 			candidates = append(candidates, v)
 			first = false
@@ -65,7 +67,8 @@ func (p *plan) mayBeIdentity(v *kind) bool {
 	return isCode && v.name.Space != instanceSpace && !p.leadsToTransactions(v) && p.reaches(p.top, v)
 }
 
-// idByName weighs a name that ends in id, and more so if it names nothing else, or only what it stands in.
+// idByName scores a name that ends in id. It scores higher if the rest of the name is empty, or is part of an enclosing
+// element's name, as BatchId is in Batch.
 func (k *kind) idByName() int {
 	if !idSuffix.MatchString(k.local()) {
 		return 0

@@ -37,13 +37,14 @@ func (t *jsonTraits) note(n *record.Node) {
 
 // noteEmptyList keeps the key of a list that may never have an item.
 func (p *profile) noteEmptyList(n *record.Node) {
-	if k := p.child(n.Name, false); k != nil {
+	k := p.child(n.Name, false)
+	if k != nil {
 		k.json.listed = true
 		k.mayRepeat = true
 	}
 }
 
-// valueType returns the as that keeps the type, or "" for a string.
+// valueType returns the value for a field's key as that keeps the JSON type, or "" for a string.
 func (t *jsonTraits) valueType() string {
 	return map[uint]string{1 << record.Number: "decimal", 1 << record.Boolean: "boolean"}[t.types]
 }
@@ -110,7 +111,8 @@ func (p *plan) describeJSONLines() error {
 			tree.Close()
 			c.add(tree, id)
 		}
-		if firstLineTooLong := s.Err() != nil && s.After.Offset == 0; firstLineTooLong {
+		firstLineTooLong := s.Err() != nil && s.After.Offset == 0
+		if firstLineTooLong {
 			return errOneJSONDocument
 		}
 		return s.Err()
@@ -149,8 +151,9 @@ func (c *jsonCensus) haveCommonKey() bool {
 	return slices.Contains(slices.Collect(maps.Values(c.having)), c.lines)
 }
 
-// records describes a header and a trailer line. One odd line could be a rare kind of transaction, so it takes both, with
-// no key of the others, or one that states the number of the others. All other lines are transactions, whatever keys they have.
+// records returns the lines of read.records if the sample has a header or a trailer line, or nil. One odd line could be
+// a rare kind of transaction. So there must be both, sharing no key with the other lines, or one that states the number
+// of the others. All other lines are transactions, whatever keys they have.
 func (c *jsonCensus) records() (records []string) {
 	header := c.ownKey(c.first)
 	trailer := c.ownKey(c.last)
@@ -194,7 +197,7 @@ func (c *jsonCensus) usualKeys(line jsonLine) (usual, shared int) {
 func (c *jsonCensus) ownKey(line jsonLine) string {
 	usual, shared := c.usualKeys(line)
 	onlyType := usual == 1 // lines of several kinds may share just the key that names the kind
-	if 2*shared >= usual && !onlyType || len(line) > mostFields {
+	if 2*shared >= usual && !onlyType || len(line) > maxFields {
 		return ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(line)) {

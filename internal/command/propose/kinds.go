@@ -12,38 +12,40 @@ import (
 // the transactions refer to, or a header, whose values go into every message.
 
 const (
-	// A header has no list that is longer, or that fills more bytes.
+	// A list in a header has at most this many items and bytes.
 	longestHeaderList = 20
 	largestHeaderList = 256 << 10
 )
 
-// sorter sorts what stands outside the transactions.
-type sorter struct {
+// classifier decides which of the three each kind is.
+type classifier struct {
 	*plan
 	// ofOneDocument says that the transactions are the lines of one business document, so all else is its header.
 	ofOneDocument bool
-	visited       int
+	// visited counts the kinds that classifyDeclared has looked at.
+	visited int
 }
 
 // findKinds sets all kinds of transaction, and the master data.
 func (p *plan) findKinds(ofOneDocument bool) {
-	s := &sorter{plan: p, ofOneDocument: ofOneDocument}
+	s := &classifier{plan: p, ofOneDocument: ofOneDocument}
 	p.kinds = []*kind{p.transaction}
-	// A kind that is found may show that something before it is one too.
+	// A new kind may show that an earlier element is one too, so this repeats until none is found.
 	for known := 0; known < len(p.kinds); {
 		known = len(p.kinds)
-		s.sortSample(p.top)
+		s.classifySample(p.top)
 	}
 	s.setMasterDataAside()
 	if p.Schema != nil {
-		s.sortDeclared(p.top, 0)
+		s.classifyDeclared(p.top, 0)
 	}
 	for len(p.transactionPaths()) > split.MaxKinds {
 		p.takeWhole()
 	}
 }
 
-// takeWhole shortens the list of kinds: it takes every element in the parent that has most of them, or above it.
+// takeWhole shortens a list of kinds that is too long for read.transaction. It finds the parent that has most of them,
+// and takes all its children with one path. If no parent has two, it goes further up.
 func (p *plan) takeWhole() {
 	listed := map[*kind]int{}
 	var fullest *kind
@@ -97,29 +99,30 @@ func (p *plan) transactionPaths() (paths []string) {
 // leadsToTransactions reports whether k is a kind of transaction, or a group that holds one.
 func (p *plan) leadsToTransactions(k *kind) bool { return slices.ContainsFunc(p.kinds, k.holds) }
 
-func (s *sorter) sortSample(in *kind) {
+// classifySample adds the further kinds of transaction that the sample has in an element.
+func (s *classifier) classifySample(in *kind) {
 	for _, k := range in.children {
 		switch {
 		case k.attribute || slices.Contains(s.kinds, k):
 		case s.leadsToTransactions(k):
-			s.sortSample(k)
-		case s.isMore(k):
+			s.classifySample(k)
+		case s.isLikeKnownKind(k):
 			s.kinds = append(s.kinds, k)
-		case s.wrapsMore(k):
-			s.sortSample(k)
+		case s.wrapsKnownKind(k):
+			s.classifySample(k)
 		case s.standsAlone(k):
 			s.kinds = append(s.kinds, s.innermost(k))
 		case k.repeats || !s.canBeGroup(k):
 		default:
-			s.sortSample(k)
+			s.classifySample(k)
 		}
 	}
 }
 
-// innermost returns the members of k, if k only groups them, or else k.
-func (s *sorter) innermost(k *kind) *kind {
+// innermost returns k or, if k only groups other records, the innermost of those.
+func (s *classifier) innermost(k *kind) *kind {
 	inner := k.mainList()
-	if inner == nil || inner.parent != k || !s.canBeGroup(k) || !groups(k, inner) {
+	if inner == nil || inner.parent != k || !s.canBeGroup(k) || !isGroupOf(k, inner) {
 		return k
 	}
 	return s.innermost(inner)
@@ -127,18 +130,19 @@ func (s *sorter) innermost(k *kind) *kind {
 
 // canBeGroup reports whether paths can reach all that k holds from a transaction inside it.
 func (p *plan) canBeGroup(k *kind) bool {
-	return !k.crowded && !k.mixed && k.filled == 0 && p.canSpellAll(k) && len(p.plainPath(k)) < longPath
+	return !k.overflowed && !k.mixed && k.filled == 0 && p.canSpellAll(k) && len(p.plainPath(k)) < longPath
 }
 
-// isMore reports whether k is plainly more of a known kind of transaction.
-func (s *sorter) isMore(k *kind) bool {
+// isLikeKnownKind reports whether k resembles a kind of transaction that is already known.
+func (s *classifier) isLikeKnownKind(k *kind) bool {
 	return slices.ContainsFunc(s.kinds, func(known *kind) bool { return k.resembles(known) })
 }
 
-// wrapsMore reports whether every k holds more of a known kind, so that k can be a group and lose nothing.
-func (s *sorter) wrapsMore(k *kind) bool {
+// wrapsKnownKind reports whether every k holds something like a known kind of transaction, so that k can be a group
+// without losing a value.
+func (s *classifier) wrapsKnownKind(k *kind) bool {
 	return s.canBeGroup(k) && slices.ContainsFunc(k.children, func(child *kind) bool {
-		return !child.attribute && child.holders == k.count && (s.isMore(child) || s.wrapsMore(child))
+		return !child.attribute && child.holders == k.count && (s.isLikeKnownKind(child) || s.wrapsKnownKind(child))
 	})
 }
 
@@ -165,12 +169,13 @@ func (k *kind) resembles(other *kind) bool {
 }
 
 // standsAlone reports whether k's items are records in their own right, and no details of a header.
-func (s *sorter) standsAlone(k *kind) bool {
+func (s *classifier) standsAlone(k *kind) bool {
 	if k.longestRun > longestHeaderList || k.repeats && k.longestRun*k.largest > largestHeaderList {
 		return true
 	}
-	if k.repeats && slices.ContainsFunc(slices.Collect(k.below(never)), s.isMore) {
-		return true // it could not be a group, because some have none
+	if k.repeats && slices.ContainsFunc(slices.Collect(k.below(never)), s.isLikeKnownKind) {
+		// It holds transactions, but cannot be their group because some ks hold none.
+		return true
 	}
 	if s.ofOneDocument || len(k.children) == 0 {
 		return false
@@ -194,24 +199,25 @@ func (s *sorter) standsAlone(k *kind) bool {
 
 // isBalance reports whether k is a dated price that stands before the transactions, in a group with values of its own
 // under a document's header.
-func (s *sorter) isBalance(k *kind) bool {
+func (s *classifier) isBalance(k *kind) bool {
 	priced := slices.ContainsFunc(k.ownValues(), (*kind).isPrice)
 	before := !slices.ContainsFunc(k.follows, s.leadsToTransactions)
 	return priced && k.dated() && before && groupMember(s.top.children[0]) == s.transaction
 }
 
 // standsAmongTransactions reports whether k comes both after and before transactions of its parent.
-func (s *sorter) standsAmongTransactions(k *kind) bool {
+func (s *classifier) standsAmongTransactions(k *kind) bool {
 	return slices.ContainsFunc(k.follows, s.leadsToTransactions) && slices.ContainsFunc(k.precedes, s.leadsToTransactions)
 }
 
 // replacesTransactions reports whether the schema lets k stand where transactions, or a group of them, do.
-func (s *sorter) replacesTransactions(k *kind) bool {
+func (s *classifier) replacesTransactions(k *kind) bool {
 	return slices.ContainsFunc(k.parent.children, func(sibling *kind) bool { return s.leadsToTransactions(sibling) && k.replaces(sibling) })
 }
 
-// besideTransactions reports whether k is a sibling of transactions, or of their groups, or is so but for its wrapper.
-func (s *sorter) besideTransactions(k *kind) bool {
+// besideTransactions reports whether k is a sibling of transactions or of their groups, or would be if each were not in
+// a wrapper.
+func (s *classifier) besideTransactions(k *kind) bool {
 	if s.leadsToTransactions(k.parent) {
 		return true
 	}
@@ -220,11 +226,13 @@ func (s *sorter) besideTransactions(k *kind) bool {
 	})
 }
 
+// isWrapper reports whether k holds no elements other than lists.
 func (k *kind) isWrapper() bool {
 	return k.count > 0 && !slices.ContainsFunc(k.children, func(child *kind) bool { return !child.attribute && !child.repeats && !child.mayRepeat })
 }
 
-// isGroup reports whether k is something in itself, as a statement is, so that its lists may well describe it.
+// isGroup reports whether k means something in itself, as a bank statement does, so that its lists may well describe
+// it.
 func (k *kind) isGroup() bool {
 	own := 0
 	for _, child := range k.children {
@@ -243,7 +251,7 @@ func (k *kind) inGroup(p *plan) bool {
 }
 
 // inHeader reports whether k is inside a record with a date of its own that holds no transactions.
-func (s *sorter) inHeader(k *kind) bool {
+func (s *classifier) inHeader(k *kind) bool {
 	for above := k.parent; !s.leadsToTransactions(above); above = above.parent {
 		if slices.ContainsFunc(above.children, (*kind).isTime) {
 			return true

@@ -2,12 +2,14 @@ package propose
 
 import "slices"
 
-// A list with one item does not repeat. This file finds such lists by what their items hold.
+// A list with one item does not repeat, so a small sample may not show its transactions or lines as lists. This file
+// recognises them by what they hold.
 
 // isPrice reports whether k is a number with an attribute, as for its currency. A control sum has none.
 func (k *kind) isPrice() bool { return k.hasValue() && !k.point.notNumbers && len(k.children) > 0 }
 
-// hasPrice reports whether k has a price of its own, apart from any in except. A dated one is a balance.
+// hasPrice reports whether k has a price of its own, not counting any inside except. A price with a date does not count
+// either, because it is a balance.
 func (k *kind) hasPrice(except *kind) bool {
 	return slices.ContainsFunc(k.children, func(child *kind) bool {
 		return child != except && !child.repeats && !child.dated() && (child.isPrice() || slices.ContainsFunc(child.ownValues(), (*kind).isPrice))
@@ -31,8 +33,8 @@ func (k *kind) isAlwaysFirstLine() bool {
 	return number.filled == k.count && !number.notWhole && (number.first == 1 || number.first == 10) && number.changes == 1
 }
 
-// mainRecord returns the last child that holds a price and is not much poorer than the others that do, or nil.
-// Balances and the like come before what they are about.
+// mainRecord returns the last child that holds a price and has at least half the variety of the earlier ones, or nil.
+// It takes the last because balances and the like come before the records that they are about.
 func (k *kind) mainRecord() (main *kind) {
 	most := 0
 	for _, child := range k.children {
@@ -46,7 +48,8 @@ func (k *kind) mainRecord() (main *kind) {
 }
 
 // groupMember returns the outermost record with a price of its own, if it stands under two headers that have none: the
-// document's and its group's. So does a transfer in a payment file and an entry in a statement, however few there are.
+// document's and its group's. That finds a transfer in a payment file or an entry in a statement, even if the sample
+// has only one.
 func groupMember(root *kind) *kind {
 	headers := 0
 	for k := root; k != nil; {
@@ -64,9 +67,9 @@ func groupMember(root *kind) *kind {
 	return nil
 }
 
-// markLoneLines takes a priced record that always begins with the number 1 or 10, in a record with a price of its own, for
-// the only line of that record.
-func (k *kind) markLoneLines() {
+// flagLoneLines flags lines as repeating although the sample has only one in each parent. Such a line has a price,
+// always begins with the number 1 or 10, and is in a record with a price of its own.
+func (k *kind) flagLoneLines() {
 	for line := range k.below(never) {
 		if line.repeats || len(line.children) < 3 {
 			continue

@@ -3,7 +3,7 @@ package propose
 import "slices"
 
 // isReferredTo reports whether another kind of transaction names k's items by their key.
-func (s *sorter) isReferredTo(k *kind) bool {
+func (s *classifier) isReferredTo(k *kind) bool {
 	keys := k.keys()
 	if len(keys) == 0 || k.dated() {
 		return false
@@ -23,6 +23,7 @@ func (s *sorter) isReferredTo(k *kind) bool {
 	return false
 }
 
+// refersTo reports whether k's values are mostly values of key.
 func (k *kind) refersTo(key *kind) bool {
 	if !key.notWhole && k.name.Local != key.name.Local {
 		return false // small numbers meet by chance
@@ -32,19 +33,20 @@ func (k *kind) refersTo(key *kind) bool {
 		_, known := key.seen[example]
 		found += oneIf(known)
 	}
-	// Only the first keys of a long list are remembered.
+	// Only the first keys of a long list are remembered, so there one match will do.
 	return found > 0 && (2*found > len(k.examples) || int64(len(key.seen)) < key.filled)
 }
 
-// setMasterDataAside takes out the kinds without a date that others refer to, and such as share a wrapper with them.
-func (s *sorter) setMasterDataAside() {
+// setMasterDataAside moves some kinds from the transactions to the master data: those without a date that other kinds
+// refer to, and those that share a wrapper with them.
+func (s *classifier) setMasterDataAside() {
 	var referred []*kind
 	for _, k := range s.kinds {
 		if s.isReferredTo(k) {
 			referred = append(referred, k)
 		}
 	}
-	// What is sent in their place must be something that happened.
+	// Something must be left to send. That should be events, which have a date.
 	events := slices.DeleteFunc(slices.Clone(s.kinds), func(k *kind) bool { return slices.Contains(referred, k) || !k.dated() && !k.hasDatedLines() })
 	if len(events) == 0 && slices.Contains(referred, s.transaction) {
 		return

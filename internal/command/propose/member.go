@@ -6,19 +6,21 @@ import (
 	jsonformat "example.com/tranche/internal/format/json"
 )
 
-// How far a map spells out its records. What it does not spell out it copies whole, so these lose nothing.
+// These bound how far a map spells its records out, which means giving each value a field of its own. What it does not
+// spell out it copies whole, so nothing is lost.
 const (
-	// mostFields is the limit without a schema, where only each keeps a list of one item a list.
-	mostFields = 600
-	// mostDeclaredFields is the limit with a schema, whose lists a copy keeps.
-	mostDeclaredFields = 150
-	maxListDepth       = 4
+	// maxFields is the limit without a schema. It is high, because then only a field with each keeps a list of one item
+	// a list.
+	maxFields = 600
+	// maxDeclaredFields is the limit with a schema. It is lower, because the schema tells a copy what is a list.
+	maxDeclaredFields = 150
+	maxListDepth      = 4
 	// longPath leaves room for more steps within path.MaxLength.
 	longPath = 900
 )
 
-// member is something that a map reads. One map serves all kinds of transaction, so a member stands for the kind that
-// has its path in each of them.
+// member is an element, attribute or column as the map sees it. One map serves all kinds of transaction, so a member's
+// sources are the kinds that have its path in each of them.
 type member struct {
 	sources  []*kind
 	parent   *member
@@ -93,7 +95,7 @@ func (p *plan) needsCopy(m *member) bool {
 		return true
 	}
 	textOrElements := m.hasText() && m.some(func(k *kind) bool { return slices.ContainsFunc(k.complete(), isElement) })
-	return textOrElements || m.some(func(k *kind) bool { return k.crowded || k.mixed || k.isOpenEnded() })
+	return textOrElements || m.some(func(k *kind) bool { return k.overflowed || k.mixed || k.isOpenEnded() })
 }
 
 func isElement(k *kind) bool { return !k.attribute }
@@ -126,9 +128,9 @@ func (m *member) isWorthSpellingOut(children []*member) bool {
 
 // spellOut gives members their children, the outermost first, as long as the map stays readable.
 func (p *plan) spellOut(queue []*member) {
-	room := mostFields
+	room := maxFields
 	if p.Schema != nil {
-		room = mostDeclaredFields
+		room = maxDeclaredFields
 	}
 	room -= len(queue)
 	for queue = slices.Clone(queue); len(queue) > 0; queue = queue[1:] {

@@ -13,7 +13,7 @@ import (
 // longestName keeps a field's name within what YAML allows of a key.
 const longestName = 120
 
-// names are those that the fields of one record have.
+// names is the set of names that the fields of one record have taken.
 type names map[string]bool
 
 // claim returns a name that no other field has, with a number if need be.
@@ -26,8 +26,9 @@ func (taken names) claim(wanted string) string {
 	return name
 }
 
-// fieldNames names each field by as many of its last steps as tell it from the others. In XML, whose names are often
-// as short as Nm or Id, a name that is short or not its own begins with the first step, which says whose value it is.
+// fieldNames names each field after the last steps of its path, with as many steps as tell it from the others. Names in
+// XML are often as short as Nm or Id. There a name that is short or not unique begins with the first step, which says
+// whose value it is.
 func fieldNames(of *member, fields []*member, inXML bool) []string {
 	found := make([]string, len(fields))
 	for try := 0; slices.Contains(found, ""); try++ {
@@ -46,7 +47,8 @@ func fieldNames(of *member, fields []*member, inXML bool) []string {
 	return found
 }
 
-// namingSteps returns more of a route for each try. An attribute is named along with its element.
+// namingSteps returns the steps of a route to name a field after, and more of them on each try. An attribute always
+// comes with its element.
 func namingSteps(route []*member, try int, inXML bool) []*member {
 	const terse = 4
 	if len(route) == 0 {
@@ -59,7 +61,8 @@ func namingSteps(route []*member, try int, inXML bool) []*member {
 	return slices.Concat(route[:1], route[max(last-max(try-1, 0), 1):])
 }
 
-// nameOf joins steps, without one that only says the end of the step before it again.
+// nameOf joins the names of steps in camel case. It leaves out a step whose name is the end of the one before, as with
+// Amount in TotalAmount.
 func nameOf(steps []*member) string {
 	var all []string
 	for i, m := range steps {

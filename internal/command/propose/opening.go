@@ -12,9 +12,9 @@ import (
 // openingLines is the number of lines that tell a delimited file from a fixed-width one, and show its header.
 const openingLines = 200
 
-// opening is the first lines of a text file.
+// opening is the first lines of a text file, from which its layout is guessed.
 type opening struct {
-	// lines has the blank ones too, so that a line's place is its number.
+	// lines includes the blank ones, so that a line's index gives its number. filled leaves them out.
 	lines, filled []string
 	// whole says that these are all the lines.
 	whole bool
@@ -64,7 +64,7 @@ func (o *opening) mostlyHave(text string) bool {
 	return 2*having > len(o.filled)
 }
 
-// findUnusualDelimiter takes a sign that seldom stands in values, if every line has it equally often.
+// findUnusualDelimiter takes a character that is rare in values for the delimiter, if every line has it equally often.
 func (o *opening) findUnusualDelimiter() {
 	if len(o.filled) < 2 {
 		return
@@ -83,7 +83,7 @@ func (o *opening) findUnusualDelimiter() {
 
 func (o *opening) isPadded() bool { return o.mostlyHave("  ") }
 
-// isFixed reports whether values are told apart by their places.
+// isFixed reports whether the file is fixed-width, and not delimited.
 func (o *opening) isFixed() bool {
 	if o.mostlyHave(o.delimiter) {
 		// Commas in padded lines may be decimal marks, or stand in names.
@@ -94,7 +94,8 @@ func (o *opening) isFixed() bool {
 	}
 	// A table under a long title has its rows at the end.
 	last := o.filled[max(len(o.filled)-2, 0):]
-	if count := strings.Count(last[0], o.delimiter); len(last) == 2 && count > 1 && count == strings.Count(last[1], o.delimiter) && !o.isPadded() {
+	count := strings.Count(last[0], o.delimiter)
+	if len(last) == 2 && count > 1 && count == strings.Count(last[1], o.delimiter) && !o.isPadded() {
 		return false
 	}
 	hasDigits := len(o.filled) > 0 && strings.ContainsAny(o.filled[0], "0123456789")
@@ -107,15 +108,15 @@ func (o *opening) hasOneLength() bool {
 }
 
 func (o *opening) hasCommasInOnePlace() bool {
-	place := func(line string) int { return slices.Index([]rune(line), ',') }
-	return !slices.ContainsFunc(o.filled, func(line string) bool { return place(line) != place(o.filled[0]) })
+	position := func(line string) int { return slices.Index([]rune(line), ',') }
+	return !slices.ContainsFunc(o.filled, func(line string) bool { return position(line) != position(o.filled[0]) })
 }
 
 func (o *opening) hasOnlyDecimalCommas() bool {
 	for _, line := range o.filled {
-		pieces := strings.Split(line, ",")
-		for i := 1; i < len(pieces); i++ {
-			if strings.TrimRightFunc(pieces[i-1], unicode.IsDigit) == pieces[i-1] || strings.TrimLeftFunc(pieces[i], unicode.IsDigit) == pieces[i] {
+		cells := strings.Split(line, ",")
+		for i := 1; i < len(cells); i++ {
+			if strings.TrimRightFunc(cells[i-1], unicode.IsDigit) == cells[i-1] || strings.TrimLeftFunc(cells[i], unicode.IsDigit) == cells[i] {
 				return false
 			}
 		}

@@ -29,7 +29,7 @@ func (m *member) route(from *member) []*member {
 	return append(m.parent.route(from), m)
 }
 
-// path spells the way from one kind to another. From the top it is absolute.
+// path returns the flow's path from one kind to another. A path from the top is absolute.
 func (p *plan) path(from, to *kind) string {
 	var steps []string
 	for ; !from.holds(to); from = from.parent {
@@ -44,7 +44,7 @@ func (p *plan) path(from, to *kind) string {
 	return joinSteps(steps)
 }
 
-// memberPath spells the way down from one member to another.
+// memberPath returns the flow's path down from one member to another.
 func (p *plan) memberPath(from, to *member) string {
 	var steps []string
 	for _, m := range to.route(from) {
@@ -83,7 +83,8 @@ func hasTwin(k *kind, siblings []*kind) bool {
 	})
 }
 
-// step has a prefix only where it must, because a step without one matches its name in any namespace.
+// step returns one step of a path. It has a prefix only where it must, because a step without one matches its name in
+// any namespace.
 func (p *plan) step(k *kind, siblings []*kind) string {
 	if p.flat == nil && k.parent == p.top && !p.canSpell(k, nil) {
 		return "*" // a document has only one root
@@ -101,7 +102,7 @@ func (p *plan) step(k *kind, siblings []*kind) string {
 	return fmt.Sprintf("%sns%d:%s", k.marker(), slices.Index(p.namespaces, space.Value())+1, k.local())
 }
 
-// isLiteral reports whether a flow takes text as it stands, and not for an environment variable or a secret.
+// isLiteral reports whether a flow file would take text as it stands, and not as an environment variable or a secret.
 func isLiteral(text string) bool {
 	_, address, isURL := strings.Cut(text, "://")
 	return !strings.Contains(text, "${") && (!isURL || !strings.ContainsAny(address, "@="))

@@ -10,16 +10,19 @@ import (
 	"example.com/tranche/internal/format/xml/xsd"
 )
 
-// Bounds on a profile's memory. What holds more kinds than fit is marked as crowded, and the flow copies it whole.
+// These bound a profile's memory. A kind whose children do not all fit is flagged as overflowed, and the flow copies it
+// whole.
 const (
 	maxKinds    = 5000
 	maxChildren = 1000
-	// spareKinds are kept for the outermost levels, so that a trailer is still seen after crowded transactions.
+	// spareKinds are reserved for the outermost levels, so that a trailer is still seen after transactions have used up
+	// maxKinds.
 	spareKinds  = 1000
 	outerLevels = 3
 )
 
-// kind is all the elements, attributes or columns of a sample that have one path.
+// kind sums up all the elements, attributes or columns of a sample that have the same path. The kinds form a tree,
+// which most of this package examines. In comments, "a k" is one of the elements that the kind k stands for.
 type kind struct {
 	name      *xmlscan.Name
 	attribute bool
@@ -27,33 +30,35 @@ type kind struct {
 	children  []*kind // in order of appearance
 	byName    map[kindName]*kind
 
-	// count is zero for what only the schema knows of. holders is the number of parents that have any.
+	// count is how many the sample has, which is zero if only the schema knows the kind. holders is the number of
+	// parents that have at least one.
 	count, holders int64
 	// repeats says that one parent has several, and mayRepeat that the schema allows it.
 	repeats, mayRepeat bool
 	// repeatsElsewhere says that it repeats at another path, in a parent of the same name.
 	repeatsElsewhere bool
-	// longestRun is the most that one parent has, and largest the size of the largest in bytes.
+	// longestRun is the most that one parent has. largest is the size of the largest one, in bytes.
 	longestRun, largest int64
-	// crowded says that it has further children, which the profile had no room for.
-	crowded bool
+	// overflowed says that it has further children, which the profile had no room for.
+	overflowed bool
 	// mixed says that text stands among its elements.
 	mixed bool
 	// follows and precedes are siblings that stood directly before and after it, the first few of each.
 	follows, precedes []*kind
 	latestChild       *kind
 
-	// declarations are the schema's, and completed says that children has all that they allow.
+	// declarations are the schema's for this kind. completed means that children includes all that they allow.
 	declarations []*xsd.Element
 	completed    bool
-	// builtin is the schema's type.
+	// builtin is the built-in type that the schema gives its value, such as "decimal".
 	builtin string
 	json    jsonTraits
 
-	// run counts those in the latest parent, which was the parent's runIn'th.
+	// run counts those in the latest parent. runIn is that parent's number, which shows when a new parent has begun.
 	run, runIn int64
-	// spread digests how many each parent has. It equals the stated of a value that says just that for each parent.
-	spread uint64
+	// countsHash is a hash of the series of how many each parent has. If a value states that count in each parent, then
+	// its valuesHash is the same.
+	countsHash uint64
 	values
 }
 
@@ -76,11 +81,13 @@ func (k *kind) addChild(name *xmlscan.Name, attribute bool) *kind {
 	return child
 }
 
-// profile takes a sample's tree as it streams past.
+// profile builds the tree of kinds while a sample streams past.
 type profile struct {
-	top        kind
-	open       []*kind // nil for what there was no room for
-	kinds      int
+	top kind
+	// open has the kind of each open node, or nil where there was no room for its kind.
+	open  []*kind
+	kinds int
+	// remembered counts the hashes in the seen sets of all kinds.
 	remembered int
 	seed       maphash.Seed
 	// point is how the format spells numbers with a decimal point.
@@ -96,6 +103,7 @@ func newProfile() *profile {
 // current returns the kind of the innermost open node, or nil.
 func (p *profile) current() *kind { return p.open[len(p.open)-1] }
 
+// start opens a node, and returns its kind, or nil if there is no room for that.
 func (p *profile) start(name *xmlscan.Name, attribute bool) *kind {
 	k := p.child(name, attribute)
 	p.open = append(p.open, k)
@@ -109,11 +117,12 @@ func (p *profile) start(name *xmlscan.Name, attribute bool) *kind {
 	}
 	k.count++
 	k.run++
-	k.spread += weightOf(k.parent.count)
+	k.countsHash += weightOf(k.parent.count)
 	k.longestRun = max(k.longestRun, k.run)
 	k.repeats = k.repeats || k.run > 1
 	k.latestChild = nil
-	if before := k.parent.latestChild; before != nil && before != k {
+	before := k.parent.latestChild
+	if before != nil && before != k {
 		k.follows = withNeighbour(k.follows, before)
 		before.precedes = withNeighbour(before.precedes, k)
 	}
@@ -135,19 +144,21 @@ func (p *profile) child(name *xmlscan.Name, attribute bool) *kind {
 	if parent == nil {
 		return nil
 	}
-	if k := parent.byName[kindName{name.QName, attribute}]; k != nil {
+	k := parent.byName[kindName{name.QName, attribute}]
+	if k != nil {
 		return k
 	}
 	room := maxKinds + spareKinds*oneIf(len(p.open) <= outerLevels+1)
 	if p.kinds >= room || len(parent.children) == maxChildren {
-		parent.crowded = true
+		parent.overflowed = true
 		return nil
 	}
 	p.kinds++
 	return parent.addChild(name, attribute)
 }
 
-// weightOf scatters a position, so that two different series of counts hardly ever have one weighted sum.
+// weightOf returns a pseudo-random weight for a position. Two different series of numbers hardly ever have the same
+// weighted sum, so that sum serves as a hash which can be built in any order.
 func weightOf(position int64) uint64 {
 	x := uint64(position) * 0x9e3779b97f4a7c15
 	return (x^x>>31)*0xbf58476d1ce4e5b9 | 1

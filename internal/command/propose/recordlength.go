@@ -16,15 +16,16 @@ const (
 	// comparedCharacters is how much of a line shows the length.
 	comparedCharacters = 12_000
 
-	// A file of one line is hardly one record, so a faint rhythm will do. Among several lines it must be plain.
-	faintRhythm = 0.9
-	plainRhythm = 1.25
-	// fewestTurns tells a record with columns from a column that a record has several of.
-	fewestTurns = 5
+	// A file of one line is hardly ever one record, so there a weak score is enough. With several lines it must be
+	// strong.
+	weakScore   = 0.9
+	strongScore = 1.25
+	// minTransitions is the fewest transitions in a record. With fewer, what repeats is more likely a column.
+	minTransitions = 5
 )
 
-// recordLength returns the length of the records if lines hold several, or 0. It is the distance at which the turns
-// between spaces, digits and other characters most often come again.
+// recordLength returns the length of the records if the lines hold several each, or 0. A transition is a change between
+// spaces, digits and other characters. The length is the distance at which the same transitions most often come again.
 func (o *opening) recordLength() int {
 	longest := slices.MaxFunc(o.filled, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	if strings.Count(longest, o.delimiter)*shortestRecord >= len(longest) || o.delimiter != "," && o.mostlyHave(o.delimiter) {
@@ -40,14 +41,14 @@ func (o *opening) recordLength() int {
 	// A last block may be filled up with whole records of one character.
 	filler := len(line) - utf8.RuneCountInString(strings.TrimRight(longest, string(line[len(line)-1])))
 	line = line[:min(len(line), comparedCharacters)]
-	turns := turnsIn(line)
+	transitions := transitionsIn(line)
 	best := 0
 	bestScore := 0.0
 	for length := shortestRecord; length <= min(len(line)/2, longestRecord); length++ {
-		if common%length != 0 || len(o.filled) > 1 && len(turns)*length < fewestTurns*len(line) {
+		if common%length != 0 || len(o.filled) > 1 && len(transitions)*length < minTransitions*len(line) {
 			continue
 		}
-		score := recurrence(line, turns, length) + startsAlike(line, length)
+		score := recurrence(line, transitions, length) + startsAlike(line, length)
 		if o.whole && filler >= length && filler%length == 0 {
 			score += 0.5
 		}
@@ -57,17 +58,17 @@ func (o *opening) recordLength() int {
 			bestScore = score
 		}
 	}
-	if len(o.filled) > 1 && hasEqualColumns(line, turns, best) {
+	if len(o.filled) > 1 && hasEqualColumns(line, transitions, best) {
 		return 0
 	}
-	return best * oneIf(bestScore >= plainRhythm || len(o.filled) == 1 && bestScore >= faintRhythm)
+	return best * oneIf(bestScore >= strongScore || len(o.filled) == 1 && bestScore >= weakScore)
 }
 
-// hasEqualColumns reports whether what repeats at a length does so at a part of it too. Then it is no record, but
-// columns of one width.
-func hasEqualColumns(line []rune, turns []int, length int) bool {
+// hasEqualColumns reports whether what repeats at a length also repeats at a fraction of it. Then it is no record, but
+// a row of columns of one width.
+func hasEqualColumns(line []rune, transitions []int, length int) bool {
 	for width := 2; width < length; width++ {
-		if length%width == 0 && shareAgain(line, turns, width, 0, 1) > 0.5 {
+		if length%width == 0 && shareAgain(line, transitions, width, 0, 1) > 0.5 {
 			return true
 		}
 	}
@@ -81,28 +82,29 @@ func commonDivisor(a, b int) int {
 	return commonDivisor(b, a%b)
 }
 
-func turnsIn(line []rune) (turns []int) {
+func transitionsIn(line []rune) (transitions []int) {
 	for at := 1; at < len(line); at++ {
 		if classOf(line[at-1]) != classOf(line[at]) {
-			turns = append(turns, at)
+			transitions = append(transitions, at)
 		}
 	}
-	return turns
+	return transitions
 }
 
-// recurrence is the share of turns that come again within the next few records, less the share that would by chance.
-// Where types of record alternate, a turn comes again only after several. Half a length does as well then, but not at once.
-func recurrence(line []rune, turns []int, length int) float64 {
+// recurrence scores a length by the share of transitions that come again within the next few records, less the share
+// that would by chance. It looks at several records because types may alternate. Half the true length would then score
+// as well, so a match in the very next record counts extra.
+func recurrence(line []rune, transitions []int, length int) float64 {
 	const several = 5
-	share := func(shift int) float64 { return shareAgain(line, turns, length, shift, several) }
-	return 0.7*(share(0)-(share(1)+share(2)+share(3))/3) + 0.3*shareAgain(line, turns, length, 0, 1)
+	share := func(shift int) float64 { return shareAgain(line, transitions, length, shift, several) }
+	return 0.7*(share(0)-(share(1)+share(2)+share(3))/3) + 0.3*shareAgain(line, transitions, length, 0, 1)
 }
 
-// shareAgain is the share of turns that come again in one of the next records, some places further on.
-func shareAgain(line []rune, turns []int, length, shift, records int) float64 {
+// shareAgain returns the share of transitions that come again in one of the next records, shift positions further on.
+func shareAgain(line []rune, transitions []int, length, shift, records int) float64 {
 	tried := 0
 	again := 0
-	for _, at := range turns {
+	for _, at := range transitions {
 		found := false
 		for later := at + length + shift; later < min(len(line), at+(records+1)*length); later += length {
 			found = found || classOf(line[at]) == classOf(line[later]) && classOf(line[at-1]) == classOf(line[later-1])

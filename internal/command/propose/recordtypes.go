@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// recordType is a type of line with its place in the file's structure.
+// recordType is a type of line with its name in the flow, and the name of the type that it is nested in.
 type recordType struct {
 	*lineType
 	name, in string
@@ -22,7 +22,7 @@ func (r recordType) starts() string {
 	return r.codes[0]
 }
 
-// settings spells the type's keys other than its columns.
+// settings returns the YAML of the type's keys other than its columns.
 func (r recordType) settings() (lines []string) {
 	if r.starts() != "" {
 		lines = append(lines, "  starts: "+scalar(r.starts()))
@@ -62,7 +62,8 @@ func (c *census) recordTypes(differ layoutTest) []recordType {
 // framing returns the header and the trailer, neither of which is main, and the types between them.
 func (c *census) framing(main *lineType) (framing []recordType, body []*lineType) {
 	body = slices.Clone(c.types)
-	if first := c.types[0]; first != main && first.count == 1 {
+	first := c.types[0]
+	if first != main && first.count == 1 {
 		framing = append(framing, recordType{first, "header", ""})
 		body = without(body, first)
 	}
@@ -73,7 +74,7 @@ func (c *census) framing(main *lineType) (framing []recordType, body []*lineType
 	return framing, body
 }
 
-// mergeAlike returns the commonest type, once it has taken in all that have its layout or no usable code.
+// mergeAlike merges into the commonest type all others that have its layout or no usable code, and returns it.
 func (c *census) mergeAlike(differ layoutTest) *lineType {
 	main := commonest(c.types)
 	if main.count == 1 {
@@ -91,7 +92,8 @@ func (c *census) mergeAlike(differ layoutTest) *lineType {
 			odd = append(odd, t)
 		}
 	}
-	// Where one layout starts in many ways, those are no codes but the beginning of a value, and an odd line is a transaction too.
+	// If one layout starts in many ways, those starts are no codes but the beginning of a value. An odd line is then a
+	// transaction too.
 	if len(alike) > 1 && len(odd) <= len(alike) {
 		alike = append(alike, odd...)
 	}
@@ -139,14 +141,15 @@ func groupName(level int) string {
 	return "subbatch" + strconv.Itoa(level-1)
 }
 
-// transactions sorts the innermost types, of which some are known to be kinds of transaction. One that always comes after
-// the same kind is its lines, and any other is a kind of its own.
+// transactions names the innermost types, of which those in kinds are known to be transactions. A type that always
+// follows the same kind becomes that kind's lines, and any other becomes a further kind.
 func (c *census) transactions(body, kinds []*lineType, in string) (types []recordType) {
 	for i := 1; i < len(body); i++ {
 		owners := c.ownersOf(body[i], body, kinds)
 		if !slices.Contains(kinds, body[i]) && (len(owners) != 1 || !slices.Contains(kinds, owners[0])) {
 			kinds = append(kinds, body[i])
-			i = 0 // what follows it now has another owner
+			// The types that follow it now have another owner, so start again.
+			i = 0
 		}
 	}
 	nameOf := func(kind *lineType) string {
@@ -205,7 +208,7 @@ func countFraming(types []recordType) (count int) {
 	return count
 }
 
-// describeNesting lists the kinds of transaction, and tells what the file's order of records was taken to mean.
+// describeNesting lists the kinds of transaction, and adds a finding for each guess about how the records nest.
 func (f *flat) describeNesting(types []recordType) {
 	for _, r := range types {
 		if strings.HasPrefix(r.name, "detail") {

@@ -39,8 +39,8 @@ func (k *kind) declare(element *xsd.Element) {
 	k.declarations = append(k.declarations, element)
 }
 
-// declareChildren matches what is in k. Below a wildcard it may never be validated, so there k is copied whole if it
-// has more than the schema allows.
+// declareChildren gives the kinds in k their declarations. validated is false below a wildcard, where an undeclared
+// child may not make its transaction invalid. So there k is copied whole if it has one.
 func (k *kind) declareChildren(globals map[xmlscan.QName]*xsd.Element, validated bool) {
 	declared := map[*kind]bool{}
 	k.matchDeclared(func(name kindName) *kind {
@@ -57,9 +57,10 @@ func (k *kind) declareChildren(globals map[xmlscan.QName]*xsd.Element, validated
 		}
 		return !k.allows((*xsd.Element).AnyChild)
 	})
-	k.crowded = k.crowded || !validated && len(k.children) < before
+	k.overflowed = k.overflowed || !validated && len(k.children) < before
 	for _, child := range k.children {
-		if global := globals[child.name.QName]; global != nil && !declared[child] && !child.attribute {
+		global := globals[child.name.QName]
+		if global != nil && !declared[child] && !child.attribute {
 			child.declare(global)
 		}
 		if child.declarations != nil {
@@ -74,7 +75,8 @@ func (k *kind) declareChildren(globals map[xmlscan.QName]*xsd.Element, validated
 func (k *kind) matchDeclared(find func(kindName) *kind) {
 	for _, element := range k.declarations {
 		for _, a := range element.Attributes() {
-			if attribute := find(kindName{a.Name, true}); attribute != nil {
+			attribute := find(kindName{a.Name, true})
+			if attribute != nil {
 				attribute.builtin = a.Builtin
 			}
 		}
@@ -82,7 +84,8 @@ func (k *kind) matchDeclared(find func(kindName) *kind) {
 			find(kindName{instanceType, true})
 		}
 		for _, declared := range element.Children() {
-			if child := find(kindName{declared.Name, false}); child != nil {
+			child := find(kindName{declared.Name, false})
+			if child != nil {
 				child.mayRepeat = child.mayRepeat || declared.Repeats
 				child.declare(declared.Element)
 			}
@@ -96,7 +99,8 @@ func (k *kind) complete() []*kind {
 	if !k.completed {
 		k.completed = true
 		k.matchDeclared(func(name kindName) *kind {
-			if known := k.byName[name]; known != nil {
+			known := k.byName[name]
+			if known != nil {
 				return known
 			}
 			return k.addChild(&xmlscan.Name{QName: name.QName, Raw: name.Local.Value()}, name.attribute)

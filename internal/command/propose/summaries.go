@@ -10,22 +10,23 @@ import (
 	"example.com/tranche/internal/format/flat/flatfile"
 )
 
-// The reader holds a file for rows that may be no transactions. This file settles the plain cases, and leaves the
-// others for the person to decide.
+// The reader holds a file that has rows which may be no transactions, such as a row of totals. This file settles the
+// plain cases, and leaves the others for the user to decide.
 
 // oddRow is a row that the reader takes for a summary.
 type oddRow struct {
 	line int
 	// adds says that it has the sum of the rows above, or the label of one. labelled says that it has such a label.
 	adds, labelled bool
-	// told is what the reader says of it.
-	told string
+	// reason is the reader's explanation.
+	reason string
 }
 
-// oddRows returns the first few, in the order of their lines, and the line of the last row.
+// oddRows returns the first few rows that the reader takes for summaries, in order, and the line of the sample's last
+// row.
 func (p *plan) oddRows(reading *flat) (rows []oddRow, lastRow int) {
 	note := func(summary flatfile.Summary) {
-		if len(rows) < keptShortRows {
+		if len(rows) < maxShortRows {
 			adds := summary.Sign == flatfile.SignSum || summary.Sign == flatfile.SignTotals
 			rows = append(rows, oddRow{int(summary.Line), adds, summary.Sign == flatfile.SignTotals, summary.String()})
 		}
@@ -53,8 +54,9 @@ func (f *flat) withFooter(lines int) *flat {
 	return f.with("footer: "+strconv.Itoa(lines), "the last lines are no rows of the table")
 }
 
-// setFooter passes over the lines from one to the last, which may be none, and over a last row that adds up the table.
-// A sum alone may be chance, or a payout of the rows above, so that row must also have a label or lack its id.
+// setFooter makes a footer of the lines from and up to last, of which there may be none. It also takes in a last row
+// that adds up the table. A sum alone may be chance, or a payout of the rows above, so that row must also have a label
+// or lack its id.
 func (p *plan) setFooter(from, last int) {
 	reading := p.flat.withFooter(last - from + 1)
 	odd, lastRow := p.oddRows(reading)
@@ -62,7 +64,7 @@ func (p *plan) setFooter(from, last int) {
 	if len(odd) == 1 && odd[0].adds && odd[0].line == lastRow && (odd[0].labelled || p.lastRowLacksID(reading)) {
 		from = lastRow
 		last = max(last, lastRow)
-		why = " (" + odd[0].told + ")"
+		why = " (" + odd[0].reason + ")"
 	}
 	if from <= last {
 		p.flat = p.flat.withFooter(last - from + 1)
@@ -70,8 +72,8 @@ func (p *plan) setFooter(from, last int) {
 	}
 }
 
-// lastRowLacksID reports whether the last row has nothing or a label where the others have their id, which is their first
-// column that always has digits, or has nothing in their first column.
+// lastRowLacksID reports whether the last row has nothing or a label where the others have their id, which is their
+// first column that always has digits, or has nothing in their first column.
 func (p *plan) lastRowLacksID(reading *flat) bool {
 	var table []row
 	var last row

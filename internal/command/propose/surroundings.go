@@ -16,7 +16,8 @@ type surrounding struct {
 	way string
 }
 
-// findSurroundings sets the groups that have values. A group with a value that no path leads to becomes a transaction.
+// findSurroundings finds the groups that have values of their own. If no path from a transaction can reach such a
+// value, its group becomes the transaction instead, so that the value is not lost.
 func (p *plan) findSurroundings() {
 	for {
 		p.unreachable = nil
@@ -36,7 +37,7 @@ func (p *plan) findSurroundings() {
 	}
 }
 
-// groupsWithValues returns them with the innermost first.
+// groupsWithValues returns the groups that have values beside their transactions, the innermost first.
 func (p *plan) groupsWithValues() (found []surrounding) {
 	for _, k := range p.kinds {
 		for group := k.parent; group != nil; group = group.parent {
@@ -55,8 +56,9 @@ func (p *plan) groupsWithValues() (found []surrounding) {
 	return slices.DeleteFunc(found, func(s surrounding) bool { return len(s.children) == 0 })
 }
 
-// wayTo spells the way from a transaction to a group above it. Only a way up finds each transaction's own group, but
-// one map cannot go up by different numbers of steps, so a group that stands once may be reached from the top.
+// wayTo returns the path from a transaction to a group above it. That is usually ../, which finds each transaction's
+// own group. But kinds of transaction at different depths share one map, so a group that occurs only once may get an
+// absolute path.
 func (p *plan) wayTo(k, group *kind) string {
 	up := k.depth() - group.depth()
 	sameForAll := !slices.ContainsFunc(p.kinds, func(other *kind) bool { return other.above(up) != group })
@@ -108,6 +110,7 @@ func (p *plan) valuesBeside(group *member, way string) []*member {
 	return values
 }
 
+// namesakes returns the other kinds that m's path, after way, selects from some kind of transaction.
 func (p *plan) namesakes(m *member, way string) (found []*kind) {
 	if !strings.HasPrefix(way, "../") {
 		return nil
@@ -154,7 +157,7 @@ func (p *plan) lookalikes(in *kind) (found []*kind) {
 	return found
 }
 
-// noteUnsent tells of the values in the sample's groups that belong to no transaction, or that no path can select.
+// noteUnsent notes the values in the sample's groups that belong to no transaction, or that no path can select.
 func (p *plan) noteUnsent() {
 	for group := range p.top.below(func(k *kind) bool { return !p.leadsToTransactions(k) || slices.Contains(p.kinds, k) }) {
 		if !p.leadsToTransactions(group) || slices.Contains(p.kinds, group) {

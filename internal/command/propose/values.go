@@ -10,7 +10,7 @@ import (
 	"example.com/tranche/internal/data/decimal"
 )
 
-// Bounds on what is remembered of values. They decide only how good a guess the key is: keys need not be unique.
+// These bound what is remembered of values. They affect only how well the key is guessed, and a key need not be unique.
 const (
 	maxRemembered      = 20_000
 	maxRememberedInAll = 1_000_000
@@ -18,35 +18,45 @@ const (
 	maxExamples        = 8
 )
 
-// values is what holds for all of a kind's values that are not blank.
+// values sums up those of a kind's values that are not blank. A flag is set as soon as one value calls for it.
 type values struct {
-	filled                       int64
+	// filled counts them.
+	filled int64
+	// These say that one is not a whole number, not an ISO date, or not a date in any usual form.
 	notWhole, notDate, notMoment bool
 	// timed says that one is a date with a time of day.
 	timed bool
-	// adorned says that one has more than a number keeps, such as a leading zero, a plus or a currency sign.
-	adorned bool
-	// point and comma are how they read with each as the decimal mark.
+	// decorated says that one has something that a number would lose, such as a leading zero or a currency sign.
+	decorated bool
+	// point and comma say how they read as numbers, with each of these as the decimal mark.
 	point, comma reading
-	// uneven says that they differ in length, and fell that a whole number was less than the one before.
-	uneven, fell              bool
-	length                    int
-	spaced, digits, long, uri bool
-	dotted                    bool
+	// uneven says that they differ in length, and length is that of the latest.
+	uneven bool
+	length int
+	// decreased says that a whole number was less than the one before.
+	decreased bool
+	// These say that one has a space, a digit, a colon as a URI does, or a dot.
+	spaced, digits, uri, dotted bool
+	// long says that one is too long for a key.
+	long bool
 	// unnumbered says that they are not 1, 2, 3 or 10, 20, 30 within each list.
-	unnumbered      bool
+	unnumbered bool
+	// first and previous are the first and the latest value, as whole numbers.
 	first, previous uint64
-	stated          uint64
-	// changes counts the values that differ from the one before, and scattered says that one of those had come before.
-	changes   int64
-	scattered bool
-	// latest, seen and examples are hashes. The examples are the first few, and are kept when seen is not.
+	// valuesHash is a hash of the series of whole numbers, to compare with a kind's countsHash.
+	valuesHash uint64
+	// changes counts the values that differ from the one before.
+	changes int64
+	// repeatsApart says that a value has come again after others.
+	repeatsApart bool
+	// latest, seen and examples are hashes of values. The examples are the first few, and are kept when seen is
+	// dropped.
 	latest   uint64
 	seen     map[uint64]struct{}
 	examples []uint64
 }
 
-// reading is what values are in one notation.
+// reading says how values read in one notation: whether any is no number, and whether any has decimals.
 type reading struct{ notNumbers, fraction bool }
 
 func (r *reading) note(value []byte, notation decimal.Notation) {
@@ -80,7 +90,7 @@ var (
 )
 
 func (v *values) noteSpelling(value []byte) {
-	v.adorned = v.adorned || v.point.notNumbers && v.comma.notNumbers || !bareNumber.Match(value)
+	v.decorated = v.decorated || v.point.notNumbers && v.comma.notNumbers || !bareNumber.Match(value)
 	v.uneven = v.uneven || v.filled > 1 && len(value) != v.length
 	v.length = len(value)
 	v.notMoment = v.notMoment || !moment.Match(value)
@@ -109,9 +119,9 @@ func (k *kind) noteNumber(value []byte) {
 	if k.filled == 1 {
 		k.first = number
 	}
-	k.fell = k.fell || number < k.previous
+	k.decreased = k.decreased || number < k.previous
 	k.previous = number
-	k.stated += number * weightOf(k.count)
+	k.valuesHash += number * weightOf(k.count)
 	list := k.parent
 	for list.parent != nil && !list.repeats && list.run <= 1 {
 		list = list.parent
@@ -119,6 +129,7 @@ func (k *kind) noteNumber(value []byte) {
 	k.unnumbered = k.unnumbered || k.notWhole || k.first != 1 && k.first != 10 || number != k.first*uint64(max(list.run, 1))
 }
 
+// noteRepeats finds out whether values are unique. Once one has come again, their hashes are no longer needed.
 func (p *profile) noteRepeats(v *values, value []byte) {
 	hash := maphash.Bytes(p.seed, value)
 	if hash == v.latest {
@@ -129,12 +140,13 @@ func (p *profile) noteRepeats(v *values, value []byte) {
 	if len(v.examples) < maxExamples {
 		v.examples = append(v.examples, hash)
 	}
-	if _, again := v.seen[hash]; again {
+	_, again := v.seen[hash]
+	if again {
 		p.remembered -= len(v.seen)
-		v.scattered = true
+		v.repeatsApart = true
 		v.seen = nil
 	}
-	if !v.scattered && len(v.seen) < maxRemembered && p.remembered < maxRememberedInAll {
+	if !v.repeatsApart && len(v.seen) < maxRemembered && p.remembered < maxRememberedInAll {
 		if v.seen == nil {
 			v.seen = map[uint64]struct{}{}
 		}
@@ -143,7 +155,7 @@ func (p *profile) noteRepeats(v *values, value []byte) {
 	}
 }
 
-func (v *values) unique() bool { return !v.scattered && v.changes == v.filled }
+func (v *values) unique() bool { return !v.repeatsApart && v.changes == v.filled }
 
 func (v *values) isAmount() bool { return v.point.isAmount() || v.comma.isAmount() }
 

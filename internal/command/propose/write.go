@@ -47,7 +47,7 @@ func (p *plan) write() *Proposal {
 	return &Proposal{Flow: d.String(), Findings: d.findings}
 }
 
-// choose writes a key with its meaning and the other candidates, and notes it as a finding.
+// choose writes a key, with comments on its meaning and on the other candidates, and adds the finding.
 func (d *draft) choose(indent int, key, value, meaning string, f Finding) {
 	d.comment(indent, meaning)
 	for _, other := range f.Others {
@@ -123,7 +123,7 @@ func (d *draft) counted(k *kind) string {
 	return fmt.Sprintf("%s (%d)", d.plainPath(k), k.count)
 }
 
-// writeIgnore names the master data, and tells of all else that is in no message.
+// writeIgnore writes read.ignore, and notes all else that is in no message.
 func (d *draft) writeIgnore() {
 	var paths []string
 	for _, k := range d.masterData {
@@ -133,7 +133,8 @@ func (d *draft) writeIgnore() {
 	if paths != nil {
 		d.comment(1, "Master data that transactions refer to, which is not sent. Read it with a lookup, or move it to transaction.")
 	}
-	if lookalikes := d.lookalikes(d.top); d.flat == nil && lookalikes != nil {
+	lookalikes := d.lookalikes(d.top)
+	if d.flat == nil && lookalikes != nil {
 		d.comment(1, "What only looks like a transaction, and goes into each message as part of a header.")
 		for _, k := range lookalikes {
 			paths = append(paths, d.path(d.top, k))
@@ -197,8 +198,10 @@ func (d *draft) writeIdentity() {
 func (d *draft) writeParts() {
 	line := "lines"
 	others := []string(nil)
-	if l := d.lines; l != nil {
-		line, others = d.path(d.transaction, l), d.paths(d.transaction, slices.DeleteFunc(d.transaction.lists(), func(k *kind) bool { return k == l }))
+	if d.lines != nil {
+		line = d.path(d.transaction, d.lines)
+		otherLists := slices.DeleteFunc(d.transaction.lists(), func(k *kind) bool { return k == d.lines })
+		others = d.paths(d.transaction, otherLists)
 	}
 	switch {
 	case d.Kind == Parts:
@@ -212,8 +215,8 @@ func (d *draft) writeParts() {
 	}
 }
 
-// place returns the path of a stated count, and of its group unless that is the whole document.
-func (d *draft) place(s statement) (count, in string) {
+// countPaths returns the path of a stated count, and of its group unless that is the whole document.
+func (d *draft) countPaths(s statedCount) (count, in string) {
 	if s.in == d.top || d.flat == nil && s.in.depth() == 1 || d.flat == nil && s.in.depth() == 2 && s.in.count == 1 && len(s.in.parent.children) == 1 && !s.in.mayRepeat {
 		return d.path(d.top, s.value), ""
 	}
@@ -222,7 +225,7 @@ func (d *draft) place(s statement) (count, in string) {
 
 func (d *draft) writeCount() {
 	total := d.transactionCount()
-	found := slices.DeleteFunc(d.transaction.statementsOf(total), func(s statement) bool {
+	found := slices.DeleteFunc(d.transaction.valuesStating(total), func(s statedCount) bool {
 		inTransaction := slices.ContainsFunc(d.kinds, func(k *kind) bool { return k.holds(s.value) })
 		coversAll := !slices.ContainsFunc(d.kinds, func(k *kind) bool { return k.count > 0 && !s.in.holds(k) })
 		return inTransaction || !coversAll || !d.reaches(d.top, s.value) || idSuffix.MatchString(s.value.local())
@@ -242,9 +245,11 @@ func (d *draft) writeCount() {
 		meaning += " With so few, it may be chance."
 		finding.Choice += " (with so few transactions it may be chance)"
 	}
-	count, in := d.place(found[0])
-	if s := found[0]; total < fewToTrust && s.in.count == 1 && s.in.depth() > 1 && s.value.parent == s.in && !slices.ContainsFunc(s.in.children, (*kind).isAmount) {
-		// Among a group's own values and beside no sum, it is as likely a sequence number, which would hold good documents.
+	count, in := d.countPaths(found[0])
+	s := found[0]
+	if total < fewToTrust && s.in.count == 1 && s.in.depth() > 1 && s.value.parent == s.in && !slices.ContainsFunc(s.in.children, (*kind).isAmount) {
+		// A value of a group that stands beside no sum is as likely a sequence number. As a count it would hold good
+		// documents, so it is only suggested.
 		d.comment(1, "If this states how many transactions a group has, it holds a document that has fewer or more:")
 		d.comment(1, fmt.Sprintf("expect: {count: %s, in: %s}", scalar(d.path(s.in, s.value)), scalar(d.path(d.top, s.in))))
 		d.findings = append(d.findings, Finding{"Count", "none found", []string{d.path(d.top, s.value)}})

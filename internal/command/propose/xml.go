@@ -55,11 +55,11 @@ func (p *plan) chooseTransaction(root *kind) (ofOneDocument bool) {
 	return whole != nil
 }
 
-// widenTransaction takes a group for the transaction where no path could reach all that the group holds.
+// widenTransaction makes an enclosing group the transaction if paths could not reach all that the group holds.
 func (p *plan) widenTransaction() {
 	for group := p.transaction.parent; group != p.top; group = group.parent {
 		unnamed := slices.ContainsFunc(group.children, func(child *kind) bool { return !p.canSpell(child, group.children) })
-		if group.crowded || unnamed || group.repeats && (group.mixed || group.filled > 0) || len(p.plainPath(p.transaction)) > longPath {
+		if group.overflowed || unnamed || group.repeats && (group.mixed || group.filled > 0) || len(p.plainPath(p.transaction)) > longPath {
 			p.transaction = group
 			p.lines = nil
 		}
@@ -113,7 +113,8 @@ func (p *profile) addXML(text io.Reader) (rootEnd int64, err error) {
 			return rootEnd, s.Err()
 		}
 		isValue := event == xmlscan.EndElement && childless
-		if holder := p.current(); holder != nil && !isValue && len(starts) > 0 && !s.Blank() {
+		holder := p.current()
+		if holder != nil && !isValue && len(starts) > 0 && !s.Blank() {
 			holder.mixed = true
 		}
 		childless = event == xmlscan.StartElement
@@ -145,16 +146,17 @@ func (p *profile) addAttributes(attributes []xmlscan.Attr) {
 	}
 }
 
-// shareRepeats lets an element repeat wherever it does in a parent of the same name, as address lines do in any address.
+// shareRepeats lets an element repeat wherever its parent has the same name as one in which it does. If one address has
+// several lines, any address may.
 func (k *kind) shareRepeats() {
-	type place struct{ parent, child kindName }
-	repeating := map[place]bool{}
+	type nesting struct{ parent, child kindName }
+	repeating := map[nesting]bool{}
 	for other := range k.below(never) {
 		if other.repeats {
-			repeating[place{other.parent.key(), other.key()}] = true
+			repeating[nesting{other.parent.key(), other.key()}] = true
 		}
 	}
 	for other := range k.below(never) {
-		other.repeatsElsewhere = repeating[place{other.parent.key(), other.key()}]
+		other.repeatsElsewhere = repeating[nesting{other.parent.key(), other.key()}]
 	}
 }

@@ -19,10 +19,11 @@ const (
 	// QuotientDigits is the number of significant digits in a quotient that does not come out even.
 	QuotientDigits = 34
 
+	// smallDigits is the most digits that always fit in an int64.
 	smallDigits = 18
 )
 
-// Faults of arithmetic.
+// These are the errors of arithmetic.
 var (
 	ErrRange      = fmt.Errorf("has more than %d digits before or after the point", MaxDigits)
 	ErrDivideZero = errors.New("division by zero")
@@ -30,11 +31,11 @@ var (
 
 var powers = [smallDigits + 1]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
-// Decimal is an immutable number. The zero value is 0.
+// Decimal is an immutable number: a coefficient divided by ten to the power of a scale. The zero value is 0.
 type Decimal struct {
 	coefficient int64
-	scale       int32       // never negative
-	big         *apd.BigInt // the coefficient, only if it does not fit
+	scale       int32       // the number of digits after the point
+	big         *apd.BigInt // takes the place of coefficient if that does not fit in an int64
 }
 
 // New returns coefficient divided by ten to the power of scale, which must not be negative.
@@ -45,6 +46,7 @@ func New(coefficient int64, scale int) Decimal {
 	return Decimal{coefficient: coefficient, scale: int32(scale)}
 }
 
+// fromBig is New for a coefficient of any size, and for a scale that may be negative.
 func fromBig(coefficient *apd.BigInt, scale int32) Decimal {
 	if scale < 0 {
 		coefficient = new(apd.BigInt).Mul(coefficient, bigPower(-scale))
@@ -60,7 +62,7 @@ func bigPower(n int32) *apd.BigInt {
 	return new(apd.BigInt).Exp(apd.NewBigInt(10), apd.NewBigInt(int64(n)), nil)
 }
 
-// bigAt returns a new coefficient for a scale no less than d's.
+// bigAt returns the coefficient that d has at a scale no less than its own. The caller may change it.
 func (d Decimal) bigAt(scale int32) *apd.BigInt {
 	coefficient := d.big
 	if coefficient == nil {
@@ -69,7 +71,7 @@ func (d Decimal) bigAt(scale int32) *apd.BigInt {
 	return new(apd.BigInt).Mul(coefficient, bigPower(scale-d.scale))
 }
 
-// smallAt returns the coefficient for a scale no less than d's, if it fits.
+// smallAt is bigAt without allocation. It reports whether the coefficient fits in an int64.
 func (d Decimal) smallAt(scale int32) (int64, bool) {
 	if d.big != nil || scale-d.scale > smallDigits {
 		return 0, false
@@ -80,6 +82,7 @@ func (d Decimal) smallAt(scale int32) (int64, bool) {
 	return multiply(d.coefficient, powers[scale-d.scale])
 }
 
+// multiply returns a*b, and whether that fits in an int64.
 func multiply(a, b int64) (int64, bool) {
 	high, low := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
 	return a * b, high == 0 && low <= math.MaxInt64
@@ -109,8 +112,9 @@ func (d Decimal) Add(e Decimal) Decimal {
 	scale := max(d.scale, e.scale)
 	a, fitsA := d.smallAt(scale)
 	b, fitsB := e.smallAt(scale)
-	if sum := a + b; fitsA && fitsB && (sum > a) == (b > 0) {
-		return New(sum, int(scale))
+	small := a + b
+	if fitsA && fitsB && (small > a) == (b > 0) { // The last test fails if the sum has overflowed.
+		return New(small, int(scale))
 	}
 	sum := d.bigAt(scale)
 	return fromBig(sum.Add(sum, e.bigAt(scale)), scale)
@@ -125,13 +129,15 @@ func (d Decimal) Cmp(e Decimal) int { return d.Sub(e).Sign() }
 // Mul returns d*e, with the sum of the scales.
 func (d Decimal) Mul(e Decimal) (Decimal, error) {
 	scale := d.scale + e.scale
-	if product, fits := multiply(d.coefficient, e.coefficient); fits && d.big == nil && e.big == nil {
-		return New(product, int(scale)).bounded()
+	small, fits := multiply(d.coefficient, e.coefficient)
+	if fits && d.big == nil && e.big == nil {
+		return New(small, int(scale)).bounded()
 	}
 	product := d.bigAt(d.scale)
 	return fromBig(product.Mul(product, e.bigAt(e.scale)), scale).bounded()
 }
 
+// bounded returns d, or ErrRange if it has too many digits.
 func (d Decimal) bounded() (Decimal, error) {
 	if d.scale > MaxDigits || d.big != nil && apd.NumDigits(d.big)-int64(d.scale) > MaxDigits {
 		return Decimal{}, ErrRange
@@ -139,11 +145,13 @@ func (d Decimal) bounded() (Decimal, error) {
 	return d, nil
 }
 
-// Div returns d/e: exact if it comes out even, with no fewer decimals than d has over e, and else to QuotientDigits.
+// Div returns d/e. It is exact if the division comes out even, and otherwise has QuotientDigits significant digits. Its
+// scale is at least d's less e's, so 5.00/2 is 2.50.
 func (d Decimal) Div(e Decimal) (Decimal, error) {
 	if e.Sign() == 0 {
 		return Decimal{}, ErrDivideZero
 	}
+	// Most quotients come out even after a few more digits, which needs no big numbers.
 	if e.big == nil {
 		for extra := max(e.scale-d.scale, 0); ; extra++ {
 			a, fits := d.smallAt(d.scale + extra)
@@ -158,7 +166,8 @@ func (d Decimal) Div(e Decimal) (Decimal, error) {
 	a := apd.NewWithBigInt(d.bigAt(d.scale), -d.scale)
 	b := apd.NewWithBigInt(e.bigAt(e.scale), -e.scale)
 	var q apd.Decimal
-	if _, err := apd.BaseContext.WithPrecision(QuotientDigits+uint32(max(a.NumDigits()-QuotientDigits, 0))).Quo(&q, a, b); err != nil {
+	precision := uint32(max(a.NumDigits(), QuotientDigits))
+	if _, err := apd.BaseContext.WithPrecision(precision).Quo(&q, a, b); err != nil {
 		return Decimal{}, ErrRange
 	}
 	q.Reduce(&q)
@@ -183,7 +192,8 @@ func (d Decimal) Mod(e Decimal) (Decimal, error) {
 func (d Decimal) Truncate(scale int) Decimal {
 	to := int32(scale)
 	if to >= d.scale {
-		if coefficient, fits := d.smallAt(to); fits {
+		coefficient, fits := d.smallAt(to)
+		if fits {
 			return New(coefficient, scale)
 		}
 		return fromBig(d.bigAt(to), to)
@@ -224,7 +234,8 @@ func (d Decimal) Int64() (int64, bool) {
 // Append writes d as a plain number that is also valid JSON: no exponent, plus sign or leading zeros.
 func (d Decimal) Append(out []byte) []byte {
 	if d.Sign() < 0 {
-		out, d = append(out, '-'), d.Neg()
+		out = append(out, '-')
+		d = d.Neg()
 	}
 	start := len(out)
 	if d.big != nil {

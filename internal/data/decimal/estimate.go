@@ -8,12 +8,15 @@ import (
 
 const estimateDecimals = 8
 
-// Unit is 1 as Estimate gives it.
+// Unit is what Estimate returns for the number 1. Estimates are whole hundred-millionths.
 const Unit = 100_000_000
 
-// Estimate reads whatever Parse reads, under any options, well enough to notice that one amount is the sum of others.
-// It also takes the other mark, and a mark that can be read in two ways groups thousands. The value is rounded to whole
-// Units, and a long one wraps around, as its sums do. The text has no space around it.
+// Estimate reads an amount quickly and leniently. It serves only to notice that one amount is the sum of others, as in
+// a row of totals, and no result of it is ever sent. It also reports whether the amount has decimals.
+//
+// It reads whatever Parse reads under any options, and with either decimal mark. A mark that could be read in two ways,
+// as in 1.234, is taken to group thousands. The value is rounded to a multiple of 1/Unit. One that is too large wraps
+// around, but so do its sums, which therefore still match. The text must have no space around it.
 func (n Notation) Estimate(text []byte) (value int64, fraction, ok bool) {
 	digits := text
 	negative := len(digits) > 0 && digits[0] == '-'
@@ -41,7 +44,8 @@ func (n Notation) Estimate(text []byte) (value int64, fraction, ok bool) {
 	if mark >= 0 {
 		decimals = end - mark - 1
 	}
-	switch rest := digits[end:]; {
+	rest := digits[end:]
+	switch {
 	case end == 0:
 	case (len(rest) == 0 || string(rest) == " €") && decimals != 3 && decimals <= estimateDecimals:
 		if negative {
@@ -49,8 +53,9 @@ func (n Notation) Estimate(text []byte) (value int64, fraction, ok bool) {
 		}
 		return value * powers[estimateDecimals-decimals], decimals > 0, true
 	case len(rest) > 1 && rest[1]-'0' <= 9:
-		// This spares dates and times the full reading.
-		if c := rest[0]; !betweenDigits[c] || c == '.' && digits[mark] == '.' {
+		// Dates and times are common, so they are ruled out here, before the slow path.
+		c := rest[0]
+		if !betweenDigits[c] || c == '.' && digits[mark] == '.' {
 			return 0, false, false
 		}
 	}
@@ -60,6 +65,7 @@ func (n Notation) Estimate(text []byte) (value int64, fraction, ok bool) {
 // betweenDigits has the single bytes that a number may have between two digits.
 var betweenDigits = [256]bool{'.': true, ',': true, ' ': true, '\'': true, 'e': true, 'E': true}
 
+// estimateInFull is the slow path of Estimate.
 func (n Notation) estimateInFull(text []byte) (value int64, fraction, ok bool) {
 	const options = WithCurrency | NegativeDR
 	if !MayBeAmount(text) || !mayEndAmount(text) || !bytes.ContainsAny(text, "0123456789") {
@@ -69,7 +75,8 @@ func (n Notation) estimateInFull(text []byte) (value int64, fraction, ok bool) {
 	if err == ErrMark {
 		// Of the two readings, the one that groups thousands has no decimals.
 		d, err = (Point | options).Parse(text)
-		if comma, commaErr := (Comma | options).Parse(text); commaErr == nil && (err != nil || comma.scale < d.scale) {
+		comma, commaErr := (Comma | options).Parse(text)
+		if commaErr == nil && (err != nil || comma.scale < d.scale) {
 			d = comma
 			err = nil
 		}
@@ -80,6 +87,7 @@ func (n Notation) estimateInFull(text []byte) (value int64, fraction, ok bool) {
 	return d.units(), d.scale > 0, true
 }
 
+// units returns d times Unit, rounded, and wrapped around to fit an int64.
 func (d Decimal) units() int64 {
 	if d.big == nil && d.scale <= estimateDecimals {
 		return d.coefficient * powers[estimateDecimals-d.scale]
@@ -97,8 +105,9 @@ func (d Decimal) units() int64 {
 	return int64(units.Uint64()) * int64(coefficient.Sign())
 }
 
-// MayBeAmount is a quick test that spares nearly all words and codes a closer look. An amount begins with letters only
-// where up to three stand before a currency symbol or a space. The text has no space before it.
+// MayBeAmount is a quick test that rules out nearly all words and codes. An amount can begin with letters only if there
+// are at most three, followed by a currency symbol or a space, as in USD 5 or HK$5. The text must have no space before
+// it.
 func MayBeAmount(text []byte) bool {
 	return len(text) > 0 && (!isLetter(text[0]) || len(text) > 2 && (endsLetters[text[1]] || endsLetters[text[2]] ||
 		len(text) > 3 && text[1] <= 'Z' && endsLetters[text[3]]))

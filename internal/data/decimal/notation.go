@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/currency"
 )
 
-// Faults of a number that another notation would read.
+// These errors are for numbers that another notation would read. Each reads well after the quoted number.
 var (
 	ErrMark     = errors.New("is not a number with the expected decimal mark; set read.csv.decimal to the file's mark, \",\" or \".\"")
 	ErrCurrency = errors.New("has a currency sign, and its transaction has one in a column where the file has several; to read the numbers without their signs, set read.csv.currency to any")
@@ -20,7 +20,7 @@ var (
 // Notation is how a document spells its numbers: one of the marks, with any of the options.
 type Notation uint8
 
-// The marks.
+// These say which character is the decimal mark.
 const (
 	// Plain is Parse's notation, with no grouping: that of XML and JSON.
 	Plain Notation = iota
@@ -30,11 +30,12 @@ const (
 	Comma
 	// Unstated is Plain, and also any Point or Comma number that can be read only one way.
 	Unstated
-	// Doubtful takes only what can be read one way, so not 1.234. It suits files that may well use a comma.
+	// Doubtful accepts only a number that can be read in just one way, so not 1.234. It is for files whose decimal mark
+	// may well be a comma.
 	Doubtful
 )
 
-// The options.
+// These options can be added to a mark with |.
 const (
 	// WithCurrency allows a currency sign before or after the digits.
 	WithCurrency Notation = 8 << iota
@@ -49,17 +50,17 @@ func (n Notation) Mark() Notation { return n & (WithCurrency - 1) }
 // WithMark is the notation with another mark.
 func (n Notation) WithMark(mark Notation) Notation { return n - n.Mark() + mark }
 
-// Parse reads a number in the notation. Thousands may also be grouped by spaces or apostrophes, or in the Indian way,
-// and a negative number may be written 1- or (1).
+// Parse reads a number in the notation. Thousands may also be grouped by spaces or apostrophes, or in the Indian way as
+// in 12,34,567. A negative number may be written 1- or (1).
 func (n Notation) Parse(text []byte) (Decimal, error) {
 	d, err := parseMarked(text, n.Mark())
 	if n == Plain || err == nil || !errors.Is(err, ErrSyntax) {
 		return d, err
 	}
-	var room [48]byte
-	text, side := cutSide(bytes.TrimSpace(text))
+	var buffer [48]byte
+	text, side := cutCreditDebit(bytes.TrimSpace(text))
 	sign := findCurrency(text)
-	d, err = parseMarked(appendWithout(room[:0], text, sign), n.Mark())
+	d, err = parseMarked(appendWithout(buffer[:0], text, sign), n.Mark())
 	switch {
 	case err != nil:
 		return Decimal{}, err
@@ -77,13 +78,14 @@ func (n Notation) Parse(text []byte) (Decimal, error) {
 
 // CurrencyOf returns the currency sign of an amount, or nil if the text has none or is no amount.
 func CurrencyOf(text []byte) []byte {
-	text, _ = cutSide(bytes.TrimSpace(text))
+	text, _ = cutCreditDebit(bytes.TrimSpace(text))
 	sign := findCurrency(text)
 	if sign == nil {
 		return nil
 	}
-	var room [48]byte
-	if _, err := parseMarked(appendWithout(room[:0], text, sign), Unstated); errors.Is(err, ErrSyntax) {
+	var buffer [48]byte
+	_, err := parseMarked(appendWithout(buffer[:0], text, sign), Unstated)
+	if errors.Is(err, ErrSyntax) {
 		return nil
 	}
 	return sign
@@ -102,20 +104,24 @@ func ShowsComma(text []byte) bool {
 	return err != nil
 }
 
-// cutSide takes off CR or DR, and returns the option under which that is negative.
-func cutSide(text []byte) ([]byte, Notation) {
-	if n := len(text) - 2; n > 0 {
-		if side := sideOf(text[n:]); side != 0 && !isCapital(text[n-1]) {
+// cutCreditDebit removes CR or DR from either end of an amount. It returns the option under which the amount is then
+// negative, or 0 if it has neither.
+func cutCreditDebit(text []byte) ([]byte, Notation) {
+	n := len(text) - 2
+	if n > 0 {
+		side := creditDebitOption(text[n:])
+		if side != 0 && !isCapital(text[n-1]) {
 			return bytes.TrimSpace(text[:n]), side
 		}
-		if side := sideOf(text[:2]); side != 0 && text[2] == ' ' {
+		side = creditDebitOption(text[:2])
+		if side != 0 && text[2] == ' ' {
 			return bytes.TrimSpace(text[2:]), side
 		}
 	}
 	return text, 0
 }
 
-func sideOf(letters []byte) Notation {
+func creditDebitOption(letters []byte) Notation {
 	switch string([]byte{letters[0] &^ ' ', letters[1] &^ ' '}) {
 	case "CR":
 		return NegativeCR
@@ -127,8 +133,8 @@ func sideOf(letters []byte) Notation {
 
 func isCapital(c byte) bool { return c-'A' < 26 }
 
-// aroundSign is what may stand between a currency sign and the digits, or outside both.
-const aroundSign = "+-−().,\u00a0\u202f "
+// aroundCurrency is the characters that may stand next to a currency sign without being part of it.
+const aroundCurrency = "+-−().,\u00a0\u202f "
 
 // findCurrency returns the currency sign that stands before or after the digits, or nil.
 func findCurrency(text []byte) []byte {
@@ -137,9 +143,9 @@ func findCurrency(text []byte) []byte {
 	if first < 0 {
 		return nil
 	}
-	sign := bytes.Trim(text[:first], aroundSign)
+	sign := bytes.Trim(text[:first], aroundCurrency)
 	if len(sign) == 0 {
-		sign = bytes.Trim(text[bytes.LastIndexFunc(text, isDigit)+1:], aroundSign)
+		sign = bytes.Trim(text[bytes.LastIndexFunc(text, isDigit)+1:], aroundCurrency)
 	}
 	// Without a space, letters and digits are more likely an id.
 	if isSymbol(sign) || isCode(sign) && standsApart(text, sign) {
@@ -156,7 +162,7 @@ func standsApart(text, sign []byte) bool {
 	return unicode.IsSpace(previous) || unicode.IsSpace(next)
 }
 
-// appendWithout appends a text without its sign and the spaces around that.
+// appendWithout appends a text without its currency sign and the spaces around that.
 func appendWithout(out, text, sign []byte) []byte {
 	before, after, _ := bytes.Cut(text, sign)
 	return append(append(out, bytes.TrimSpace(before)...), bytes.TrimSpace(after)...)
@@ -186,7 +192,7 @@ func isCode(sign []byte) bool {
 	return err == nil
 }
 
-// parseMarked reads a number that has only digits, marks and a sign.
+// parseMarked reads a number that has only digits, separators and a plus or minus. n has no options.
 func parseMarked(text []byte, n Notation) (Decimal, error) {
 	switch n {
 	case Plain:
@@ -214,9 +220,12 @@ func parseMarked(text []byte, n Notation) (Decimal, error) {
 
 var groupSeparators = [][]byte{[]byte(" "), []byte("'"), []byte("’"), []byte("\u00a0"), []byte("\u202f")}
 
+// parseGrouped reads a number with a given decimal mark and separator of thousands. It checks that the digits are
+// grouped properly, so that 1,5 is never read as 15.
 func parseGrouped(text []byte, mark, separator byte) (Decimal, error) {
-	var room [48]byte
-	plain := room[:0]
+	var buffer [48]byte
+	plain := buffer[:0]
+	// run counts the digits since the last separator.
 	run := 0
 	groups := 0
 	// Before the last three digits, groups have three digits each, or in India two.
@@ -256,7 +265,8 @@ func parseGrouped(text []byte, mark, separator byte) (Decimal, error) {
 
 // cutMinus takes off the ways other than a leading hyphen to write a negative number: 1-, (1) and the minus sign.
 func cutMinus(text []byte) (rest []byte, found bool) {
-	switch n := len(text) - 1; {
+	n := len(text) - 1
+	switch {
 	case n > 0 && text[n] == '-':
 		return text[:n], true
 	case n > 0 && text[n] == ')' && text[0] == '(':
@@ -265,6 +275,7 @@ func cutMinus(text []byte) (rest []byte, found bool) {
 	return bytes.CutPrefix(text, []byte("−"))
 }
 
+// separatorWidth returns the size in bytes of the separator of thousands that text begins with, or 0.
 func separatorWidth(text []byte, separator byte) int {
 	if text[0] == separator {
 		return 1

@@ -8,7 +8,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
-// ErrSyntax is the fault of a text that is no number. Like ErrRange, it reads well after the quoted text.
+// ErrSyntax is the error for a text that is no number. Like ErrRange, it reads well after the quoted text.
 var ErrSyntax = errors.New("is not a number")
 
 // Parse reads a number such as -12.50, +007.5, .5 or 1e5, with any white space around it.
@@ -23,7 +23,8 @@ func Parse(text []byte) (Decimal, error) {
 	point := -1
 	end := 0
 	for ; end < len(text); end++ {
-		if c := text[end] - '0'; c <= 9 {
+		c := text[end] - '0'
+		if c <= 9 {
 			coefficient = coefficient*10 + int64(c)
 			digits++
 		} else if text[end] == '.' && point < 0 {
@@ -53,6 +54,7 @@ func Parse(text []byte) (Decimal, error) {
 	return d, nil
 }
 
+// parseLong is the slow path of Parse, for a number with an exponent or too many digits for an int64.
 func parseLong(mantissa, exponent []byte, scale int) (Decimal, error) {
 	if len(exponent) > 0 {
 		power, err := strconv.ParseInt(string(exponent[1:]), 10, 16)

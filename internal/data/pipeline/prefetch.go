@@ -35,8 +35,8 @@ func (s *session) eachTransaction(ctx context.Context, work Work, visit func(*sp
 	return nil
 }
 
-// prefetch fills the caches with the answers that some work will need. Keys are computed by expressions, so the only way
-// to learn them is to map the transactions and throw the result away.
+// prefetch fills the caches with the answers that some work will need. Keys are computed by expressions, so the only
+// way to learn them is to map the transactions and throw the result away.
 //
 // One service's answer may be another's key, so it makes up to one round for each service. A key that it still misses
 // costs a call of its own later.

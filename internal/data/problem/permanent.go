@@ -15,7 +15,8 @@ type Permanent struct {
 
 func (p *Permanent) Error() string { return p.Cause }
 
-// Panicked turns what recover returned into an error. It must be called while the panic's stack still stands.
+// Panicked turns what recover returned into an error. Call it in the deferred function, where the stack still shows
+// where the panic happened.
 func Panicked(cause any) *Permanent {
 	return &Permanent{Cause: fmt.Sprintf("the program panicked: %v", cause), Stack: debug.Stack()}
 }

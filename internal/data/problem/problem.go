@@ -1,12 +1,15 @@
-// Package problem is what is wrong with a transaction or a document, in the form that acknowledgements report.
+// Package problem has the three ways in which work can go wrong without a retry helping. A [Problem] makes one
+// transaction invalid. A [Refusal] rejects a whole document. A [Permanent] error is Tranche's own, and holds the
+// document for an operator.
 package problem
 
 import "fmt"
 
-// Max is the number of problems reported for one transaction.
+// Max is the most problems that are reported for one transaction.
 const Max = 100
 
-// Problem is one fault. Its message may quote the document, so it belongs in the store and never in Temporal.
+// Problem is one thing that is wrong with a transaction, as acknowledgements report it. Its message may quote the
+// document, so it belongs in the store and never in Temporal.
 type Problem struct {
 	Code    string `json:"code" xml:"code,attr"`
 	Path    string `json:"path" xml:"path,attr,omitempty"`

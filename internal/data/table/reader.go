@@ -19,19 +19,21 @@ const cachedBlocks = 32
 type Reader struct {
 	store  store.Store
 	folder string
-	tables [][]place
+	tables [][]blockInfo
 
-	mutex  sync.Mutex
-	recent []*block // latest first
+	mutex sync.Mutex
+	// recent caches blocks, with the most recently used first.
+	recent []*block
 }
 
-// block is never changed once it is read.
+// block is a block that has been read. It never changes, so cursors can share it.
 type block struct {
-	place *place
-	data  []byte
-	rows  []row
+	blockInfo *blockInfo
+	data      []byte
+	rows      []row
 }
 
+// row locates a row's data in its block.
 type row struct {
 	key      int64
 	from, to uint32
@@ -50,7 +52,10 @@ func Open[State any](ctx context.Context, s store.Store, folder string, state *S
 		}
 		r.tables[p.Table] = append(r.tables[p.Table], p)
 	}
-	return r, json.Unmarshal(f.State, state)
+	if err := json.Unmarshal(f.State, state); err != nil {
+		return nil, fmt.Errorf("reading the state of the index in %s: %w", folder, err)
+	}
+	return r, nil
 }
 
 func readFooter(ctx context.Context, s store.Store, name string) (f footer, err error) {
@@ -78,9 +83,11 @@ func readFooter(ctx context.Context, s store.Store, name string) (f footer, err 
 	return f, nil
 }
 
-func (r *Reader) block(ctx context.Context, p *place) (*block, error) {
+// block returns a block from the cache or the store. One that a very long row has made large is not cached.
+func (r *Reader) block(ctx context.Context, p *blockInfo) (*block, error) {
 	r.mutex.Lock()
-	if i := slices.IndexFunc(r.recent, func(b *block) bool { return b.place == p }); i >= 0 {
+	i := slices.IndexFunc(r.recent, func(b *block) bool { return b.blockInfo == p })
+	if i >= 0 {
 		b := r.recent[i]
 		copy(r.recent[1:], r.recent[:i])
 		r.recent[0] = b
@@ -97,15 +104,16 @@ func (r *Reader) block(ctx context.Context, p *place) (*block, error) {
 	return b, err
 }
 
-func (r *Reader) read(ctx context.Context, p *place) (*block, error) {
+func (r *Reader) read(ctx context.Context, p *blockInfo) (*block, error) {
 	name := objectName(r.folder, p.Object)
 	object, err := r.store.Open(ctx, name)
 	if err != nil {
 		return nil, store.MustExist(name, err)
 	}
 	defer func() { _ = object.Close() }()
-	b := &block{place: p, data: make([]byte, p.Size), rows: make([]row, 0, p.Rows)}
-	if n, err := object.ReadAt(b.data, p.Offset); n < p.Size {
+	b := &block{blockInfo: p, data: make([]byte, p.Size), rows: make([]row, 0, p.Rows)}
+	n, err := object.ReadAt(b.data, p.Offset)
+	if n < p.Size {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	if crc32.ChecksumIEEE(b.data) != p.Sum {
@@ -121,16 +129,17 @@ func (r *Reader) read(ctx context.Context, p *place) (*block, error) {
 	return b, nil
 }
 
-// Cursor walks one table. A copy goes its own way.
+// Cursor reads the rows of one table in order. A copy of a cursor moves independently of the original.
 type Cursor struct {
-	Key  int64
-	Data Fields // read-only, and valid for good
+	Key int64
+	// Data must not be changed. It stays valid after the cursor moves on.
+	Data Fields
 
 	reader *Reader
-	places []place
-	at     int // in places
+	blocks []blockInfo
+	at     int // the index in blocks of the next block to read
 	block  *block
-	next   int // in block
+	next   int // the index in block of the next row
 	seek   int64
 	err    error
 }
@@ -139,23 +148,23 @@ type Cursor struct {
 func (r *Reader) Seek(table int, key int64) Cursor {
 	c := Cursor{reader: r, seek: key}
 	if table < len(r.tables) {
-		c.places = r.tables[table]
-		c.at, _ = slices.BinarySearchFunc(c.places, key, func(p place, key int64) int { return cmp.Compare(p.Last, key) })
+		c.blocks = r.tables[table]
+		c.at, _ = slices.BinarySearchFunc(c.blocks, key, func(p blockInfo, key int64) int { return cmp.Compare(p.Last, key) })
 	}
 	return c
 }
 
-// Next moves to the next row. After false, see Err.
+// Next moves to the next row. It reports false at the end of the table, and on an error, which Err returns.
 func (c *Cursor) Next(ctx context.Context) bool {
 	if c.block == nil || c.next == len(c.block.rows) {
-		if c.at == len(c.places) || c.err != nil {
+		if c.at == len(c.blocks) || c.err != nil {
 			return false
 		}
 		c.err = ctx.Err()
 		if c.err != nil {
 			return false
 		}
-		c.block, c.err = c.reader.block(ctx, &c.places[c.at])
+		c.block, c.err = c.reader.block(ctx, &c.blocks[c.at])
 		if c.err != nil {
 			return false
 		}

@@ -2,7 +2,7 @@ package table
 
 import "encoding/binary"
 
-// Row is a row's data being built.
+// Row builds the data of a row, one value after another. Like append, each method returns the longer row.
 type Row []byte
 
 // Int adds a number, which takes least room if it is small and not negative.
@@ -22,7 +22,7 @@ func (r Row) Bytes(b []byte) Row { return append(r.Int(int64(len(b))), b...) }
 // String adds a text.
 func (r Row) String(s string) Row { return append(r.Int(int64(len(s))), s...) }
 
-// Fields reads a Row in the order it was built. Past the end it gives zero values.
+// Fields reads the values of a Row in the order in which they were added. Past the end it gives zero values.
 type Fields []byte
 
 // Int reads a number.

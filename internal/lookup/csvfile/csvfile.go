@@ -1,5 +1,6 @@
-// Package csvfile is the lookup whose table is a CSV file beside the flow: lookups.NAME.file. The file is stored with the
-// flow and held in memory. It promises that a key with two different values is a mistake in the flow, and is never guessed.
+// Package csvfile is the lookup whose table is a CSV file beside the flow: lookups.NAME.file. The file is stored with
+// the flow and held in memory. It promises that a key with two different values is a mistake in the flow, and is never
+// guessed.
 package csvfile
 
 import (

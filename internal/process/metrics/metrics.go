@@ -1,5 +1,5 @@
-// Package metrics is what a process tells Prometheus. Labels hold the names of flows and targets and words of our own,
-// never an id, a key or a payload value, so the number of series does not grow with the work.
+// Package metrics declares the Prometheus metrics of a process. Labels hold only the names of flows and targets, and
+// fixed words. They never hold an id, a key or a payload value, so the number of series does not grow with the work.
 package metrics
 
 import (
@@ -10,7 +10,7 @@ import (
 // Registry has all the metrics of the process.
 var Registry = prometheus.NewRegistry()
 
-// What this process has done.
+// These count what this process has done. Add them up over all workers.
 var (
 	Submitted    = counter("documents_submitted_total", "Documents stored.", "flow")
 	Bytes        = counter("submitted_bytes_total", "Size of the documents stored.", "flow")
@@ -28,7 +28,7 @@ var (
 	}, []string{"flow", "lane", "result"})
 )
 
-// What the store holds, which is the same for every worker.
+// These describe the store, so every worker reports the same values. Do not add them up.
 var (
 	Open       = gauge("open_documents", "Documents with work to do.", "flow")
 	OldestOpen = gauge("oldest_open_document_seconds", "Time since the oldest of them arrived.", "flow")

@@ -1,4 +1,4 @@
-// Package wait is waiting that a context can cut short.
+// Package wait has ways of waiting that end as soon as a context does.
 package wait
 
 import (
@@ -16,7 +16,8 @@ func For(ctx context.Context, length time.Duration) error {
 	}
 }
 
-// Slot returns nil once it has taken a place in a channel, which the caller frees by receiving, or the context's error.
+// Slot acquires a semaphore: it waits until it can send to slots. The caller releases it by receiving. If the context
+// ends first, Slot returns its error.
 func Slot(ctx context.Context, slots chan<- struct{}) error {
 	select {
 	case slots <- struct{}{}:

@@ -14,23 +14,27 @@ var (
 	instanceNames = []xmlscan.Symbol{typeName, nilName, xmlscan.Intern("schemaLocation"), xmlscan.Intern("noNamespaceSchemaLocation")}
 )
 
+// instanceAttribute returns the start tag's attribute xsi:local, or nil.
 func instanceAttribute(s *xmlscan.Scanner, local xmlscan.Symbol) *xmlscan.Attr {
 	for i := range s.Attrs {
-		if name := s.Attrs[i].Name; name.Space == instanceSpace && name.Local == local {
+		name := s.Attrs[i].Name
+		if name.Space == instanceSpace && name.Local == local {
 			return &s.Attrs[i]
 		}
 	}
 	return nil
 }
 
-// qualify settles the type of an element that has just started and checks its attributes. It returns false if there is no type to go on with.
-func (v *Validator) qualify(s *xmlscan.Scanner, f *frame) bool {
+// checkStartTag settles the type of an element that has just started, and checks its attributes. It returns false if
+// the element has no usable type, so that its content cannot be checked.
+func (v *Validator) checkStartTag(s *xmlscan.Scanner, f *frame) bool {
 	if f.decl.abstract {
 		v.report(s, Type, v.path(), "%s is abstract; use an element that substitutes for it", f.name.Raw)
 		return false
 	}
-	if attr := instanceAttribute(s, typeName); attr != nil {
-		if !v.retype(s, f, attr) {
+	attr := instanceAttribute(s, typeName)
+	if attr != nil {
+		if !v.applyXSIType(s, f, attr) {
 			return false
 		}
 	} else if f.decl.id == typedByItself {
@@ -41,18 +45,21 @@ func (v *Validator) qualify(s *xmlscan.Scanner, f *frame) bool {
 		v.report(s, Type, v.path(), "the type of %s is abstract; name a type derived from it in xsi:type", f.name.Raw)
 		return false
 	}
-	if attr := instanceAttribute(s, nilName); attr != nil {
+	attr = instanceAttribute(s, nilName)
+	if attr != nil {
 		v.checkNil(s, f, attr)
 	}
 	v.checkAttributes(s, f)
 	return true
 }
 
-func (v *Validator) retype(s *xmlscan.Scanner, f *frame, attr *xmlscan.Attr) bool {
+// applyXSIType gives the element the type that its xsi:type names, and reports whether that is allowed.
+func (v *Validator) applyXSIType(s *xmlscan.Scanner, f *frame, attr *xmlscan.Attr) bool {
 	space, local, ok := datatype.ParseQName(attr.Value, s)
 	name := qname(space, string(local))
 	fault := ""
-	switch t := v.schema.types[name]; {
+	t := v.schema.types[name]
+	switch {
 	case !ok:
 		fault = "is not a name, or its prefix is not declared"
 	case t == nil:
@@ -73,7 +80,8 @@ func (v *Validator) retype(s *xmlscan.Scanner, f *frame, attr *xmlscan.Attr) boo
 }
 
 func (v *Validator) checkNil(s *xmlscan.Scanner, f *frame, attr *xmlscan.Attr) {
-	switch nilled, ok := datatype.ParseBoolean(attr.Value); {
+	nilled, ok := datatype.ParseBoolean(attr.Value)
+	switch {
 	case !ok:
 		v.reportValue(s, attr.Value, attr.Name, "is not true, false, 1 or 0")
 	case !f.decl.nillable || nilled && f.decl.value != nil && f.decl.value.fixed:
@@ -108,9 +116,9 @@ func (v *Validator) checkAttributes(s *xmlscan.Scanner, f *frame) {
 		switch {
 		case hasAttribute(s, a.name):
 		case a.required:
-			v.report(s, Missing, v.attributePath(spelt(a.name)), "%s needs the attribute %s", f.name.Raw, a.name.Local.Value())
+			v.report(s, Missing, v.attributePath(nameFor(a.name)), "%s needs the attribute %s", f.name.Raw, a.name.Local.Value())
 		case a.value != nil && a.typ.HasIDs:
-			v.checkDefault(s, a.typ, a.value, spelt(a.name))
+			v.checkDefault(s, a.typ, a.value, nameFor(a.name))
 		}
 	}
 }
@@ -121,7 +129,8 @@ func hasAttribute(s *xmlscan.Scanner, name xmlscan.QName) bool {
 
 func (a *attribute) isID() bool { return a != nil && a.typ.Builtin == "ID" }
 
-// hasOtherID says whether the type declares an ID, or its wildcard has let one in before name.
+// hasOtherID reports whether the element has an ID attribute besides name: one that its type declares, or an earlier
+// one that its wildcard allows.
 func (v *Validator) hasOtherID(s *xmlscan.Scanner, t *typeDef, name *xmlscan.Name) bool {
 	for _, attr := range s.Attrs {
 		if attr.Name == name {
@@ -134,31 +143,35 @@ func (v *Validator) hasOtherID(s *xmlscan.Scanner, t *typeDef, name *xmlscan.Nam
 	return slices.ContainsFunc(t.attributes, (*attribute).isID)
 }
 
-// spelt is a name for something that the document does not spell.
-func spelt(name xmlscan.QName) *xmlscan.Name {
+// nameFor makes a name for messages about an attribute that is not in the document.
+func nameFor(name xmlscan.QName) *xmlscan.Name {
 	return &xmlscan.Name{QName: name, Raw: name.Local.Value()}
 }
 
 // wildcardAttribute returns the global declaration that a type's wildcard applies to a name, or nil.
 func (s *Schema) wildcardAttribute(t *typeDef, name xmlscan.QName) *attribute {
-	if w := t.anyAttribute; w == nil || w.Process == content.Skip || !w.Allows(name.Space) {
+	w := t.anyAttribute
+	if w == nil || w.Process == content.Skip || !w.Allows(name.Space) {
 		return nil
 	}
 	return s.attributes[name]
 }
 
-// unlistedAttribute returns the declaration to check against, or nil if there is nothing more to check.
+// unlistedAttribute handles an attribute that the element's type does not declare. It returns the global declaration to
+// check it against, or nil if there is nothing more to check.
 func (v *Validator) unlistedAttribute(s *xmlscan.Scanner, f *frame, name *xmlscan.Name) *attribute {
 	if name.Space == instanceSpace && slices.Contains(instanceNames, name.Local) {
 		return nil
 	}
-	if a := v.schema.wildcardAttribute(f.typ, name.QName); a != nil {
+	a := v.schema.wildcardAttribute(f.typ, name.QName)
+	if a != nil {
 		if a.isID() && v.hasOtherID(s, f.typ, name) {
 			v.report(s, Duplicate, v.attributePath(name), "%s can have only one attribute that is an ID", f.name.Raw)
 		}
 		return a
 	}
-	if w := f.typ.anyAttribute; w == nil || w.Process == content.Strict || !w.Allows(name.Space) {
+	w := f.typ.anyAttribute
+	if w == nil || w.Process == content.Strict || !w.Allows(name.Space) {
 		var names []xmlscan.QName
 		for _, a := range f.typ.attributes {
 			names = append(names, a.name)

@@ -26,13 +26,14 @@ type xpath struct {
 	routes []route
 }
 
+// route is one of the alternatives of an xpath, which | separates. anyDepth means that it begins with .//.
 type route struct {
 	anyDepth  bool
 	steps     []nameTest
 	attribute *nameTest
 }
 
-// nameTest matches any namespace or local name where it has none.
+// nameTest is one step of a route. A zero Space matches any namespace, and a zero Local any name.
 type nameTest xmlscan.QName
 
 func (t nameTest) matches(name xmlscan.QName) bool {
@@ -84,6 +85,7 @@ func (l *loader) constraint(n node) *constraint {
 	return c
 }
 
+// linkKeyrefs finds the key that each keyref refers to, once all are known.
 func (l *loader) linkKeyrefs() {
 	for _, c := range l.constraintsByID {
 		if n, ok := l.keyrefs[c]; ok {
@@ -101,7 +103,8 @@ func (n node) xpath() xpath {
 		var r route
 		text, r.anyDepth = strings.CutPrefix(text, ".//")
 		for step := range strings.SplitSeq(strings.ReplaceAll(text, "attribute::", "@"), "/") {
-			switch name, isAttribute := strings.CutPrefix(step, "@"); {
+			name, isAttribute := strings.CutPrefix(step, "@")
+			switch {
 			case r.attribute != nil || isAttribute && n.tag == "selector":
 				n.fail("in %q an attribute stands where an element is needed", x.source)
 			case isAttribute:
@@ -123,7 +126,8 @@ func (n node) nameTest(step string) (test nameTest) {
 	space := ""
 	local := step
 	ok := true
-	if prefix, rest, prefixed := strings.Cut(step, ":"); prefixed {
+	prefix, rest, prefixed := strings.Cut(step, ":")
+	if prefixed {
 		space, ok = n.Resolve(prefix)
 		local = rest
 	}

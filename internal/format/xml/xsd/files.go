@@ -24,11 +24,12 @@ const xmlSchema = `<xs:schema xmlns:xs="` + schemaSpace + `" targetNamespace="` 
 
 var hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 
-// file is a schema file in the namespace that it contributes to.
+// file is a schema file, with the namespace that its definitions go into.
 type file struct {
-	name      string
-	space     string
-	chameleon bool // it has no namespace and takes that of the file that includes it
+	name  string
+	space string
+	// chameleon means that it has no target namespace, and takes that of the file that includes it.
+	chameleon bool
 	root      node
 }
 
@@ -38,12 +39,13 @@ type symbol struct {
 	name xmlscan.QName
 }
 
-// definition is a top-level construct, and what it has been compiled to.
+// definition is a top-level construct of a schema file. Once it is compiled, the one of its last five fields that suits
+// its kind is set.
 type definition struct {
 	symbol
 	node      node
 	redefines *definition
-	busy      bool
+	compiling bool
 
 	element    *Element
 	typ        *typeDef
@@ -63,14 +65,15 @@ func parseFile(name string, data []byte) *file {
 	if root.name.QName != qname(schemaSpace, "schema") {
 		panic(loadError{fmt.Errorf("%s: this is not an XML schema: its root is <%s>, not xs:schema in %s", name, root.name.Raw, schemaSpace)})
 	}
-	f.root.vet(0)
+	f.root.checkGrammar(0)
 	f.space = f.root.attr("targetNamespace")
 	return f
 }
 
-// gather records the definitions of a file and of those it names.
-func (l *loader) gather(f *file) {
-	l.gathered[[2]string{f.name, f.space}], l.spaces[f.space] = true, true
+// collect records the definitions of a file, and of the files that it imports, includes or redefines.
+func (l *loader) collect(f *file) {
+	l.collected[[2]string{f.name, f.space}] = true
+	l.spaces[f.space] = true
 	for _, n := range f.root.children() {
 		switch n.tag {
 		case "import", "include":
@@ -95,6 +98,7 @@ func newDefinition(n node) *definition {
 	return d
 }
 
+// define records a definition. A second one of the same name is an error, unless it comes from a copy of the same file.
 func (l *loader) define(d *definition) {
 	earlier := l.definitions[d.symbol]
 	switch {
@@ -117,7 +121,8 @@ func (l *loader) redefine() {
 	}
 }
 
-// follow gathers the file that an import, include or redefine names.
+// follow collects the file that an import, include or redefine names. If an imported or remote file cannot be read,
+// that is an error only once something refers to its definitions.
 func (l *loader) follow(n node) {
 	space := n.file.space
 	imported := n.tag == "import"
@@ -128,7 +133,7 @@ func (l *loader) follow(n node) {
 		}
 	}
 	name, remote := locate(n.file.name, n.need("schemaLocation"))
-	if l.gathered[[2]string{name, space}] {
+	if l.collected[[2]string{name, space}] {
 		return
 	}
 	data, err := l.read(name)
@@ -143,7 +148,7 @@ func (l *loader) follow(n node) {
 	default:
 		n.fail("%s cannot be read: %v", name, err)
 	}
-	if len(l.gathered) == maxFiles {
+	if len(l.collected) == maxFiles {
 		n.fail("the schema has more than the limit of %d files; join some", maxFiles)
 	}
 	f := l.parse(name, data)
@@ -154,10 +159,11 @@ func (l *loader) follow(n node) {
 	if f.space != space {
 		n.fail("%s has the target namespace %q, not %q", name, f.space, space)
 	}
-	l.gather(f)
+	l.collect(f)
 }
 
-// locate turns a schemaLocation into a name for the read function. What is not a relative path is looked for beside the schema.
+// locate turns a schemaLocation into a name for the read function. A URL or an absolute path counts as remote, and is
+// looked for beside the schema under its base name.
 func locate(from, location string) (name string, remote bool) {
 	location = strings.ReplaceAll(location, `\`, "/")
 	if unescaped, err := url.PathUnescape(location); err == nil {
@@ -170,4 +176,5 @@ func locate(from, location string) (name string, remote bool) {
 	return path.Join(path.Dir(from), location), remote
 }
 
+// unreadNote returns the end of a message about an undefined name, if a file for its namespace could not be read.
 func (l *loader) unreadNote(name xmlscan.QName) string { return l.unread[name.Space.Value()] }

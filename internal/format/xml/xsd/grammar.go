@@ -15,17 +15,18 @@ const (
 	bodyTags      = "sequence choice all group " + attributeTags
 	occurs        = "minOccurs maxOccurs "
 
-	// What XSD 1.1 adds.
-	laterTags       = "assert assertion alternative openContent defaultOpenContent override explicitTimezone"
-	laterAttributes = "defaultAttributes defaultAttributesApply xpathDefaultNamespace notNamespace notQName inheritable targetNamespace ref"
-	laterTypes      = "dateTimeStamp dayTimeDuration yearMonthDuration anyAtomicType error"
+	// These are what XSD 1.1 adds. They are listed so that they can be refused with a clear message.
+	xsd11Tags       = "assert assertion alternative openContent defaultOpenContent override explicitTimezone"
+	xsd11Attributes = "defaultAttributes defaultAttributesApply xpathDefaultNamespace notNamespace notQName inheritable targetNamespace ref"
+	xsd11Types      = "dateTimeStamp dayTimeDuration yearMonthDuration anyAtomicType error"
 
 	versioningSpace = "http://www.w3.org/2007/XMLSchema-versioning"
 )
 
 type rule struct{ attributes, children string }
 
-// grammar is what each construct may hold besides id and annotations, so that nothing in a schema is passed over.
+// grammar has the attributes and children that each construct may have, besides id and annotations. Anything else is
+// refused, so that no part of a schema is silently ignored.
 var grammar = map[string]rule{
 	"schema": {
 		"targetNamespace version elementFormDefault attributeFormDefault blockDefault finalDefault",
@@ -63,6 +64,7 @@ var grammar = map[string]rule{
 	"complexContent/extension":   {"base", bodyTags},
 }
 
+// listed reports whether word is one of the space-separated words.
 func listed(words, word string) bool {
 	for w := range strings.FieldsSeq(words) {
 		if w == word {
@@ -72,12 +74,12 @@ func listed(words, word string) bool {
 	return false
 }
 
-func (n node) refuseLater(what string) {
+func (n node) refuseXSD11(what string) {
 	n.fail("%s is XSD 1.1, which is not supported; use the XSD 1.0 edition of the schema", what)
 }
 
-// vet refuses whatever the grammar does not allow in or below n.
-func (n node) vet(depth int) {
+// checkGrammar refuses whatever the grammar does not allow in or below n.
+func (n node) checkGrammar(depth int) {
 	if depth > maxSchemaDepth {
 		n.fail("the schema nests more than %d deep", maxSchemaDepth)
 	}
@@ -85,16 +87,18 @@ func (n node) vet(depth int) {
 	if !ok {
 		r, ok = grammar[n.parent.tag+"/"+n.tag]
 		if !ok {
+			// Only the facets have no entry.
 			r = rule{attributes: "value fixed"}
 		}
 	}
 	for _, a := range n.attrs {
-		switch key := a.name.Local.Value(); {
+		key := a.name.Local.Value()
+		switch {
 		case a.name.Space.Value() == versioningSpace && depth > 0:
-			n.refuseLater("vc:" + key)
+			n.refuseXSD11("vc:" + key)
 		case a.name.Prefix != "" || key == "id" || listed(r.attributes, key):
-		case listed(laterAttributes, key):
-			n.refuseLater("the attribute " + key)
+		case listed(xsd11Attributes, key):
+			n.refuseXSD11("the attribute " + key)
 		default:
 			n.fail("it has no attribute %q%s", key, suggest.Hint(key, strings.Fields(r.attributes)))
 		}
@@ -106,12 +110,12 @@ func (n node) vet(depth int) {
 		switch {
 		case c.name.Space.Value() != schemaSpace:
 			n.fail("its child <%s> is not in the namespace %s", c.name.Raw, schemaSpace)
-		case listed(laterTags, c.tag):
-			c.refuseLater("this")
+		case listed(xsd11Tags, c.tag):
+			c.refuseXSD11("this")
 		case !listed(r.children, c.tag):
 			c.fail("it is not allowed in xs:%s%s", n.tag, suggest.Hint(c.tag, strings.Fields(r.children)))
 		}
-		c.vet(depth + 1)
+		c.checkGrammar(depth + 1)
 	}
 	if n.has("ref") && (len(n.elements) > 0 || slices.ContainsFunc([]string{"name", "type"}, n.has)) {
 		n.fail("a reference cannot have a name, type or content of its own")

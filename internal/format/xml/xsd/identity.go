@@ -16,13 +16,15 @@ import (
 const (
 	// MaxKeys is the number of keys and IDs that a validator holds at once, at about 40 bytes each.
 	MaxKeys = 2_000_000
-	// A reference that comes before its key is held with its report, and counts as one key for each keyBytes.
+	// keyBytes is the memory that one key stands for. A reference that comes before its key is kept with the problem
+	// that it may cause, and counts as several keys.
 	keyBytes = 40
 
 	idsName = "ID and IDREF"
 )
 
-// identity is the state of identity constraints and IDs.
+// identity is the state of checking identity constraints (unique, key, keyref) and IDs. It is part of a stored
+// snapshot, so its JSON names must stay. Held counts the keys in memory.
 type identity struct {
 	Scopes  []scope  `json:"scopes,omitempty"`
 	Targets []target `json:"targets,omitempty"`
@@ -30,25 +32,29 @@ type identity struct {
 	Held    int      `json:"held,omitempty"`
 }
 
-// scope is a constraint in force below an open element.
+// scope is a constraint that applies inside an open element.
 type scope struct {
 	Constraint int `json:"constraint"`
 	Depth      int `json:"depth"`
-	table          // a keyref's keys are those handed up by elements that have ended
+	// For a keyref, the table's keys are those that inner elements passed up when they ended.
+	table
 }
 
+// table has the keys that have been seen, and the references that are still waiting for theirs.
 type table struct {
-	Keys    map[digest]bool `json:"keys,omitempty"` // false where two descendants both have the key, which then counts for neither
+	// A key is false if two inner elements have both passed it up. XSD then counts it for neither.
+	Keys    map[digest]bool `json:"keys,omitempty"`
 	Pending []reference     `json:"pending,omitempty"`
 	Held    int             `json:"held,omitempty"`
 }
 
+// reference is a keyref or IDREF whose key has not been seen yet. Problem is reported if it never is.
 type reference struct {
 	Key     digest          `json:"key"`
 	Problem problem.Problem `json:"problem"`
 }
 
-// target is an open element that a selector has picked.
+// target is an open element that a constraint's selector has matched. Its fields make up its key.
 type target struct {
 	Scope  int     `json:"scope"`
 	Depth  int     `json:"depth"`
@@ -83,8 +89,8 @@ func (v *Validator) constraintOf(sc *scope) *constraint {
 	return v.schema.constraintsByID[sc.Constraint]
 }
 
-// hold accounts for memory, and gives up on the element past the limit.
-func (v *Validator) hold(s *xmlscan.Scanner, t *table, keys int) {
+// countKeys adds to the number of keys in memory. Past the limit it reports a problem and stops validation.
+func (v *Validator) countKeys(s *xmlscan.Scanner, t *table, keys int) {
 	t.Held += keys
 	v.identity.Held += keys
 	if v.identity.Held > MaxKeys && v.ignored == 0 {
@@ -95,35 +101,40 @@ func (v *Validator) hold(s *xmlscan.Scanner, t *table, keys int) {
 
 // insert adds a key and says whether it is new.
 func (v *Validator) insert(s *xmlscan.Scanner, t *table, key digest) bool {
-	if _, known := t.Keys[key]; known {
+	_, known := t.Keys[key]
+	if known {
 		return false
 	}
 	if t.Keys == nil {
 		t.Keys = map[digest]bool{}
 	}
 	t.Keys[key] = true
-	v.hold(s, t, 1)
+	v.countKeys(s, t, 1)
 	return true
 }
 
-func (v *Validator) await(s *xmlscan.Scanner, t *table, key digest, path, message string) {
+// deferReference remembers a reference whose key may still come, with the problem to report if it does not.
+func (v *Validator) deferReference(s *xmlscan.Scanner, t *table, key digest, path, message string) {
 	t.Pending = append(t.Pending, reference{key, problem.Problem{Code: Reference, Path: path, Line: s.Line(), Message: message}})
-	v.hold(s, t, 3+(len(path)+len(message))/keyBytes)
+	v.countKeys(s, t, 3+(len(path)+len(message))/keyBytes)
 }
 
+// noteIDs records the IDs in a value, and checks its references to IDs and entities.
 func (v *Validator) noteIDs(s *xmlscan.Scanner, t *datatype.Type, text []byte, attr *xmlscan.Name) {
 	ids := &v.identity.IDs
 	t.EachID(text, &v.values, func(id []byte, builtin string) {
-		switch key := digestOf(id); {
+		key := digestOf(id)
+		switch {
 		case builtin == "ENTITY":
-			if dtd := s.State().DTD; dtd == nil || !dtd.Entities[string(id)].External {
+			dtd := s.State().DTD
+			if dtd == nil || !dtd.Entities[string(id)].External {
 				v.report(s, Reference, v.attributePath(attr), "the DOCTYPE declares no entity %s", excerpt(id))
 			}
 		case builtin == "ID" && !v.insert(s, ids, key):
 			v.report(s, Duplicate, v.attributePath(attr), "the ID %s is used twice", excerpt(id))
 		case builtin == "IDREF" && !ids.Keys[key] && v.begin == Document && !slices.Contains(v.unchecked, idsName):
 			// Only a validator that sees the whole document can know that an ID is nowhere.
-			v.await(s, ids, key, v.attributePath(attr), fmt.Sprintf("no element has the ID %s", excerpt(id)))
+			v.deferReference(s, ids, key, v.attributePath(attr), fmt.Sprintf("no element has the ID %s", excerpt(id)))
 		}
 	})
 }
@@ -150,13 +161,16 @@ func (v *Validator) skipIdentity(decl *Element) {
 	}
 }
 
+// startIdentity opens the element's own constraints, makes it a target of those that select it, and offers its
+// attributes to the open targets.
 func (v *Validator) startIdentity(s *xmlscan.Scanner, f *frame) {
 	id := &v.identity
 	for _, c := range f.decl.constraints {
 		id.Scopes = append(id.Scopes, scope{Constraint: c.id, Depth: v.depth})
 	}
 	for i := range id.Scopes {
-		if c := v.constraintOf(&id.Scopes[i]); c.selector.selectsElement(v.frames[id.Scopes[i].Depth:v.depth]) {
+		c := v.constraintOf(&id.Scopes[i])
+		if c.selector.selectsElement(v.frames[id.Scopes[i].Depth:v.depth]) {
 			id.addTarget(i, v.depth, len(c.fields))
 		}
 	}
@@ -170,17 +184,17 @@ func (v *Validator) startIdentity(s *xmlscan.Scanner, f *frame) {
 			a = v.schema.wildcardAttribute(f.typ, attr.Name.QName)
 		}
 		if a != nil { // without a declaration it has no value to compare
-			v.offer(s, &attr.Name.QName, a.typ, attr.Value, s)
+			v.offerValue(s, &attr.Name.QName, a.typ, attr.Value, s)
 		}
 	}
 	for _, a := range f.typ.attributes {
 		if a.value != nil && !hasAttribute(s, a.name) {
-			v.offer(s, &a.name, a.typ, a.value.text, a.value.namespaces)
+			v.offerValue(s, &a.name, a.typ, a.value.text, a.value.namespaces)
 		}
 	}
 }
 
-// addTarget reuses the buffers of an earlier target.
+// addTarget adds a target. It reuses the buffers of one that has ended, to save allocations.
 func (id *identity) addTarget(scope, depth, fields int) {
 	id.Targets = slices.Grow(id.Targets, 1)[:len(id.Targets)+1]
 	t := &id.Targets[len(id.Targets)-1]
@@ -193,8 +207,9 @@ func (id *identity) addTarget(scope, depth, fields int) {
 	}
 }
 
-// offer gives a value to the fields that select it. It is of the named attribute, or else of the open element.
-func (v *Validator) offer(s *xmlscan.Scanner, attr *xmlscan.QName, t *datatype.Type, text []byte, namespaces datatype.Resolver) {
+// offerValue gives a value to each field of an open target that selects it. The value is that of the attribute attr, or
+// of the open element if attr is nil.
+func (v *Validator) offerValue(s *xmlscan.Scanner, attr *xmlscan.QName, t *datatype.Type, text []byte, namespaces datatype.Resolver) {
 	for _, target := range v.identity.Targets {
 		c := v.constraintOf(&v.identity.Scopes[target.Scope])
 		below := v.frames[target.Depth:v.depth]
@@ -205,7 +220,8 @@ func (v *Validator) offer(s *xmlscan.Scanner, attr *xmlscan.QName, t *datatype.T
 				continue
 			}
 			v.values.Namespaces = namespaces
-			switch field.Matches++; {
+			field.Matches++
+			switch {
 			case field.Matches == 2:
 				v.report(s, Duplicate, v.path(), "the field %s of the %s occurs more than once", path.source, c)
 			case t == nil:
@@ -223,12 +239,14 @@ func (v *Validator) offer(s *xmlscan.Scanner, attr *xmlscan.QName, t *datatype.T
 	}
 }
 
+// endIdentity offers the value of the element that ends, and closes the targets and scopes that end with it.
 func (v *Validator) endIdentity(s *xmlscan.Scanner, f *frame) {
 	id := &v.identity
-	if value := f.decl.value; value != nil && len(s.Text) == 0 {
-		v.offer(s, nil, f.typ.value, value.text, value.namespaces)
+	value := f.decl.value
+	if value != nil && len(s.Text) == 0 {
+		v.offerValue(s, nil, f.typ.value, value.text, value.namespaces)
 	} else {
-		v.offer(s, nil, f.typ.value, s.Text, s)
+		v.offerValue(s, nil, f.typ.value, s.Text, s)
 	}
 	for n := len(id.Targets); n > 0 && id.Targets[n-1].Depth == v.depth; n-- {
 		v.endTarget(s, &id.Targets[n-1])
@@ -242,6 +260,7 @@ func (v *Validator) endIdentity(s *xmlscan.Scanner, f *frame) {
 	}
 }
 
+// endTarget checks the key of a target, now that all its fields are known.
 func (v *Validator) endTarget(s *xmlscan.Scanner, t *target) {
 	sc := &v.identity.Scopes[t.Scope]
 	c := v.constraintOf(sc)
@@ -255,13 +274,14 @@ func (v *Validator) endTarget(s *xmlscan.Scanner, t *target) {
 		}
 		v.key = append(v.key, f.Key...)
 	}
-	switch key := digestOf(v.key); {
+	key := digestOf(v.key)
+	switch {
 	case c.refer == nil:
 		if !v.insert(s, &sc.table, key) {
 			v.report(s, Duplicate, v.path(), "%s occurs twice, which the %s forbids", t.describe(), c)
 		}
 	case !v.ownKeys(sc).Keys[key]:
-		v.await(s, &sc.table, key, v.path(), fmt.Sprintf("%s matches no %s, as the %s requires", t.describe(), c.refer, c))
+		v.deferReference(s, &sc.table, key, v.path(), fmt.Sprintf("%s matches no %s, as the %s requires", t.describe(), c.refer, c))
 	}
 }
 
@@ -273,10 +293,11 @@ func (t *target) describe() string {
 	return strings.Join(values, ", ")
 }
 
-// ownKeys returns the keys that a keyref's own element has for it.
+// ownKeys returns the keys that a keyref refers to, if the same element declares both. Otherwise the table is empty.
 func (v *Validator) ownKeys(keyref *scope) *table {
 	for i := range v.identity.Scopes {
-		if sc := &v.identity.Scopes[i]; sc.Depth == keyref.Depth && v.constraintOf(sc) == v.constraintOf(keyref).refer {
+		sc := &v.identity.Scopes[i]
+		if sc.Depth == keyref.Depth && v.constraintOf(sc) == v.constraintOf(keyref).refer {
 			return &sc.table
 		}
 	}
@@ -285,6 +306,7 @@ func (v *Validator) ownKeys(keyref *scope) *table {
 
 var noKeys table
 
+// reportDangling reports the references whose key is in neither table.
 func (v *Validator) reportDangling(references, keys *table) {
 	for _, r := range references.Pending {
 		if !keys.Keys[r.Key] && !references.Keys[r.Key] {
@@ -293,6 +315,8 @@ func (v *Validator) reportDangling(references, keys *table) {
 	}
 }
 
+// endScopes closes the constraints of the element that ends. It passes their keys up to any outer keyref that refers to
+// them.
 func (v *Validator) endScopes(s *xmlscan.Scanner) {
 	id := &v.identity
 	first := slices.IndexFunc(id.Scopes, func(sc scope) bool { return sc.Depth == v.depth })
@@ -304,7 +328,8 @@ func (v *Validator) endScopes(s *xmlscan.Scanner) {
 		v.reportDangling(&sc.table, v.ownKeys(sc))
 		id.Held -= sc.Held
 		for j := range id.Scopes[:first] {
-			if outer := &id.Scopes[j]; v.constraintOf(outer).refer == v.constraintOf(sc) {
+			outer := &id.Scopes[j]
+			if v.constraintOf(outer).refer == v.constraintOf(sc) {
 				for key := range sc.Keys {
 					if !v.insert(s, &outer.table, key) {
 						outer.Keys[key] = false

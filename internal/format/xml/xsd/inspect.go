@@ -24,8 +24,8 @@ type Attribute struct {
 // Globals returns the elements that can be a document's root.
 func (s *Schema) Globals() []*Element { return s.globals }
 
-// NeedsWhole says whether such an element can hold identity constraints or IDs.
-// If so, validating it in pieces with Skip may leave those unchecked.
+// NeedsWhole reports whether an element with this declaration can hold identity constraints or IDs. If so, validating
+// its children separately, by way of Skip, may leave those unchecked.
 func (s *Schema) NeedsWhole(id DeclID) bool {
 	found := s.elementsByID[id].contents()
 	return id != Unvalidated && (found.ids || found.constraints)
@@ -34,7 +34,8 @@ func (s *Schema) NeedsWhole(id DeclID) bool {
 // ID returns the id with which a Validator begins at this element.
 func (e *Element) ID() DeclID { return e.id }
 
-// Builtin returns the nearest built-in type of the element's text, such as "decimal", or "" if it has no simple content.
+// Builtin returns the nearest built-in type of the element's text, such as "decimal", or "" if it has no simple
+// content.
 func (e *Element) Builtin() string {
 	if e.typ.value == nil {
 		return ""
@@ -55,7 +56,8 @@ func (e *Element) Accepts(attribute *xmlscan.Name, text []byte) bool {
 	return t == nil || t.Check(text, &datatype.Context{Namespaces: new(xmlscan.Scanner)}) == nil
 }
 
-// Children returns the declared children, with those of derived types and substitution groups. A name can occur more than once.
+// Children returns the declared children, with those of derived types and substitution groups. A name can occur more
+// than once.
 func (e *Element) Children() []Child { return e.schema.children(e.possibleTypes()...) }
 
 func (s *Schema) children(types ...*typeDef) []Child {
@@ -75,7 +77,8 @@ func (s *Schema) children(types ...*typeDef) []Child {
 				if child.abstract {
 					continue
 				}
-				if _, listed := index[id]; !listed {
+				_, listed := index[id]
+				if !listed {
 					index[id] = len(children)
 					children = append(children, Child{Element: child})
 				}
@@ -89,12 +92,14 @@ func (s *Schema) children(types ...*typeDef) []Child {
 	return children
 }
 
-// Attributes returns the declared attributes, with those of derived types. Those of the xsi namespace are always allowed too.
+// Attributes returns the declared attributes, with those of derived types. Those of the xsi namespace are always
+// allowed too.
 func (e *Element) Attributes() []Attribute {
 	var all []Attribute
 	for _, t := range e.possibleTypes() {
 		for _, a := range t.attributes {
-			if found := (Attribute{a.name, a.typ.Builtin}); !slices.Contains(all, found) {
+			found := (Attribute{a.name, a.typ.Builtin})
+			if !slices.Contains(all, found) {
 				all = append(all, found)
 			}
 		}
@@ -124,7 +129,8 @@ func (e *Element) wildcards() (found []*content.Wildcard) {
 	return found
 }
 
-// possibleTypes returns the declared type and those that xsi:type can name instead, unless that is all of them.
+// possibleTypes returns the declared type, and the derived types that xsi:type can name in its place. For anyType, from
+// which every type derives, it returns only that.
 func (e *Element) possibleTypes() []*typeDef {
 	types := []*typeDef{e.typ}
 	for i := 0; i < len(types) && e.typ != e.schema.anyType; i++ {
@@ -137,10 +143,10 @@ func (e *Element) possibleTypes() []*typeDef {
 	return types
 }
 
-// contents is what an element or anything below it declares.
+// contents says whether an element, or anything that can occur in it, has IDs or identity constraints.
 type contents struct{ ids, constraints bool }
 
-func (e *Element) survey() (found contents) {
+func (e *Element) findContents() (found contents) {
 	queue := []*Element{e}
 	seen := map[*Element]bool{e: true}
 	visit := func(next *Element) {

@@ -15,14 +15,18 @@ import (
 // modelBudget bounds the content models of a schema to about 160 MB.
 const modelBudget = 4_000_000
 
+// loader is the state of loading one schema. Its methods report a mistake with node.fail, which panics, and LoadAll
+// recovers.
 type loader struct {
 	*Schema
 	read func(name string) ([]byte, error)
 
-	gathered map[[2]string]bool // file and namespace
-	spaces   map[string]bool
-	contents map[string][sha256.Size]byte // to know the same file in two places
-	unread   map[string]string            // by namespace, why a file is missing
+	collected map[[2]string]bool // file and namespace
+	spaces    map[string]bool
+	// contents has the hash of each file, which shows when two files are copies of each other.
+	contents map[string][sha256.Size]byte
+	// unread says, for a namespace, why its file could not be read.
+	unread map[string]string
 
 	definitions   map[symbol]*definition
 	order         []symbol
@@ -30,8 +34,9 @@ type loader struct {
 	depth         int
 	patternBytes  int
 
-	// An element's type can hold that element again, so it is compiled after the type that the element is in.
-	declarations []node // by DeclID
+	// declarations has the node of each element, by DeclID. An element's type can hold that element again, so the types
+	// of elements are compiled only after all top-level definitions.
+	declarations []node
 	typeNodes    map[*typeDef]node
 	terms        []*content.Term
 	constraints  map[xmlscan.QName]*constraint
@@ -63,12 +68,13 @@ func LoadAll(names []string, read func(name string) ([]byte, error)) (schema *Sc
 			return nil, fmt.Errorf("the schema %s cannot be read: %w", name, err)
 		}
 		// An earlier one may have imported it.
-		if f := l.parse(path.Clean(name), data); !l.gathered[[2]string{f.name, f.space}] {
-			l.gather(f)
+		f := l.parse(path.Clean(name), data)
+		if !l.collected[[2]string{f.name, f.space}] {
+			l.collect(f)
 		}
 	}
 	if !l.spaces[xmlSpace] {
-		l.gather(l.parse("the built-in xml.xsd", []byte(xmlSchema)))
+		l.collect(l.parse("the built-in xml.xsd", []byte(xmlSchema)))
 	}
 	l.redefine()
 	l.compile()
@@ -80,7 +86,7 @@ func newLoader(read func(name string) ([]byte, error)) *loader {
 		Schema: &Schema{
 			elements: map[xmlscan.QName]*Element{}, attributes: map[xmlscan.QName]*attribute{}, types: map[xmlscan.QName]*typeDef{},
 		},
-		read: read, gathered: map[[2]string]bool{}, spaces: map[string]bool{}, contents: map[string][sha256.Size]byte{},
+		read: read, collected: map[[2]string]bool{}, spaces: map[string]bool{}, contents: map[string][sha256.Size]byte{},
 		unread: map[string]string{}, definitions: map[symbol]*definition{}, typeNodes: map[*typeDef]node{},
 		constraints: map[xmlscan.QName]*constraint{}, keyrefs: map[*constraint]node{},
 	}
@@ -97,6 +103,7 @@ func newLoader(read func(name string) ([]byte, error)) *loader {
 	for _, b := range datatype.Builtins() {
 		builtin(b.Builtin, &typeDef{value: b.Type, base: l.types[qname(schemaSpace, b.Base)], method: byRestriction})
 	}
+	// The first few ids are the constants of DeclID. They get declarations that accept anything.
 	for range typedByItself + 1 {
 		l.addElement(&Element{typ: l.anyType, nillable: true}, node{})
 	}
@@ -109,20 +116,25 @@ func (l *loader) parse(name string, data []byte) *file {
 }
 
 func (l *loader) addType(t *typeDef) *typeDef {
-	t.id, l.typesByID = len(l.typesByID), append(l.typesByID, t)
+	t.id = len(l.typesByID)
+	l.typesByID = append(l.typesByID, t)
 	return t
 }
 
 func (l *loader) addElement(e *Element, n node) *Element {
-	e.id, e.schema, e.contents = DeclID(len(l.elementsByID)), l.Schema, sync.OnceValue(e.survey)
+	e.id = DeclID(len(l.elementsByID))
+	e.schema = l.Schema
+	e.contents = sync.OnceValue(e.findContents)
 	l.elementsByID = append(l.elementsByID, e)
 	l.declarations = append(l.declarations, n)
 	return e
 }
 
+// compile builds all collected definitions, then the types of the elements, and last the content models.
 func (l *loader) compile() {
 	for _, s := range l.order {
-		switch d := l.build(l.definitions[s]); s.kind {
+		d := l.build(l.definitions[s])
+		switch s.kind {
 		case "element":
 			l.elements[s.name] = d.element
 			if !d.element.abstract {
@@ -160,15 +172,16 @@ func (l *loader) build(d *definition) *definition {
 	if d.element != nil || d.typ != nil || d.attribute != nil || d.attributes != nil || d.group != nil {
 		return d
 	}
-	if d.busy {
+	if d.compiling {
 		d.node.fail("it is defined in terms of itself")
 	}
 	l.depth++
 	if l.depth > maxSchemaDepth {
 		d.node.fail("definitions depend on each other more than %d deep", maxSchemaDepth)
 	}
-	d.busy = true
-	switch n := d.node; d.kind {
+	d.compiling = true
+	n := d.node
+	switch d.kind {
 	case "element":
 		d.element = l.element(n, true)
 	case "type":
@@ -184,19 +197,21 @@ func (l *loader) build(d *definition) *definition {
 	return d
 }
 
-// lookup compiles and returns the definition that n refers to.
+// lookup compiles and returns the definition that n refers to. Inside xs:redefine, a definition's own name means the
+// one that it replaces.
 func (l *loader) lookup(n node, kind, reference string) *definition {
 	s := symbol{kind, n.reference(reference)}
 	if n.owner.redefines != nil && n.owner.symbol == s && n.tag != "element" {
 		return l.build(n.owner.redefines)
 	}
-	if d := l.definitions[s]; d != nil {
+	d := l.definitions[s]
+	if d != nil {
 		return l.build(d)
 	}
 	space := s.name.Space.Value()
 	local := s.name.Local.Value()
-	if space == schemaSpace && listed(laterTypes, local) {
-		n.refuseLater("the type xs:" + local)
+	if space == schemaSpace && listed(xsd11Types, local) {
+		n.refuseXSD11("the type xs:" + local)
 	}
 	note := l.unreadNote(s.name)
 	if note == "" {

@@ -15,6 +15,7 @@ type modelGroup struct {
 	children []*content.Particle
 }
 
+// element compiles an element declaration, apart from its type, which completeElement adds.
 func (l *loader) element(n node, global bool) *Element {
 	e := l.addElement(&Element{
 		Name:     n.declaredName(global || n.file.root.oneOf("elementFormDefault", "unqualified", "qualified") == 1),
@@ -25,7 +26,7 @@ func (l *loader) element(n node, global bool) *Element {
 	}, n)
 	if n.has("substitutionGroup") {
 		if len(strings.Fields(n.attr("substitutionGroup"))) > 1 {
-			n.refuseLater("a list of substitution groups")
+			n.refuseXSD11("a list of substitution groups")
 		}
 		e.head = l.lookup(n, "element", n.attr("substitutionGroup")).element
 	}
@@ -45,7 +46,8 @@ func (l *loader) completeElement(e *Element) {
 	if e.head != nil {
 		l.completeElement(e.head)
 	}
-	switch e.typ = l.typeOf(n, "type"); {
+	e.typ = l.typeOf(n, "type")
+	switch {
 	case e.typ == nil && e.head != nil:
 		e.typ = e.head.typ
 	case e.typ == nil:
@@ -61,6 +63,8 @@ func (l *loader) completeElement(e *Element) {
 	}
 }
 
+// linkSubstitutes tells each head of a substitution group, and each term that names one, which elements may stand in
+// for it.
 func (l *loader) linkSubstitutes() {
 	for _, e := range l.elementsByID {
 		for head := e.head; head != nil; head = head.head {
@@ -91,7 +95,7 @@ func (l *loader) particle(n node) *content.Particle {
 		n.fail("minOccurs is more than maxOccurs")
 	}
 	if p.Max > 1 && (n.tag == "all" || n.parent.tag == "all") {
-		n.refuseLater("a repeat in xs:all")
+		n.refuseXSD11("a repeat in xs:all")
 	}
 	switch n.tag {
 	case "any":
@@ -122,7 +126,8 @@ func (l *loader) modelGroup(n node) *modelGroup {
 	}
 	group := &modelGroup{kind: map[string]content.Kind{"sequence": content.Sequence, "choice": content.Choice, "all": content.All}[n.tag]}
 	for _, c := range n.children() {
-		if p := l.particle(c); p.Max > 0 {
+		p := l.particle(c)
+		if p.Max > 0 {
 			group.children = append(group.children, p)
 		}
 	}

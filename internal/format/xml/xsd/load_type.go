@@ -17,7 +17,7 @@ type attributeSet struct {
 	wildcard   *content.Wildcard
 }
 
-// typeOf returns the type that an attribute of n names or that n holds, or nil.
+// typeOf returns the type that n names in the attribute key, or defines inline, or nil.
 func (l *loader) typeOf(n node, key string) *typeDef {
 	inline, ok := n.child("simpleType", "complexType")
 	switch {
@@ -58,7 +58,8 @@ func (l *loader) simpleType(t *typeDef, n node) {
 		t.base = l.typeOf(n, "base")
 		t.value = l.restrict(n, n.needSimple(t.base))
 		if !slices.ContainsFunc(n.children(), func(c node) bool { return c.tag != "simpleType" }) {
-			t.members = t.base.members // with facets, a member in xsi:type would get round them
+			// A union keeps its members only without facets, since naming a member in xsi:type would bypass them.
+			t.members = t.base.members
 		}
 	case "list":
 		var err error
@@ -103,7 +104,9 @@ func (l *loader) restrict(n node, base *datatype.Type) *datatype.Type {
 func (l *loader) complexType(t *typeDef, n node) {
 	t.complex = true
 	t.base = l.anyType
-	t.abstract, t.mixed, t.block = n.flag("abstract"), n.flag("mixed"), n.blocked()&^bySubstitution
+	t.abstract = n.flag("abstract")
+	t.mixed = n.flag("mixed")
+	t.block = n.blocked() &^ bySubstitution
 	body := n
 	wrapper, derived := n.child("simpleContent", "complexContent")
 	if derived {
@@ -139,17 +142,20 @@ func (l *loader) simpleContent(t *typeDef, n node) {
 	t.value = l.restrict(n, t.value)
 }
 
+// complexContent sets the type's particle. An extension's particle follows that of its base.
 func (l *loader) complexContent(t *typeDef, n node) {
 	if !t.base.complex {
 		n.fail("its base %q is a simple type, which needs xs:simpleContent", n.attr("base"))
 	}
 	if c, ok := n.child("sequence", "choice", "all", "group"); ok {
 		p := l.particle(c)
-		if empty := p.Max == 0 || c.tag != "group" && len(c.elements) == 0 && (p.Kind != content.Choice || p.Min == 0); !empty {
+		empty := p.Max == 0 || c.tag != "group" && len(c.elements) == 0 && (p.Kind != content.Choice || p.Min == 0)
+		if !empty {
 			t.particle = p
 		}
 	}
-	switch inherited := t.base.particle; {
+	inherited := t.base.particle
+	switch {
 	case t.method != byExtension:
 	case t.particle == nil:
 		t.mixed = t.base.mixed || t.mixed && inherited == nil && t.base.value == nil
@@ -159,7 +165,7 @@ func (l *loader) complexContent(t *typeDef, n node) {
 		n.fail("elements cannot be added to the simple content of %q", n.attr("base"))
 	case inherited == nil || inherited == noChildren:
 	case inherited.Kind == content.All || t.particle.Kind == content.All:
-		n.refuseLater("extending an xs:all, or extending by one,")
+		n.refuseXSD11("extending an xs:all, or extending by one,")
 	default:
 		t.particle = &content.Particle{Kind: content.Sequence, Min: 1, Max: 1, Children: []*content.Particle{inherited, t.particle}}
 	}
@@ -168,6 +174,7 @@ func (l *loader) complexContent(t *typeDef, n node) {
 	}
 }
 
+// noChildren is the particle of a mixed type that allows text but no elements.
 var noChildren = &content.Particle{Kind: content.Sequence, Min: 1, Max: 1}
 
 func (t *typeDef) inheritAttributes(own *attributeSet) {
@@ -196,7 +203,8 @@ func (l *loader) attributeSet(n node) *attributeSet {
 	}
 	add := func(uses ...*attribute) {
 		for _, a := range uses {
-			if i := slices.IndexFunc(set.uses, func(b *attribute) bool { return b.name == a.name }); i < 0 {
+			i := slices.IndexFunc(set.uses, func(b *attribute) bool { return b.name == a.name })
+			if i < 0 {
 				set.uses = append(set.uses, a)
 			} else if set.uses[i] != a {
 				n.fail("it has the attribute %q twice", a.name.Local.Value())
@@ -210,7 +218,8 @@ func (l *loader) attributeSet(n node) *attributeSet {
 			add(group.uses...)
 			set.wildcard = set.wildcard.Intersect(group.wildcard)
 		case "attribute":
-			if a := l.attribute(c, false); c.attr("use") == "prohibited" {
+			a := l.attribute(c, false)
+			if c.attr("use") == "prohibited" {
 				set.prohibited = append(set.prohibited, a.name)
 			} else {
 				add(a)
@@ -227,11 +236,13 @@ func (l *loader) attribute(n node, global bool) *attribute {
 	} else {
 		a.name = n.declaredName(global || n.file.root.oneOf("attributeFormDefault", "unqualified", "qualified") == 1)
 		a.typ = l.anySimpleType().value
-		if t := l.typeOf(n, "type"); t != nil {
+		t := l.typeOf(n, "type")
+		if t != nil {
 			a.typ = n.needSimple(t)
 		}
 	}
-	if value := n.valueConstraint(); value != nil {
+	value := n.valueConstraint()
+	if value != nil {
 		n.checkValue(value, a.typ)
 		a.value = value
 	}

@@ -8,9 +8,11 @@ import (
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
+// maxEntityBytes bounds how much a schema file may grow when its entities are expanded.
 const maxEntityBytes = 16 << 20
 
-// markup is an element of a schema file as it is written. Text and annotations, most of a published schema, are not kept.
+// markup is an element of a schema file as it is written. Text and annotations, most of a published schema, are not
+// kept.
 type markup struct {
 	name     *xmlscan.Name
 	tag      string // the local name
@@ -43,7 +45,8 @@ func parseMarkup(data []byte) (root *markup, err error) {
 			open = open.parent
 			continue
 		case open != nil && s.Name.Local.Value() == "annotation":
-			_ = s.SkipElement() // Err has it too
+			// Any error is also returned by s.Err.
+			_ = s.SkipElement()
 			continue
 		}
 		m := &markup{name: s.Name, tag: s.Name.Local.Value(), line: s.Line(), parent: open, bindings: append([]xmlscan.Binding(nil), s.Bindings...)}

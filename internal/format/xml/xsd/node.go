@@ -9,16 +9,17 @@ import (
 	"example.com/tranche/internal/format/xml/xsd/datatype"
 )
 
-// node is an element of a schema file.
+// node is an element of a schema file, with what an error message needs to say where it is.
 type node struct {
 	*markup
 	file  *file
 	owner *definition // the top-level definition that it is in
 }
 
-// loadError ends loading from any depth. Load turns it into its result.
+// loadError is the value of the panic with which loading ends, from any depth. LoadAll turns it into its error.
 type loadError struct{ error }
 
+// fail ends loading with an error about the node. It does not return.
 func (n node) fail(format string, args ...any) {
 	where := n.String()
 	if n.owner != nil && n.owner.node.markup != n.markup {
@@ -143,7 +144,7 @@ func (n node) declaredName(qualified bool) xmlscan.QName {
 	return qname("", local)
 }
 
-// blocked reads block, or else the file's blockDefault.
+// blocked returns the derivations that the attribute block forbids, or else the file's blockDefault.
 func (n node) blocked() (set derivation) {
 	words := n.file.root.attr("blockDefault")
 	if n.has("block") {

@@ -11,24 +11,31 @@ import (
 	"example.com/tranche/internal/format/xml/xsd/content"
 )
 
-// recovery is what an element remembers once one of its children is wrong, so that one slip stays one problem.
+// recovery is what an element remembers once one of its children is wrong. It lets the validator find its way back into
+// the content model, so that one mistake is reported as one problem, and not again for each later child.
 type recovery struct {
-	Meant     []string `json:"meant,omitempty"`     // what undefined children were probably meant to be
-	Misplaced []string `json:"misplaced,omitempty"` // reported as unexpected, so not also as missing
-	Fallback  []int    `json:"fallback,omitempty"`  // another place in the model, tried if the next child does not fit
+	// Meant has the names that undefined children were probably meant to have.
+	Meant []string `json:"meant,omitempty"`
+	// Misplaced has the children that were reported as unexpected, and so must not be reported as missing too.
+	Misplaced []string `json:"misplaced,omitempty"`
+	// Fallback is a saved cursor, which is tried if the next child does not fit.
+	Fallback []int `json:"fallback,omitempty"`
 
-	// If the next child fits Fallback, the last one came too early, and Early replaces the problems From to To.
+	// When a child skips required ones, those are reported as missing, in the problems From to To. If the next child
+	// fits Fallback instead, the child Name merely came too early, and Early replaces those problems.
 	Early *problem.Problem `json:"early,omitempty"`
 	Name  string           `json:"name,omitempty"`
 	From  int              `json:"from,omitempty"`
 	To    int              `json:"to,omitempty"`
 }
 
-// placeSlowly takes a child that needs counting, a wildcard or a substitution, or that is wrong or follows a wrong one.
-func (v *Validator) placeSlowly(s *xmlscan.Scanner, f *frame) *Element {
+// matchChildSlowly is the slow path of matchChild. It is for a child that needs counting, a wildcard or a substitution,
+// and for one that is wrong or follows a wrong one.
+func (v *Validator) matchChildSlowly(s *xmlscan.Scanner, f *frame) *Element {
 	name := s.Name.QName
 	term := f.cursor.Step(name)
-	if r := f.recovery; r != nil && r.Fallback != nil {
+	r := f.recovery
+	if r != nil && r.Fallback != nil {
 		if term == nil {
 			term = v.fallBack(f, name)
 		}
@@ -42,7 +49,7 @@ func (v *Validator) placeSlowly(s *xmlscan.Scanner, f *frame) *Element {
 	} else {
 		f.count(name)
 	}
-	if f.cursor.Overloaded() {
+	if f.cursor.TooManyReadings() {
 		v.report(s, Limit, v.path(), "the schema's nested repeats count the children of %s in more than %d ways", f.name.Raw, content.MaxReadings)
 		v.ignored = stopped
 	}
@@ -52,6 +59,7 @@ func (v *Validator) placeSlowly(s *xmlscan.Scanner, f *frame) *Element {
 	return v.declaration(term, name)
 }
 
+// fallBack tries a child at the recovery's Fallback. If it does not fit there either, the cursor stays where it was.
 func (v *Validator) fallBack(f *frame, name xmlscan.QName) *content.Term {
 	r := f.recovery
 	here := f.cursor.Save()
@@ -87,16 +95,24 @@ func (v *Validator) recover(s *xmlscan.Scanner, f *frame) *content.Term {
 	}
 	unexpected.Message += expectation(f, expected)
 
+	// Either children are missing before this one, or this one is out of place. The likelier is reported, and the other
+	// is kept as the fallback.
 	before := f.cursor.Save()
 	from := len(v.problems)
-	gaps, leapt := f.cursor.Leap(name, r.Meant)
-	if leapt && (!again || len(gaps) == 1) {
+	gaps, skipped := f.cursor.SkipAhead(name, r.Meant)
+	if skipped && (!again || len(gaps) == 1) {
 		v.reportGaps(s, f, gaps, "before "+s.Name.Raw)
-		r.Fallback, r.Early, r.Name, r.From, r.To = before, &unexpected, name.Local.Value(), from, len(v.problems)
+		r.Fallback = before
+		r.Early = &unexpected
+		r.Name = name.Local.Value()
+		r.From = from
+		r.To = len(v.problems)
 	} else {
 		f.cursor.Load(before)
 		v.reportLate(unexpected)
-		r.Fallback, r.Early, r.Misplaced = after, nil, append(r.Misplaced, name.Local.Value())
+		r.Fallback = after
+		r.Early = nil
+		r.Misplaced = append(r.Misplaced, name.Local.Value())
 	}
 	f.count(name)
 	return term
@@ -104,7 +120,8 @@ func (v *Validator) recover(s *xmlscan.Scanner, f *frame) *content.Term {
 
 // reportLate reports a child that is out of place, instead of any report that it is missing.
 func (v *Validator) reportLate(p problem.Problem) {
-	if i := slices.IndexFunc(v.problems, func(q problem.Problem) bool { return q.Code == Missing && q.Path == p.Path }); i >= 0 {
+	i := slices.IndexFunc(v.problems, func(q problem.Problem) bool { return q.Code == Missing && q.Path == p.Path })
+	if i >= 0 {
 		v.problems[i] = p
 	} else {
 		v.add(p)
@@ -122,18 +139,19 @@ func (v *Validator) reportUndefined(s *xmlscan.Scanner, f *frame, expected []*co
 	f.recovery.Meant = append(f.recovery.Meant, g.meant)
 }
 
-// maxGuesses bounds the slips that a validator remembers. A sender tends to make the same one in every transaction.
+// maxGuesses bounds the cache of guesses. A sender tends to misspell the same name in every transaction.
 const maxGuesses = 256
 
-type slip struct {
+type undefinedChild struct {
 	parent *typeDef
 	name   xmlscan.QName
 }
 
+// guess is the name that an undefined child was probably meant to have, and the hint that says so.
 type guess struct{ meant, hint string }
 
 func (v *Validator) guess(parent *typeDef, name xmlscan.QName) guess {
-	g, made := v.guesses[slip{parent, name}]
+	g, made := v.guesses[undefinedChild{parent, name}]
 	if made {
 		return g
 	}
@@ -142,13 +160,14 @@ func (v *Validator) guess(parent *typeDef, name xmlscan.QName) guess {
 		known = append(known, child.Name)
 	}
 	if v.guesses == nil || len(v.guesses) == maxGuesses {
-		v.guesses = map[slip]guess{}
+		v.guesses = map[undefinedChild]guess{}
 	}
 	g = guess{suggest.Closest(name.Local.Value(), localNames(known)), hint(name, known)}
-	v.guesses[slip{parent, name}] = g
+	v.guesses[undefinedChild{parent, name}] = g
 	return g
 }
 
+// expectation returns the end of a message, which says what could have come.
 func expectation(f *frame, expected []*content.Term) string {
 	if len(expected) == 0 {
 		return "; expected the end of " + f.name.Raw
@@ -172,7 +191,7 @@ func either(terms []*content.Term) string {
 	return strings.Join(names, " or ")
 }
 
-func (v *Validator) reportLacking(s *xmlscan.Scanner, f *frame) {
+func (v *Validator) reportMissingAtEnd(s *xmlscan.Scanner, f *frame) {
 	var meant []string
 	if f.recovery != nil {
 		meant = f.recovery.Meant
@@ -193,7 +212,8 @@ func (v *Validator) reportGaps(s *xmlscan.Scanner, f *frame, gaps []content.Gap,
 		if gap.Term.Wildcard == nil {
 			path = v.childPath(gap.Term.Name, 1)
 		}
-		if what := either(append([]*content.Term{gap.Term}, gap.Others...)); gap.Least > 1 {
+		what := either(append([]*content.Term{gap.Term}, gap.Others...))
+		if gap.Least > 1 {
 			v.report(s, Missing, path, "%s must occur at least %d times %s", what, gap.Least, where)
 		} else {
 			v.report(s, Missing, path, "%s is missing %s", what, where)

@@ -26,7 +26,8 @@ const (
 
 const (
 	excerptLength = 40
-	maxOtherNames = 1000 // names that a model does not list, numbered in one parent
+	// maxOtherNames bounds how many names that its model lacks are counted in one element, for the positions in paths.
+	maxOtherNames = 1000
 )
 
 func (v *Validator) report(s *xmlscan.Scanner, code, path, format string, args ...any) {
@@ -82,7 +83,8 @@ func excerpt(text []byte) string {
 
 // hint ends a message about a name that is not among the known ones.
 func hint(name xmlscan.QName, known []xmlscan.QName) string {
-	if i := slices.IndexFunc(known, func(k xmlscan.QName) bool { return k.Local == name.Local }); i >= 0 {
+	i := slices.IndexFunc(known, func(k xmlscan.QName) bool { return k.Local == name.Local })
+	if i >= 0 {
 		return fmt.Sprintf("; it is in %s, and the schema has it in %s", describeSpace(name.Space), describeSpace(known[i].Space))
 	}
 	return suggest.Hint(name.Local.Value(), localNames(known))
@@ -96,7 +98,7 @@ func localNames(names []xmlscan.QName) []string {
 	return locals
 }
 
-// path leads to the open element.
+// path returns the path of the open element, for a problem.
 func (v *Validator) path() string {
 	var b strings.Builder
 	for i := 1; i < v.depth; i++ {
@@ -108,12 +110,12 @@ func (v *Validator) path() string {
 	return b.String()
 }
 
-// childPath leads to the latest child of that name or, with ahead 1, to the one that would come next.
+// childPath returns the path of the latest child with a name. If ahead is 1, it is that of the next such child.
 func (v *Validator) childPath(name xmlscan.QName, ahead int64) string {
 	return strings.TrimSuffix(v.path(), "/") + v.top.step(name, ahead)
 }
 
-// attributePath leads to an attribute of the open element or, given nil, to the element.
+// attributePath returns the path of an attribute of the open element, or of the element itself if name is nil.
 func (v *Validator) attributePath(name *xmlscan.Name) string {
 	if name == nil {
 		return v.path()
@@ -121,8 +123,10 @@ func (v *Validator) attributePath(name *xmlscan.Name) string {
 	return strings.TrimSuffix(v.path(), "/") + "/@" + name.Local.Value()
 }
 
+// step returns the last step of childPath, such as /Line[3].
 func (f *frame) step(name xmlscan.QName, ahead int64) string {
-	if n := f.counted(name) + ahead; n > 1 {
+	n := f.counted(name) + ahead
+	if n > 1 {
 		return fmt.Sprintf("/%s[%d]", name.Local.Value(), n)
 	}
 	return "/" + name.Local.Value()
@@ -152,10 +156,12 @@ func (f *frame) count(name xmlscan.QName) {
 }
 
 func (f *frame) counted(name xmlscan.QName) int64 {
-	if slot, ok := f.slot(name); ok && f.seen[slot].serial == f.serial {
+	slot, ok := f.slot(name)
+	if ok && f.seen[slot].serial == f.serial {
 		return f.seen[slot].n
 	}
-	if i := f.other(name); i >= 0 {
+	i := f.other(name)
+	if i >= 0 {
 		return f.others[i].n
 	}
 	return 0

@@ -1,7 +1,17 @@
 // Package xsd validates XML against an XSD 1.0 schema, as a stream of scanner events.
 //
-// It reports every problem and carries on, can begin at any element declaration, and does not allocate for valid content.
-// A construct that it does not support is refused when the schema is loaded, and nothing is fetched.
+// It reports every problem and carries on, can begin at any element declaration, and does not allocate for valid
+// content. A construct that it does not support is refused when the schema is loaded, and nothing is fetched from the
+// network.
+//
+// [Load] compiles schema files into a [Schema]. It parses them (markup.go, node.go), checks their grammar (grammar.go),
+// follows their imports (files.go) and builds the declarations (load*.go). A [Validator] then takes a document's start
+// and end tags (validator.go). It checks the order of children with package content, values with package datatype, the
+// number of required attributes in attributes.go, and keys and IDs in identity.go. After a wrong child, recover.go
+// finds the way back into the model.
+//
+// The names here are those of the XSD specification: a particle is something with minOccurs and maxOccurs, a term is an
+// element or a wildcard, and a facet is one restriction of a simple type.
 package xsd
 
 import (
@@ -24,7 +34,7 @@ type Schema struct {
 	attributes map[xmlscan.QName]*attribute
 	types      map[xmlscan.QName]*typeDef
 
-	// Components are numbered by their place in these, which is the same whenever the same files are loaded.
+	// The index of a component in these lists is its id. Loading the same files always gives the same ids.
 	elementsByID    []*Element
 	typesByID       []*typeDef
 	constraintsByID []*constraint
@@ -40,8 +50,10 @@ const (
 	Document DeclID = iota
 	// Unvalidated is an element that the schema does not look into, or that has been reported as undefined.
 	Unvalidated
-	undeclared    // let in by a lax wildcard
-	typedByItself // let in by a strict wildcard, so it needs xsi:type
+	// undeclared is an element that a lax wildcard allows, and that has no global declaration.
+	undeclared
+	// typedByItself is an element that a strict wildcard allows, and that has no global declaration. It needs xsi:type.
+	typedByItself
 )
 
 // Element is an element declaration.
@@ -52,16 +64,20 @@ type Element struct {
 	typ                *typeDef
 	value              *valueConstraint
 	nillable, abstract bool
-	plain              bool // a start tag without attributes needs no check
-	block              derivation
-	constraints        []*constraint
-	head               *Element
-	substitutes        map[xmlscan.QName]int32
-	schema             *Schema
-	contents           func() contents
+	// plain means that a start tag without attributes needs no check.
+	plain       bool
+	block       derivation
+	constraints []*constraint
+	// head is the element that this one can substitute for, and substitutes has the ids of those that can substitute
+	// for it.
+	head        *Element
+	substitutes map[xmlscan.QName]int32
+	schema      *Schema
+	// contents caches the result of findContents.
+	contents func() contents
 }
 
-// derivation is a set of the ways in which one thing can stand for another.
+// derivation is a set of the ways in which one type or element can stand in for another.
 type derivation uint8
 
 const (
@@ -70,7 +86,8 @@ const (
 	bySubstitution
 )
 
-// typeDef is a simple or complex type. It has a value or a model, or neither if it is empty.
+// typeDef is a simple or complex type. It has a value if its content is text, a model if its content is elements, and
+// neither if it is empty.
 type typeDef struct {
 	value        *datatype.Type
 	model        *content.Model
@@ -82,8 +99,9 @@ type typeDef struct {
 	attributes   []*attribute
 	anyAttribute *content.Wildcard
 
-	id       int
-	base     *typeDef
+	id   int
+	base *typeDef
+	// method is how the type derives from base.
 	method   derivation
 	block    derivation
 	members  []*typeDef // of a union

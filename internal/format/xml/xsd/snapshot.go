@@ -13,6 +13,7 @@ import (
 
 const snapshotVersion = 1
 
+// snapshot is a validator's state. It is stored in the checkpoints of an index, so its JSON names must stay.
 type snapshot struct {
 	Version   int               `json:"version"`
 	Schema    [3]int            `json:"schema"`
@@ -45,11 +46,13 @@ type savedTally struct {
 
 func saveName(name xmlscan.QName) savedName { return savedName{name.Space.Value(), name.Local.Value()} }
 
+// shape counts the schema's components, as a cheap check that a snapshot belongs to it.
 func (s *Schema) shape() [3]int {
 	return [3]int{len(s.elementsByID), len(s.typesByID), len(s.constraintsByID)}
 }
 
-// Snapshot returns the validator's state between two events as JSON. It can quote the document, so it belongs in the store.
+// Snapshot returns the validator's state between two events as JSON. It can quote the document, so it belongs in the
+// store.
 func (v *Validator) Snapshot() (json.RawMessage, error) {
 	saved := snapshot{
 		Version: snapshotVersion, Schema: v.schema.shape(), Begin: v.begin, Ignored: v.ignored,
@@ -69,7 +72,8 @@ func (f *frame) save() savedFrame {
 	if f.typ.model != nil {
 		saved.Cursor = f.cursor.Save()
 		for name := range f.typ.model.Slots {
-			if n := f.counted(name); n > 0 {
+			n := f.counted(name)
+			if n > 0 {
 				saved.Children = append(saved.Children, savedTally{saveName(name), n})
 			}
 		}

@@ -10,27 +10,30 @@ import (
 	"example.com/tranche/internal/format/xml/xsd/datatype"
 )
 
-// stopped is a depth of ignored elements that no end tags get out of.
+// stopped is a value of Validator.ignored that is so large that no end tags bring it back to zero. It ends validation.
 const stopped = math.MaxInt32 / 2
 
-// Validator checks one element and all that it holds. It belongs to one goroutine, and Reset readies it for the next element.
+// Validator checks one element and all that it holds. It belongs to one goroutine, and Reset readies it for the next
+// element.
 type Validator struct {
-	schema  *Schema
-	begin   DeclID
-	frames  []frame // reused, so only the first depth are open
-	top     *frame
-	depth   int
-	ignored int // open elements that are not looked into
-	serial  uint64
-	// insists is set while an element is placed that must be validated, even where a wildcard says to skip it.
-	insists bool
+	schema *Schema
+	begin  DeclID
+	frames []frame // reused, so only the first depth are open
+	top    *frame
+	depth  int
+	// ignored counts the open elements that are not being validated.
+	ignored int
+	// serial numbers the elements that have a content model.
+	serial uint64
+	// mustValidate is set while matching an element that must be validated even if a wildcard says to skip it.
+	mustValidate bool
 
 	problems  []problem.Problem
 	unchecked []string
 	identity  identity
 	values    datatype.Context
 	key       []byte
-	guesses   map[slip]guess
+	guesses   map[undefinedChild]guess
 }
 
 // frame is an open element.
@@ -39,12 +42,15 @@ type frame struct {
 	decl   *Element
 	typ    *typeDef
 	cursor content.Cursor // only if typ has a model
-	serial uint64         // tells this element's tallies from those of earlier ones in the same frame
-	seen   []tally        // children so far, by the model's slots
-	others []otherTally   // and those without a slot
+	// seen counts the children so far, by the model's slots, and others counts those without a slot. The counts give
+	// the positions in paths. Frames are reused without clearing seen, so a tally counts only if it has this serial.
+	serial uint64
+	seen   []tally
+	others []otherTally
 
-	nilled    bool
-	textFault bool // its text needs no further report
+	nilled bool
+	// textFault means that a problem with the element's text has been reported, and one is enough.
+	textFault bool
 	recovery  *recovery
 }
 
@@ -61,7 +67,7 @@ type otherTally struct {
 // NewValidator returns a validator that begins at the root of a document.
 func NewValidator(schema *Schema) *Validator { return &Validator{schema: schema} }
 
-// Reset forgets everything, and takes the next element to start as one of the given declaration.
+// Reset forgets everything. The next element that starts is validated against the declaration with this id.
 func (v *Validator) Reset(id DeclID) {
 	v.begin = id
 	v.top = nil
@@ -88,14 +94,14 @@ func (v *Validator) Start(s *xmlscan.Scanner) {
 		v.ignored++
 		return
 	}
-	decl := v.place(s)
+	decl := v.matchChild(s)
 	if decl == nil {
 		v.ignored++
 		return
 	}
 	f := v.push(s.Name, decl)
 	if len(s.Attrs) > 0 || !decl.plain {
-		if !v.qualify(s, f) {
+		if !v.checkStartTag(s, f) {
 			v.pop()
 			v.ignored++
 			return
@@ -109,8 +115,9 @@ func (v *Validator) Start(s *xmlscan.Scanner) {
 	}
 }
 
-// Skip takes the start tag that s is at in place of the whole element, so neither its content nor its end tag is to be passed on.
-// It checks that the element may stand here, and returns the id with which another validator can check the rest.
+// Skip stands in for Start, the element's content and End, none of which the caller may then pass on. It checks only
+// that the element whose start tag s is at may stand here. It returns the id with which another validator can check the
+// element itself. This is how transactions are validated apart from what surrounds them.
 func (v *Validator) Skip(s *xmlscan.Scanner) DeclID {
 	if v.ignored > 0 {
 		return Unvalidated
@@ -118,7 +125,7 @@ func (v *Validator) Skip(s *xmlscan.Scanner) DeclID {
 	if v.depth == 0 {
 		return v.begin
 	}
-	decl := v.place(s)
+	decl := v.matchChild(s)
 	if decl == nil {
 		return Unvalidated
 	}
@@ -129,17 +136,17 @@ func (v *Validator) Skip(s *xmlscan.Scanner) DeclID {
 // StartGroup is Start for an element that holds transactions. Where a wildcard would skip it, it is validated if it has
 // a global declaration, so that the transactions in it are.
 func (v *Validator) StartGroup(s *xmlscan.Scanner) {
-	v.insists = true
+	v.mustValidate = true
 	v.Start(s)
-	v.insists = false
+	v.mustValidate = false
 }
 
 // SkipTransaction is Skip for a transaction, which is validated whatever a wildcard says. If no declaration covers it,
 // the validator that begins with the returned id reports that.
 func (v *Validator) SkipTransaction(s *xmlscan.Scanner) DeclID {
-	v.insists = true
+	v.mustValidate = true
 	id := v.Skip(s)
-	v.insists = false
+	v.mustValidate = false
 	return id
 }
 
@@ -150,9 +157,10 @@ func (v *Validator) End(s *xmlscan.Scanner) {
 		return
 	}
 	f := v.top
-	switch t := f.typ; {
+	t := f.typ
+	switch {
 	case f.nilled || f.decl.value != nil:
-		v.endSpecial(s, f)
+		v.endNilOrDefaulted(s, f)
 	case t.value != nil:
 		if !t.value.Free && !f.textFault {
 			v.checkText(s, t.value, s.Text, nil)
@@ -194,23 +202,26 @@ func (v *Validator) openContent(f *frame) {
 	v.serial++
 	f.serial = v.serial
 	f.cursor.Reset(f.typ.model)
-	if n := len(f.typ.model.Slots); n > len(f.seen) {
+	n := len(f.typ.model.Slots)
+	if n > len(f.seen) {
 		f.seen = make([]tally, n)
 	}
 }
 
 func (f *frame) countSlot(slot int32) {
-	if t := &f.seen[slot]; t.serial == f.serial {
+	t := &f.seen[slot]
+	if t.serial == f.serial {
 		t.n++
 	} else {
 		*t = tally{f.serial, 1}
 	}
 }
 
-// place moves the open element's content past a start tag, and returns its declaration or nil.
-func (v *Validator) place(s *xmlscan.Scanner) *Element {
+// matchChild advances the open element's content model past the start tag that s is at. It returns the declaration to
+// validate the new element against, or nil if it is not to be validated.
+func (v *Validator) matchChild(s *xmlscan.Scanner) *Element {
 	if v.depth == 0 {
-		return v.first(s)
+		return v.matchFirst(s)
 	}
 	f := v.top
 	if f.typ.model == nil || f.nilled {
@@ -221,15 +232,17 @@ func (v *Validator) place(s *xmlscan.Scanner) *Element {
 		v.refuseText(s, f)
 	}
 	if f.recovery == nil {
-		if edge := f.cursor.Direct(s.Name.QName); edge != nil {
+		edge := f.cursor.Direct(s.Name.QName)
+		if edge != nil {
 			f.countSlot(edge.Slot)
 			return v.schema.elementsByID[edge.Element]
 		}
 	}
-	return v.placeSlowly(s, f)
+	return v.matchChildSlowly(s, f)
 }
 
-func (v *Validator) first(s *xmlscan.Scanner) *Element {
+// matchFirst is matchChild for the element at which validation begins.
+func (v *Validator) matchFirst(s *xmlscan.Scanner) *Element {
 	if v.begin == undeclared && instanceAttribute(s, typeName) == nil {
 		v.report(s, Undefined, "/", "%s cannot be validated: a wildcard lets it in, but no schema declares it in %s; add its schema to read.schema, which takes a list",
 			s.Name.Raw, describeSpace(s.Name.Space))
@@ -238,7 +251,8 @@ func (v *Validator) first(s *xmlscan.Scanner) *Element {
 	if v.begin != Document {
 		return v.schema.elementsByID[v.begin]
 	}
-	if decl := v.schema.elements[s.Name.QName]; decl != nil {
+	decl := v.schema.elements[s.Name.QName]
+	if decl != nil {
 		return decl
 	}
 	var names []xmlscan.QName
@@ -257,7 +271,7 @@ func (v *Validator) declaration(term *content.Term, name xmlscan.QName) *Element
 		if name != term.Name {
 			id = DeclID(term.Substitutes[name])
 		}
-	case term.Wildcard.Process == content.Skip && !v.insists:
+	case term.Wildcard.Process == content.Skip && !v.mustValidate:
 		return nil
 	case v.schema.elements[name] != nil:
 		return v.schema.elements[name]
@@ -274,12 +288,12 @@ func (v *Validator) endChildren(s *xmlscan.Scanner, f *frame) {
 		v.refuseText(s, f)
 	}
 	if f.typ.model != nil && !f.cursor.Done() {
-		v.reportLacking(s, f)
+		v.reportMissingAtEnd(s, f)
 	}
 }
 
-// endSpecial ends an element that is nil or has a default or fixed value.
-func (v *Validator) endSpecial(s *xmlscan.Scanner, f *frame) {
+// endNilOrDefaulted ends an element that is nil or has a default or fixed value.
+func (v *Validator) endNilOrDefaulted(s *xmlscan.Scanner, f *frame) {
 	value := f.decl.value
 	switch {
 	case f.nilled:

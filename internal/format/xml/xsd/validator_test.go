@@ -83,15 +83,15 @@ func expect(t *testing.T, body string, cases map[string]string) {
 // expectOrder is expect for empty children, written as words.
 func expectOrder(t *testing.T, model string, cases map[string]string) {
 	t.Helper()
-	spelt := map[string]string{}
+	nameFor := map[string]string{}
 	for words, want := range cases {
 		inside := ""
 		for word := range strings.FieldsSeq(words) {
 			inside += "<" + word + "/>"
 		}
-		spelt[inside] = want
+		nameFor[inside] = want
 	}
-	expect(t, rootOf(model), spelt)
+	expect(t, rootOf(model), nameFor)
 }
 
 func TestOneSlipIsOneProblem(t *testing.T) {

@@ -6,13 +6,15 @@ import (
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
-// MaxReadings bounds the ways of counting the same children that are followed at once.
+// MaxReadings is the most readings that a cursor follows at once.
 const MaxReadings = 256
 
-// Cursor is a place in a model.
+// Cursor is a position in a model.
 //
-// Nested repeats such as (a{1,2}){2} can count the same children in several ways. Each such reading is a state's id
-// followed by the counters. Nearly always there is one, and then its state is in at.
+// With nested repeats such as (a{1,2}){2}, the same children can be counted in several ways, and only later children
+// show which is right. Each way is called a reading, and the cursor follows all of them. A reading is the id of a state
+// followed by Model.width counters, and readings holds them end to end. Nearly always there is just one, and at is then
+// its state.
 type Cursor struct {
 	at       *state
 	readings []int // may be empty while at is set and every counter is zero
@@ -20,8 +22,9 @@ type Cursor struct {
 	model    *Model
 }
 
-// elsewhere has no edges and is not final, which keeps the quick paths away from a cursor with several readings.
-var elsewhere = &state{}
+// severalStates is a cursor's at while it has several readings. It has no edges and is not final, so the fast paths in
+// Direct and Done never apply.
+var severalStates = &state{}
 
 // Reset moves to the start of a model.
 func (c *Cursor) Reset(m *Model) {
@@ -30,11 +33,13 @@ func (c *Cursor) Reset(m *Model) {
 	c.readings = c.readings[:0]
 }
 
-// Direct takes a child that needs no counting, and otherwise returns nil and leaves it to Step.
+// Direct is the fast path. It moves past a child whose name alone decides the edge, and returns that edge. Otherwise it
+// returns nil, and the caller must use Step.
 func (c *Cursor) Direct(name xmlscan.QName) *Edge {
 	edges := c.at.edges
 	for i := range edges {
-		if e := &edges[i]; e.direct == name {
+		e := &edges[i]
+		if e.direct == name {
 			c.at = e.to
 			return e
 		}
@@ -42,12 +47,12 @@ func (c *Cursor) Direct(name xmlscan.QName) *Edge {
 	return nil
 }
 
-// current returns the readings, written out in full.
+// current returns the readings, brought up to date with any moves that Direct has made.
 func (c *Cursor) current() []int {
 	if len(c.readings) == 0 {
 		c.readings = append(c.readings, make([]int, c.model.width+1)...)
 	}
-	if c.at != elsewhere {
+	if c.at != severalStates {
 		c.readings[0] = c.at.id
 	}
 	return c.readings
@@ -56,13 +61,14 @@ func (c *Cursor) current() []int {
 func (c *Cursor) moveTo(readings []int) {
 	c.spare = c.readings
 	c.readings = readings
-	c.at = elsewhere
+	c.at = severalStates
 	if len(readings) == c.model.width+1 {
 		c.at = c.model.states[readings[0]]
 	}
 }
 
-// Step takes a child and returns the term that it matches. If it may not come here, Step returns nil and stays.
+// Step moves past a child, and returns the term that it matches. If the child may not come here, Step returns nil and
+// does not move.
 func (c *Cursor) Step(name xmlscan.QName) *Term {
 	var matched *Term
 	m := c.model
@@ -70,7 +76,8 @@ func (c *Cursor) Step(name xmlscan.QName) *Term {
 	for reading := range slices.Chunk(c.current(), m.width+1) {
 		from := m.states[reading[0]]
 		for i := range from.edges {
-			if e := &from.edges[i]; e.to.term.matches(name) && m.allows(reading, e) {
+			e := &from.edges[i]
+			if e.to.term.matches(name) && m.allows(reading, e) {
 				next = m.prune(m.follow(next, reading, e))
 				if matched == nil || matched.Wildcard != nil {
 					matched = e.to.term
@@ -84,23 +91,25 @@ func (c *Cursor) Step(name xmlscan.QName) *Term {
 	return matched
 }
 
-// Overloaded says that readings had to be left out, so the cursor's later answers may be wrong.
-func (c *Cursor) Overloaded() bool { return len(c.readings) > MaxReadings*(c.model.width+1) }
+// TooManyReadings reports whether readings had to be left out, so that the cursor's later answers may be wrong.
+func (c *Cursor) TooManyReadings() bool { return len(c.readings) > MaxReadings*(c.model.width+1) }
 
 // Done says whether the children may end here.
 func (c *Cursor) Done() bool { return c.at.final && len(c.at.counters) == 0 || c.doneCounting() }
 
 func (c *Cursor) doneCounting() bool {
 	for reading := range slices.Chunk(c.current(), c.model.width+1) {
-		if s := c.model.states[reading[0]]; c.model.all && c.model.unmarked(reading) == nil || s.final && s.short(reading, 0) == nil {
+		s := c.model.states[reading[0]]
+		if c.model.all && c.model.missingFromAll(reading) == nil || s.final && s.belowMinimum(reading, 0) == nil {
 			return true
 		}
 	}
 	return false
 }
 
-// short returns a counter, from the given depth in, whose particle has not yet occurred often enough.
-func (s *state) short(reading []int, depth int) *counter {
+// belowMinimum returns a counter whose particle has not yet occurred often enough, or nil. It passes over the outermost
+// depth counters.
+func (s *state) belowMinimum(reading []int, depth int) *counter {
 	for i := depth; i < len(s.counters); i++ {
 		if reading[1+i]+1 < s.counters[i].min {
 			return &s.counters[i]
@@ -109,8 +118,8 @@ func (s *state) short(reading []int, depth int) *counter {
 	return nil
 }
 
-// unmarked returns the required members of an all group that have not occurred.
-func (m *Model) unmarked(reading []int) (lacking []*state) {
+// missingFromAll returns the required members of an all group that have not occurred.
+func (m *Model) missingFromAll(reading []int) (lacking []*state) {
 	for _, s := range m.states[1:] {
 		if s.required && reading[s.id] == 0 {
 			lacking = append(lacking, s)
@@ -119,10 +128,12 @@ func (m *Model) unmarked(reading []int) (lacking []*state) {
 	return lacking
 }
 
+// allows reports whether the counters of a reading let it take an edge.
 func (m *Model) allows(reading []int, e *Edge) bool {
-	return !m.exhausted(reading, e) && m.states[reading[0]].short(reading, int(e.keep)) == nil
+	return !m.exhausted(reading, e) && m.states[reading[0]].belowMinimum(reading, int(e.keep)) == nil
 }
 
+// exhausted reports whether taking an edge would pass a maximum.
 func (m *Model) exhausted(reading []int, e *Edge) bool {
 	if m.all {
 		return reading[e.to.id] > 0
@@ -142,14 +153,16 @@ func (m *Model) follow(readings, reading []int, e *Edge) []int {
 	clear(next[1+e.keep:])
 	if e.again {
 		// With no maximum, all counts past the minimum are alike.
-		if k := e.to.counters[e.keep-1]; k.max != Unbounded || next[e.keep]+1 < k.min {
+		k := e.to.counters[e.keep-1]
+		if k.max != Unbounded || next[e.keep]+1 < k.min {
 			next[e.keep]++
 		}
 	}
 	return readings
 }
 
-// prune settles the last reading against the others, keeping none that another makes needless.
+// prune is called after a reading has been appended. It drops that reading if another covers it, and otherwise drops
+// those that it covers.
 func (m *Model) prune(readings []int) []int {
 	size := m.width + 1
 	last := len(readings) - size
@@ -186,10 +199,10 @@ func (m *Model) covers(a, b []int) bool {
 	return true
 }
 
-// Save returns the place as plain numbers.
+// Save returns the position as plain numbers.
 func (c *Cursor) Save() []int { return slices.Clone(c.current()) }
 
-// Load moves to a place that Save gave for the same model, and says whether it is one.
+// Load moves to a position that Save returned for the same model. It reports false if saved cannot be one.
 func (c *Cursor) Load(saved []int) bool {
 	size := c.model.width + 1
 	for i := 0; i < len(saved); i += size {

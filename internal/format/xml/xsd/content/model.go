@@ -14,10 +14,11 @@ type Model struct {
 
 	states []*state // the start, then one for each leaf
 	width  int      // counters that can be in use at once
-	all    bool     // the counters are one mark for each leaf
+	// all means that the model is an xs:all. Its counters are then one flag for each leaf, set once that has occurred.
+	all bool
 }
 
-// state is the place just after a leaf.
+// state is the position just after a leaf has matched. It is final if the children may end there.
 type state struct {
 	id       int
 	edges    []Edge
@@ -28,27 +29,32 @@ type state struct {
 	counters []counter // of the counted particles around the leaf, outermost first
 }
 
-// counter holds the number of times that a particle has begun again.
+// counter describes the count of a particle that has a minimum or maximum above one. The count itself is in a reading,
+// and is the number of times that the particle has begun again. first is the particle's first state.
 type counter struct {
 	min, max int
 	first    *state
 }
 
-// Edge leads to the next child.
+// Edge leads from a state to that of the next child. Element and Slot are those of that child's term.
 type Edge struct {
-	direct  xmlscan.QName // set where the name alone decides, with no counting
+	// direct is the child's name if that alone decides that this edge is taken, with no counting.
+	direct  xmlscan.QName
 	to      *state
 	Element int32
 	Slot    int32
-	keep    int32 // counters that stay in use
-	again   bool  // the last of them goes up
+	// keep is how many counters, from the outermost, stay in use. The others are reset.
+	keep int32
+	// again means that the particle of the last kept counter begins again, so that its count goes up.
+	again bool
 }
 
 // Budget is the number of particles and edges that may still be compiled. It bounds a whole schema's time and memory.
 type Budget int
 
-// maxRivals bounds the wildcards and substitution groups that a name is compared with to prove its edge direct.
-const maxRivals = 16
+// maxOpenTerms bounds the work of proving an edge direct. A state that more wildcards and substitution groups can
+// follow has no direct edges.
+const maxOpenTerms = 16
 
 var errTooLarge = errors.New("the content models are too large once their groups are written out")
 
@@ -57,7 +63,8 @@ type compiler struct {
 	budget *Budget
 }
 
-// fragment is a compiled particle, seen from outside.
+// fragment describes a compiled particle to the one around it: the states that it can begin and end with, and whether
+// it can be empty.
 type fragment struct {
 	first, last []*state
 	optional    bool
@@ -104,7 +111,8 @@ func (c *compiler) particle(p *Particle, counters []counter, repeats bool) fragm
 		for _, s := range c.states[firstState:] {
 			s.counters[outer].first = c.states[firstState]
 			if f.optional {
-				s.counters[outer].min = 0 // empty rounds make up the number
+				// The particle can be empty, so empty repeats can always make up the minimum.
+				s.counters[outer].min = 0
 			}
 		}
 	}
@@ -115,11 +123,13 @@ func (c *compiler) particle(p *Particle, counters []counter, repeats bool) fragm
 	return f
 }
 
+// body compiles one occurrence of a particle.
 func (c *compiler) body(p *Particle, counters []counter, repeats bool) fragment {
 	if p.Kind == Leaf {
 		s := &state{id: len(c.states), term: p.Term, counters: counters, repeats: repeats, required: p.Min > 0}
 		c.states = append(c.states, s)
-		if _, known := c.Slots[p.Term.Name]; !known && p.Term.Wildcard == nil {
+		_, known := c.Slots[p.Term.Name]
+		if !known && p.Term.Wildcard == nil {
 			c.Slots[p.Term.Name] = int32(len(c.Slots))
 		}
 		return fragment{first: []*state{s}, last: []*state{s}}
@@ -147,6 +157,7 @@ func (c *compiler) body(p *Particle, counters []counter, repeats bool) fragment 
 	return f
 }
 
+// link adds an edge from each of some states to each of others.
 func (c *compiler) link(from, to []*state, keep int, again bool) {
 	*c.budget -= Budget(len(from) * len(to))
 	if *c.budget < 0 {
@@ -166,13 +177,14 @@ func (c *compiler) finish(s *state) {
 	uses := map[int32]int{}
 	var open []*Term
 	for _, e := range s.edges {
-		if term := e.to.term; term.Wildcard != nil || term.Substitutes != nil {
+		term := e.to.term
+		if term.Wildcard != nil || term.Substitutes != nil {
 			open = append(open, term)
 		} else {
 			uses[e.Slot]++
 		}
 	}
-	if len(open) > maxRivals {
+	if len(open) > maxOpenTerms {
 		return
 	}
 	for i := range s.edges {

@@ -63,7 +63,7 @@ func TestModelsAcceptWhatRegularExpressionsDo(t *testing.T) {
 				word += string(letter)
 				if alive && cursor.Direct(name(letter)) == nil && cursor.Step(name(letter)) == nil {
 					alive = false
-					cursor.Leap(name(letter), nil)
+					cursor.SkipAhead(name(letter), nil)
 					cursor.Lacking(nil)
 				}
 			}

@@ -1,5 +1,8 @@
-// Package content checks the order and number of an element's children.
-// A model is an automaton with one state for each place in the schema. Repeats are counted, so its size does not depend on maxOccurs.
+// Package content checks the order and number of an element's children against an XSD content model.
+//
+// [Compile] turns a [Particle] into a [Model]: an automaton with one state for each element or wildcard that the
+// particle names. Repeats are counted instead of being written out, so its size does not depend on maxOccurs. A
+// [Cursor] moves through a model, one child at a time. If a child does not fit, repair.go works out what is missing.
 package content
 
 import (

@@ -6,14 +6,17 @@ import (
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
-// Gap is a child that should have been there.
+// Gap is a child that is missing.
 type Gap struct {
-	Term   *Term
-	Others []*Term // what would have done as well
-	Least  int     // above one where it is there, but too few times
+	Term *Term
+	// Others are the terms that would have done as well.
+	Others []*Term
+	// Least is the child's minimum if it is there, but too few times. Otherwise it is zero.
+	Least int
 }
 
-// Find returns a term that matches name anywhere in the model, and the place just after it if order matters.
+// Find returns a term that matches name anywhere in the model, or nil. Unless the model is an xs:all, it also returns
+// the position just after that term, for Cursor.Load.
 func (m *Model) Find(name xmlscan.QName) (term *Term, after []int) {
 	for _, s := range m.states[1:] {
 		if s.term.Wildcard == nil && s.term.matches(name) {
@@ -31,7 +34,8 @@ func (c *Cursor) Expected() (terms []*Term) {
 	for reading := range slices.Chunk(c.current(), c.model.width+1) {
 		edges := c.model.states[reading[0]].edges
 		for i := range edges {
-			if e := &edges[i]; c.model.allows(reading, e) && !slices.Contains(terms, e.to.term) {
+			e := &edges[i]
+			if c.model.allows(reading, e) && !slices.Contains(terms, e.to.term) {
 				terms = append(terms, e.to.term)
 			}
 		}
@@ -42,9 +46,10 @@ func (c *Cursor) Expected() (terms []*Term) {
 // Last returns the term of the latest child, or nil.
 func (c *Cursor) Last() *Term { return c.model.states[c.current()[0]].term }
 
-// Leap takes a child that could come later, and returns the fewest children that it leaves out.
-// Among equal ways it takes those that prefer names. It returns false, and stays, if there is no way.
-func (c *Cursor) Leap(name xmlscan.QName, prefer []string) ([]Gap, bool) {
+// SkipAhead moves past a child that may only come later, and returns the fewest children that must be missing before
+// it. Among equally short ways, it takes the one through the names in prefer. If there is no way, it returns false and
+// does not move.
+func (c *Cursor) SkipAhead(name xmlscan.QName, prefer []string) ([]Gap, bool) {
 	if c.model.all {
 		return nil, false
 	}
@@ -63,7 +68,7 @@ func (c *Cursor) Leap(name xmlscan.QName, prefer []string) ([]Gap, bool) {
 // Lacking returns the fewest children that would complete the content. It is empty if none can.
 func (c *Cursor) Lacking(prefer []string) (gaps []Gap) {
 	if c.model.all {
-		for _, s := range c.model.unmarked(c.reading()) {
+		for _, s := range c.model.missingFromAll(c.reading()) {
 			gaps = append(gaps, Gap{Term: s.term})
 		}
 		return gaps
@@ -81,7 +86,7 @@ func (c *Cursor) Lacking(prefer []string) (gaps []Gap) {
 
 func (c *Cursor) reading() []int { return c.current()[:c.model.width+1] }
 
-// search finds the shortest way to a goal, passing over minimum counts.
+// search returns the fewest edges that lead to a goal, or nil. It ignores minimum counts.
 func (c *Cursor) search(goal func(*state) bool, prefer []string) []*Edge {
 	type step struct {
 		edge *Edge
@@ -115,10 +120,12 @@ func (c *Cursor) search(goal func(*state) bool, prefer []string) []*Edge {
 	return nil
 }
 
-// gaps describes the edges left out on the way to a child that arrives, or to the end if arrives is nil.
+// gaps describes the missing children that the edges of way stand for. They lead up to a state that arrives accepts, or
+// to the end of the content if arrives is nil.
 func (c *Cursor) gaps(way []*Edge, keep int, arrives func(*state) bool) (gaps []Gap) {
 	from := c.model.states[c.reading()[0]]
-	if k := from.short(c.reading(), keep); k != nil {
+	k := from.belowMinimum(c.reading(), keep)
+	if k != nil {
 		gaps = append(gaps, Gap{Term: k.first.term, Least: k.min})
 	}
 	for i, e := range way {

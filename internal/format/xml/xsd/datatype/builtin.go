@@ -43,9 +43,9 @@ func (b *builder) derive(name, base string, facets ...Facet) *Type {
 
 func (b *builder) primitives() {
 	for _, p := range []struct {
-		name  string
-		kind  kind
-		looks string
+		name        string
+		kind        kind
+		description string
 	}{
 		{"anyURI", kindURI, "a URI"},
 		{"boolean", kindBoolean, "true, false, 1 or 0"},
@@ -66,7 +66,7 @@ func (b *builder) primitives() {
 		{"gDay", kindDay, "a day such as ---31"},
 		{"gMonth", kindMonth, "a month such as --01"},
 	} {
-		b.add(p.name, "anySimpleType", &Type{kind: p.kind, space: collapse, malformed: errors.New("is not " + p.looks)})
+		b.add(p.name, "anySimpleType", &Type{kind: p.kind, space: collapse, malformed: errors.New("is not " + p.description)})
 	}
 }
 
@@ -74,14 +74,14 @@ func (b *builder) strings() {
 	b.derive("string", "anySimpleType")
 	b.derive("normalizedString", "string").space = replace
 	b.derive("token", "normalizedString").space = collapse
-	for _, s := range []struct{ name, base, source, looks string }{
+	for _, s := range []struct{ name, base, source, description string }{
 		{"language", "token", `[a-zA-Z]{1,8}(-[a-zA-Z0-9]{1,8})*`, "a language code such as en-GB"},
 		{"NMTOKEN", "token", `\c+`, "one word of letters, digits and . - _ :"},
 		{"Name", "token", `\i\c*`, "an XML name"},
 		{"NCName", "Name", ncNameSource, "an XML name without a colon"},
 	} {
 		t := b.derive(s.name, s.base)
-		t.patterns = []patternFacet{{mustCompile(s.source), errors.New("is not " + s.looks)}}
+		t.patterns = []patternFacet{{mustCompile(s.source), errors.New("is not " + s.description)}}
 		t.Free = false
 	}
 	b.derive("ID", "NCName").HasIDs = true

@@ -65,7 +65,8 @@ func parseDuration(text []byte) (d duration, ok bool) {
 	return d, len(date)+len(clock) == 0
 }
 
-// compare orders two durations if they fall the same way from each of the four dates that XSD names.
+// compare orders two durations. Months differ in length, so XSD adds both to four given dates, and orders them only if
+// all four results agree.
 func (d *duration) compare(e *duration) order {
 	if d.negative != e.negative {
 		if d.negative {
@@ -84,6 +85,7 @@ func (d *duration) compare(e *duration) order {
 	return result
 }
 
+// after returns the time that is d after the first of a month, in Unix seconds.
 func (d *duration) after(year, month int) int64 {
 	return time.Date(year, time.Month(int64(month)+d.months), 1, 0, 0, 0, 0, time.UTC).Unix() + d.seconds
 }

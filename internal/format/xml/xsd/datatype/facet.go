@@ -16,6 +16,7 @@ type Facet struct {
 	Namespaces  Resolver
 }
 
+// bound is a minimum or a maximum. A value is valid if comparing it with the bound gives one of the orders in allowed.
 type bound struct {
 	allowed order
 	text    []byte
@@ -71,7 +72,8 @@ func (t *Type) Restrict(facets []Facet) (*Type, error) {
 		r.patterns = append(r.patterns, patternFacet{p, fmt.Errorf("does not match the pattern %.200s", strings.Join(sources, " or "))})
 	}
 	if keys != nil {
-		if shown := 10; len(values) > shown {
+		const shown = 10
+		if len(values) > shown {
 			values = append(values[:shown], fmt.Sprintf("and %d more", len(values)-shown))
 		}
 		r.enumeration = newEnumeration(keys, fmt.Errorf("is not one of the allowed values: %.300s", strings.Join(values, ", ")))
@@ -87,6 +89,7 @@ func (t *Type) PatternBytes() (bytes int) {
 	return bytes
 }
 
+// enumerationKey returns the key of an allowed value, and reports whether it is valid for t.
 func (t *Type) enumerationKey(f Facet) (key string, ok bool) {
 	c := &Context{Namespaces: f.Namespaces}
 	text := []byte(f.Value)
@@ -113,7 +116,8 @@ func (t *Type) setLimit(f Facet) error {
 	if !d.parse(trim([]byte(f.Value)), true) || d.negative {
 		return fmt.Errorf("%q is not a count", f.Value)
 	}
-	n, _ := strconv.Atoi("0" + string(d.whole)) // too large gives the largest
+	// For a number that is too large, Atoi returns the largest int.
+	n, _ := strconv.Atoi("0" + string(d.whole))
 	n = min(n, math.MaxInt32)
 	unit, measurable := map[kind]string{
 		kindString: "characters", kindURI: "characters", kindHex: "bytes", kindBase64: "bytes", kindList: "items", kindQName: "", kindNotation: "",
@@ -136,6 +140,7 @@ func (t *Type) setLimit(f Facet) error {
 	return nil
 }
 
+// lower sets a maximum, unless a tighter one is in force.
 func (l *limit) lower(n int, err error) {
 	if l.err == nil || n < l.n {
 		*l = limit{n, err}

@@ -25,6 +25,7 @@ func newEnumeration(keys []string, err error) *enumeration {
 	return e
 }
 
+// enumerates reports whether a valid text is one of the allowed values.
 func (t *Type) enumerates(text []byte, c *Context) bool {
 	if t.kind != kindString {
 		text = t.Key(text, c)
@@ -35,8 +36,8 @@ func (t *Type) enumerates(text []byte, c *Context) bool {
 	return slices.ContainsFunc(t.enumeration.few, func(key string) bool { return key == string(text) })
 }
 
-// Key returns bytes that are the same for two valid texts exactly when their values are equal, as 1.0 and 01 are.
-// They hold until c is next used.
+// Key returns bytes that are the same for two valid texts exactly when their values are equal, as those of 1.0 and 01
+// are. The result is valid until c is used again.
 func (t *Type) Key(text []byte, c *Context) []byte {
 	start := len(c.keys)
 	t.pushKey(text, c)
@@ -46,9 +47,11 @@ func (t *Type) Key(text []byte, c *Context) []byte {
 }
 
 func (t *Type) pushKey(text []byte, c *Context) {
-	switch text = t.normalize(text, c); t.kind {
+	text = t.normalize(text, c)
+	switch t.kind {
 	case kindUnion:
-		if member := t.member(text, c); member != nil {
+		member := t.member(text, c)
+		if member != nil {
 			member.pushKey(text, c)
 		}
 	case kindList:
@@ -65,7 +68,8 @@ func (t *Type) appendValue(key, text []byte, c *Context) []byte {
 	case kindString, kindURI:
 		return append(key, text...)
 	case kindBoolean:
-		if value, _ := ParseBoolean(text); value {
+		value, _ := ParseBoolean(text)
+		if value {
 			return append(key, '1')
 		}
 		return key

@@ -23,7 +23,8 @@ type moment struct {
 	timeOnly         bool
 }
 
-// pair reads two digits after a separator, or returns a number too large for any field.
+// pair reads a separator at i and the two digits after it. If they are not there, it returns 100, which is too large
+// for any field.
 func pair(text []byte, i int, separator byte) int {
 	if i+2 >= len(text) || text[i] != separator {
 		return 100
@@ -59,7 +60,9 @@ func (m *moment) parse(k kind, text []byte) bool {
 	}
 	switch k {
 	case kindDate, kindDateTime, kindMonthDay:
-		m.month, m.day, i = pair(text, i, '-'), pair(text, i+3, '-'), i+6
+		m.month = pair(text, i, '-')
+		m.day = pair(text, i+3, '-')
+		i += 6
 	case kindYearMonth, kindMonth:
 		m.month = pair(text, i, '-')
 		i += 3
@@ -106,7 +109,8 @@ func (m *moment) parseYear(text []byte) int {
 	for _, digit := range text[start:end] {
 		year = year*10 + int(digit-'0')
 	}
-	if n := end - start; n < 4 || n > maxYearDigits || n > 4 && text[start] == '0' || year == 0 {
+	n := end - start
+	if n < 4 || n > maxYearDigits || n > 4 && text[start] == '0' || year == 0 {
 		return -1
 	}
 	m.year = year * (1 - 2*start)
@@ -158,7 +162,8 @@ func (m *moment) seconds() int64 {
 	return time.Date(m.year, time.Month(m.month), m.day, 0, 0, m.clock-m.offset, 0, time.UTC).Unix()
 }
 
-// compare orders a moment without a zone against one with a zone only where every zone would give the same answer.
+// compare orders two moments. If only one of them has a zone, they have an order only if every zone for the other would
+// give the same answer.
 func (m *moment) compare(n *moment) order {
 	at := func(shift int64) order {
 		return orderOf(cmp.Or(cmp.Compare(m.seconds()+shift, n.seconds()), bytes.Compare(m.fraction, n.fraction)))

@@ -6,7 +6,8 @@ import (
 	"strconv"
 )
 
-// decimal points into the text it was read from. It has no leading or trailing zeros, and zero is not negative.
+// decimal is a number as digits, which point into the text that it was read from. It has no leading or trailing zeros,
+// and zero is not negative.
 type decimal struct {
 	negative        bool
 	whole, fraction []byte
@@ -77,7 +78,8 @@ func (t *Type) checkDecimal(text []byte) error {
 		return t.totalDigits.err
 	}
 	for i := range t.bounds {
-		if b := &t.bounds[i]; d.compare(&b.number)&b.allowed == 0 {
+		b := &t.bounds[i]
+		if d.compare(&b.number)&b.allowed == 0 {
 			return b.err
 		}
 	}
@@ -89,7 +91,8 @@ func isFloat(text []byte) bool {
 		return true
 	}
 	var mantissa, exponent decimal
-	if e := bytes.IndexAny(text, "eE"); e >= 0 {
+	e := bytes.IndexAny(text, "eE")
+	if e >= 0 {
 		return mantissa.parse(text[:e], false) && exponent.parse(text[e+1:], true)
 	}
 	return mantissa.parse(text, false)

@@ -30,7 +30,7 @@ func mustCompile(source string) *pattern.Pattern {
 	return p
 }
 
-// trim relies on XML having no characters below the space but white ones.
+// trim removes white space. In XML, all characters up to the space are white space.
 func trim(text []byte) []byte {
 	for len(text) > 0 && text[0] <= ' ' {
 		text = text[1:]
@@ -41,7 +41,7 @@ func trim(text []byte) []byte {
 	return text
 }
 
-// normalize applies the whiteSpace facet. The result may be in c.
+// normalize applies the whiteSpace facet. The result may be c's buffer, and is then valid until c is used again.
 func (t *Type) normalize(text []byte, c *Context) []byte {
 	if t.space == collapse {
 		text = trim(text)
@@ -57,7 +57,8 @@ func (t *Type) normalize(text []byte, c *Context) []byte {
 	return text
 }
 
-// respace never writes ahead of where it reads, so text may itself be in c.
+// respace replaces or collapses white space, into c's buffer. It never writes ahead of where it reads, so text may be
+// that buffer.
 func (c *Context) respace(text []byte, space whitespace) []byte {
 	c.text = c.text[:0]
 	previous := byte(0)
@@ -100,7 +101,8 @@ func isHex(b byte) bool { return b-'0' <= 9 || (b|0x20)-'a' < 6 }
 
 // isURI refuses only what no escaping could turn into a URI reference.
 func isURI(text []byte) bool {
-	if i := bytes.IndexAny(text, ":/?#"); i >= 0 && text[i] == ':' && !uriScheme.Match(text[:i]) {
+	i := bytes.IndexAny(text, ":/?#")
+	if i >= 0 && text[i] == ':' && !uriScheme.Match(text[:i]) {
 		return false
 	}
 	for i, b := range text {

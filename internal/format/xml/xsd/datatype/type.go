@@ -12,6 +12,7 @@ import (
 	"example.com/tranche/internal/format/xml/xsd/pattern"
 )
 
+// maxBreadth bounds the members of a union, and so the time that checking one value takes.
 const maxBreadth = 1000
 
 // kind is a primitive type, or how a type is made of others.
@@ -66,7 +67,7 @@ type Type struct {
 	enumeration                 *enumeration
 }
 
-// limit is in force if it has an error.
+// limit is a length or a number of digits, with the error for a value that breaks it. It applies only if err is set.
 type limit struct {
 	n   int
 	err error
@@ -173,13 +174,16 @@ func (t *Type) checkPrimitive(text []byte, c *Context) error {
 		return t.malformed
 	}
 	for i := range t.bounds {
-		if b := &t.bounds[i]; t.compare(text, b.text)&b.allowed == 0 {
+		b := &t.bounds[i]
+		if t.compare(text, b.text)&b.allowed == 0 {
 			return b.err
 		}
 	}
 	return nil
 }
 
+// checkCharacters checks the length of a text. It counts characters only if the number of bytes does not settle the
+// matter.
 func (t *Type) checkCharacters(text []byte) error {
 	if len(text) >= t.minLength.n*utf8.UTFMax && (t.maxLength.err == nil || len(text) <= t.maxLength.n) {
 		return nil
@@ -240,7 +244,8 @@ func (t *Type) member(text []byte, c *Context) *Type {
 
 // EachID calls found with each ID, IDREF and ENTITY in a valid value.
 func (t *Type) EachID(text []byte, c *Context, found func(id []byte, builtin string)) {
-	switch text = t.normalize(text, c); {
+	text = t.normalize(text, c)
+	switch {
 	case !t.HasIDs:
 	case t.kind == kindUnion:
 		t.member(text, c).EachID(text, c, found)
@@ -253,7 +258,7 @@ func (t *Type) EachID(text []byte, c *Context, found func(id []byte, builtin str
 	}
 }
 
-// order is how one value stands to another. Zero means that they cannot be compared.
+// order is the result of a comparison, or a set of such results. Zero means that the values cannot be compared.
 type order uint8
 
 const (
@@ -268,7 +273,9 @@ func orderOf(sign int) order { return less << (sign + 1) }
 func (t *Type) compare(a, b []byte) order {
 	switch t.kind {
 	case kindFloat, kindDouble:
-		switch x, y := parseFloat(t.kind, a), parseFloat(t.kind, b); {
+		x := parseFloat(t.kind, a)
+		y := parseFloat(t.kind, b)
+		switch {
 		case x < y:
 			return less
 		case x > y:

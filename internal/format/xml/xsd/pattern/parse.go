@@ -30,7 +30,8 @@ type parser struct {
 	rest  []rune
 	depth int
 	err   error
-	// size and bytes add up over the patterns that it has read. Bytes are those of named sets such as \w.
+	// size and bytes add up over all patterns that it has read. size is compared with maxSize, and bytes is the memory
+	// of named sets such as \w.
 	size, bytes int
 }
 
@@ -50,6 +51,7 @@ func (p *parser) parse(source string) (*syntax.Regexp, error) {
 	return re, p.err
 }
 
+// size counts the characters and classes of an expression with its repeats written out, up to just past maxSize.
 func size(re *syntax.Regexp) int {
 	n := 0
 	for _, sub := range re.Sub {
@@ -152,7 +154,8 @@ func (p *parser) count(digits string) int {
 
 func (p *parser) atom() *syntax.Regexp {
 	var chars set
-	switch r := p.next(); r {
+	r := p.next()
+	switch r {
 	case '(':
 		p.descend()
 		re := p.branches()
@@ -199,7 +202,8 @@ func (p *parser) class() set {
 
 func (p *parser) classItem() set {
 	low := p.classChar()
-	if after := p.peek(1); !low.single() || p.peek(0) != '-' || after == '[' || after == ']' || after == '-' && p.peek(2) == '[' {
+	after := p.peek(1)
+	if !low.single() || p.peek(0) != '-' || after == '[' || after == ']' || after == '-' && p.peek(2) == '[' {
 		return low
 	}
 	p.next()
@@ -212,7 +216,8 @@ func (p *parser) classItem() set {
 }
 
 func (p *parser) classChar() set {
-	switch r := p.next(); r {
+	r := p.next()
+	switch r {
 	case '\\':
 		return p.escape()
 	case '[', ']', end:
@@ -223,7 +228,8 @@ func (p *parser) classChar() set {
 	}
 }
 
-// escape reads what follows a backslash. Like other validators it lets any punctuation be escaped.
+// escape reads what follows a backslash. XSD allows only some punctuation to be escaped, but other validators allow
+// all, and so does this.
 func (p *parser) escape() set {
 	r := p.next()
 	var chars set
@@ -267,7 +273,8 @@ func (p *parser) property() set {
 		p.fail(errors.New(`"\p" needs a name in braces`))
 	}
 	name := p.braced()
-	if block, ok := strings.CutPrefix(name, "Is"); ok && blocks[block] != nil {
+	block, ok := strings.CutPrefix(name, "Is")
+	if ok && blocks[block] != nil {
 		return blocks[block]
 	}
 	if unicode.Categories[name] == nil {

@@ -1,4 +1,9 @@
-// Package pattern matches XSD regular expressions. A match covers the whole value and takes time in proportion to its length.
+// Package pattern matches XSD regular expressions, whose syntax differs from Go's. A match covers the whole value, and
+// takes time in proportion to its length.
+//
+// An expression is parsed (parse.go) and turned into a program of instructions (program.go). From that, Compile builds
+// a table with a row for each state and a column for each class of characters. If the table would be too large, Match
+// runs the program instead.
 package pattern
 
 import (
@@ -16,12 +21,14 @@ const maxWork = 1 << 20
 
 // Pattern is a compiled expression, safe for concurrent use.
 type Pattern struct {
-	// Characters that the expression cannot tell apart share a column of the table.
+	// Characters that the expression cannot tell apart share a column of the table. starts has the first character of
+	// each range of such characters, and columns has its column. ascii is a shortcut for the first 128 characters.
 	ascii   [utf8.RuneSelf]int32
 	starts  []rune
 	columns []int32
 
-	// A state is the offset of its row, whose first cell says whether it accepts. Row 0 is the dead state.
+	// A state is the offset of its row in table. The row's first cell says whether the state accepts, and the others
+	// have the next state for each column. Row 0 is the state from which nothing matches.
 	table   []int32
 	initial int32
 
@@ -59,7 +66,8 @@ func (p *Pattern) Match(text []byte) bool {
 	}
 	state := p.initial
 	for i := 0; i < len(text); {
-		if b := text[i]; b < utf8.RuneSelf {
+		b := text[i]
+		if b < utf8.RuneSelf {
 			state = p.table[state+p.ascii[b]]
 			i++
 			continue
@@ -71,12 +79,15 @@ func (p *Pattern) Match(text []byte) bool {
 	return p.table[state] != 0
 }
 
+// simulate matches without a table.
 func (p *Pattern) simulate(text []byte) bool {
 	m := newMachine(p.program)
 	now := m.start()
 	spare := []uint32(nil)
 	for _, r := range string(text) {
-		now, spare = m.step(spare[:0], now, r), now
+		next := m.step(spare[:0], now, r)
+		spare = now
+		now = next
 	}
 	return m.accepts(now)
 }
@@ -89,7 +100,8 @@ func (p *Pattern) column(r rune) int32 {
 	return p.columns[i]
 }
 
-// partition assigns columns and returns one character of each.
+// partition divides the characters into columns, and returns one character from each. It returns nil if that is too
+// much work.
 func (p *Pattern) partition(program *syntax.Prog) []rune {
 	var classes []*syntax.Inst
 	seen := map[*rune]bool{}
@@ -102,7 +114,8 @@ func (p *Pattern) partition(program *syntax.Prog) []rune {
 		seen[&inst.Rune[0]] = true
 		classes = append(classes, inst)
 		for r := range slices.Chunk(inst.Rune, 2) {
-			starts[r[0]], starts[r[1]+1] = true, true
+			starts[r[0]] = true
+			starts[r[1]+1] = true
 		}
 	}
 	if len(starts)*len(classes) > maxWork {
@@ -174,7 +187,8 @@ func (p *Pattern) tabulate(program *syntax.Prog) bool {
 	return true
 }
 
-// machine runs a program on all of its paths at once.
+// machine runs a program on all of its paths at once. A thread is the index of the instruction that one path has
+// reached.
 type machine struct {
 	program *syntax.Prog
 	visited []uint32 // the round in which each instruction was last reached
@@ -188,24 +202,28 @@ func newMachine(program *syntax.Prog) *machine {
 
 func (m *machine) start() []uint32 { return m.follow(nil, uint32(m.program.Start)) }
 
+// step appends to next the threads that go on after the character r.
 func (m *machine) step(next, threads []uint32, r rune) []uint32 {
 	m.round++
 	m.work += len(threads)
 	for _, pc := range threads {
-		if inst := &m.program.Inst[pc]; inst.MatchRune(r) {
+		inst := &m.program.Inst[pc]
+		if inst.MatchRune(r) {
 			next = m.follow(next, inst.Out)
 		}
 	}
 	return next
 }
 
+// follow appends the threads that an instruction leads to without reading a character.
 func (m *machine) follow(threads []uint32, pc uint32) []uint32 {
 	if m.visited[pc] == m.round {
 		return threads
 	}
 	m.visited[pc] = m.round
 	m.work++
-	if inst := &m.program.Inst[pc]; inst.Op == syntax.InstAlt {
+	inst := &m.program.Inst[pc]
+	if inst.Op == syntax.InstAlt {
 		return m.follow(m.follow(threads, inst.Out), inst.Arg)
 	}
 	return append(threads, pc)

@@ -6,7 +6,8 @@ import "regexp/syntax"
 // repeat that a {n,m} allows, which takes hundreds of megabytes of stack for a large m.
 type assembler struct{ syntax.Prog }
 
-// assemble takes the four kinds of expression that the parser makes.
+// assemble returns the program for an expression from the parser, which makes only classes, sequences, alternatives and
+// repeats.
 func assemble(re *syntax.Regexp) *syntax.Prog {
 	var a assembler
 	a.Start = int(a.before(re, a.add(syntax.Inst{Op: syntax.InstMatch})))
@@ -41,7 +42,8 @@ func (a *assembler) before(re *syntax.Regexp, next uint32) uint32 {
 	}
 	first := next
 	needed := re.Min
-	if re.Max < 0 { // the loop is also the last of the rounds that are needed
+	// There is no maximum, so this is a loop. It also serves as the last of the required repeats.
+	if re.Max < 0 {
 		first = a.either(next, next)
 		round := a.before(re.Sub[0], first)
 		a.Inst[first].Out = round

@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-// set is sorted, disjoint, inclusive ranges: low, high, low, high.
+// set is a set of characters, as sorted and disjoint inclusive ranges: low, high, low, high.
 type set []rune
 
 var wordChar = sync.OnceValue(func() set { return category("P").union(category("Z")).union(category("C")).complement() })
@@ -22,7 +22,8 @@ func (s set) union(other set) set {
 	slices.SortFunc(ranges, func(a, b [2]rune) int { return cmp.Compare(a[0], b[0]) })
 	var merged set
 	for _, r := range ranges {
-		if last := len(merged) - 1; last > 0 && r[0] <= merged[last]+1 {
+		last := len(merged) - 1
+		if last > 0 && r[0] <= merged[last]+1 {
 			merged[last] = max(merged[last], r[1])
 		} else {
 			merged = append(merged, r[:]...)

@@ -21,6 +21,7 @@ func (e *Element) Alternatives(a, b xmlscan.QName) bool {
 	return slices.ContainsFunc(e.possibleTypes(), func(t *typeDef) bool { return t.particle != nil && offersEither(t.particle, a, b) })
 }
 
+// offersEither reports whether the innermost particle that allows both names is a choice or a single term.
 func offersEither(p *content.Particle, a, b xmlscan.QName) bool {
 	if !offers(p, a) || !offers(p, b) {
 		return false

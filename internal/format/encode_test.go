@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -42,18 +41,6 @@ func oneValue(format encode.Format, text string) (string, error) {
 	err := e.Value(f, record.Text, []byte(text))
 	err = errors.Join(err, e.CloseRecord(f))
 	return string(e.Bytes()), err
-}
-
-func TestGuard(t *testing.T) {
-	format := formatOf(t, "format: csv")
-	for _, formula := range []string{"=1+1", "@x", "-2+3", "+cmd|x", " =1", "\t=1", "+1+1", "-A1"} {
-		out, _ := oneValue(format, formula)
-		assert.Equal(t, "'"+formula+"\n", out)
-	}
-	for _, harmless := range []string{"-7.00", "+47 22 33 44 55", "+1 (555) 123-4567", "-1e5", "-", "a=b"} {
-		out, _ := oneValue(format, harmless)
-		assert.Equal(t, harmless+"\n", out)
-	}
 }
 
 func join(format encode.Format, pieces []encode.Piece) (string, error) {
@@ -94,18 +81,6 @@ func TestBatchesWithoutAMap(t *testing.T) {
 		format.Root = "all"
 		format.FromMarkup = true
 		assert.Equal(t, want, [2]string{copyAll(t, format, records...), copyAll(t, format)})
-	}
-}
-
-func TestElementsOfOneNameMakeOneArrayHoweverFarApart(t *testing.T) {
-	var elements strings.Builder
-	for i := range 900 {
-		fmt.Fprintf(&elements, "<e%d>%d</e%[1]d>", i%300, i)
-	}
-	var got map[string][]string
-	require.NoError(t, json.Unmarshal([]byte(copyAll(t, formatOf(t, "format: json"), "<r>"+elements.String()+"</r>")), &got))
-	for i := range 300 {
-		require.Equal(t, []string{fmt.Sprint(i), fmt.Sprint(i + 300), fmt.Sprint(i + 600)}, got[fmt.Sprint("e", i)])
 	}
 }
 

@@ -27,7 +27,8 @@ func (env *environment) latestAbsence() (absence, bool) {
 	return env.absences[len(env.absences)-1], true
 }
 
-// missedKey returns a clause for a message that names the last key which the latest expression has not found, or "".
+// missedKey returns a clause to append to a message. It names the last key that a lookup of the latest expression
+// lacked, and is empty if there was none.
 func (env *environment) missedKey() string {
 	clause := ""
 	for _, a := range env.absences {

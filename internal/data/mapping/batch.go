@@ -59,10 +59,13 @@ func (t *Target) compileFraming(s scope) (err error) {
 
 func (t *Target) frameLine(s scope, specs []flow.Field) ([]*field, error) {
 	fields, err := s.fields(specs)
-	if err == nil {
-		_, err = t.columnsOf(fields, "")
+	if err != nil {
+		return nil, err
 	}
-	return fields, err
+	if _, err := t.columnsOf(fields, ""); err != nil {
+		return nil, err
+	}
+	return fields, nil
 }
 
 // takeOverColumnNames makes the column names part of a transaction's output, so that they follow its header.

@@ -211,7 +211,7 @@ func median(numbers []decimal.Decimal) (any, error) {
 	return mean(numbers[(len(numbers)-1)/2 : len(numbers)/2+1])
 }
 
-// extreme compares as numbers where all values spell one, so that "10" is more than "9".
+// extreme makes min or max. They compare as numbers where all values spell one, so that "10" is more than "9".
 func extreme(side int) function {
 	return func(env *environment, args []any) (any, error) {
 		values := items(nil, args...)

@@ -257,7 +257,7 @@ var variables = map[string]variable{
 	"change":   {textKind, func(r *Run) any { return r.in.Change }},
 	"number":   {numberKind, func(r *Run) any { return int(r.in.Number) }},
 	"batch":    {numberKind, func(r *Run) any { return int(r.in.Batch) }},
-	// A whole is what the flow would give without parts.
+	// A message that holds the whole transaction must be what the flow would give without parts, so there part is 1.
 	"part":  {numberKind, func(r *Run) any { return max(r.in.Part*rank(r.perPart), 1) }},
 	"parts": {numberKind, func(r *Run) any { return max(r.in.Parts*rank(r.perPart), 1) }},
 	"count": {numberKind, func(r *Run) any {

@@ -115,11 +115,12 @@ func (s scope) field(spec flow.Field) (f *field, err error) {
 	case spec.Each.Given():
 		f.op = eachOp
 		f.reader, err = s.read(spec.Each, iterated)
-		if err == nil {
-			inside := f.reader.inside
-			inside.repeated = true
-			f.fields, err = inside.fields(spec.Fields)
+		if err != nil {
+			return nil, err
 		}
+		inside := f.reader.inside
+		inside.repeated = true
+		f.fields, err = inside.fields(spec.Fields)
 	default:
 		f.op = groupOp
 		f.fields, err = s.fields(spec.Fields)

@@ -15,7 +15,8 @@ import (
 
 var otherNotation = regexp.MustCompile(`(?i)yy|%[a-z]|(^|[^a-z])(mm|dd|hh)`)
 
-// guardLayout checks the layout in a slot: at once if it is written out, and each time it is used unless that has cleared it.
+// guardLayout has a layout argument checked. A literal is checked now. Any layout that has not passed that check is
+// checked again each time that it is used.
 func (w *rewriter) guardLayout(slot *ast.Node, reads bool) error {
 	written, isLiteral := (*slot).(*ast.StringNode)
 	if isLiteral {

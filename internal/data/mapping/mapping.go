@@ -18,6 +18,13 @@
 // With read.parts the tree holds the transaction with one part's lines, and the caller supplies Program.LineTotals.
 // For an envelope, write each mapped transaction with an encode.Splicer, add up its pieces in an encode.Tally (or stage
 // Run.Tally where there is no map), and get each of Target.Settings from Run.Set.
+//
+// # Where things are
+//
+// Compiling starts in mapping.go. A scope (scope.go) is the place from which paths start, and it compiles each path to
+// a reader, each entry of a map to a field (field.go), and each expression (expression.go). A Target (target.go) is its
+// fields and its format. Running starts in run.go: write.go walks the fields, select.go runs their readers, and
+// convert.go gives the values their types. The package knows a format only by its traits.
 package mapping
 
 import (

@@ -19,9 +19,9 @@ type Operand struct {
 	expression *expression
 }
 
-// Stated compiles the expression of a stated count or total, to be evaluated at the nodes that context selects. rebase,
-// unless nil, says what each of its paths means from there. It sees only the lines that are in the tree. Call it
-// before the first NewRun; it may add to Tables.
+// Stated compiles the expression of a stated count or total, to be evaluated at the nodes that context selects. If
+// rebase is not nil, it rewrites each path of the expression so that it starts at such a node. The expression sees only
+// the lines that are in the tree. Call Stated before the first NewRun, because it may add to Tables.
 func (p *Program) Stated(code flow.Code, context *path.Path, rebase func(*path.Path) *path.Path) (o *Operand, err error) {
 	o = &Operand{}
 	s := p.top()

@@ -16,7 +16,7 @@ type probe struct {
 	level                       int
 	// place spells the path whole, and context the each that it is read in.
 	place, context string
-	// routes are those of the path and its predicates.
+	// routes has the route of the path, and one for each path in its predicates.
 	routes []route
 	// totalOf is the target for which it is a control total that must not be an unnoticed 0, or nil.
 	totalOf *Target
@@ -79,7 +79,7 @@ func (p *probe) isOpen() bool {
 	return slices.ContainsFunc(p.routes, func(r route) bool { return r.open })
 }
 
-// keyProbes returns those of read.key and the document's lookups. Records need not hold their matches.
+// keyProbes returns the probes of read.key and the document's lookups. Records need not hold their matches.
 func (p *Program) keyProbes() (probes []*probe) {
 	add := func(from scope, code flow.Code) scope {
 		compiled, err := p.syntax.Compile(code)

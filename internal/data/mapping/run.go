@@ -60,7 +60,8 @@ type Run struct {
 	bare    *record.Tree // the source of a deletion
 	// objectDeleted means that the transaction is the key of an object that its database has deleted.
 	objectDeleted bool
-	// built is for the canonical's tree, and broken if that had faults. mapped is for the flow's map in any form.
+	// built says that the canonical's tree has been built, builtForPart that it was for a target with per: part, and
+	// broken that it had faults. mapped says that the flow's map has been run, into that tree or into an encoder.
 	built, builtForPart, broken, mapped bool
 	// origin is the node that the value being written came from. If the value is absent, it is the context.
 	origin node

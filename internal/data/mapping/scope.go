@@ -17,11 +17,11 @@ type scope struct {
 	// at is the context: from the transaction, or from the canonical's record.
 	at          *path.Path
 	inCanonical bool
-	// either reads the canonical where it has the path, and else the source.
+	// either is set where a path may mean the canonical or the source. The canonical wins if it has the path.
 	either bool
-	// row lets a path that the canonical's row lacks start at the record.
+	// row is set in a target with rows. A path that the row's item lacks then starts at the canonical's record.
 	row bool
-	// batch is for code that is run when a message is joined.
+	// batch is set for code that is run when a message is joined, and so cannot read a single transaction.
 	batch bool
 	// inExpect is for an operand of read.expect.
 	inExpect bool
@@ -29,7 +29,7 @@ type scope struct {
 	framing bool
 	// defaulted is set in the expression of a field that has a default.
 	defaulted bool
-	// routes collects those of the path at hand.
+	// routes collects the routes of the path that is being compiled, for an Audit.
 	routes *[]route
 	// seeksRival is set while a path is compiled only to compare its matches with the first.
 	seeksRival bool
@@ -39,7 +39,8 @@ type scope struct {
 	// depth is how far the context is below a line, or negative. inLine stays set in all that is nested in a line's item.
 	depth  int
 	inLine bool
-	// anyLine lets every path reach lines, and treeOnly lets total see only the lines at hand.
+	// anyLine is set where each part is a message of its own, so that any path may read lines. treeOnly is set where
+	// total adds up only the lines in the tree, and not those of the other parts.
 	anyLine, treeOnly bool
 	prefixes          map[string]string // declared by @xmlns fields around
 	// rebase, if set, turns each path as written into the one that is meant.
@@ -84,7 +85,8 @@ type reader struct {
 	written *path.Path
 	// inGroup finds all matches, once for each group, where the transaction's tree has only the first.
 	inGroup *reader
-	// own is the path that was probably meant, if this one leads through all groups or transactions.
+	// own is the path to suggest in an error, if this one leads through all groups or transactions. It reads only the
+	// transaction's own match.
 	own string
 	// numeric compares matches as numbers.
 	numeric bool
@@ -216,7 +218,7 @@ func (s scope) visitPredicates(predicates []path.Predicate, code flow.Code) erro
 }
 
 func (s scope) record(p *path.Path, at flow.Position, use access) {
-	// A first value below an item of an each is read for every item.
+	// Inside each, a path that reads one value reads it once for every item, so all of those matches are needed.
 	perItem := s.repeated && (s.at.Absolute || s.at.Up > 0 || !p.Absolute && p.Up == 0)
 	read := Read{Path: p, At: at, Use: Value, All: use != firstValue || perItem, Batch: s.batch}
 	read.Rivals = s.seeksRival && use == allValues && !perItem

@@ -169,7 +169,7 @@ func secondValue(p *reader, first node, second record.ID) *fault {
 	return &fault{code: codeValue, at: node{first.tree, second}, message: p.code.Text + " has different values", rival: first.id, advice: ways}
 }
 
-// pickFirst spells a reader's path with [1] on the step at which two of its matches part.
+// pickFirst spells a reader's path with [1] on the first step at which two of its matches differ, as advice.
 func pickFirst(p *reader, first node, second record.ID) string {
 	picked := *p.written
 	picked.Steps = slices.Clone(picked.Steps)

@@ -181,8 +181,11 @@ func (t *Target) checkUnmapped(s scope) error {
 		s = t.rows[0].reader.inside
 	}
 	r, err := s.read(flow.Code{At: t.spec.At, Text: "."}, copied)
-	if err != nil || !r.holds || s.anyLine {
+	if err != nil {
 		return err
+	}
+	if !r.holds || s.anyLine {
+		return nil
 	}
 	if t.Format.Flat {
 		return t.spec.At.Errorf("the lines of read.parts are a list, which does not fit in a row; add rows: %s", s.line)
@@ -209,7 +212,8 @@ func rowsIn(specs []flow.Field, rows string) []string {
 	return nil
 }
 
-// hoist puts the fields of the lists that make rows in those lists' place.
+// hoist flattens a map for a target with rows. It replaces each list on the chain by that list's own fields, and notes
+// for each field the level of rows that it is read from.
 func (t *Target) hoist(fields []*field, chain []string, level int) []*field {
 	var hoisted []*field
 	for _, f := range fields {

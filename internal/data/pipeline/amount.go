@@ -52,8 +52,11 @@ func (s *session) readAmount(ctx context.Context, c *check, t *split.Transaction
 		return s.evaluate(c.amount, in), nil
 	}
 	totals, err := s.sumLines(ctx, t)
-	if err != nil || totals.unread.Fault != "" {
+	if err != nil {
 		return totals.unread, err
+	}
+	if totals.unread.Fault != "" {
+		return totals.unread, nil
 	}
 	in.Parts = int(t.Parts)
 	in.LineTotals = totals.sums

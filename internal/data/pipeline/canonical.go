@@ -45,15 +45,21 @@ func (s *session) canonical(ctx context.Context, t *split.Transaction) (row Row,
 	row.Number = t.Number
 	row.Invalid = true
 	row.Key, err = s.key(ctx, t)
-	if err != nil || len(row.Key) > split.MaxKey {
+	if err != nil {
 		return row, err
+	}
+	if len(row.Key) > split.MaxKey {
+		return row, nil
 	}
 	if err := s.reader.Begin(t, split.Boundary{}, true); err != nil {
 		return row, err
 	}
 	node, err := s.record(ctx, t, nil)
-	if err != nil || len(s.reader.Problems()) > 0 {
+	if err != nil {
 		return row, err
+	}
+	if len(s.reader.Problems()) > 0 {
+		return row, nil
 	}
 	variables := mapping.Variables{Document: s.document.source.Document, Key: row.Key, Number: t.Number}
 	s.run.Begin(mapping.Input{Tree: s.view.Tree, Transaction: node, Variables: variables})

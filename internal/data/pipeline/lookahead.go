@@ -8,8 +8,8 @@ import (
 	"example.com/tranche/internal/data/split"
 )
 
-// lookahead runs through the pieces ahead of the writing, because a group's header counts what follows it. It takes
-// many groups at a time, so that the two places in the pieces rarely take turns.
+// lookahead runs through the pieces ahead of the writing, because a group's header counts what follows it. It adds up
+// many groups at a time, so that the store is rarely asked to jump between the two places.
 type lookahead struct {
 	next    func() (Piece, error, bool)
 	stop    func()
@@ -46,8 +46,11 @@ func (m *message) tallyOf(ctx context.Context, level int, g split.Group) (*encod
 func (m *message) lookAhead(ctx context.Context, level int, l *lookahead) error {
 	for index := m.document.index; len(l.tallies) < groupsAhead; {
 		piece, err, more := l.next()
-		if err != nil || !more {
+		if err != nil {
 			return err
+		}
+		if !more {
+			return nil
 		}
 		if piece.Number >= l.beyond {
 			t, err := index.Transaction(ctx, piece.Number)

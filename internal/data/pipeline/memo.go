@@ -17,11 +17,12 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 		return value, nil
 	}
 	value, err := compute()
-	if err == nil {
-		if m.values == nil || len(m.values) == memoSize {
-			m.values = map[K]V{}
-		}
-		m.values[key] = value
+	if err != nil {
+		return value, err
 	}
-	return value, err
+	if m.values == nil || len(m.values) == memoSize {
+		m.values = map[K]V{}
+	}
+	m.values[key] = value
+	return value, nil
 }

@@ -31,7 +31,7 @@ type capture struct {
 	Pieces int `json:"pieces"`
 }
 
-// anchor begins the patterns of the group or transaction that has just opened.
+// anchor starts to match the patterns of the group or transaction that has just opened.
 func (x *Indexer) anchor(f *frame, t *Tag) {
 	level := x.level()
 	for c := range x.plan.channels {

@@ -24,14 +24,14 @@ type Projection struct {
 	channels []int // by level; -1 where it has none
 }
 
-// channel is what a projection keeps at one level.
+// channel is one table of the index. It holds the tags and text that a projection keeps for the groups of one level.
 type channel struct {
 	level int
 	limit int64
 	paths []string
 }
 
-// pattern matches from each group of a level downwards.
+// pattern is a path as the indexer matches it against tags, from each group of a level downwards, with what to do at a match.
 type pattern struct {
 	level     int
 	steps     []step
@@ -53,8 +53,8 @@ const (
 	addAmount
 )
 
-// Project begins a projection. It leaves out what paths reach without going above the level deepest+1, because the
-// caller has that whole. A document is refused if one group needs more than limit bytes of memory.
+// Project begins a projection. It keeps only what paths reach from the level deepest or above, because the caller
+// reads all below that from the input. A document is refused if one group needs more than limit bytes of memory.
 func (p *Plan) Project(deepest int, limit int64) *Projection {
 	return &Projection{plan: p, deepest: deepest, limit: limit, channels: slices.Repeat([]int{-1}, p.depth+1)}
 }

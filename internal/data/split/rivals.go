@@ -10,7 +10,7 @@ import (
 // A path that must have one value may match in each of a million groups. Keeping them all would pass any limit, so
 // after the first match the index keeps only one that differs.
 
-// contest is what a pattern with rivals has met in the open group.
+// contest is what a pattern that must have one value has met in the open group. A rival is a match with another value.
 type contest struct {
 	Begun bool   `json:"begun"`
 	First []byte `json:"first"`

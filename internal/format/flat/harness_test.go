@@ -10,6 +10,7 @@ import (
 
 // Short names for what these tests use throughout.
 var (
+	copying       = pipelinetest.Copying
 	noEnvironment = pipelinetest.NoEnvironment
 	compile       = pipelinetest.Compile
 	newStore      = pipelinetest.NewStore

@@ -149,11 +149,12 @@ func (r *reader) seekTransaction(ctx context.Context) error {
 		return nil
 	}
 	text, err := r.input.From(ctx, whole)
-	if err == nil {
-		r.scanner.ResetBytes(text, state)
-		r.scanned = r.input.Start()
+	if err != nil {
+		return err
 	}
-	return err
+	r.scanner.ResetBytes(text, state)
+	r.scanned = r.input.Start()
+	return nil
 }
 
 func (r *reader) seekPart(ctx context.Context) error {
@@ -261,20 +262,22 @@ func (r *reader) scan(tree *record.Tree, root *format.Shape) (record.ID, error) 
 	}
 }
 
-// enlarge makes room for the rest of a record that has grown large, if it may have that.
+// enlarge makes room for the rest of a record that has grown large, if it may have that. It guesses the final size
+// from the share of the input that has been read.
 func (r *reader) enlarge(tree *record.Tree, size int) error {
-	if size <= format.MaxRecord {
-		whole := r.t.End - r.t.Offset
-		if r.part != nil {
-			whole = int64(len(r.text))
-		}
-		err := r.memory.LockLarge(r.ctx)
-		if err == nil {
-			tree.Reserve(1.05 * min(float64(whole)/float64(r.scanner.TagEnd()-r.t.Offset), format.MaxRecord/float64(size)))
-		}
+	if size > format.MaxRecord {
+		return r.flow.usage.RecordTooLarge()
+	}
+	if err := r.memory.LockLarge(r.ctx); err != nil {
 		return err
 	}
-	return r.flow.usage.RecordTooLarge()
+	whole := r.t.End - r.t.Offset
+	if r.part != nil {
+		whole = int64(len(r.text))
+	}
+	read := r.scanner.TagEnd() - r.t.Offset
+	tree.Reserve(1.05 * min(float64(whole)/float64(read), format.MaxRecord/float64(size)))
+	return nil
 }
 
 func (r *reader) LineOf(where int64) int64 {

@@ -7,13 +7,14 @@ import (
 	"example.com/tranche/internal/data/path"
 )
 
-// ColumnPlace is a column, by its record type and where it starts.
-type ColumnPlace struct {
+// ColumnRef is a column, by its record type and where it starts.
+type ColumnRef struct {
 	Type int `json:"type"`
 	At   int `json:"at"`
 }
 
-// checkSigns stops a column's currency signs from being dropped, if the record gives it a second one.
+// checkSigns notes a column in which the record has a second currency sign. Signs in such a column are no longer
+// dropped when a value is read as a number, because that would add up different currencies.
 func (a *Audit) checkSigns(cells [][]byte) {
 	s := a.scanner
 	columns := a.signed[s.Type]
@@ -29,7 +30,7 @@ func (a *Audit) checkSigns(cells [][]byte) {
 			continue
 		}
 		known := &a.Signs[s.Type][i]
-		place := ColumnPlace{s.Type, columns[i].at}
+		place := ColumnRef{s.Type, columns[i].at}
 		sign := decimal.CurrencyOf(cell)
 		switch {
 		case sign == nil || string(sign) == *known:
@@ -47,7 +48,7 @@ func (p *Parser) NotationAt(steps []path.Step) decimal.Notation {
 		return p.layout.Notation
 	}
 	c := findColumn(p.columns[p.Type], steps[0].Local)
-	if c != nil && slices.Contains(p.layout.Mixed, ColumnPlace{p.Type, c.at}) {
+	if c != nil && slices.Contains(p.layout.Mixed, ColumnRef{p.Type, c.at}) {
 		return p.layout.Notation &^ decimal.WithCurrency
 	}
 	return p.layout.Notation
@@ -56,6 +57,6 @@ func (p *Parser) NotationAt(steps []path.Step) decimal.Notation {
 // hasMixedSign reports whether the record has a currency sign in a column that has several.
 func (p *Parser) hasMixedSign() bool {
 	return slices.ContainsFunc(p.built[p.Type], func(c column) bool {
-		return slices.Contains(p.layout.Mixed, ColumnPlace{p.Type, c.at}) && decimal.CurrencyOf(p.cell(&c)) != nil
+		return slices.Contains(p.layout.Mixed, ColumnRef{p.Type, c.at}) && decimal.CurrencyOf(p.cell(&c)) != nil
 	})
 }

@@ -5,6 +5,10 @@
 // the setting that decides.
 //
 // As a tree, a file is its records, named by their types. Each holds its columns, and then the records that are in it.
+//
+// The flow's keys are in keys.go and check.go. layout.go finds the header and the delimiter. parser.go reads a record,
+// with delimited.go, fixed.go and json.go for each kind. Most other files belong to the Audit, which watches a whole file
+// for rows that are no transactions, such as totals, and for transactions that would be passed over.
 package flatfile
 
 import (

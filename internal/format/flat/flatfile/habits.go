@@ -47,7 +47,8 @@ func (p *Parser) observe(l *Layout, head []byte, final bool) {
 	}
 }
 
-// noteDecimalComma stops the guess that 1.234 has a decimal point, if the record has a decimal comma.
+// noteDecimalComma looks for a decimal comma in the record. Once a file has one, 1.234 is no longer taken to have a
+// decimal point.
 func (p *Parser) noteDecimalComma() {
 	l := p.layout
 	if l.Notation.Mark() != decimal.Unstated || p.kind == delimited && !p.hasQuoted && !p.escapes {

@@ -66,7 +66,7 @@ func (p *Parser) parseJSON(object []byte) {
 	p.Type = p.typeOf((*Parser).claimsJSON)
 }
 
-// claimsJSON takes the first value for the start of a line too.
+// claimsJSON reports whether the record is of a type. A type's starts may be the start of the line, or its first value.
 func (p *Parser) claimsJSON(t *RecordType) bool {
 	j := &p.json
 	if t.Has == "" {

@@ -26,7 +26,7 @@ type Layout struct {
 	Returns  bool             `json:"returns,omitempty"`
 	Notation decimal.Notation `json:"notation"`
 	// Mixed has the columns that the flow names, and that have several currency signs.
-	Mixed []ColumnPlace `json:"mixed,omitempty"`
+	Mixed []ColumnRef `json:"mixed,omitempty"`
 	// Padded has the fixed-width types whose records keep the spaces at their end.
 	Padded []int `json:"padded,omitempty"`
 	// Lengths has, for each fixed-width type, the length that nearly all its records have, or 0.
@@ -40,8 +40,9 @@ type Layout struct {
 	Delimiter string `json:"delimiter,omitempty"`
 	// Unwraps says that ="text" is read as text. A layout that was stored without it keeps such values whole.
 	Unwraps bool `json:"unwraps,omitempty"`
-	// Refined says that a repeated header may have unnamed columns, that a row with more data is none, and that the
-	// amounts of a totals row may have letters. An index that was stored without it has counted lines by the plainer rules.
+	// Refined switches on three rules: a repeated header may have unnamed columns, a row with more data than the header
+	// is no header, and the amounts of a totals row may have letters. An index that was stored without it has counted
+	// its rows without them, so it must be read that way too.
 	Refined bool `json:"refined,omitempty"`
 	// Spaced says that spaces around a delimiter are no part of the values.
 	Spaced bool `json:"spaced,omitempty"`
@@ -111,7 +112,7 @@ func (f *Format) detect(head []byte, final bool) (*Layout, error) {
 			return nil, err
 		}
 	}
-	// Who does not separate with commas may well be keeping them for decimals.
+	// A file whose delimiter is not a comma may well use the comma as its decimal mark.
 	mark := f.read.CSV.Decimal
 	switch {
 	case mark == ".":
@@ -358,7 +359,7 @@ func (f *Format) candidates(r reading) int {
 	return len(r.rows)
 }
 
-// loosely is a name without what people spell differently: letter case, and spaces, dashes and underscores.
+// loosely returns a name without what people spell differently: letter case, and spaces, dashes and underscores.
 func loosely(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '_' || r == '-' || unicode.Is(unicode.Cf, r) {
@@ -406,7 +407,8 @@ func (f *Format) likelyHeader(r reading) *row {
 	return &r.rows[0]
 }
 
-// looksLikeData allows years and other whole numbers as names, but not for the first column.
+// looksLikeData reports whether a row is data and so no header. A header may have years and other whole numbers as
+// names, but not in its first column.
 func looksLikeData(cells []string) bool {
 	return dataCell.MatchString(cells[0]) || slices.ContainsFunc(cells, func(cell string) bool {
 		return dataCell.MatchString(cell) && strings.ContainsAny(cell, ".,:/-")

@@ -19,7 +19,8 @@ func (f *Format) plainWidth(l *Layout) int {
 	return l.Fields
 }
 
-// isPlainRow spares most rows classifyDelimited. One that begins with an id or a date is no header, total or blank line.
+// isPlainRow is a quick test that spares most rows the call of classifyDelimited. A row that begins with an id or a
+// date cannot be a header, a total or a blank line.
 func (p *Parser) isPlainRow() bool {
 	first := &p.fields[0]
 	return p.count == p.plainWidth && first.to > first.from && isDigit(p.Raw[first.to-1])
@@ -92,7 +93,7 @@ func (p *Parser) isTotals(reach int) bool {
 		first++
 	}
 	label := p.Raw[p.fields[first].from:p.fields[first].to]
-	// The label's ends spare nearly every row the search.
+	// A look at the two ends of the label rules out nearly every row, which is cheaper than the pattern.
 	if len(label) == 0 || label[len(label)-1]-'0' <= 9 || strings.IndexByte("gst ", label[0]|' ') < 0 || first+1 >= reach {
 		return false
 	}
@@ -110,7 +111,8 @@ func (p *Parser) isLetteredAmount(cell []byte) bool {
 	return isAmount && p.layout.Refined
 }
 
-// claimsDelimited takes a type code for a whole field where rows without a code could begin with the same letters.
+// claimsDelimited reports whether the record is of a type. Where rows without a type code could begin with the same
+// letters, the code must be the whole first field.
 func (p *Parser) claimsDelimited(t *RecordType) bool {
 	if strings.Contains(t.Starts, p.layout.Delimiter) || t.Starts[0] == p.quote {
 		return hasPrefix(p.Raw, t.Starts)

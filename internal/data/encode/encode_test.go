@@ -1,0 +1,77 @@
+package encode_test
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/encode"
+)
+
+// stage writes a transaction in parts: a head, each part's lines, and a tail. It returns the pieces in the order of Join.
+func stage(t *testing.T, number int64, fit encode.Fit, head, tail string, parts ...[]string) (pieces []encode.Piece) {
+	var b encode.Buffer
+	for i, lines := range parts {
+		b.Reset(len(parts) > 1)
+		b.Out = append(b.Out, head...)
+		b.Gap()
+		for _, line := range lines {
+			b.BeginLine()
+			b.Out = append(b.Out, line...)
+			b.Cut(encode.Insertion{Fit: fit})
+		}
+		b.Out = append(b.Out, tail...)
+		tally := &encode.Tally{Rows: int64(len(lines)), Totals: []decimal.Decimal{decimal.New(15, 1)}}
+		require.NoError(t, b.Pieces(i+1, tally, func(section int, data []byte) error {
+			pieces = append(pieces, encode.Piece{Number: number, Section: section, Part: i + 1, Data: bytes.Clone(data)})
+			return nil
+		}))
+	}
+	slices.SortStableFunc(pieces, func(a, b encode.Piece) int { return a.Section - b.Section })
+	return pieces
+}
+
+func splice(frame encode.Frame, pieces []encode.Piece) (string, error) {
+	var out strings.Builder
+	err := encode.Splice(&out, frame, func(yield func(encode.Piece, error) bool) {
+		for _, piece := range pieces {
+			if !yield(piece, nil) {
+				return
+			}
+		}
+	})
+	return out.String(), err
+}
+
+func TestTheLinesOfAllPartsGoBackIntoOneSkeleton(t *testing.T) {
+	first := stage(t, 1, encode.AsBytes, "<", ">", []string{"a", "b"}, nil, []string{"c"})
+	second := stage(t, 2, encode.AsItems, "[", "]", []string{"1", ",2"}, []string{"3"})
+	out, err := splice(encode.Frame{Open: "(", Between: " ", Close: ")"}, slices.Concat(first, second))
+	require.NoError(t, err)
+	assert.Equal(t, "(<abc> [1,2,3])", out)
+}
+
+func TestEachPartAddsToTheTallyOnce(t *testing.T) {
+	var sum encode.Tally
+	for _, piece := range stage(t, 1, encode.AsBytes, "<", ">", []string{"a", "b"}, []string{"c"}) {
+		require.NoError(t, sum.Add(piece.Data))
+	}
+	assert.EqualValues(t, 3, sum.Rows)
+	assert.Equal(t, "3.0", sum.Totals[0].String())
+}
+
+func TestLinesWithoutTheirSkeletonAreDamaged(t *testing.T) {
+	pieces := stage(t, 1, encode.AsBytes, "<", ">", []string{"a"}, []string{"b"})
+	_, err := splice(encode.Frame{}, pieces[1:])
+	assert.ErrorIs(t, err, encode.ErrDamaged)
+}
+
+func TestTwoNamesMayNotBecomeOneInXML(t *testing.T) {
+	assert.NoError(t, encode.CheckXMLNames([]string{"unit price", "2nd", "unit price"}))
+	assert.ErrorContains(t, encode.CheckXMLNames([]string{"unit price", "unit_price"}), "<unit_price>")
+}

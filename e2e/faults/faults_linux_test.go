@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"example.com/tranche/internal/testkit"
 )
 
 var (
@@ -26,6 +28,7 @@ func chosenFaults() []fault {
 }
 
 func TestNothingIsLostOrDoubled(t *testing.T) {
+	testkit.Slow(t) // Rounds that skip would inject no fault, and so the loop below would never end.
 	t.Parallel()
 	random := rand.New(rand.NewPCG(*seed, 0))
 	kinds := map[string]int{}

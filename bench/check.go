@@ -92,9 +92,11 @@ func (t tally) differs(want tally, what string) error {
 func decodeEach[T any](decode func(any) error, visit func(T) error) error {
 	for {
 		var value T
-		if err := decode(&value); errors.Is(err, io.EOF) {
+		err := decode(&value)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := visit(value); err != nil {

@@ -71,7 +71,7 @@ func (l *lab) time(c *contestant) error {
 	process.Stdout = &t.stdout
 	process.Stderr = &stderr
 
-	syscall.Sync() // so that nobody pays for the writes of the one before
+	syscall.Sync() // No contestant is to pay for the writes of the one before.
 	t.began = time.Now()
 	err = process.Run()
 	seconds := time.Since(t.began).Seconds()
@@ -111,7 +111,8 @@ func (l *lab) tranche(name, flow string, in input, output check, flags ...string
 				Status string
 				Sent   int
 			}
-			if err := json.Unmarshal(t.stdout.Bytes(), &ack); err != nil || ack.Status != "complete" || ack.Sent != in.count-in.unchanged {
+			err := json.Unmarshal(t.stdout.Bytes(), &ack)
+			if err != nil || ack.Status != "complete" || ack.Sent != in.count-in.unchanged {
 				return fmt.Errorf("want %d sent, but the acknowledgement is %.2000s", in.count-in.unchanged, &t.stdout)
 			}
 			return output(t, in)

@@ -27,8 +27,8 @@ type lab struct {
 	cleanups []func()
 }
 
-// hold prepares, runs and reports one workload.
-func (l *lab) hold(w workload, runs int) (verdicts []verdict, err error) {
+// measure prepares, runs and reports one workload.
+func (l *lab) measure(w workload, runs int) (verdicts []verdict, err error) {
 	fmt.Printf("\n%d. %s\n", w.number, w.name)
 	l.work, err = filepath.Abs(l.work)
 	if err != nil {
@@ -56,7 +56,7 @@ func (l *lab) hold(w workload, runs int) (verdicts []verdict, err error) {
 		m.against(l.baseline)
 	}
 	fmt.Printf("  %s\n", m.title)
-	// Taking turns spreads the machine's moods over all contestants.
+	// The contestants take turns, so that a slow spell of the machine hits them all alike.
 	for range runs {
 		for _, c := range m.contestants {
 			if err := l.time(c); err != nil {

@@ -50,7 +50,7 @@ func main() {
 	l := &lab{ctx: ctx, work: *work, scale: *scale, baseline: *baseline, built: map[string]string{"./starter": *starter}}
 	var targets, missed, failed int
 	for _, w := range chosen {
-		verdicts, err := l.hold(w, *runs)
+		verdicts, err := l.measure(w, *runs)
 		if err != nil {
 			fmt.Printf("  FAILED: %v\n", err)
 			failed++

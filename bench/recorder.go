@@ -41,7 +41,8 @@ func newRecorder(path string) (*recorder, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	r := &recorder{url: "http://" + listener.Addr().String(), file: file, spool: bufio.NewWriterSize(file, 1<<20)}
-	r.encoder, r.server = gob.NewEncoder(r.spool), &http.Server{Handler: r}
+	r.encoder = gob.NewEncoder(r.spool)
+	r.server = &http.Server{Handler: r}
 	go func() { _ = r.server.Serve(listener) }()
 	return r, nil
 }
@@ -50,7 +51,8 @@ func newRecorder(path string) (*recorder, error) {
 func (r *recorder) list(listing http.HandlerFunc) { r.listing.Store(&listing) }
 
 func (r *recorder) ServeHTTP(w http.ResponseWriter, in *http.Request) {
-	if listing := r.listing.Load(); listing != nil && in.Method == http.MethodGet {
+	listing := r.listing.Load()
+	if listing != nil && in.Method == http.MethodGet {
 		listing.ServeHTTP(w, in)
 		return
 	}

@@ -51,7 +51,8 @@ func init() {
 				return []string{program}, err
 			},
 			check: func(t *trial, in input) error {
-				if rows := strings.TrimSpace(t.stdout.String()); rows != fmt.Sprint((1+linesPerOrder)*in.count) {
+				rows := strings.TrimSpace(t.stdout.String())
+				if rows != fmt.Sprint((1+linesPerOrder)*in.count) {
 					return fmt.Errorf("%s rows for %d orders", rows, in.count)
 				}
 				return nil
@@ -140,8 +141,11 @@ func (e *erp) changeAll(l *lab, starter string) error {
 
 func (e *erp) drained() error {
 	var left int
-	if err := e.QueryRow("SELECT COUNT(*) FROM tranche_changes").Scan(&left); err != nil || left == 0 {
-		return err
+	if err := e.QueryRow("SELECT COUNT(*) FROM tranche_changes").Scan(&left); err != nil {
+		return fmt.Errorf("counting the tracking rows: %w", err)
 	}
-	return fmt.Errorf("%d tracking rows are left", left)
+	if left > 0 {
+		return fmt.Errorf("%d tracking rows are left", left)
+	}
+	return nil
 }

@@ -114,7 +114,8 @@ func (l *lab) joiner(name, settings string, in input, pieces []string) (*joiner,
 		}
 		j.outcome = "held as " + ack.Fragments.Cause
 		j.ordering = append(j.ordering, time.Since(t.began).Seconds())
-		if files, err := os.ReadDir(t.out); err != nil || len(files) > 0 || ack.Fragments.Cause == "incomplete" {
+		files, err := os.ReadDir(t.out)
+		if err != nil || len(files) > 0 || ack.Fragments.Cause == "incomplete" {
 			return fmt.Errorf("all pieces were there, and nothing may be delivered of held ones: %.2000s", &t.stdout)
 		}
 		return nil

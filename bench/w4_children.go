@@ -17,7 +17,8 @@ func init() {
 				return []string{program, t.dir, strconv.Itoa(in.count)}, err
 			},
 			check: func(t *trial, in input) error {
-				if ran := strings.TrimSpace(t.stdout.String()); ran != strconv.Itoa(3*in.count) {
+				ran := strings.TrimSpace(t.stdout.String())
+				if ran != strconv.Itoa(3*in.count) {
 					return fmt.Errorf("%s activities ran for %d children", ran, in.count)
 				}
 				return nil

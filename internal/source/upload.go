@@ -47,7 +47,8 @@ func arrivalOf(r *http.Request) (Arrival, error) {
 	for name := range r.Header {
 		a.Headers[name] = r.Header.Get(name)
 	}
-	if key := r.Header.Get("Idempotency-Key"); key != "" {
+	key := r.Header.Get("Idempotency-Key")
+	if key != "" {
 		a.Origin = fmt.Sprintf("request %.16x", sha256.Sum256([]byte(key)))
 	}
 	_, disposition, _ := mime.ParseMediaType(r.Header.Get("Content-Disposition"))

@@ -35,7 +35,8 @@ func Open(t *testing.T) *rod.Page {
 // Screenshot saves a picture in the folder that TRANCHE_SCREENSHOTS names, if it names one.
 func Screenshot(t *testing.T, page *rod.Page, name string) {
 	t.Helper()
-	if dir := os.Getenv("TRANCHE_SCREENSHOTS"); dir != "" {
+	dir := os.Getenv("TRANCHE_SCREENSHOTS")
+	if dir != "" {
 		picture, err := page.Screenshot(false, nil)
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o644))

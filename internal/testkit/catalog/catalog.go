@@ -120,7 +120,8 @@ func (c *Catalog) Answer(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Catalog) fail(w http.ResponseWriter, r *http.Request) {
-	switch way := c.random.IntN(4); {
+	way := c.random.IntN(4)
+	switch {
 	case way == 0:
 		panic(http.ErrAbortHandler)
 	case way == 1 && r.Method == http.MethodGet:
@@ -156,7 +157,8 @@ func (c *Catalog) list(w http.ResponseWriter, r *http.Request) {
 	}
 	after := "null"
 	next := "null"
-	if end := from + size; end < len(keys) {
+	end := from + size
+	if end < len(keys) {
 		after = strconv.Quote(keys[end-1])
 		next = fmt.Sprintf(`"/products?offset=%d&pageSize=%d"`, end, size)
 		w.Header().Set("Link", `</products>; rel="first", <`+strings.Trim(next, `"`)+`>; rel="next"`)

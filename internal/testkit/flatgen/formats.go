@@ -69,7 +69,8 @@ func delimited(t *rapid.T) File {
 			"closing balance":  {drawLabel(t), "", "7.00"},
 			"footer":           []string{"End of the list", "", ""}[:rapid.IntRange(1, 3).Draw(t, "fields")],
 		}
-		if row, found := under[f.Disturbance]; found {
+		row, found := under[f.Disturbance]
+		if found {
 			at = len(rows)
 			inserted = append(inserted, row)
 		}

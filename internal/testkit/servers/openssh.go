@@ -60,7 +60,8 @@ func StartOpenSSH(t testing.TB) *OpenSSH {
 	hostKey := writeKey(t, dir, "host", host)
 	writeKey(t, dir, "other_host", otherHost)
 	writeFile(t, dir, "authorized", string(ssh.MarshalAuthorizedKey(clientKey)))
-	s.User, s.KeyFile = account.Username, filepath.Join(dir, "client")
+	s.User = account.Username
+	s.KeyFile = filepath.Join(dir, "client")
 	s.KnownHosts = writeFile(t, dir, "known_hosts", knownhosts.Line([]string{s.Address}, hostKey)+"\n")
 	s.config = writeFile(t, dir, "sshd_config", fmt.Sprintf(`HostKey "%[1]s/host"
 HostKey "%[1]s/other_host"

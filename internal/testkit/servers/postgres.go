@@ -129,7 +129,8 @@ func (c *PostgresCluster) command(program string, arguments ...string) *exec.Cmd
 		command.Path = path
 		command.Args[0] = path
 	}
-	command.Dir, command.SysProcAttr = c.Dir, ownGroup()
+	command.Dir = c.Dir
+	command.SysProcAttr = ownGroup()
 	command.SysProcAttr.Credential = c.owner
 	return command
 }

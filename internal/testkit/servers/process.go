@@ -20,8 +20,8 @@ import (
 	"example.com/tranche/internal/testkit"
 )
 
-// patience is long enough for a loaded machine.
-const patience = 3 * time.Minute
+// startTimeout is how long a server may take to start. It is long enough for a loaded machine.
+const startTimeout = 3 * time.Minute
 
 // Server is what all the servers can do. Call it from the test's own goroutine.
 type Server interface {
@@ -102,7 +102,7 @@ func (d *daemon) Start() {
 	command.Stderr = log
 	d.process, err = spawn(command)
 	require.NoError(d.t, err)
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(startTimeout); ; time.Sleep(100 * time.Millisecond) {
 		err = d.ready()
 		if err == nil {
 			return

@@ -78,7 +78,8 @@ func (s *Temporal) register() error {
 	_, err = c.WorkflowService().RegisterNamespace(ctx, &workflowservice.RegisterNamespaceRequest{
 		Namespace: TemporalNamespace, WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
 	})
-	if _, there := errors.AsType[*serviceerror.NamespaceAlreadyExists](err); err != nil && !there {
+	_, there := errors.AsType[*serviceerror.NamespaceAlreadyExists](err)
+	if err != nil && !there {
 		return err
 	}
 	_, err = c.CountWorkflow(ctx, &workflowservice.CountWorkflowExecutionsRequest{})

@@ -30,8 +30,9 @@ func Bin(t testing.TB) string {
 }
 
 var build = sync.OnceValues(func() (string, error) {
-	if dir := os.Getenv("TRANCHE_TEST_BIN"); dir != "" {
-		return dir, nil
+	installed := os.Getenv("TRANCHE_TEST_BIN")
+	if installed != "" {
+		return installed, nil
 	}
 	root := testkit.Root()
 	// Looking at the sources makes go test's cache depend on them.

@@ -61,7 +61,10 @@ func (w *World) Start(program string, args ...string) *Process {
 		program = filepath.Join(w.bin, program)
 	}
 	p := &Process{t: w.T, cmd: exec.Command(program, args...), done: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = w.Dir, w.Environ(), &p.stdout, &p.stderr
+	p.cmd.Dir = w.Dir
+	p.cmd.Env = w.Environ()
+	p.cmd.Stdout = &p.stdout
+	p.cmd.Stderr = &p.stderr
 	p.cmd.SysProcAttr = tiedToTest()
 	p.cmd.WaitDelay = time.Second // a child that outlives it must not hold the test up
 	require.NoError(w.T, p.cmd.Start())
@@ -73,7 +76,8 @@ func (w *World) Start(program string, args ...string) *Process {
 	w.T.Cleanup(func() {
 		p.Kill()
 		text := p.Stderr()
-		if _, report, raced := strings.Cut(text, "WARNING: DATA RACE"); raced {
+		_, report, raced := strings.Cut(text, "WARNING: DATA RACE")
+		if raced {
 			w.T.Errorf("%s has a data race:%.8000s", filepath.Base(program), report)
 		}
 		if w.T.Failed() {
@@ -104,7 +108,7 @@ func (p *Process) Wait(status int) *Process {
 	p.t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		require.FailNow(p.t, "the command did not end", "%v", p.cmd.Args)
 	}
 	if status != AnyStatus {
@@ -122,7 +126,7 @@ func (p *Process) Kill() {
 // AwaitStderr waits until the process has logged a text.
 func (p *Process) AwaitStderr(text string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(Patience); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); ; time.Sleep(10 * time.Millisecond) {
 		exited := p.Exited()
 		if strings.Contains(p.Stderr(), text) {
 			return

@@ -34,11 +34,11 @@ type Reply struct {
 type Target struct {
 	URL string
 
-	mutex              sync.Mutex
-	answer             func(Request) Reply
-	requests           []Request
-	tries              map[string]int
-	inFlight, mostSeen int
+	mutex                 sync.Mutex
+	answer                func(Request) Reply
+	requests              []Request
+	tries                 map[string]int
+	inFlight, maxInFlight int
 }
 
 // Target starts a target that takes everything, and puts its address in an environment variable.
@@ -74,7 +74,7 @@ func (t *Target) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request.Taken = reply.Status < 300
 	t.requests = append(t.requests, request)
 	t.inFlight++
-	t.mostSeen = max(t.mostSeen, t.inFlight)
+	t.maxInFlight = max(t.maxInFlight, t.inFlight)
 	t.mutex.Unlock()
 
 	select {
@@ -109,5 +109,5 @@ func (t *Target) Taken() []Request {
 func (t *Target) MostInFlight() int {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	return t.mostSeen
+	return t.maxInFlight
 }

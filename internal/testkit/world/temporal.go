@@ -106,7 +106,8 @@ func (t Temporal) Find(query string) (found []*workflow.WorkflowExecutionInfo, e
 	defer cancel()
 	for request := (&workflowservice.ListWorkflowExecutionsRequest{Query: query}); ; {
 		page, err := t.ListWorkflow(ctx, request)
-		found, request.NextPageToken = append(found, page.GetExecutions()...), page.GetNextPageToken()
+		found = append(found, page.GetExecutions()...)
+		request.NextPageToken = page.GetNextPageToken()
 		if len(request.NextPageToken) == 0 {
 			return found, err
 		}

@@ -19,8 +19,8 @@ import (
 	"example.com/tranche/internal/testkit/sample"
 )
 
-// Patience bounds every wait. It is far above what anything takes, so that a busy machine fails no test.
-const Patience = 3 * time.Minute
+// Timeout bounds every wait. It is far above what anything takes, so that a busy machine fails no test.
+const Timeout = 3 * time.Minute
 
 // World is a working folder, with the data folder in data/.
 type World struct {
@@ -108,7 +108,7 @@ func (w *World) Statements(name string, batch sample.Statements) string {
 // Await waits for a condition.
 func (w *World) Await(what string, condition func() bool) {
 	w.T.Helper()
-	for deadline := time.Now().Add(Patience); !condition(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !condition(); time.Sleep(20 * time.Millisecond) {
 		require.False(w.T, time.Now().After(deadline), "gave up waiting until %s", what)
 	}
 }

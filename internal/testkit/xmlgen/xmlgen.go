@@ -104,7 +104,8 @@ func (w *writer) stray(parent string, besideGroups bool) string {
 		ways = append(ways, "Entry")
 	}
 	way := rapid.SampledFrom(ways).Draw(w.t, "stray")
-	if path := parent + "/" + way; !slices.Contains(w.document.Strays, path) {
+	path := parent + "/" + way
+	if !slices.Contains(w.document.Strays, path) {
 		w.document.Strays = append(w.document.Strays, path)
 	}
 	wrapper, name, wrapped := strings.Cut(way, "/")

@@ -26,6 +26,9 @@ const (
 )
 
 // compose streams the mail. Text for people is its body, and anything else an attachment that keeps every byte.
+//
+// go-mail's Msg cannot do this in bounded memory. It encodes an attachment into a buffer before it writes any of it,
+// which took 391 MiB for one of 100 MiB.
 func (s *Sender) compose(to io.Writer, m *connector.Message, size int64) error {
 	w := bufio.NewWriter(to) // keeps the first error for Flush
 	header := func(name, value string) { _, _ = fmt.Fprintf(w, "%s: %s\r\n", name, value) }
@@ -83,6 +86,7 @@ func (s *Sender) subjectOf(m *connector.Message) string {
 	return string(letters[:min(len(letters), maxSubject)])
 }
 
+// lines breaks base64 into lines of the length that mail allows.
 type lines struct {
 	to     *bufio.Writer
 	column int

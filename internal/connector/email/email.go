@@ -10,13 +10,14 @@ import (
 	"fmt"
 	"net"
 	"net/mail"
-	"net/smtp"
 	"net/textproto"
 	"net/url"
 	"os"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/wneessen/go-mail/smtp"
 
 	"example.com/tranche/internal/connector"
 	web "example.com/tranche/internal/connector/http"
@@ -44,8 +45,15 @@ func NewSender(settings *Settings, timeout time.Duration) (*Sender, error) {
 		return nil, errors.New("email.url must be smtp://host:port or smtps://host:port, with special characters in a password percent-encoded")
 	}
 	password, _ := u.User.Password()
-	s := &Sender{host: u.Hostname(), implicitTLS: u.Scheme == "smtps", plain: settings.Plain, timeout: timeout, subject: settings.Subject,
-		username: cmp.Or(settings.Username, u.User.Username()), password: cmp.Or(settings.Password, password)}
+	s := &Sender{
+		host:        u.Hostname(),
+		implicitTLS: u.Scheme == "smtps",
+		plain:       settings.Plain,
+		timeout:     timeout,
+		subject:     settings.Subject,
+		username:    cmp.Or(settings.Username, u.User.Username()),
+		password:    cmp.Or(settings.Password, password),
+	}
 	s.address = net.JoinHostPort(s.host, cmp.Or(u.Port(), map[string]string{"smtp": "587", "smtps": "465"}[u.Scheme]))
 	if s.plain && (s.implicitTLS || settings.TLS != nil) {
 		return nil, errors.New("email.plain goes with neither smtps:// nor tls")
@@ -107,7 +115,8 @@ func denyIfFinal(err error) error {
 	return err
 }
 
-// send just hangs up on a failure. A polite QUIT would first end the data, and so deliver half a mail.
+// send just hangs up on a failure, because a polite QUIT would first end the data, and so deliver half a mail. That is
+// why it uses go-mail's SMTP session and not its mail.Client, whose DialAndSend says QUIT after any failure.
 func (s *Sender) send(ctx context.Context, m *connector.Message) error {
 	size, err := m.Body.Size()
 	if err != nil {
@@ -124,7 +133,8 @@ func (s *Sender) send(ctx context.Context, m *connector.Message) error {
 		return denyIfFinal(err)
 	}
 	_, stated := client.Extension("SIZE")
-	if limit, _ := strconv.ParseInt(stated, 10, 64); limit > 0 && size > limit {
+	limit, _ := strconv.ParseInt(stated, 10, 64)
+	if limit > 0 && size > limit {
 		return connector.Refuse("the message has %d bytes, and the server takes %d; set max, or use another connector", size, limit)
 	}
 	if err := client.Mail(envelope(s.from)); err != nil {
@@ -151,11 +161,12 @@ func (s *Sender) send(ctx context.Context, m *connector.Message) error {
 	return err
 }
 
-// envelope is the bare address, quoted where it must be.
+// envelope is the address in angle brackets, without its name, and quoted where it must be.
 func envelope(a *mail.Address) string {
-	return strings.Trim((&mail.Address{Address: a.Address}).String(), "<>")
+	return (&mail.Address{Address: a.Address}).String()
 }
 
+// greet begins the session, secures it, and logs in.
 func (s *Sender) greet(ctx context.Context, conn net.Conn) (*smtp.Client, error) {
 	if s.implicitTLS {
 		conn = tls.Client(conn, s.tls)
@@ -169,7 +180,8 @@ func (s *Sender) greet(ctx context.Context, conn net.Conn) (*smtp.Client, error)
 		return nil, err
 	}
 	if !s.implicitTLS && !s.plain {
-		if offered, _ := client.Extension("STARTTLS"); !offered {
+		offered, _ := client.Extension("STARTTLS")
+		if !offered {
 			return nil, connector.Deny("the server offers no TLS; use its smtps:// port, or set plain: true to send in the clear")
 		}
 		if err := client.StartTLS(s.tls); err != nil {

@@ -3,21 +3,39 @@ package email
 import (
 	"context"
 	"fmt"
-	"net/smtp"
 	"slices"
+	"strings"
+
+	"github.com/wneessen/go-mail/smtp"
 
 	"example.com/tranche/internal/connector"
 )
 
 func (s *Sender) logIn(ctx context.Context, client *smtp.Client) error {
-	if s.tokens == nil {
-		return client.Auth(&login{username: s.username, password: s.password})
+	_, offered := client.Extension("AUTH")
+	mechanisms := strings.Fields(offered)
+	if s.tokens != nil {
+		return s.logInWithToken(ctx, client, mechanisms)
+	}
+	switch {
+	case slices.Contains(mechanisms, "PLAIN"):
+		return client.Auth(smtp.PlainAuth("", s.username, s.password, s.host, s.plain))
+	case slices.Contains(mechanisms, "LOGIN"): // Exchange has only this
+		return client.Auth(smtp.LoginAuth(s.username, s.password, s.host, s.plain))
+	}
+	return connector.Deny("the server offers no login by password here; it may want TLS first, or no username")
+}
+
+// logInWithToken uses XOAUTH2, which Exchange Online asks for.
+func (s *Sender) logInWithToken(ctx context.Context, client *smtp.Client, mechanisms []string) error {
+	if !slices.Contains(mechanisms, "XOAUTH2") {
+		return connector.Deny("the server offers no XOAUTH2 here; it may want TLS first, or a password in place of oauth2")
 	}
 	token, err := s.tokens.Token(ctx)
 	if err != nil {
 		return err
 	}
-	err = client.Auth(xoauth2{username: s.username, token: token})
+	err = client.Auth(smtp.XOAuth2Auth(s.username, token))
 	if err == nil {
 		s.tokens.Accepted(token)
 	}
@@ -26,49 +44,4 @@ func (s *Sender) logIn(ctx context.Context, client *smtp.Client) error {
 		return fmt.Errorf("%v; the next try has a new token", err)
 	}
 	return err
-}
-
-// login is AUTH PLAIN or, where a server such as Exchange lacks that, AUTH LOGIN.
-type login struct {
-	username, password string
-	named              bool
-}
-
-func (l *login) Start(server *smtp.ServerInfo) (string, []byte, error) {
-	if slices.Contains(server.Auth, "LOGIN") && !slices.Contains(server.Auth, "PLAIN") {
-		return "LOGIN", nil, nil
-	}
-	if !slices.Contains(server.Auth, "PLAIN") {
-		return "", nil, connector.Deny("the server offers no login by password here; it may want TLS first, or no username")
-	}
-	return "PLAIN", []byte("\x00" + l.username + "\x00" + l.password), nil
-}
-
-func (l *login) Next(_ []byte, more bool) ([]byte, error) {
-	switch {
-	case !more:
-		return nil, nil
-	case l.named:
-		return []byte(l.password), nil
-	}
-	l.named = true
-	return []byte(l.username), nil
-}
-
-// xoauth2 is AUTH XOAUTH2, the login with a token that Exchange Online asks for.
-type xoauth2 struct{ username, token string }
-
-func (x xoauth2) Start(server *smtp.ServerInfo) (string, []byte, error) {
-	if !slices.Contains(server.Auth, "XOAUTH2") {
-		return "", nil, connector.Deny("the server offers no XOAUTH2 here; it may want TLS first, or a password in place of oauth2")
-	}
-	return "XOAUTH2", []byte("user=" + x.username + "\x01auth=Bearer " + x.token + "\x01\x01"), nil
-}
-
-// Next answers a challenge with an empty line. It only describes a failure, whose status follows.
-func (xoauth2) Next(_ []byte, more bool) ([]byte, error) {
-	if more {
-		return []byte{}, nil
-	}
-	return nil, nil
 }

@@ -1,5 +1,5 @@
-// Package builtin brings in the connectors, formats, codecs, lookups and jobs that come with Tranche. Each registers
-// itself when it is imported, so a program that runs flows imports this package for that effect alone.
+// Package builtin brings in the connectors, formats, codecs, lookups, jobs and the S3 store that come with Tranche.
+// Each registers itself when it is imported, so a program that runs flows imports this package for that effect alone.
 package builtin
 
 import (
@@ -17,4 +17,5 @@ import (
 	_ "example.com/tranche/internal/job/reconcile"
 	_ "example.com/tranche/internal/lookup/csvfile"
 	_ "example.com/tranche/internal/lookup/docrows"
+	_ "example.com/tranche/internal/store/s3"
 )

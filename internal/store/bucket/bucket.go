@@ -72,7 +72,7 @@ func Open(s Options) (*Bucket, error) {
 	if !isS3 || !bucketName.MatchString(name) {
 		return nil, errors.New("s3.url must be s3://bucket/prefix")
 	}
-	if u, err := url.Parse(s.Endpoint); s.Endpoint != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil) {
+	if s.Endpoint != "" && !isEndpoint(s.Endpoint) {
 		return nil, errors.New("s3.endpoint must be an address such as https://s3.example.com")
 	}
 	if (s.AccessKeyID == "") != (s.SecretAccessKey == "") {
@@ -111,6 +111,14 @@ func Open(s Options) (*Bucket, error) {
 	return b, nil
 }
 
+func isEndpoint(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil
+}
+
 func retryer(attempts int) aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts = attempts
@@ -140,7 +148,7 @@ type Object struct {
 	Size     int64
 	Modified time.Time
 	ETag     string
-	// Writer is the mark that it was written with. Listings lack it.
+	// Writer is the Attributes.Writer that it was written with. Listings lack it.
 	Writer string
 }
 
@@ -166,7 +174,13 @@ func (b *Bucket) Head(ctx context.Context, key string) (Object, error) {
 	if err != nil {
 		return Object{}, b.explain(err, key)
 	}
-	return Object{key, aws.ToInt64(out.ContentLength), aws.ToTime(out.LastModified), aws.ToString(out.ETag), out.Metadata[writerKey]}, nil
+	return Object{
+		Key:      key,
+		Size:     aws.ToInt64(out.ContentLength),
+		Modified: aws.ToTime(out.LastModified),
+		ETag:     aws.ToString(out.ETag),
+		Writer:   out.Metadata[writerKey],
+	}, nil
 }
 
 // Get streams an object.
@@ -238,7 +252,8 @@ func (b *Bucket) list(ctx context.Context, prefix string, delimiter *string) (ob
 			return nil, nil, b.explain(err, prefix)
 		}
 		for _, o := range page.Contents {
-			if key := aws.ToString(o.Key); !strings.HasSuffix(key, "/") { // consoles mark a folder so
+			key := aws.ToString(o.Key)
+			if !strings.HasSuffix(key, "/") { // such a key is how web consoles show an empty folder
 				objects = append(objects, Object{Key: key, Size: aws.ToInt64(o.Size), Modified: aws.ToTime(o.LastModified), ETag: aws.ToString(o.ETag)})
 			}
 		}

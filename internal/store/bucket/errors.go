@@ -52,7 +52,8 @@ func (b *Bucket) explain(err error, key string) error {
 		return nil
 	}
 	answer, answered := errors.AsType[smithy.APIError](err)
-	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && answered {
+	reply, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if ok && answered {
 		message := answer.ErrorMessage()
 		if answer.ErrorCode() == "PermanentRedirect" {
 			message = "the bucket is in another region; set region or AWS_REGION"

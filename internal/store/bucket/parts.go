@@ -25,6 +25,11 @@ var (
 )
 
 // PartWriter streams into an upload, sending parts while it fills the next. It must be finished or stopped.
+//
+// The SDK's transfermanager cannot take its place. It begins and completes an upload in one call, whereas the connector
+// must record the upload between the two: that is what makes an object appear only once. For the store too, it would
+// bound memory only for each upload and not for the process, and it keeps one part size, which limits a stream of
+// unknown length to 10,000 times that size.
 type PartWriter struct {
 	upload  Upload
 	ctx     context.Context
@@ -52,7 +57,8 @@ func (w *PartWriter) Write(p []byte) (done int, err error) {
 			continue
 		}
 		n := min(len(p)-done, size-len(w.buffer))
-		if needed := len(w.buffer) + n; needed > cap(w.buffer) && (w.sent > 0 || needed > SmallUpload) {
+		needed := len(w.buffer) + n
+		if needed > cap(w.buffer) && (w.sent > 0 || needed > SmallUpload) {
 			w.buffer = append(wholeBuffer(size), w.buffer...)
 		}
 		w.buffer = append(w.buffer, p[done:done+n]...)

@@ -31,7 +31,7 @@ type Upload struct {
 	Key, ID string
 }
 
-// Part is a piece of an upload that the server has.
+// Part is a chunk of an upload that the server has.
 type Part struct {
 	Number int32
 	ETag   string
@@ -55,7 +55,8 @@ func (b *Bucket) Uploads(ctx context.Context, prefix string) ([]Upload, error) {
 	}
 	var uploads []Upload
 	for _, u := range out.Uploads {
-		if key := aws.ToString(u.Key); strings.HasPrefix(key, prefix) {
+		key := aws.ToString(u.Key)
+		if strings.HasPrefix(key, prefix) {
 			uploads = append(uploads, Upload{b, key, aws.ToString(u.UploadId)})
 		}
 	}
@@ -94,8 +95,8 @@ func (u Upload) Copy(ctx context.Context, o Object) (parts []Part, err error) {
 	return parts, nil
 }
 
-// Parts lists what the server has. Some servers list an upload that is gone as an empty one, so that is put to the
-// test with an empty part, which is never listed and so never completed.
+// Parts lists what the server has. Some servers list an upload that is gone as an empty one. So if the list is empty,
+// Parts sends an empty part, which fails if the upload is gone. That part is left out of every list, and so of the object.
 func (u Upload) Parts(ctx context.Context) (parts []Part, err error) {
 	pages := s3.NewListPartsPaginator(u.Bucket.client, &s3.ListPartsInput{Bucket: &u.Bucket.name, Key: &u.Key, UploadId: &u.ID})
 	for pages.HasMorePages() {
@@ -104,7 +105,8 @@ func (u Upload) Parts(ctx context.Context) (parts []Part, err error) {
 			return nil, u.Bucket.explain(err, u.Key)
 		}
 		for _, part := range page.Parts {
-			if number := aws.ToInt32(part.PartNumber); number != probePart {
+			number := aws.ToInt32(part.PartNumber)
+			if number != probePart {
 				parts = append(parts, Part{number, aws.ToString(part.ETag)})
 			}
 		}

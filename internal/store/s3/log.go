@@ -94,7 +94,8 @@ func (l *log) Close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	if _, err := l.store.bucket.Put(ctx, l.key, joined, bucket.Attributes{}, bucket.Condition{ETag: l.etag}); err == nil {
+	_, err := l.store.bucket.Put(ctx, l.key, joined, bucket.Attributes{}, bucket.Condition{ETag: l.etag})
+	if err == nil {
 		_ = l.store.bucket.DeleteBelow(ctx, chunksOf(l.key))
 	}
 	return nil
@@ -102,16 +103,24 @@ func (l *log) Close() error {
 
 // ReadLog implements store.Store.
 func (s *Store) ReadLog(ctx context.Context, name string) ([]byte, error) {
-	if joined, err := s.Read(ctx, name); err != nil || len(joined) > 0 {
-		return joined, err
+	joined, err := s.Read(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if len(joined) > 0 {
+		return joined, nil
 	}
 	data, failure := s.readChunks(ctx, s.bucket.Prefix+name)
 	// The writer may have closed the log meanwhile, and taken chunks away.
-	if joined, err := s.Read(ctx, name); err != nil || len(joined) > 0 {
-		return joined, err
+	joined, err = s.Read(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if len(joined) > 0 {
+		return joined, nil
 	}
 	if errors.Is(failure, fs.ErrNotExist) {
-		return nil, errors.New(failure.Error()) // the log itself is there
+		return nil, errors.New(failure.Error()) // only a chunk is missing, so this must not be fs.ErrNotExist
 	}
 	return data, failure
 }

@@ -15,6 +15,7 @@ import (
 
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/bucket"
+	"example.com/tranche/internal/store/stores"
 )
 
 const (
@@ -26,6 +27,10 @@ const (
 type Store struct{ bucket *bucket.Bucket }
 
 var _ store.Store = (*Store)(nil)
+
+func init() {
+	stores.RegisterBuckets(func(location string) (store.Store, error) { return Open(location) })
+}
 
 // Open returns the store at s3://bucket/prefix, without using the network.
 func Open(location string) (*Store, error) {
@@ -73,9 +78,11 @@ func (o *object) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	n := int(max(0, min(int64(len(p)), o.head.Size-offset)))
 	if n > 0 {
-		if err := o.bucket.ReadAt(o.ctx, o.head, p[:n], offset); errors.Is(err, fs.ErrExist) {
+		err := o.bucket.ReadAt(o.ctx, o.head, p[:n], offset)
+		if errors.Is(err, fs.ErrExist) {
 			return 0, errors.New(o.head.Key + " was replaced while it was being read")
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -131,7 +138,8 @@ func (s *Store) List(ctx context.Context, folder string) ([]store.Entry, error) 
 		}
 	}
 	for i, entry := range entries {
-		if open, ok := appended[entry.Name]; ok && entry.Size == 0 {
+		open, ok := appended[entry.Name]
+		if ok && entry.Size == 0 {
 			entries[i] = open
 		}
 	}
@@ -151,7 +159,8 @@ func (s *Store) Children(ctx context.Context, folder string) ([]string, error) {
 	}
 	names := map[string]bool{}
 	for _, key := range keys {
-		if name := path.Base(key); !strings.HasPrefix(name, store.Reserved) {
+		name := path.Base(key)
+		if !strings.HasPrefix(name, store.Reserved) {
 			names[name] = true
 		}
 	}

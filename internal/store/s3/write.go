@@ -14,13 +14,13 @@ import (
 const smallObject = bucket.PartSize / 2
 
 type writer struct {
-	ctx       context.Context
-	store     *Store
-	key, mark string
-	start     []byte // until the object proves large
-	upload    bucket.Upload
-	parts     *bucket.PartWriter
-	err       error // fs.ErrClosed once committed or aborted
+	ctx           context.Context
+	store         *Store
+	key, writerID string
+	start         []byte // until the object proves large
+	upload        bucket.Upload
+	parts         *bucket.PartWriter
+	err           error // fs.ErrClosed once committed or aborted
 }
 
 // Create implements store.Store.
@@ -29,7 +29,7 @@ func (s *Store) Create(ctx context.Context, name string) (store.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &writer{ctx: ctx, store: s, key: key, mark: rand.Text()}, nil
+	return &writer{ctx: ctx, store: s, key: key, writerID: rand.Text()}, nil
 }
 
 func (w *writer) Write(p []byte) (int, error) {
@@ -41,7 +41,7 @@ func (w *writer) Write(p []byte) (int, error) {
 			w.start = append(w.start, p...)
 			return len(p), nil
 		}
-		w.upload, w.err = w.store.bucket.Begin(w.ctx, w.key, bucket.Attributes{Writer: w.mark})
+		w.upload, w.err = w.store.bucket.Begin(w.ctx, w.key, bucket.Attributes{Writer: w.writerID})
 		if w.err != nil {
 			return 0, w.err
 		}
@@ -66,7 +66,7 @@ func (w *writer) Commit() error {
 		return err
 	}
 	if err := w.upload.Complete(w.ctx, parts); err != nil {
-		_, err = w.store.whoWrote(w.ctx, w.key, w.mark, err)
+		_, err = w.store.whoWrote(w.ctx, w.key, w.writerID, err)
 		return err
 	}
 	w.parts = nil
@@ -85,26 +85,27 @@ func (w *writer) Abort() {
 
 // putNew writes under a key that must be free, and returns the ETag.
 func (s *Store) putNew(ctx context.Context, key string, data []byte) (etag string, err error) {
-	mark := rand.Text()
+	writerID := rand.Text()
 	for range attempts {
-		etag, err = s.bucket.Put(ctx, key, data, bucket.Attributes{Writer: mark}, bucket.Condition{Free: true})
+		etag, err = s.bucket.Put(ctx, key, data, bucket.Attributes{Writer: writerID}, bucket.Condition{Free: true})
 		if !errors.Is(err, bucket.ErrConflict) {
 			break
 		}
 	}
 	if errors.Is(err, fs.ErrExist) {
-		return s.whoWrote(ctx, key, mark, err)
+		return s.whoWrote(ctx, key, writerID, err)
 	}
 	return etag, err
 }
 
-// whoWrote settles a conditional write that failed. A repeated request fails on the object that its own first try made.
-func (s *Store) whoWrote(ctx context.Context, key, mark string, failure error) (etag string, err error) {
+// whoWrote finds out whether a conditional write that failed has succeeded after all. If the reply to a request is lost,
+// its repeat fails on the object that the first try made. The writer's id on that object shows this.
+func (s *Store) whoWrote(ctx context.Context, key, writerID string, failure error) (etag string, err error) {
 	head, err := s.bucket.Head(ctx, key)
 	switch {
 	case err != nil: // neither "exists" nor "does not exist" is known to be true
 		return "", errors.New(failure.Error())
-	case head.Writer != mark:
+	case head.Writer != writerID:
 		return "", &fs.PathError{Op: "create", Path: key, Err: fs.ErrExist}
 	}
 	return head.ETag, nil

@@ -14,7 +14,6 @@ import (
 
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/folder"
-	"example.com/tranche/internal/store/s3"
 	"example.com/tranche/internal/store/sealed"
 )
 
@@ -30,6 +29,13 @@ const (
 
 // systemNames appear in a folder that its owner thinks of as empty.
 var systemNames = []string{"lost+found", ".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".keep"}
+
+// openS3 is written only while packages are initialised, so it needs no lock.
+var openS3 func(location string) (store.Store, error)
+
+// RegisterBuckets says how to open a location that begins with s3://. Package store/s3 calls it in init, so that only
+// a program that imports that package depends on the AWS SDK and the network code.
+func RegisterBuckets(open func(location string) (store.Store, error)) { openS3 = open }
 
 // Open returns the store in a folder or at s3://bucket/prefix, and makes one where there is nothing yet.
 func Open(ctx context.Context, location string) (store.Store, error) {
@@ -71,20 +77,30 @@ func open(ctx context.Context, location string) (store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	stamped, err := stamp(ctx, s, location)
-	if stamped {
-		_ = os.Chmod(location, 0o700) // a mounted volume may be another user's; all that is in it is private anyway
-	}
-	return s, err
-}
-
-func openBucket(ctx context.Context, location string) (store.Store, error) {
-	s, err := s3.Open(location)
+	isNew, err := stamp(ctx, s, location)
 	if err != nil {
 		return nil, err
 	}
-	if stamped, err := stamp(ctx, s, location); !stamped {
-		return s, err
+	if isNew {
+		_ = os.Chmod(location, 0o700) // a mounted volume may be another user's; all that is in it is private anyway
+	}
+	return s, nil
+}
+
+func openBucket(ctx context.Context, location string) (store.Store, error) {
+	if openS3 == nil {
+		return nil, errors.New("this program is built without the store in S3")
+	}
+	s, err := openS3(location)
+	if err != nil {
+		return nil, err
+	}
+	isNew, err := stamp(ctx, s, location)
+	if err != nil {
+		return nil, err
+	}
+	if !isNew {
+		return s, nil
 	}
 	// Some servers accept a conditional write and ignore its condition. The ledger would not be safe on one.
 	if putStamp(ctx, s) == nil {
@@ -133,9 +149,11 @@ func stampEmpty(ctx context.Context, s store.Store, location string) error {
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(systemNames, name) }); i >= 0 {
+	i := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(systemNames, name) })
+	if i >= 0 {
 		// A listing taken while another process fills the store may miss the stamp that came first.
-		if stamped, _ := s.Exists(ctx, StampName); stamped {
+		stamped, _ := s.Exists(ctx, StampName)
+		if stamped {
 			return fs.ErrExist
 		}
 		if slices.Contains(names, "identities") {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/store"
+	_ "example.com/tranche/internal/store/s3" // for the locations that begin with s3://
 	"example.com/tranche/internal/store/stores"
 	"example.com/tranche/internal/testkit/servers"
 )

@@ -31,19 +31,22 @@ func (b Body) Pipe() (_ io.ReadCloser, stop func() error) {
 // Equals reports whether r holds exactly the body.
 func (b Body) Equals(r io.Reader) (bool, error) {
 	c := comparer{other: r, buffer: make([]byte, 64<<10)}
-	if _, err := b.WriteTo(&c); c.differs || err != nil {
-		if c.differs {
-			err = nil
-		}
+	_, err := b.WriteTo(&c)
+	if c.differs {
+		return false, nil
+	}
+	if err != nil {
 		return false, err
 	}
-	_, err := io.ReadFull(r, c.buffer[:1])
+	// The reader must have nothing more.
+	_, err = io.ReadFull(r, c.buffer[:1])
 	if err == io.EOF {
 		return true, nil
 	}
 	return false, err
 }
 
+// comparer checks what is written to it against the next bytes of another reader.
 type comparer struct {
 	other   io.Reader
 	buffer  []byte

@@ -34,7 +34,8 @@ type Message struct {
 	Repeat bool
 	// Site, if set, is the only folder that a Locator may write the message to. It is never made anew.
 	Site *Site
-	// Untried is a publisher's own note: the token that Prepare has made of this very value, until it is committed.
+	// Untried is for a publisher's own use. Prepare puts its token here and Commit clears it, so a Commit that finds
+	// its token here knows that no earlier call can have published the file.
 	Untried string
 }
 
@@ -103,9 +104,9 @@ type Failure struct {
 	Err error
 	// Refused means that the receiver plainly did not take this message, and will not if asked again.
 	Refused bool
-	// Denied marks a refusal that may be about the sender or the address and not about this message, as HTTP 401, 403
-	// and 404 may. A receiver that denies every message is down. Without Refused it says that the sender is locked out
-	// for RetryAfter, and so that the receiver is down already.
+	// Denied, together with Refused, says that the cause may be the account or the address, and not this message, as
+	// with HTTP 401, 403 and 404. A receiver that denies every message counts as down. Denied without Refused says that
+	// the account is locked out for RetryAfter, so the receiver counts as down at once.
 	Denied bool
 	// InDoubt means that the receiver may or may not have the message, that asking again cannot tell, and that sending
 	// it again could double it. A person must decide.

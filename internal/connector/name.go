@@ -38,6 +38,7 @@ func FileName(t flow.Template, v *flow.Variables) string {
 	return strings.Join(names, "/")
 }
 
+// escapeInName makes a value safe in a file name. At the start of a name it must also not be empty or hide the file.
 func escapeInName(before, value string) string {
 	first := before == "" || strings.HasSuffix(before, "/")
 	value = Escape(value, func(r rune) bool { return unicode.IsPrint(r) && !strings.ContainsRune(`/\:*?"<>|`, r) })
@@ -50,8 +51,10 @@ func escapeInName(before, value string) string {
 	return value
 }
 
+// portable escapes what Windows would drop from a name, or would take for a device.
 func portable(name string) string {
-	if last := len(name) - 1; name[last] == '.' || name[last] == ' ' {
+	last := len(name) - 1
+	if name[last] == '.' || name[last] == ' ' {
 		name = escapeByte(name, last)
 	}
 	if windowsDevice.MatchString(name) {
@@ -67,6 +70,7 @@ func WithSuffix(name, suffix string) string {
 	return folder + shorten(strings.TrimSuffix(file, extension)+suffix+extension, longestName)
 }
 
+// shorten replaces the end of a long name with a hash of the whole, so that different names stay different.
 func shorten(name string, limit int) string {
 	if len(name) <= limit {
 		return name

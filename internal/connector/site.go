@@ -35,7 +35,8 @@ type Site struct {
 	Mount string `json:",omitempty"`
 	// Made means that the folder was missing, and that Locate made it.
 	Made bool `json:"-"`
-	// Absences is the caller's count of the times that the folder was away or made anew. It stands in for an unknown FolderID.
+	// Absences is how often the caller has found the folder away, or made it anew. Where the system keeps no FolderID,
+	// a change of this count is the only sign that the folder may be another one.
 	Absences int `json:",omitempty"`
 }
 

@@ -60,7 +60,8 @@ func (b *Bundle) Read(name string) ([]byte, error) {
 }
 
 func (b *Bundle) path(name string) string {
-	if path := filepath.FromSlash(name); filepath.IsAbs(path) {
+	path := filepath.FromSlash(name)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(b.Origin), filepath.FromSlash(name))
@@ -83,14 +84,17 @@ func (f *Flow) Storable() (*Bundle, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	text, err := f.withoutSecrets()
-	return &Bundle{Name: b.Name, Text: text, Origin: b.Origin, WorkDir: b.WorkDir, Files: maps.Clone(b.Files)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Bundle{Name: b.Name, Text: text, Origin: b.Origin, WorkDir: b.WorkDir, Files: maps.Clone(b.Files)}, nil
 }
 
 // WriteJSON writes what json.Marshal gives, without the copies that it would make of a large lookup table.
 func (b *Bundle) WriteJSON(w io.Writer) error {
 	head, err := json.Marshal(&Bundle{Name: b.Name, Text: b.Text, Origin: b.Origin, WorkDir: b.WorkDir, Overridden: b.Overridden})
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the flow %s: %w", b.Name, err)
 	}
 	out := bufio.NewWriterSize(w, 64<<10) // it keeps the first error for Flush
 	_, _ = out.Write(head[:len(head)-1])

@@ -94,9 +94,11 @@ func (d *decoder) decode(node ast.Node, into reflect.Value, tag reflect.StructTa
 		return d.entries(node, func(key string, _, value ast.Node) error {
 			item := reflect.New(into.Type().Elem()).Elem()
 			setDefaults(item)
-			err := d.decode(value, item, "")
+			if err := d.decode(value, item, ""); err != nil {
+				return err
+			}
 			into.SetMapIndex(reflect.ValueOf(key), item)
-			return err
+			return nil
 		})
 	default:
 		return d.list(node, into)
@@ -108,9 +110,11 @@ func (d *decoder) list(node ast.Node, into reflect.Value) error {
 	add := func(value ast.Node) (reflect.Value, error) {
 		item := reflect.New(into.Type().Elem()).Elem()
 		setDefaults(item)
-		err := d.decode(value, item, "")
+		if err := d.decode(value, item, ""); err != nil {
+			return reflect.Value{}, err
+		}
 		into.Set(reflect.Append(into, item))
-		return into.Index(into.Len() - 1), err
+		return into.Index(into.Len() - 1), nil
 	}
 	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
 	if name, named := withOption(into.Type().Elem(), "key"); named {
@@ -120,9 +124,12 @@ func (d *decoder) list(node ast.Node, into reflect.Value) error {
 		}
 		return d.entries(node, func(key string, keyNode, value ast.Node) error {
 			item, err := add(value)
-			item.FieldByIndex(name.Index).SetString(key)
+			if err != nil {
+				return err
+			}
+			name.in(item).SetString(key)
 			setPosition(item, d.at(keyNode))
-			return err
+			return nil
 		})
 	}
 	items := []ast.Node{node}
@@ -151,10 +158,12 @@ func (d *decoder) names(sequence *ast.SequenceNode, into reflect.Value, name key
 	return nil
 }
 
+// object reads a mapping, or a bare value that stands for one, into a struct.
 func (d *decoder) object(node ast.Node, into reflect.Value) error {
 	setPosition(into, d.at(node))
 	keys := keysOf(into.Type())
-	if _, isMapping := node.(ast.MapNode); !isMapping || len(keys) == 0 {
+	_, isMapping := node.(ast.MapNode)
+	if !isMapping || len(keys) == 0 {
 		if short, ok := withOption(into.Type(), "short"); ok {
 			return d.field(node, into, short)
 		}

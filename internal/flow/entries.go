@@ -9,7 +9,8 @@ func (d *decoder) entries(node ast.Node, visit entryVisitor) error {
 	return d.untakenEntries(node, map[string]bool{}, visit)
 }
 
-// untakenEntries takes the mapping's own keys before it merges, because those count wherever << stands.
+// untakenEntries visits the keys that are not in taken yet, and adds them to it. It adds the mapping's own keys before
+// it merges, because they override merged ones wherever << stands.
 func (d *decoder) untakenEntries(node ast.Node, taken map[string]bool, visit entryVisitor) error {
 	mapping, ok := node.(ast.MapNode)
 	if !ok {
@@ -20,15 +21,18 @@ func (d *decoder) untakenEntries(node ast.Node, taken map[string]bool, visit ent
 	}
 	own := map[string]bool{}
 	for entry := mapping.MapRange(); entry.Next(); {
-		if key := entry.Key().GetToken().Value; taken[key] {
-			d.nodes++ // it is work, although it is not decoded
+		key := entry.Key().GetToken().Value
+		if taken[key] {
+			d.nodes++ // passing over it is work too, which maxNodes must bound
 		} else if !entry.Key().IsMergeKey() {
-			taken[key], own[key] = true, true
+			taken[key] = true
+			own[key] = true
 		}
 	}
 	for entry := mapping.MapRange(); entry.Next(); {
 		var err error
-		if key := entry.Key().GetToken().Value; entry.Key().IsMergeKey() {
+		key := entry.Key().GetToken().Value
+		if entry.Key().IsMergeKey() {
 			err = d.merge(entry.Value(), taken, visit)
 		} else if own[key] {
 			d.keys = append(d.keys, key)

@@ -39,7 +39,15 @@ func (d *decoder) expand(text string, at Position) (string, bool) {
 			set = false
 		}
 		complete = complete && (set || optional)
-		d.flow.variables = append(d.flow.variables, variable{name: match[1], section: d.keys[0], key: d.keys[len(d.keys)-1], inMessage: shapesMessages(d.keys), at: at, set: set, optional: optional})
+		d.flow.variables = append(d.flow.variables, variable{
+			name:      match[1],
+			section:   d.keys[0],
+			key:       d.key(),
+			inMessage: shapesMessages(d.keys),
+			at:        at,
+			set:       set,
+			optional:  optional,
+		})
 		return value
 	}), complete
 }
@@ -47,7 +55,8 @@ func (d *decoder) expand(text string, at Position) (string, bool) {
 // shapesMessages reports whether the key at a place has a say in what messages hold, and not only in where they go.
 func shapesMessages(place []string) bool {
 	if place[0] == "targets" && len(place) > 2 {
-		return !slices.ContainsFunc(keysOf(reflect.TypeFor[Outlet]()), func(k key) bool { return k.name == place[2] }) && place[2] != "archive"
+		outletKeys := namesOf(keysOf(reflect.TypeFor[Outlet]()))
+		return !slices.Contains(outletKeys, place[2]) && place[2] != "archive"
 	}
 	return place[0] == "read" || place[0] == "lookups" || place[0] == "map"
 }
@@ -62,7 +71,8 @@ func (f *Flow) Repeatable() bool {
 // environmentIn lists what the environment gives for the references in a text.
 func (d *decoder) environmentIn(text string) (values []string) {
 	for _, match := range reference.FindAllStringSubmatch(text, -1) {
-		if value, _ := d.env(match[1]); value != "" {
+		value, _ := d.env(match[1])
+		if value != "" {
 			values = append(values, value)
 		}
 	}

@@ -26,7 +26,8 @@ func notSingle(node ast.Node, wanted reflect.Type, tag reflect.StructTag, keys [
 		mayBeText = n.IsFlowStyle && (isExpression || isPlaceholder)
 	}
 	takes := "a single value"
-	switch choices := enumOf(tag); {
+	choices := enumOf(tag)
+	switch {
 	case isExpression:
 		takes += ": one expression"
 	case choices != nil:

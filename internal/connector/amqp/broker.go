@@ -21,6 +21,7 @@ import (
 // maxName is the protocol's limit on names, routing keys and ids.
 const maxName = 255
 
+// broker is what a Sender and a Queue share: one connection, which is made again after a break.
 type broker struct {
 	url, address string
 	tls          *tls.Config
@@ -30,7 +31,8 @@ type broker struct {
 
 func newBroker(s *Settings, timeout time.Duration) (*broker, error) {
 	uri, err := amqp.ParseURI(s.URL)
-	if err != nil { // it quotes the URL
+	if err != nil {
+		// The library's error quotes the URL, with its password.
 		return nil, errors.New("amqp.url must be amqp://user:password@host:port/vhost or amqps://..., with special characters percent-encoded")
 	}
 	if s.TLS != nil && uri.Scheme != "amqps" {
@@ -42,9 +44,13 @@ func newBroker(s *Settings, timeout time.Duration) (*broker, error) {
 	b := &broker{url: s.URL, address: net.JoinHostPort(uri.Host, strconv.Itoa(uri.Port)), timeout: timeout}
 	b.sessions.Connect = b.connect
 	b.tls, err = s.TLS.Config()
-	return b, err
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
 }
 
+// session is one connection to the broker.
 type session struct {
 	line    *wire.Line
 	conn    *amqp.Connection
@@ -107,7 +113,8 @@ type channel struct {
 
 func (s *session) takeChannel() (*channel, error) {
 	s.mutex.Lock()
-	if last := len(s.idle) - 1; last >= 0 {
+	last := len(s.idle) - 1
+	if last >= 0 {
 		c := s.idle[last]
 		s.idle = s.idle[:last]
 		s.mutex.Unlock()
@@ -118,7 +125,15 @@ func (s *session) takeChannel() (*channel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &channel{opened, opened.NotifyReturn(make(chan amqp.Return, 1)), opened.NotifyClose(make(chan *amqp.Error, 1))}, opened.Confirm(false)
+	c := &channel{
+		Channel: opened,
+		returns: opened.NotifyReturn(make(chan amqp.Return, 1)),
+		errors:  opened.NotifyClose(make(chan *amqp.Error, 1)),
+	}
+	if err := opened.Confirm(false); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 // withChannel lends a channel. One on which anything went wrong is not used again.
@@ -137,6 +152,7 @@ func (s *session) withChannel(use func(*channel) error) error {
 	return nil
 }
 
+// publish returns once the broker has routed the message and confirmed it.
 func (s *session) publish(ctx context.Context, exchange, key string, message amqp.Publishing) error {
 	message.DeliveryMode = amqp.Persistent
 	return s.withChannel(func(c *channel) error {
@@ -158,7 +174,8 @@ func (s *session) publish(ctx context.Context, exchange, key string, message amq
 		case _, returned := <-c.returns: // a return comes before its confirmation
 			if returned && exchange == "" {
 				return connector.Deny("there is no queue %q; create it and replay", key)
-			} else if returned {
+			}
+			if returned {
 				return connector.Deny("exchange %q has no queue bound for the routing key %q; bind one and replay", exchange, key)
 			}
 		default:
@@ -183,6 +200,7 @@ func (c *channel) whyUnconfirmed() error {
 	return reason
 }
 
+// do runs a call on the current session, and connects first if there is none.
 func (b *broker) do(ctx context.Context, call func(*session) error) error {
 	s, err := b.sessions.Get(ctx)
 	if err != nil {
@@ -191,6 +209,7 @@ func (b *broker) do(ctx context.Context, call func(*session) error) error {
 	return b.on(ctx, s, func() error { return call(s) })
 }
 
+// on runs a call on a given session, and adds the broker's address to its error.
 func (b *broker) on(ctx context.Context, s *session, call func() error) error {
 	err := s.line.During(ctx, call)
 	if err == nil {

@@ -37,9 +37,12 @@ func NewQueue(s *Settings, source *flow.Source) (*Queue, error) {
 	case q.refused == q.name || len(q.refused) > maxName:
 		return nil, fmt.Errorf("refused must name another queue, in at most %d bytes", maxName)
 	}
-	var err error
-	q.broker, err = newBroker(s, source.Timeout)
-	return q, err
+	b, err := newBroker(s, source.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	q.broker = b
+	return q, nil
 }
 
 // Next implements connector.Queue.
@@ -78,6 +81,7 @@ func deliveryOf(h *held) *connector.Delivery {
 	return &connector.Delivery{ID: m.MessageId, CorrelationID: m.CorrelationId, Headers: headers, Body: m.Body, Settler: h}
 }
 
+// held is the connector.Settler of a message that has been taken.
 type held struct {
 	queue   *Queue
 	session *session

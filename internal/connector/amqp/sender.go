@@ -41,7 +41,10 @@ func NewSender(s *Settings, timeout time.Duration) (*Sender, error) {
 		}
 	}
 	b, err := newBroker(s, timeout)
-	return &Sender{b, s}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Sender{broker: b, settings: s}, nil
 }
 
 // Send implements connector.Sender.

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -30,9 +31,12 @@ func New(settings *Settings) (*Folder, error) {
 	}
 	root, err := filepath.Abs(string(settings.Path))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("finding dir.path: %w", err)
 	}
-	if info, err := os.Stat(root); err == nil && !info.IsDir() || errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Stat(root)
+	isFile := err == nil && !info.IsDir()
+	isBelowFile := errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, fs.ErrNotExist)
+	if isFile || isBelowFile {
 		return nil, errors.New("dir.path " + root + " is a file or lies below one; name a folder")
 	}
 	return &Folder{root: root, folders: &disk.Folders{Root: root, Mode: 0o777, KeepRoot: true}}, nil
@@ -46,7 +50,7 @@ func (f *Folder) path(name string) string {
 	return filepath.Join(f.root, name)
 }
 
-// List implements files.Place.
+// List implements files.Storage.
 func (f *Folder) List(context.Context) ([]connector.File, error) {
 	entries, err := os.ReadDir(f.root)
 	var found []connector.File
@@ -66,7 +70,7 @@ func (f *Folder) List(context.Context) ([]connector.File, error) {
 	return found, err
 }
 
-// Stat implements files.Place.
+// Stat implements files.Storage.
 func (f *Folder) Stat(_ context.Context, name string) (connector.File, error) {
 	info, err := os.Stat(f.path(name))
 	if err != nil {
@@ -75,7 +79,7 @@ func (f *Folder) Stat(_ context.Context, name string) (connector.File, error) {
 	return files.FileOf(info), nil
 }
 
-// Open implements files.Place.
+// Open implements files.Storage.
 func (f *Folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
 	file, err := os.Open(f.path(name))
 	if err != nil {
@@ -84,7 +88,7 @@ func (f *Folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
 	return &disk.Reader{File: file}, nil
 }
 
-// Write implements files.Place.
+// Write implements files.Storage.
 func (f *Folder) Write(ctx context.Context, name string, body connector.Body) error {
 	path := f.path(name)
 	var file *os.File
@@ -124,9 +128,11 @@ func fill(ctx context.Context, file *os.File, body connector.Body) error {
 	return file.Sync()
 }
 
-// Rename implements files.Folder. It syncs also where someone else was first, whose work the caller will rely on.
+// Rename implements files.Folder. It syncs the folder even if the name was taken, because the caller may then rely on
+// the file that another writer has put there.
 func (f *Folder) Rename(_ context.Context, from, to string) error {
-	from, to = f.path(from), f.path(to)
+	from = f.path(from)
+	to = f.path(to)
 	_, err := os.Lstat(from)
 	if err == nil {
 		err = f.folders.Within(filepath.Dir(to), func() error { return disk.Rename(from, to) })
@@ -144,13 +150,14 @@ func (f *Folder) Rename(_ context.Context, from, to string) error {
 }
 
 func (f *Folder) syncIfThere(path string) error {
-	if err := f.folders.Sync(filepath.Dir(path)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	err := f.folders.Sync(filepath.Dir(path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return nil
+	return err
 }
 
-// Move implements files.Place. To another file system it copies.
+// Move implements files.Storage. To another file system it copies.
 func (f *Folder) Move(ctx context.Context, file connector.File, to string) error {
 	err := files.MoveByRename(ctx, f, file, to)
 	if errors.Is(err, disk.ErrOtherDevice) {
@@ -159,7 +166,7 @@ func (f *Folder) Move(ctx context.Context, file connector.File, to string) error
 	return err
 }
 
-// Remove implements files.Place.
+// Remove implements files.Storage.
 func (f *Folder) Remove(_ context.Context, name string) error {
 	if err := os.Remove(f.path(name)); err != nil {
 		return err
@@ -167,5 +174,5 @@ func (f *Folder) Remove(_ context.Context, name string) error {
 	return f.syncIfThere(f.path(name))
 }
 
-// Close implements files.Place.
+// Close implements files.Storage.
 func (f *Folder) Close() error { return nil }

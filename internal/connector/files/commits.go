@@ -10,31 +10,26 @@ import (
 	"example.com/tranche/internal/connector"
 )
 
-// marked is an error that also matches a sentinel, without having its words.
-type marked struct {
+// withSentinel is an error that also matches a sentinel, without having the sentinel's text.
+type withSentinel struct {
 	error
-	mark error
+	sentinel error
 }
 
-func (m marked) Unwrap() []error { return []error{m.error, m.mark} }
+func (m withSentinel) Unwrap() []error { return []error{m.error, m.sentinel} }
 
 // Unpublished marks an error as connector.ErrUnpublished.
-func Unpublished(err error) error { return marked{err, connector.ErrUnpublished} }
+func Unpublished(err error) error { return withSentinel{err, connector.ErrUnpublished} }
 
 // RenameRefused marks an error as ErrRenameRefused.
-func RenameRefused(err error) error { return marked{err, ErrRenameRefused} }
-
-// Deny returns a refusal that concerns the account or the address, and so every message.
-func Deny(format string, args ...any) error {
-	return &connector.Failure{Err: fmt.Errorf(format, args...), Refused: true, Denied: true}
-}
+func RenameRefused(err error) error { return withSentinel{err, ErrRenameRefused} }
 
 // Doubt returns the failure of a file of which only its receiver can say whether it arrived.
 func Doubt(name, why string) error {
 	return &connector.Failure{Err: fmt.Errorf("%s: %s", name, why), InDoubt: true}
 }
 
-// verdict is a refusal that comes of having looked at the files.
+// verdict is a refusal that rests on a look at the files, so it proves that the message has not appeared.
 type verdict string
 
 func (v verdict) Error() string { return string(v) }
@@ -59,7 +54,7 @@ func (c *Commits) Do(m *connector.Message, token string, commit func(first bool)
 	name, err, _ := c.group.Do(token, func() (any, error) { return commit(first) })
 	_, looked := errors.AsType[verdict](err)
 	if connector.IsRefused(err) && !looked && !errors.Is(err, connector.ErrUnpublished) {
-		err = errors.New(err.Error())
+		err = errors.New(err.Error()) // the same text, but no longer a refusal
 	}
 	return name.(string), err
 }

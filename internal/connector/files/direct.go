@@ -15,9 +15,9 @@ import (
 
 const directToken = "direct "
 
-// Creator is a place that takes direct writes.
+// Creator is a Storage that takes direct writes.
 type Creator interface {
-	Place
+	Storage
 	// WriteNew writes a file under a name that must be free. An error after which no consumer can have the file is
 	// fs.ErrExist or connector.ErrUnpublished.
 	WriteNew(ctx context.Context, name string, m *connector.Message) error
@@ -33,17 +33,17 @@ func PrepareDirect(m *connector.Message, epoch int) string {
 func IsDirect(token string) bool { return strings.HasPrefix(token, directToken) }
 
 // CommitDirect writes the file if this is the token's first try, and otherwise only looks for it.
-func CommitDirect(ctx context.Context, place Creator, m *connector.Message, first bool) (string, error) {
+func CommitDirect(ctx context.Context, storage Creator, m *connector.Message, first bool) (string, error) {
 	if !first {
 		doubt := Doubt(m.Names[0], "its direct write was cut short, and it may have been taken since; remove any part of it that is left")
-		return Vanished(ctx, place, m, m.Names, doubt)
+		return Vanished(ctx, storage, m, m.Names, doubt)
 	}
 	for _, name := range m.Names {
-		err := place.WriteNew(ctx, name, m)
+		err := storage.WriteNew(ctx, name, m)
 		if !errors.Is(err, fs.ErrExist) {
 			return name, err
 		}
-		holder, err := Holder(ctx, place, m, []string{name})
+		holder, err := Holder(ctx, storage, m, []string{name})
 		if err != nil {
 			return "", Unpublished(err)
 		}

@@ -12,13 +12,13 @@ import (
 	"example.com/tranche/internal/connector"
 )
 
-// TidyAge is the least age at which cleaning jobs and lifecycle rules remove what looks abandoned.
-const TidyAge = 24 * time.Hour
+// CleanupAge is the least age at which cleaning jobs and lifecycle rules remove what looks abandoned.
+const CleanupAge = 24 * time.Hour
 
 const copiedAndTaken = "it was about to appear on a server that renames by copying, and may have been taken since"
 
 // Holder returns the one of names that holds the message's content, or an empty string.
-func Holder(ctx context.Context, p Place, m *connector.Message, names []string) (string, error) {
+func Holder(ctx context.Context, p Storage, m *connector.Message, names []string) (string, error) {
 	for _, name := range names {
 		same, err := Holds(ctx, p, name, m)
 		if same {
@@ -31,14 +31,16 @@ func Holder(ctx context.Context, p Place, m *connector.Message, names []string) 
 	return "", nil
 }
 
-// Vanished settles a message whose prepared content is gone, and returns the one of names that holds it. If none does,
-// it returns the objection, which says what else may have become of the content. Without one, a consumer has taken the
-// file, and the best guess at its name is the first that is free.
-func Vanished(ctx context.Context, p Place, m *connector.Message, names []string, objection error) (string, error) {
-	if objection != nil {
+// Vanished settles a message whose prepared content is gone, and returns the one of names that holds it.
+//
+// If none does, the result depends on ifMissing. A caller that knows of something other than publishing that may have
+// removed the content passes the error to return. A caller that passes nil is sure that the file was published, so a
+// consumer has taken it, and the best guess at its name is the first that is free.
+func Vanished(ctx context.Context, p Storage, m *connector.Message, names []string, ifMissing error) (string, error) {
+	if ifMissing != nil {
 		name, err := Holder(ctx, p, m, names)
 		if name == "" && err == nil {
-			return "", objection
+			return "", ifMissing
 		}
 		return name, err
 	}
@@ -99,7 +101,7 @@ func (p *Publisher) otherCause(ctx context.Context, m *connector.Message, hidden
 		return "it was about to appear when its folder went away, and nothing shows that the same folder came back", nil
 	case first:
 		return "another program took or removed the hidden file before it got its name; have it leave .tranche-* alone", nil
-	case described && time.Since(hidden.written) > TidyAge:
+	case described && time.Since(hidden.written) > CleanupAge:
 		return "its hidden file is gone after more than a day, renamed or else removed by a cleaning job", nil
 	}
 	renaming, err := p.folder.Renaming(ctx, path.Dir(hidden.path))

@@ -14,10 +14,10 @@ import (
 	"example.com/tranche/internal/connector"
 )
 
-// Place is a folder or a bucket's prefix. Names are slash paths, from the place unless they are absolute. A missing
+// Storage is a folder or a bucket's prefix. Names are slash paths, from its top unless they are absolute. A missing
 // file is fs.ErrNotExist and a taken name fs.ErrExist. Changes are durable on return, and create the folders they need.
-type Place interface {
-	// List returns all that is directly in the place.
+type Storage interface {
+	// List returns all that is directly at the top.
 	List(ctx context.Context) ([]connector.File, error)
 	Stat(ctx context.Context, name string) (connector.File, error)
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
@@ -44,9 +44,9 @@ const (
 	Refuses
 )
 
-// Folder is a place that can rename. Its changes create the folders below it, but never the folder itself.
+// Folder is a Storage that can rename. Its changes create the folders below it, but never the folder itself.
 type Folder interface {
-	Place
+	Storage
 	// String names the folder for people.
 	fmt.Stringer
 	// Create makes the folder.
@@ -64,7 +64,7 @@ type Folder interface {
 }
 
 // Unchanged fails with connector.ErrChanged if the file under f's name is no longer f.
-func Unchanged(ctx context.Context, p Place, f connector.File) error {
+func Unchanged(ctx context.Context, p Storage, f connector.File) error {
 	now, err := p.Stat(ctx, f.Name)
 	if err == nil && now.Identity() != f.Identity() {
 		return connector.ErrChanged
@@ -72,7 +72,7 @@ func Unchanged(ctx context.Context, p Place, f connector.File) error {
 	return err
 }
 
-// MoveByRename is Place.Move for a folder.
+// MoveByRename is Storage.Move for a folder.
 func MoveByRename(ctx context.Context, folder Folder, f connector.File, to string) error {
 	if err := Unchanged(ctx, folder, f); err != nil {
 		return err
@@ -80,8 +80,12 @@ func MoveByRename(ctx context.Context, folder Folder, f connector.File, to strin
 	if err := folder.Rename(ctx, f.Name, to); err != nil {
 		return err
 	}
-	// The sender may have put a new file under the name between the look and the rename.
-	if moved, err := folder.Stat(ctx, to); err != nil || moved.Size == f.Size && moved.Modified.Equal(f.Modified) {
+	// The sender may have put a new file under the name between the check and the rename.
+	moved, err := folder.Stat(ctx, to)
+	if err != nil {
+		return nil // it has moved, and nothing shows that it was another
+	}
+	if moved.Size == f.Size && moved.Modified.Equal(f.Modified) {
 		return nil
 	}
 	if err := folder.Rename(ctx, to, f.Name); err != nil {
@@ -90,7 +94,7 @@ func MoveByRename(ctx context.Context, folder Folder, f connector.File, to strin
 	return connector.ErrChanged
 }
 
-// MoveByCopy is Place.Move to another file system. A crash in the middle leaves both files.
+// MoveByCopy is Storage.Move to another file system. A crash in the middle leaves both files.
 func MoveByCopy(ctx context.Context, folder Folder, f connector.File, to string) error {
 	// Split, unlike Dir and Join, keeps the two slashes that begin a Windows share.
 	parent, _ := path.Split(to)
@@ -119,14 +123,15 @@ func MoveByCopy(ctx context.Context, folder Folder, f connector.File, to string)
 		return nil
 	}
 	// While the original is there, every poll would add a copy.
-	if _, look := folder.Stat(ctx, f.Name); look == nil {
+	_, statErr := folder.Stat(ctx, f.Name)
+	if statErr == nil {
 		_ = folder.Remove(ctx, to)
 	}
 	return err
 }
 
 // Holds reports whether the named file has exactly the message's content.
-func Holds(ctx context.Context, p Place, name string, m *connector.Message) (bool, error) {
+func Holds(ctx context.Context, p Storage, name string, m *connector.Message) (bool, error) {
 	file, err := p.Open(ctx, name)
 	if err != nil {
 		return false, err

@@ -21,12 +21,15 @@ import (
 // reasonSuffix ends the name of the file that says why the one beside it was refused.
 const reasonSuffix = ".reason.txt"
 
+// maxNameTries is how many names a file is offered in the folder that it moves to.
+const maxNameTries = 1000
+
 // temporaryEndings are what transfer programs, browsers and editors call a file until it is complete.
 var temporaryEndings = []string{".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".download", ".inprogress", ".swp", "~"}
 
-// Inbox is a connector.Inbox on a place.
+// Inbox is a connector.Inbox on a Storage.
 type Inbox struct {
-	place                   Place
+	storage                 Storage
 	match, archive, refused string
 	settle                  time.Duration
 
@@ -35,9 +38,9 @@ type Inbox struct {
 	passedOver []connector.File
 }
 
-// NewInbox returns an inbox that owns the place. Settle is zero where files appear whole.
-func NewInbox(place Place, s *flow.Source, settle time.Duration) (*Inbox, error) {
-	in := &Inbox{place: place, match: cmp.Or(s.Match, "*"), settle: settle,
+// NewInbox returns an inbox that owns the storage. Settle is zero where files appear whole.
+func NewInbox(storage Storage, s *flow.Source, settle time.Duration) (*Inbox, error) {
+	in := &Inbox{storage: storage, match: cmp.Or(s.Match, "*"), settle: settle,
 		archive: cmp.Or(s.Archive, "archive"), refused: cmp.Or(s.Refused, "refused")}
 	if strings.Contains(in.match, "/") {
 		return nil, errors.New("match is a pattern for names directly in the folder, so it cannot hold a slash")
@@ -52,21 +55,21 @@ func NewInbox(place Place, s *flow.Source, settle time.Duration) (*Inbox, error)
 
 // List implements connector.Inbox.
 func (in *Inbox) List(ctx context.Context) ([]connector.File, error) {
-	ready, unsettled, err := in.look(ctx)
+	ready, unsettled, err := in.scan(ctx)
 	if err != nil || unsettled == 0 {
 		return ready, err
 	}
 	if err := wait.For(ctx, unsettled); err != nil {
 		return nil, err
 	}
-	ready, _, err = in.look(ctx)
+	ready, _, err = in.scan(ctx)
 	return ready, err
 }
 
-// look returns the files that have settled, and how long the others need at least.
-func (in *Inbox) look(ctx context.Context) (ready []connector.File, unsettled time.Duration, err error) {
+// scan returns the files that have settled, and how long the others need at least.
+func (in *Inbox) scan(ctx context.Context) (ready []connector.File, unsettled time.Duration, err error) {
 	began := time.Now()
-	all, err := in.place.List(ctx)
+	all, err := in.storage.List(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -79,7 +82,7 @@ func (in *Inbox) look(ctx context.Context) (ready []connector.File, unsettled ti
 		if f.Unfit == NoFile && in.isOwnFolder(f.Name) {
 			continue
 		}
-		f.Unfit = cmp.Or(f.Unfit, in.objection(f))
+		f.Unfit = cmp.Or(f.Unfit, in.whyUnwanted(f))
 		if f.Unfit != "" {
 			in.passedOver = append(in.passedOver, f)
 			continue
@@ -114,9 +117,9 @@ func (in *Inbox) isOwnFolder(name string) bool {
 	return strings.HasPrefix(path.Clean(in.archive)+"/", name+"/") || strings.HasPrefix(path.Clean(in.refused)+"/", name+"/")
 }
 
-// objection says why a file is not wanted, or returns an empty string. A name with a temporary ending is wanted only if
+// whyUnwanted says why a file is not wanted, or returns an empty string. A name with a temporary ending is wanted only if
 // the pattern asks for that ending.
-func (in *Inbox) objection(f connector.File) string {
+func (in *Inbox) whyUnwanted(f connector.File) string {
 	matches, _ := path.Match(in.match, f.Name)
 	name := strings.ToLower(f.Name)
 	temporary := slices.ContainsFunc(temporaryEndings, func(ending string) bool {
@@ -135,32 +138,36 @@ func (in *Inbox) objection(f connector.File) string {
 
 // Archive implements connector.Inbox.
 func (in *Inbox) Archive(ctx context.Context, f connector.File) error {
-	return in.moveTo(ctx, f, in.archive, func(to string) error { return in.place.Move(ctx, f, to) })
+	return in.moveTo(ctx, f, in.archive, func(to string) error { return in.storage.Move(ctx, f, to) })
 }
 
 // Refuse implements connector.Inbox. The reason is written first, so that no crash leaves the file without it.
 func (in *Inbox) Refuse(ctx context.Context, f connector.File, reason string) error {
 	return in.moveTo(ctx, f, in.refused, func(to string) error {
-		if _, err := in.place.Stat(ctx, to); !errors.Is(err, fs.ErrNotExist) {
+		_, err := in.storage.Stat(ctx, to)
+		if !errors.Is(err, fs.ErrNotExist) {
 			return cmp.Or(err, fs.ErrExist)
 		}
-		if err := in.place.Write(ctx, to+reasonSuffix, connector.Body{Bytes: []byte(strings.TrimSpace(reason) + "\n")}); err != nil {
+		text := connector.Body{Bytes: []byte(strings.TrimSpace(reason) + "\n")}
+		if err := in.storage.Write(ctx, to+reasonSuffix, text); err != nil {
 			return err
 		}
-		return in.place.Move(ctx, f, to)
+		return in.storage.Move(ctx, f, to)
 	})
 }
 
+// moveTo calls move with one name in the folder after another, until it finds one that is free.
 func (in *Inbox) moveTo(ctx context.Context, f connector.File, folder string, move func(to string) error) error {
-	err := Unchanged(ctx, in.place, f)
-	for try := 0; err == nil || errors.Is(err, fs.ErrExist) && try < 1000; try++ {
+	err := Unchanged(ctx, in.storage, f)
+	for try := 0; err == nil || errors.Is(err, fs.ErrExist) && try < maxNameTries; try++ {
 		err = move(join(folder, asideName(f, try)))
 		if err == nil {
 			return nil
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, err := in.place.Stat(ctx, f.Name); errors.Is(err, fs.ErrNotExist) {
+		_, statErr := in.storage.Stat(ctx, f.Name)
+		if errors.Is(statErr, fs.ErrNotExist) {
 			return nil
 		}
 	}
@@ -196,4 +203,4 @@ func asideName(f connector.File, try int) string {
 }
 
 // Close implements connector.Source.
-func (in *Inbox) Close() error { return in.place.Close() }
+func (in *Inbox) Close() error { return in.storage.Close() }

@@ -15,7 +15,7 @@ import (
 
 // growing has a file at rest, and one that gets a byte every four seconds for a minute. Its clock is a year behind.
 type growing struct {
-	files.Place
+	files.Storage
 	began time.Time
 }
 

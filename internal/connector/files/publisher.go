@@ -12,7 +12,8 @@ import (
 	"example.com/tranche/internal/connector"
 )
 
-// Publisher is a connector.Locator on a folder. Its token names a hidden file, which only publishing takes away.
+// Publisher is a connector.Locator on a folder. Prepare writes a hidden file, which its token names, and Commit renames
+// it. Nothing else takes that file away, so after a crash its absence shows that the message was published.
 type Publisher struct {
 	// Direct has files written under their final names. The folder must then be a Creator.
 	Direct bool
@@ -73,7 +74,8 @@ func (p *Publisher) Commit(ctx context.Context, m *connector.Message, token stri
 	if err := CheckNames(m); err != nil {
 		return "", err
 	}
-	if creator, ok := p.folder.(Creator); ok && IsDirect(token) {
+	creator, canCreate := p.folder.(Creator)
+	if canCreate && IsDirect(token) {
 		return p.commits.Do(m, token, func(first bool) (string, error) { return p.publishDirect(ctx, creator, m, first) })
 	}
 	hidden, err := parseToken(m, token)
@@ -97,6 +99,8 @@ func (p *Publisher) publishDirect(ctx context.Context, creator Creator, m *conne
 	return name, err
 }
 
+// publish renames the hidden file to the first of the message's names that it can have. First says that no earlier
+// call has tried.
 func (p *Publisher) publish(ctx context.Context, m *connector.Message, hidden hiddenFile, first bool) (string, error) {
 	if !first {
 		name, err := p.settleIfCopied(ctx, m, hidden)
@@ -109,19 +113,19 @@ func (p *Publisher) publish(ctx context.Context, m *connector.Message, hidden hi
 		if done {
 			return name, nil
 		}
-		_, look := p.folder.Stat(ctx, hidden.path)
+		_, statErr := p.folder.Stat(ctx, hidden.path)
 		refused := errors.Is(err, ErrRenameRefused)
 		switch {
 		case refused && p.copies(ctx, hidden.path):
 			return "", Doubt(name, copiedAndTaken)
-		case refused && (look == nil || first):
+		case refused && (statErr == nil || first):
 			return "", Unpublished(err)
-		case errors.Is(look, fs.ErrNotExist) && (err == nil || refused || errors.Is(err, fs.ErrNotExist)):
+		case errors.Is(statErr, fs.ErrNotExist) && (err == nil || refused || errors.Is(err, fs.ErrNotExist)):
 			return p.settleVanished(ctx, m, hidden, first)
 		case err != nil:
 			return "", p.explain(ctx, m, err)
-		case look != nil:
-			return "", look
+		case statErr != nil:
+			return "", statErr
 		}
 	}
 	return "", NamesTaken(m)
@@ -159,7 +163,8 @@ func (p *Publisher) Sweep(ctx context.Context, m *connector.Message, epoch int) 
 		return
 	}
 	for ; epoch > 0; epoch-- {
-		if err := p.folder.Remove(ctx, hiddenPath(m, epoch)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := p.folder.Remove(ctx, hiddenPath(m, epoch))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"example.com/tranche/internal/connector"
 )
 
-// Open implements connector.Inbox. A mailbox removes a file once it is opened, so there is no second chance: a changed
-// file is not opened, and one that is gone afterwards is still read.
+// Open implements connector.Inbox. Some servers remove a file as soon as it is opened, so there may be no second
+// chance. A file that has changed is therefore not opened, and one that is gone afterwards is still read.
 func (in *Inbox) Open(ctx context.Context, f connector.File) (io.ReadCloser, error) {
-	check := func() error { return Unchanged(ctx, in.place, f) }
+	check := func() error { return Unchanged(ctx, in.storage, f) }
 	if err := check(); err != nil {
 		return nil, err
 	}
-	content, err := in.place.Open(ctx, f.Name)
+	content, err := in.storage.Open(ctx, f.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -40,11 +40,11 @@ func (r *checkedReader) Read(p []byte) (int, error) {
 	if err != io.EOF && r.read <= r.listed {
 		return n, err
 	}
-	look := r.check()
-	removed := errors.Is(look, fs.ErrNotExist)
+	checkErr := r.check()
+	removed := errors.Is(checkErr, fs.ErrNotExist)
 	switch {
-	case look != nil && !removed:
-		return 0, look
+	case checkErr != nil && !removed:
+		return 0, checkErr
 	case r.read == r.listed:
 		return n, io.EOF
 	case removed:
@@ -53,7 +53,8 @@ func (r *checkedReader) Read(p []byte) (int, error) {
 	return 0, connector.ErrChanged
 }
 
-// lost is no fs.ErrNotExist, which would mean that someone else has the file.
+// lost is the error for a file that went while it was read. It must not be fs.ErrNotExist, which would tell the caller
+// that someone else has taken the file.
 func (r *checkedReader) lost() error {
 	return fmt.Errorf("it was removed while it was read, and gave %d bytes where %d were listed; ask its sender for it again", r.read, r.listed)
 }

@@ -72,7 +72,8 @@ func (p *Publisher) away(cause error) error {
 		connector.ErrAway, p.folder, cause, ApprovalName)
 }
 
-// guard is verify for each write. Where only the folder's existence is known, the write itself finds that out.
+// guard verifies the folder around a write. It can skip that where nothing is known of the folder but that it exists,
+// because the write itself then fails if it does not.
 func (p *Publisher) guard(ctx context.Context, m *connector.Message) error {
 	if m.Site == nil || !m.Site.Known() && m.Site.Mount == "" {
 		return nil

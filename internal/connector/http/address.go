@@ -62,7 +62,8 @@ func (a *address) expand(v *flow.Variables) (*url.URL, error) {
 	}
 	fits := true
 	u, err := parseURL(a.template.Expand(v, func(before, value string) string {
-		if _, rest, _ := strings.Cut(before, "://"); !strings.ContainsAny(rest, "/?#") {
+		_, rest, _ := strings.Cut(before, "://")
+		if !strings.ContainsAny(rest, "/?#") { // the value is in the host or the port
 			fits = fits && hostLabel.MatchString(value)
 		}
 		return connector.Escape(value, unreserved)
@@ -70,15 +71,18 @@ func (a *address) expand(v *flow.Variables) (*url.URL, error) {
 	if err != nil || !fits {
 		return nil, connector.Refuse("a value in the URL's host or port does not fit there; it may hold only letters, digits and dashes")
 	}
-	return u, a.keepSteps(u)
+	if err := a.keepSteps(u); err != nil {
+		return nil, err
+	}
+	return u, nil
 }
 
 func unreserved(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '.' || r == '_' || r == '~'
 }
 
-// keepSteps keeps a value from addressing the collection or its parent. Servers resolve %2E as they do a dot, so dots
-// are encoded twice.
+// keepSteps keeps a value such as "" or ".." from turning /orders/{key} into the address of all orders, or of their
+// parent. Servers resolve %2E as they do a dot, so dots are encoded twice.
 func (a *address) keepSteps(u *url.URL) (err error) {
 	steps := strings.Split(u.EscapedPath(), "/")
 	for i, step := range steps {

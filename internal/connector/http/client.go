@@ -124,8 +124,8 @@ func (c *Client) URL(v *flow.Variables) (*url.URL, error) {
 }
 
 // Fetch asks for one page of a listing, with GET unless another method is configured. The caller closes the reply's
-// body. A status that is no success holds a *connector.Failure, and so is an address on another server than URL's,
-// which must not see the credentials.
+// body. The error for a status that is no success holds a *connector.Failure. So does the error for a page on another
+// server than URL's, which must not see the credentials.
 func (c *Client) Fetch(ctx context.Context, page *url.URL, v *flow.Variables) (*http.Response, error) {
 	home, err := c.address.expand(v)
 	if err != nil {

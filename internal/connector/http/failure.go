@@ -34,9 +34,10 @@ func status(code int) string {
 func (c *Client) failure(u *url.URL, reply *http.Response, body []byte, token string) *connector.Failure {
 	code := reply.StatusCode
 	message := origin(u) + " answered " + status(code)
+	excerpt := c.secrets.excerpt(string(body), token)
 	if code/100 == 3 {
 		message += "; redirects are not followed, so give the final address"
-	} else if excerpt := c.secrets.excerpt(string(body), token); excerpt != "" {
+	} else if excerpt != "" {
 		message += ": " + excerpt
 	}
 	if code == http.StatusRequestTimeout || code == http.StatusTooEarly || code == http.StatusTooManyRequests || code/100 == 5 {
@@ -64,6 +65,7 @@ func (c *Client) transportFailure(u *url.URL, err error, token string) error {
 	return &cleaned{fmt.Sprintf("%s: %s", origin(u), c.secrets.excerpt(err.Error(), token)), err}
 }
 
+// cleaned is an error whose text has had the secrets taken out.
 type cleaned struct {
 	message string
 	cause   error
@@ -76,7 +78,8 @@ func (e *cleaned) Is(target error) bool { return errors.Is(e.cause, target) }
 // retryAfter reads a date by the server's own clock.
 func retryAfter(header http.Header) time.Duration {
 	text := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds > 0 {
+	seconds, err := strconv.ParseFloat(text, 64)
+	if err == nil && seconds > 0 {
 		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
 	}
 	until, err := http.ParseTime(text)

@@ -47,6 +47,7 @@ func newTokens(s *OAuth2, transport http.RoundTripper) (*tokens, error) {
 	return t, nil
 }
 
+// valid returns the current token, or nothing if a new one is due.
 func (t *tokens) valid() string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -57,8 +58,9 @@ func (t *tokens) valid() string {
 }
 
 func (t *tokens) get(ctx context.Context) (string, error) {
-	if token := t.valid(); token != "" {
-		return token, nil
+	current := t.valid()
+	if current != "" {
+		return current, nil
 	}
 	select {
 	case <-ctx.Done():
@@ -70,8 +72,9 @@ func (t *tokens) get(ctx context.Context) (string, error) {
 
 // fetch serves all who wait, so no caller's context ends it.
 func (t *tokens) fetch() (string, error) {
-	if token := t.valid(); token != "" {
-		return token, nil
+	current := t.valid()
+	if current != "" {
+		return current, nil
 	}
 	token, err := t.config.Token(context.WithValue(context.Background(), oauth2.HTTPClient, t.client))
 	if err != nil {

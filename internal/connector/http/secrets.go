@@ -40,7 +40,8 @@ func secretsOf(settings *Settings) *secrets {
 		}
 	}
 	s.addURL(settings.URL)
-	if grant := settings.OAuth2; grant != nil {
+	grant := settings.OAuth2
+	if grant != nil {
 		pair := url.QueryEscape(grant.ClientID) + ":" + url.QueryEscape(grant.ClientSecret)
 		s.add(1, grant.ClientSecret, base64.StdEncoding.EncodeToString([]byte(pair)))
 		s.addURL(flow.Template{Segments: []flow.Segment{{Text: grant.TokenURL}}})

@@ -87,7 +87,8 @@ func explain(err error, u *url.URL, m *connector.Message) error {
 	}
 	// The advice comes first, since the ledger keeps only the start of a long error.
 	advice := fmt.Sprintf("the receiver may have the message; if %d means that it has, decide so, and list it in http.success for later ones", answer.code)
-	switch code := answer.code; {
+	code := answer.code
+	switch {
 	case code == http.StatusFound || code == http.StatusSeeOther:
 		err := fmt.Errorf("%s: %s answered %s, and redirects are not followed", advice, origin(u), status(code))
 		return &connector.Failure{Err: err, InDoubt: true}

@@ -26,7 +26,7 @@ import (
 const claimLife = 24 * time.Hour
 
 func (p *Publisher) claims(name string) string {
-	return p.place.key(fmt.Sprintf(".tranche-claim-%.16x", sha256.Sum256([]byte(name)))) + "/"
+	return p.storage.key(fmt.Sprintf(".tranche-claim-%.16x", sha256.Sum256([]byte(name)))) + "/"
 }
 
 func (p *Publisher) claimKey(m *connector.Message, name string, s *prepared) string {
@@ -36,12 +36,16 @@ func (p *Publisher) claimKey(m *connector.Message, name string, s *prepared) str
 // choose returns the index of the first name that the message can have to itself. The last needs no claim.
 func (p *Publisher) choose(ctx context.Context, m *connector.Message, s *prepared) (i int, err error) {
 	for ; i < len(m.Names)-1; i++ {
-		s.claim, err = p.place.bucket.Begin(ctx, p.claimKey(m, m.Names[i], s), bucket.Attributes{})
+		s.claim, err = p.storage.bucket.Begin(ctx, p.claimKey(m, m.Names[i], s), bucket.Attributes{})
 		if err != nil {
 			return 0, err
 		}
-		if free, err := p.free(ctx, m, m.Names[i], s.epoch); free || err != nil {
-			return i, err
+		free, err := p.free(ctx, m, m.Names[i], s.epoch)
+		if err != nil {
+			return 0, err
+		}
+		if free {
+			return i, nil
 		}
 		if err := s.claim.Abort(ctx); err != nil {
 			return 0, err
@@ -51,9 +55,9 @@ func (p *Publisher) choose(ctx context.Context, m *connector.Message, s *prepare
 	return i, nil
 }
 
-// free reports whether a name has no other claim, and no object but one that is as good as the message.
+// free reports whether a name has no other claim, and no object other than one with the message's own content.
 func (p *Publisher) free(ctx context.Context, m *connector.Message, name string, epoch int) (bool, error) {
-	claims, err := p.place.bucket.Uploads(ctx, p.claims(name))
+	claims, err := p.storage.bucket.Uploads(ctx, p.claims(name))
 	if err != nil && !lasting(err) { // a server without such listings still takes objects
 		return false, err
 	}
@@ -61,14 +65,15 @@ func (p *Publisher) free(ctx context.Context, m *connector.Message, name string,
 		var owner string
 		var itsEpoch, began int64
 		_, _ = fmt.Sscan(strings.ReplaceAll(strings.TrimPrefix(claim.Key, p.claims(name)), "/", " "), &owner, &itsEpoch, &began)
-		switch own := owner == files.HiddenName(m); {
+		own := owner == files.HiddenName(m)
+		switch {
 		case own && itsEpoch < int64(epoch), time.Since(time.Unix(began, 0)) > claimLife:
 			_ = claim.Abort(ctx)
 		case !own:
 			return false, nil
 		}
 	}
-	same, err := files.Holds(ctx, p.place, name, m)
+	same, err := files.Holds(ctx, p.storage, name, m)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) { // Commit has the last word
 		return true, nil
 	}

@@ -14,14 +14,14 @@ import (
 
 // creator is the files.Creator of a publisher.
 type creator struct {
-	*Place
+	*Storage
 	publisher *Publisher
 }
 
 // WriteNew implements files.Creator.
 func (c creator) WriteNew(ctx context.Context, name string, m *connector.Message) error {
-	// Looking first protects the object on a server that ignores the condition, and finds a server that is down while
-	// that still leaves no doubt.
+	// Looking first protects the object on a server that ignores the condition. It also finds out that a server is
+	// down before anything is written, when the message is not yet in doubt.
 	_, err := c.Stat(ctx, name)
 	if err == nil {
 		return fs.ErrExist

@@ -10,15 +10,15 @@ import (
 	"example.com/tranche/internal/store/bucket"
 )
 
-// mostLarge is how many messages of a publisher may hold a whole part in memory. That many keep the process sending
-// all the parts that it may.
-const mostLarge = 4
+// maxLarge is how many messages of a publisher may hold a whole part in memory. More would be no faster, because
+// the process sends only that many parts at a time.
+const maxLarge = 4
 
 // fill sends a body as an upload's parts.
 func (p *Publisher) fill(ctx context.Context, upload bucket.Upload, body connector.Body) ([]bucket.Part, error) {
 	parts := upload.Writer(ctx)
 	defer parts.Stop()
-	w := &rationed{ctx: ctx, to: parts, slots: p.large}
+	w := &largeWriter{ctx: ctx, to: parts, slots: p.large}
 	defer w.release()
 	if _, err := body.WriteTo(w); err != nil {
 		return nil, err
@@ -26,8 +26,8 @@ func (p *Publisher) fill(ctx context.Context, upload bucket.Upload, body connect
 	return parts.Finish()
 }
 
-// rationed waits for a slot once the content proves large.
-type rationed struct {
+// largeWriter waits for one of the publisher's slots once the content proves large.
+type largeWriter struct {
 	ctx   context.Context
 	to    io.Writer
 	slots *semaphore.Weighted
@@ -35,7 +35,7 @@ type rationed struct {
 	held  bool
 }
 
-func (r *rationed) Write(p []byte) (int, error) {
+func (r *largeWriter) Write(p []byte) (int, error) {
 	r.size += int64(len(p))
 	if r.size > bucket.SmallUpload && !r.held {
 		if err := r.slots.Acquire(r.ctx, 1); err != nil {
@@ -46,7 +46,7 @@ func (r *rationed) Write(p []byte) (int, error) {
 	return r.to.Write(p)
 }
 
-func (r *rationed) release() {
+func (r *largeWriter) release() {
 	if r.held {
 		r.slots.Release(1)
 	}

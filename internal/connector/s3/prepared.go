@@ -34,7 +34,7 @@ type prepared struct {
 }
 
 func (p *Publisher) journals(m *connector.Message) string {
-	return p.place.key(files.HiddenName(m)) + "/"
+	return p.storage.key(files.HiddenName(m)) + "/"
 }
 
 // journalKey names the epoch and as many of its uploads as fit.
@@ -56,7 +56,7 @@ func (p *Publisher) add(s *prepared, m *connector.Message, id string) {
 	s.ids = append(s.ids, id)
 	if id != none {
 		s.names = append(s.names, name)
-		s.uploads = append(s.uploads, bucket.Upload{Bucket: p.place.bucket, Key: p.place.key(name), ID: id})
+		s.uploads = append(s.uploads, bucket.Upload{Bucket: p.storage.bucket, Key: p.storage.key(name), ID: id})
 	}
 }
 
@@ -78,19 +78,24 @@ func (p *Publisher) parse(m *connector.Message, token string) (*prepared, error)
 	rest := words[len(words)-2:]
 	s := &prepared{}
 	began := int64(0)
-	if _, err := fmt.Sscan(strings.Join([]string{words[1], words[2], rest[0]}, " "), &s.epoch, &s.parts, &began); err != nil || ids[len(ids)-1] == none {
+	numbers := strings.Join([]string{words[1], words[2], rest[0]}, " ")
+	if _, err := fmt.Sscan(numbers, &s.epoch, &s.parts, &began); err != nil {
+		return nil, files.ErrToken
+	}
+	if ids[len(ids)-1] == none { // the last name always has an upload
 		return nil, files.ErrToken
 	}
 	for _, id := range ids {
 		p.add(s, m, id)
 	}
 	s.began = time.Unix(began, 0)
-	s.journal = bucket.Upload{Bucket: p.place.bucket, Key: p.journalKey(m, s), ID: words[3]}
-	s.claim = bucket.Upload{Bucket: p.place.bucket, Key: p.claimKey(m, s.names[0], s), ID: rest[1]}
+	s.journal = bucket.Upload{Bucket: p.storage.bucket, Key: p.journalKey(m, s), ID: words[3]}
+	s.claim = bucket.Upload{Bucket: p.storage.bucket, Key: p.claimKey(m, s.names[0], s), ID: rest[1]}
 	return s, nil
 }
 
-// drop ends the claim, the journal, which alone decides, and then the uploads other than the completed one.
+// drop aborts the claim, the journal, and then all uploads but the one numbered completed, which may be -1. Once the
+// journal is gone no Commit uses the others, so a failure to abort those is no error.
 func (s *prepared) drop(ctx context.Context, completed int) error {
 	for _, upload := range []bucket.Upload{s.claim, s.journal} {
 		if upload.ID == "" {
@@ -115,10 +120,11 @@ func (p *Publisher) Sweep(ctx context.Context, m *connector.Message, epoch int) 
 	}
 	// below calls sweep with what follows the epoch in the keys of these epochs' uploads.
 	below := func(prefix string, sweep func(bucket.Upload, []string)) {
-		uploads, _ := p.place.bucket.Uploads(ctx, prefix)
+		uploads, _ := p.storage.bucket.Uploads(ctx, prefix)
 		for _, upload := range uploads {
 			steps := strings.Split(strings.TrimPrefix(upload.Key, prefix), "/")
-			if own, err := strconv.Atoi(steps[0]); err == nil && own <= epoch {
+			own, err := strconv.Atoi(steps[0])
+			if err == nil && own <= epoch {
 				sweep(upload, steps[1:])
 			}
 		}

@@ -17,21 +17,24 @@ import (
 // Publisher is a connector.Publisher. What it prepares are multipart uploads, which no consumer sees and which can be
 // completed only once: an upload that is gone has been published, wherever the object is by now.
 //
-// An upload is bound to its key, so the name that the message has claimed gets one, and so does its last name, in case
-// another program takes the first. One more, the journal, is never completed. It has a part for each name that was
-// passed over, so that every Commit knows which upload counts, and its key lets Sweep find an epoch whose token was lost.
+// An upload is bound to its key, so Prepare begins up to three:
+//
+//   - One for the name that the message has claimed. It gets the content.
+//   - One for the message's last name, in case another program takes the first.
+//   - The journal, which is never completed. It has a part for each name that was passed over, so that every Commit
+//     knows which upload counts. Its key lets Sweep find the uploads of an epoch whose token was lost.
 type Publisher struct {
 	// Direct has objects written at once, without preparing them.
 	Direct bool
 
-	place   *Place
+	storage *Storage
 	commits files.Commits
 	large   *semaphore.Weighted
 }
 
-// NewPublisher returns a publisher that owns the place.
-func NewPublisher(place *Place) *Publisher {
-	return &Publisher{place: place, large: semaphore.NewWeighted(mostLarge)}
+// NewPublisher returns a publisher that owns the storage.
+func NewPublisher(storage *Storage) *Publisher {
+	return &Publisher{storage: storage, large: semaphore.NewWeighted(maxLarge)}
 }
 
 // Prepare implements connector.Publisher.
@@ -59,14 +62,14 @@ func (p *Publisher) prepare(ctx context.Context, m *connector.Message, s *prepar
 	for i, name := range m.Names {
 		upload := bucket.Upload{ID: none}
 		if i == chosen || i == len(m.Names)-1 {
-			upload, err = p.place.bucket.Begin(ctx, p.place.key(name), bucket.Attributes{ContentType: m.ContentType})
+			upload, err = p.storage.bucket.Begin(ctx, p.storage.key(name), bucket.Attributes{ContentType: m.ContentType})
 			if err != nil {
 				return err
 			}
 		}
 		p.add(s, m, upload.ID)
 	}
-	s.journal, err = p.place.bucket.Begin(ctx, p.journalKey(m, s), bucket.Attributes{})
+	s.journal, err = p.storage.bucket.Begin(ctx, p.journalKey(m, s), bucket.Attributes{})
 	if err != nil {
 		return err
 	}
@@ -81,7 +84,7 @@ func (p *Publisher) Commit(ctx context.Context, m *connector.Message, token stri
 		return "", err
 	}
 	if files.IsDirect(token) {
-		return p.commits.Do(m, token, func(first bool) (string, error) { return files.CommitDirect(ctx, creator{p.place, p}, m, first) })
+		return p.commits.Do(m, token, func(first bool) (string, error) { return files.CommitDirect(ctx, creator{p.storage, p}, m, first) })
 	}
 	state, err := p.parse(m, token)
 	if err != nil {
@@ -91,30 +94,33 @@ func (p *Publisher) Commit(ctx context.Context, m *connector.Message, token stri
 }
 
 func (p *Publisher) commit(ctx context.Context, m *connector.Message, s *prepared, first bool) (string, error) {
-	var objection error
+	var ifMissing error
 	if first {
-		objection = files.Verdict(s.names[0], "another program aborted the upload before it was completed; have it leave open uploads alone, and replay")
-	} else if time.Since(s.began) > files.TidyAge {
-		objection = files.Doubt(s.names[0], "the upload is gone after more than a day, completed or else aborted by a lifecycle rule")
+		ifMissing = files.Verdict(s.names[0], "another program aborted the upload before it was completed; have it leave open uploads alone, and replay")
+	} else if time.Since(s.began) > files.CleanupAge {
+		ifMissing = files.Doubt(s.names[0], "the upload is gone after more than a day, completed or else aborted by a lifecycle rule")
 	}
-	for gone := -1; ; first = false {
+	gone := -1 // the number of the upload that was last found to be gone
+	for ; ; first = false {
 		var passedOver []bucket.Part
 		var err error
 		if !first { // the first call has just begun the journal
 			passedOver, err = s.journal.Parts(ctx)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
-			return files.Vanished(ctx, p.place, m, s.names, objection)
-		} else if err != nil {
+			return files.Vanished(ctx, p.storage, m, s.names, ifMissing)
+		}
+		if err != nil {
 			return "", err
 		}
 		i := len(passedOver)
 		if i >= len(s.names) {
 			return "", files.NamesTaken(m)
 		}
-		// Only now is it sure that the upload did not go by being passed over.
+		// The upload was gone, and the journal, which was read after that, still says that it is the one that counts. So
+		// no other call has aborted it in order to pass over its name.
 		if i == gone {
-			name, err := files.Vanished(ctx, p.place, m, s.names[i:i+1], objection)
+			name, err := files.Vanished(ctx, p.storage, m, s.names[i:i+1], ifMissing)
 			if err == nil {
 				err = s.drop(ctx, i)
 			}
@@ -131,12 +137,12 @@ func (p *Publisher) commit(ctx context.Context, m *connector.Message, s *prepare
 		case !errors.Is(err, fs.ErrExist) && !errors.Is(err, bucket.ErrConflict):
 			return "", err
 		}
-		ended := errors.Is(err, bucket.ErrConflict)
-		same, err := files.Holds(ctx, p.place, s.names[i], m)
+		endedByConflict := errors.Is(err, bucket.ErrConflict)
+		same, err := files.Holds(ctx, p.storage, s.names[i], m)
 		switch {
 		case same:
 			return s.names[i], s.drop(ctx, -1)
-		case ended:
+		case endedByConflict:
 		case errors.Is(err, fs.ErrNotExist):
 			continue // a consumer has made room
 		case err != nil && !errors.Is(err, fs.ErrPermission):
@@ -144,8 +150,10 @@ func (p *Publisher) commit(ctx context.Context, m *connector.Message, s *prepare
 		case i == len(s.names)-1:
 			return "", files.NamesTaken(m)
 		}
-		// If this were lost after a conflict, the ended upload would pass for published.
-		if _, err := s.journal.Put(context.WithoutCancel(ctx), int32(i+1), []byte{0}); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		// The name is passed over. This note must be written even by a cancelled call, because an upload that a conflict
+		// has ended would otherwise look like one that was published.
+		_, err = s.journal.Put(context.WithoutCancel(ctx), int32(i+1), []byte{0})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 		_ = s.uploads[i].Abort(ctx)
@@ -160,13 +168,16 @@ func (p *Publisher) complete(ctx context.Context, m *connector.Message, s *prepa
 	parts, err := upload.Parts(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errUploadGone
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	// Looking first spares a second upload, and protects the object on a server that ignores the condition.
-	if _, err := p.place.bucket.Head(ctx, upload.Key); err == nil {
+	_, err = p.storage.bucket.Head(ctx, upload.Key)
+	if err == nil {
 		return fs.ErrExist
-	} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+	}
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
 	if i > 0 {
@@ -204,4 +215,4 @@ func lasting(err error) bool {
 }
 
 // Close implements connector.Sink.
-func (p *Publisher) Close() error { return p.place.Close() }
+func (p *Publisher) Close() error { return p.storage.Close() }

@@ -39,19 +39,19 @@ var Connector = connector.Register(connector.Definition[Settings]{
 })
 
 func newSink(s *Settings, o *flow.Outlet) (connector.Sink, error) {
-	place, err := New(s, o.Timeout)
+	storage, err := New(s, o.Timeout)
 	if err != nil {
 		return nil, err
 	}
-	publisher := NewPublisher(place)
+	publisher := NewPublisher(storage)
 	publisher.Direct = s.Direct
 	return publisher, nil
 }
 
 func newSource(s *Settings, source *flow.Source) (connector.Source, error) {
-	place, err := New(s, source.Timeout)
+	storage, err := New(s, source.Timeout)
 	if err != nil {
 		return nil, err
 	}
-	return files.NewInbox(place, source, 0) // an object appears whole, so it needs no time to settle
+	return files.NewInbox(storage, source, 0) // an object appears whole, so it needs no time to settle
 }

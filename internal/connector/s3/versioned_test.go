@@ -26,9 +26,9 @@ func TestInAVersionedBucketNothingIsSentTwiceAndADeletedNameIsFree(t *testing.T)
 	require.NoError(t, err)
 
 	for prefix, direct := range map[string]bool{"prepared/": false, "direct/": true} {
-		place, err := s3.New(server.Settings(prefix), time.Minute)
+		storage, err := s3.New(server.Settings(prefix), time.Minute)
 		require.NoError(t, err)
-		publisher := s3.NewPublisher(place)
+		publisher := s3.NewPublisher(storage)
 		publisher.Direct = direct
 		key := new(prefix + "a.txt")
 		for _, content := range []string{"first", "second"} {

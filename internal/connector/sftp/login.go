@@ -27,8 +27,8 @@ import (
 // largePacket is for OpenSSH, which takes 255 KB. Other servers need take only the library's 32 KB.
 const largePacket = 128 << 10
 
-// keyExchanges has all that the library deems safe, of which its default lacks group 16 and group exchange. It ends
-// with the one of that default that old servers need.
+// keyExchanges has all that the library deems safe, which is more than its default: that lacks group 16 and group
+// exchange. The last one is from the default, and old servers need it.
 var keyExchanges = append(ssh.SupportedAlgorithms().KeyExchanges, ssh.InsecureKeyExchangeDH14SHA1)
 
 type login struct {
@@ -85,13 +85,13 @@ type session struct {
 	client   *sftp.Client
 	canFsync bool
 
-	// trial guards renaming, which is zero until it has been tried.
-	trial    sync.Mutex
-	renaming files.Renaming
+	// renamingLock guards renaming, which is zero until it has been tried.
+	renamingLock sync.Mutex
+	renaming     files.Renaming
 }
 
 func (l *login) connect() (*session, error) {
-	if l.password.resting() {
+	if l.password.paused() {
 		return nil, l.notLetIn()
 	}
 	check, err := knownhosts.New(l.knownHosts) // anew, so that a corrected file needs no restart
@@ -112,7 +112,7 @@ func (l *login) connect() (*session, error) {
 		if err != nil {
 			return l.explain(err)
 		}
-		l.password.rest = 0
+		l.password.pause = 0
 		s.client, err = sftp.NewClient(ssh.NewClient(conn, channels, requests))
 		return err
 	})
@@ -160,11 +160,11 @@ func (l *login) explain(err error) error {
 	_, nothingShared := errors.AsType[*ssh.AlgorithmNegotiationError](err)
 	switch {
 	case wrongKey && len(mismatch.Want) == 0:
-		return files.Deny("%s has no host key for %s; check the server's key with its owner, and add it", l.knownHosts, knownhosts.Normalize(l.address))
+		return connector.Deny("%s has no host key for %s; check the server's key with its owner, and add it", l.knownHosts, knownhosts.Normalize(l.address))
 	case wrongKey || revoked:
-		return files.Deny("the server's host key is not the one that %s trusts; ask its owner whether it was changed", l.knownHosts)
+		return connector.Deny("the server's host key is not the one that %s trusts; ask its owner whether it was changed", l.knownHosts)
 	case nothingShared:
-		return files.Deny("%v", err)
+		return connector.Deny("%v", err)
 	case errors.Is(err, errWrongPassword), strings.Contains(err.Error(), "unable to authenticate"): // the library has no type for it
 		if l.password.given {
 			l.password.turnedDown()
@@ -174,11 +174,12 @@ func (l *login) explain(err error) error {
 	return err
 }
 
-// notLetIn refuses no message while the password rests, as the server is not even asked then.
+// notLetIn is the error of a failed login. During the pause after a wrong password it is no refusal of the message,
+// because the server is not even asked then.
 func (l *login) notLetIn() error {
 	const cause = "the server does not let %s in; check the user, key_file and password"
-	if !l.password.resting() {
-		return files.Deny(cause, l.user)
+	if !l.password.paused() {
+		return connector.Deny(cause, l.user)
 	}
 	next := l.password.nextTry
 	err := fmt.Errorf(cause+". To keep the account from being locked, the next try is at %s", l.user, next.UTC().Format("15:04:05 UTC"))

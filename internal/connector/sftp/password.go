@@ -8,22 +8,23 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// A password that was turned down rests before its next try, twice as long each time, so that it locks no account.
+// After a password is turned down there is a pause before its next try, twice as long each time, so that the server
+// does not lock the account.
 const (
-	firstRest   = time.Minute
-	longestRest = 15 * time.Minute
+	firstPause = time.Minute
+	maxPause   = 15 * time.Minute
 )
 
 var errWrongPassword = errors.New("the password was turned down")
 
-// password fails at most once in a login. Logins do not overlap.
+// password is offered so that it fails at most once in each login. It needs no lock, because logins do not overlap.
 type password struct {
 	text string
 	// given means that the latest login has used it.
 	given bool
 	// promptFirst changes with each failure, for a server that offers both ways to give a password and heeds only one.
 	promptFirst bool
-	rest        time.Duration
+	pause       time.Duration
 	nextTry     time.Time
 }
 
@@ -58,8 +59,8 @@ func (p *password) stopIfWrong(login *ssh.ClientAuthContext) (ssh.AuthMethod, er
 
 func (p *password) turnedDown() {
 	p.promptFirst = !p.promptFirst
-	p.rest = min(max(2*p.rest, firstRest), longestRest)
-	p.nextTry = time.Now().Add(p.rest)
+	p.pause = min(max(2*p.pause, firstPause), maxPause)
+	p.nextTry = time.Now().Add(p.pause)
 }
 
-func (p *password) resting() bool { return time.Now().Before(p.nextTry) }
+func (p *password) paused() bool { return time.Now().Before(p.nextTry) }

@@ -21,7 +21,7 @@ func TestAWrongPasswordRestsLongerEachTime(t *testing.T) {
 			require.ErrorAs(t, err, &failure)
 			require.Equal(t, connector.Failure{Err: failure.Err, Denied: true, RetryAfter: time.Second}, *failure)
 			time.Sleep(time.Second)
-			require.False(t, l.password.resting())
+			require.False(t, l.password.paused())
 		}
 	})
 }

@@ -37,25 +37,26 @@ func (f *Folder) Rename(ctx context.Context, from, to string) error {
 		return cmp.Or(s.syncFolder(path.Dir(to)), err)
 	})
 	if errors.Is(err, files.ErrRenameRefused) && forbidden(err) {
-		return files.Deny("the server does not allow the rename (%w); have it allowed or, for a target, set sftp.direct: true", err)
+		return connector.Deny("the server does not allow the rename (%w); have it allowed or, for a target, set sftp.direct: true", err)
 	}
 	return err
 }
 
 func (s *session) renameIfFree(from, to string) error {
-	if _, err := s.client.Lstat(to); err == nil {
+	_, err := s.client.Lstat(to)
+	if err == nil {
 		return fs.ErrExist
 	}
-	err := s.client.Rename(from, to)
+	err = s.client.Rename(from, to)
 	if !answered(err) {
 		return err
 	}
-	_, look := s.client.Lstat(to)
+	_, statErr := s.client.Lstat(to)
 	switch {
-	case look == nil:
+	case statErr == nil:
 		return errAppeared
-	case !answered(look):
-		return look
+	case !answered(statErr):
+		return statErr
 	case errors.Is(err, fs.ErrNotExist):
 		return err
 	}
@@ -65,8 +66,8 @@ func (s *session) renameIfFree(from, to string) error {
 // Renaming implements files.Folder by trying it on a hidden file, once for each connection.
 func (f *Folder) Renaming(ctx context.Context, dir string) (renaming files.Renaming, err error) {
 	err = f.do(ctx, dir, func(s *session, dir string) (err error) {
-		s.trial.Lock()
-		defer s.trial.Unlock()
+		s.renamingLock.Lock()
+		defer s.renamingLock.Unlock()
 		if s.renaming == 0 {
 			s.renaming, err = s.tryRename(dir)
 		}
@@ -109,7 +110,7 @@ func (s *session) tryRename(dir string) (files.Renaming, error) {
 	return 0, err
 }
 
-// Move implements files.Place. OpenSSH answers a rename to another file system with a bare failure, so that is copied.
+// Move implements files.Storage. OpenSSH answers a rename to another file system with a bare failure, so that is copied.
 func (f *Folder) Move(ctx context.Context, file connector.File, to string) error {
 	err := files.MoveByRename(ctx, f, file, to)
 	if errors.Is(err, errAppeared) {

@@ -65,6 +65,7 @@ func (f *Folder) path(name string) string {
 	return path.Join(f.root, name)
 }
 
+// do runs a call with the named file's path on the server, and connects first if need be.
 func (f *Folder) do(ctx context.Context, name string, call func(s *session, path string) error) error {
 	s, err := f.sessions.Get(ctx)
 	if err == nil {
@@ -77,13 +78,14 @@ func (f *Folder) locate(err error, name string) error {
 	if err == nil {
 		return nil
 	}
-	if status, ok := errors.AsType[*sftp.StatusError](err); ok && status.FxCode() == sftp.ErrSSHFxFailure {
+	status, ok := errors.AsType[*sftp.StatusError](err)
+	if ok && status.FxCode() == sftp.ErrSSHFxFailure {
 		err = fmt.Errorf("%w; the server's disk or quota may be full", err)
 	}
 	return fmt.Errorf("sftp://%s, %s: %w", f.address, f.path(name), err)
 }
 
-// List implements files.Place.
+// List implements files.Storage.
 func (f *Folder) List(ctx context.Context) (found []connector.File, err error) {
 	err = f.do(ctx, ".", func(s *session, dir string) error {
 		entries, err := s.client.ReadDirContext(ctx, dir)
@@ -91,7 +93,8 @@ func (f *Folder) List(ctx context.Context) (found []connector.File, err error) {
 			file := files.FileOf(info)
 			if info.Mode()&fs.ModeSymlink != 0 {
 				file.Unfit = files.Unreadable
-				if target, err := s.client.Stat(path.Join(dir, info.Name())); err == nil {
+				target, err := s.client.Stat(path.Join(dir, info.Name()))
+				if err == nil {
 					file = files.FileOf(target)
 				}
 			}
@@ -102,7 +105,7 @@ func (f *Folder) List(ctx context.Context) (found []connector.File, err error) {
 	return found, err
 }
 
-// Stat implements files.Place.
+// Stat implements files.Storage.
 func (f *Folder) Stat(ctx context.Context, name string) (file connector.File, err error) {
 	err = f.do(ctx, name, func(s *session, name string) error {
 		info, err := s.client.Stat(name)
@@ -114,13 +117,14 @@ func (f *Folder) Stat(ctx context.Context, name string) (file connector.File, er
 	return file, err
 }
 
-// Open implements files.Place.
+// Open implements files.Storage.
 func (f *Folder) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	r := &reader{ctx: ctx, folder: f, name: name}
 	err := f.do(ctx, name, func(s *session, name string) error {
 		info, err := s.client.Stat(name)
 		if err == nil {
-			r.session, r.size = s, info.Size()
+			r.session = s
+			r.size = info.Size()
 			r.file, err = s.client.Open(name)
 		}
 		return err
@@ -159,7 +163,7 @@ func (r *reader) Read(p []byte) (n int, err error) {
 
 func (r *reader) Close() error { return r.session.During(context.WithoutCancel(r.ctx), r.file.Close) }
 
-// Write implements files.Place.
+// Write implements files.Storage.
 func (f *Folder) Write(ctx context.Context, name string, body connector.Body) error {
 	return f.do(ctx, name, func(s *session, name string) error {
 		file, err := f.create(s, name)
@@ -225,7 +229,8 @@ func (f *Folder) create(s *session, name string) (*sftp.File, error) {
 
 // makeParent makes the folder of a file, unless the root is missing.
 func (f *Folder) makeParent(s *session, name string) error {
-	if _, err := s.client.Stat(f.root); errors.Is(err, fs.ErrNotExist) {
+	_, err := s.client.Stat(f.root)
+	if errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return s.makeFolder(path.Dir(name))
@@ -273,7 +278,7 @@ func (s *session) syncFolder(dir string) error {
 	return nil
 }
 
-// Remove implements files.Place.
+// Remove implements files.Storage.
 func (f *Folder) Remove(ctx context.Context, name string) error {
 	return f.do(ctx, name, func(s *session, name string) error {
 		if err := s.client.Remove(name); err != nil {
@@ -283,5 +288,5 @@ func (f *Folder) Remove(ctx context.Context, name string) error {
 	})
 }
 
-// Close implements files.Place.
+// Close implements files.Storage.
 func (f *Folder) Close() error { return f.sessions.Close() }

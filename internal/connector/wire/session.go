@@ -24,7 +24,7 @@ type Line struct {
 	net.Conn
 	timeout  time.Duration
 	opened   time.Time
-	progress atomic.Int64 // since opened
+	progress atomic.Int64 // when data last moved, as the time since opened
 	stalled  atomic.Bool
 	closed   atomic.Bool
 }
@@ -76,8 +76,9 @@ func (l *Line) During(ctx context.Context, call func() error) error {
 	return err
 }
 
+// watch closes the line if it makes no progress for the timeout, or if ctx ends, before done is closed.
 func (l *Line) watch(ctx context.Context, done <-chan struct{}) {
-	for left := l.timeout; left > 0; left = l.timeout - time.Since(l.opened) + time.Duration(l.progress.Load()) {
+	for left := l.timeout; left > 0; left = l.timeout - l.sinceProgress() {
 		select {
 		case <-done:
 			return
@@ -95,6 +96,10 @@ func (l *Line) watch(ctx context.Context, done <-chan struct{}) {
 	_ = l.Close()
 }
 
+func (l *Line) sinceProgress() time.Duration {
+	return time.Since(l.opened) - time.Duration(l.progress.Load())
+}
+
 // Session is a protocol's state on a Line.
 type Session interface {
 	Closed() bool
@@ -110,6 +115,7 @@ type Shared[S Session] struct {
 	closed bool
 }
 
+// attempt is one try at connecting, whose result all callers share.
 type attempt[S Session] struct {
 	done    chan struct{}
 	session S
@@ -117,6 +123,7 @@ type attempt[S Session] struct {
 	ended   time.Time
 }
 
+// spent reports whether it is time for a new attempt.
 func (a *attempt[S]) spent() bool {
 	select {
 	case <-a.done:

@@ -23,22 +23,23 @@ func Dial(ctx context.Context, address string, timeout time.Duration) (net.Conn,
 	if err != nil {
 		return nil, err
 	}
-	return &impatient{conn, timeout}, nil
+	return &deadlineConn{conn, timeout}, nil
 }
 
-type impatient struct {
+// deadlineConn moves its deadline on with each read and write.
+type deadlineConn struct {
 	net.Conn
 	timeout time.Duration
 }
 
-func (c *impatient) Read(p []byte) (int, error) {
+func (c *deadlineConn) Read(p []byte) (int, error) {
 	_ = c.SetReadDeadline(time.Now().Add(c.timeout)) // fails only when closed, which the read reports
 	n, err := c.Conn.Read(p)
 	return n, c.explain(err)
 }
 
 // Write also extends a read that is already waiting for the reply.
-func (c *impatient) Write(p []byte) (done int, err error) {
+func (c *deadlineConn) Write(p []byte) (done int, err error) {
 	for done < len(p) && err == nil {
 		_ = c.SetDeadline(time.Now().Add(c.timeout))
 		var n int
@@ -48,7 +49,7 @@ func (c *impatient) Write(p []byte) (done int, err error) {
 	return done, c.explain(err)
 }
 
-func (c *impatient) explain(err error) error {
+func (c *deadlineConn) explain(err error) error {
 	if err != nil && errors.Is(err, os.ErrDeadlineExceeded) {
 		return Stalled(c.timeout)
 	}

@@ -15,13 +15,15 @@ func Closest(word string, candidates []string) string {
 	best := ""
 	limit := min(len(word)/3+2, 5)
 	for _, candidate := range candidates {
-		if gap := len(word) - len(candidate); gap >= limit || -gap >= limit {
+		gap := len(word) - len(candidate)
+		if gap >= limit || -gap >= limit {
 			continue
 		}
 		if isOtherWord(difference(word, candidate)) {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < limit && d < len(word) {
+		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		if d < limit && d < len(word) {
 			best = candidate
 			limit = d
 		}
@@ -86,7 +88,8 @@ func difference(name, other string) (a, b []rune) {
 
 // Hint returns `; did you mean "x"?` for the end of a message, or "".
 func Hint(word string, candidates []string) string {
-	if best := Closest(word, candidates); best != "" {
+	best := Closest(word, candidates)
+	if best != "" {
 		return fmt.Sprintf("; did you mean %q?", best)
 	}
 	return ""

@@ -17,11 +17,11 @@ import (
 	"example.com/tranche/internal/store/bucket"
 )
 
-// Place is a files.Place in a bucket. An absolute name is a key from the top of the bucket.
-type Place struct{ bucket *bucket.Bucket }
+// Storage is a files.Storage in a bucket. An absolute name is a key from the top of the bucket.
+type Storage struct{ bucket *bucket.Bucket }
 
 // New checks the settings, without using the network.
-func New(settings *Settings, timeout time.Duration) (*Place, error) {
+func New(settings *Settings, timeout time.Duration) (*Storage, error) {
 	b, err := bucket.Open(bucket.Options{
 		URL:             settings.URL,
 		Endpoint:        settings.Endpoint,
@@ -35,10 +35,10 @@ func New(settings *Settings, timeout time.Duration) (*Place, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Place{b}, nil
+	return &Storage{b}, nil
 }
 
-func (p *Place) key(name string) string {
+func (p *Storage) key(name string) string {
 	if !path.IsAbs(name) {
 		name = path.Join("/", p.bucket.Prefix, name)
 	}
@@ -50,8 +50,8 @@ func fileOf(o bucket.Object) connector.File {
 	return connector.File{Name: path.Base(o.Key), Size: o.Size, Modified: o.Modified.Truncate(time.Second), Version: strings.Trim(o.ETag, `"`)}
 }
 
-// List implements files.Place.
-func (p *Place) List(ctx context.Context) ([]connector.File, error) {
+// List implements files.Storage.
+func (p *Storage) List(ctx context.Context) ([]connector.File, error) {
 	objects, folders, err := p.bucket.Children(ctx, p.bucket.Prefix)
 	found := make([]connector.File, len(objects))
 	for i, o := range objects {
@@ -63,26 +63,27 @@ func (p *Place) List(ctx context.Context) ([]connector.File, error) {
 	return found, err
 }
 
-// Stat implements files.Place.
-func (p *Place) Stat(ctx context.Context, name string) (connector.File, error) {
+// Stat implements files.Storage.
+func (p *Storage) Stat(ctx context.Context, name string) (connector.File, error) {
 	o, err := p.bucket.Head(ctx, p.key(name))
 	return fileOf(o), err
 }
 
-// Open implements files.Place.
-func (p *Place) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+// Open implements files.Storage.
+func (p *Storage) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	return p.bucket.Get(ctx, p.key(name))
 }
 
-// Write implements files.Place, for a body of Bytes.
-func (p *Place) Write(ctx context.Context, name string, body connector.Body) error {
+// Write implements files.Storage, for a body of Bytes.
+func (p *Storage) Write(ctx context.Context, name string, body connector.Body) error {
 	_, err := p.bucket.Put(ctx, p.key(name), body.Bytes, bucket.Attributes{ContentType: "text/plain; charset=utf-8"}, bucket.Condition{})
 	return err
 }
 
-// Move implements files.Place by a copy on the server. A crash in the middle leaves both.
-func (p *Place) Move(ctx context.Context, f connector.File, to string) error {
-	if _, err := p.Stat(ctx, to); !errors.Is(err, fs.ErrNotExist) {
+// Move implements files.Storage by a copy on the server. A crash in the middle leaves both.
+func (p *Storage) Move(ctx context.Context, f connector.File, to string) error {
+	_, err := p.Stat(ctx, to)
+	if !errors.Is(err, fs.ErrNotExist) {
 		return cmp.Or(err, fs.ErrExist)
 	}
 	from := bucket.Object{Key: p.key(f.Name), Size: f.Size, ETag: `"` + f.Version + `"`}
@@ -99,8 +100,9 @@ func (p *Place) Move(ctx context.Context, f connector.File, to string) error {
 		_ = upload.Abort(ctx)
 		return err
 	}
+	// This check is for servers that ignore the conditions of the copy and the deletion.
 	err = files.Unchanged(ctx, p, f)
-	if err == nil { // for servers that ignore the conditions
+	if err == nil {
 		err = changedIfUnmet(p.bucket.Delete(ctx, from.Key, from.ETag))
 	}
 	if errors.Is(err, fs.ErrPermission) {
@@ -116,10 +118,10 @@ func changedIfUnmet(err error) error {
 	return err
 }
 
-// Remove implements files.Place.
-func (p *Place) Remove(ctx context.Context, name string) error {
+// Remove implements files.Storage.
+func (p *Storage) Remove(ctx context.Context, name string) error {
 	return p.bucket.Delete(ctx, p.key(name), "")
 }
 
-// Close implements files.Place. Idle connections end by themselves within seconds.
-func (p *Place) Close() error { return nil }
+// Close implements files.Storage. Idle connections end by themselves within seconds.
+func (p *Storage) Close() error { return nil }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/tranche/internal/command/propose"
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/flatgen"
 	"example.com/tranche/internal/testkit/xmlgen"
 )
@@ -26,6 +27,7 @@ func TestXMLIsConserved(t *testing.T) {
 
 // A good flat file is complete. A disturbed one is either read right, or is not complete.
 func TestFlatFilesAreConserved(t *testing.T) {
+	testkit.Slow(t)
 	for name, files := range map[string]*rapid.Generator[flatgen.File]{
 		"delimited": flatgen.Delimited(), "fixed": flatgen.Fixed(), "json lines": flatgen.JSONLines(),
 	} {

@@ -185,7 +185,7 @@ func TestChoose(t *testing.T) {
 	}
 }
 
-func TestReadMark(t *testing.T) {
+func TestReadNumbering(t *testing.T) {
 	type headers = map[string]string
 	assert.Equal(t, fragments.Numbering{Group: "g", Numbered: true, Number: 3, Last: true},
 		fragments.ReadNumbering("a.001", headers{"JMSXGroupID": "g", "JMSXGroupSeq": "3", "JMS_IBM_Last_Msg_In_Group": "true"}))
@@ -201,7 +201,7 @@ func TestReadMark(t *testing.T) {
 	}
 }
 
-func TestMarks(t *testing.T) {
+func TestNumberedFragments(t *testing.T) {
 	named := func(q *queue, names ...string) *queue {
 		for i, name := range names {
 			q.fragments[i].Numbering = fragments.ReadNumbering(name, nil)

@@ -12,6 +12,7 @@ import (
 
 	"example.com/tranche/internal/codec"
 	"example.com/tranche/internal/job/fragments"
+	"example.com/tranche/internal/testkit"
 )
 
 // joinsOrHolds requires the original bytes, or a hold that two fitting orders or a bound justify. It returns which.
@@ -40,6 +41,7 @@ func joinsOrHolds(t testing.TB, q *queue, doc []byte, options fragments.Options,
 
 // Run with -v for the share of documents that are joined.
 func TestRandomCuts(t *testing.T) {
+	testkit.Slow(t)
 	for _, c := range []struct {
 		name                         string
 		options                      fragments.Options
@@ -86,6 +88,7 @@ func TestMissingPieceIsHeld(t *testing.T) {
 }
 
 func TestTwoDocumentsInOneWindow(t *testing.T) {
+	testkit.Slow(t)
 	options := statementOptions(t, false)
 	separated := map[bool]int{}
 	for seed := range 200 {
@@ -112,6 +115,7 @@ func TestTwoDocumentsInOneWindow(t *testing.T) {
 }
 
 func TestEncodings(t *testing.T) {
+	testkit.Slow(t)
 	options := statementOptions(t, true)
 	for _, e := range []codec.Encoding{
 		{Name: "UTF-8", BOM: true}, {Name: "UTF-16LE", BOM: true}, {Name: "UTF-16BE"}, {Name: "ISO-8859-1"}, {Name: "Shift_JIS"},
@@ -136,6 +140,7 @@ func TestEncodings(t *testing.T) {
 
 // A fragment that starts inside a comment, CDATA section or instruction cannot know that its tags are none.
 func TestCutsInsideOpaqueMarkup(t *testing.T) {
+	testkit.Slow(t)
 	for seed := range 300 {
 		random := seeded(seed)
 		doc := `<!DOCTYPE r [<!ENTITY e "x">]><r xmlns:p="u">`

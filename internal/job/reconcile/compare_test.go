@@ -11,6 +11,7 @@ import (
 
 	"example.com/tranche/internal/job/reconcile"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/testkit"
 )
 
 func TestTheMappedTypeDecides(t *testing.T) {
@@ -89,6 +90,7 @@ func TestInvalidRowsCauseNoDelete(t *testing.T) {
 }
 
 func TestBothSidesSpillToDisk(t *testing.T) {
+	testkit.Slow(t)
 	const count = 300_000
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/x-ndjson")

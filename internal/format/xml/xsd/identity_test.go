@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/format/xml/xsd"
+	"example.com/tranche/internal/testkit"
 )
 
 const ledger = `<xs:element name="r"><xs:complexType><xs:choice minOccurs="0" maxOccurs="unbounded">
@@ -58,6 +59,7 @@ func TestSelectorWithoutPrefixSelectsNothingInANamespace(t *testing.T) {
 }
 
 func TestKeysHaveAMemoryLimit(t *testing.T) {
+	testkit.Slow(t)
 	var document strings.Builder
 	document.WriteString("<r>")
 	for i := range xsd.MaxKeys / 3 {

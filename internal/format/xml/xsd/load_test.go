@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/format/xml/xsd"
+	"example.com/tranche/internal/testkit"
 )
 
 func TestSchemaInSeveralFiles(t *testing.T) {
@@ -96,6 +97,7 @@ func TestASchemaFileIsReadAsAnyXML(t *testing.T) {
 }
 
 func TestLimitsOfASchema(t *testing.T) {
+	testkit.Slow(t)
 	each := func(count int, format string) string {
 		var text strings.Builder
 		for i := range count {

@@ -22,6 +22,7 @@ import (
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/job/fragments/collect"
+	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/sample"
 )
 
@@ -32,6 +33,7 @@ func twoBatches(t *testing.T) (a, b string) {
 }
 
 func TestACrashAtAnyWriteLosesAndRepeatsNothing(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	doc, _ := twoBatches(t)
 	for writes := int64(0); ; writes++ {
@@ -106,9 +108,10 @@ var seeds = flag.Int("seeds", 8, "documents that TestRandomCuts sends through ea
 
 // Run with -v for the share of documents that are joined.
 func TestRandomCuts(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, settings := range []string{"", "ascending: StatementHeader/StatementID"} {
-		joinedRecord := 0
+		joined := 0
 		for seed := range *seeds {
 			t.Run(strconv.Itoa(seed), func(t *testing.T) {
 				doc := batch(t, sample.Statements{Count: 200, Seed: int64(seed)})
@@ -127,12 +130,12 @@ func TestRandomCuts(t *testing.T) {
 					w.requireDocuments()
 				} else {
 					w.requireDocuments(doc)
-					joinedRecord++
+					joined++
 				}
 			})
 		}
-		t.Logf("%d of %d joined with fragments: {%s}", joinedRecord, *seeds, settings)
-		require.Greater(t, joinedRecord, *seeds/2)
+		t.Logf("%d of %d joined with fragments: {%s}", joined, *seeds, settings)
+		require.Greater(t, joined, *seeds/2)
 	}
 }
 
@@ -226,9 +229,9 @@ func TestMarksSettleWhatContentCannot(t *testing.T) {
 	doc, _ := twoBatches(t)
 	headers := newWorker(t, "", counted)
 	names := newWorker(t, "", counted)
-	for i, arrival := range slices.Backward(alike(doc)) {
-		headers.addNamed("", map[string]string{"JMSXGroupID": "g", "JMSXGroupSeq": strconv.Itoa(i + 1)}, arrival)
-		names.addNamed(fmt.Sprintf("batch.xml.%03d", i), nil, arrival)
+	for i, part := range slices.Backward(alike(doc)) {
+		headers.addNamed("", map[string]string{"JMSXGroupID": "g", "JMSXGroupSeq": strconv.Itoa(i + 1)}, part)
+		names.addNamed(fmt.Sprintf("batch.xml.%03d", i), nil, part)
 	}
 	for _, w := range []*worker{headers, names} {
 		require.Nil(t, w.attempt())
@@ -241,8 +244,8 @@ func TestAGapInBareNumbersIsLeftToTheCount(t *testing.T) {
 	doc, _ := twoBatches(t)
 	p := cutAfter(doc, unlike...)
 	w := newWorker(t, "", counted)
-	for arrival, i := range []int{3, 1, 3, 0, 4, 2} {
-		w.addNamed(fmt.Sprintf("piece-%d", arrival), nil, p[i])
+	for number, i := range []int{3, 1, 3, 0, 4, 2} {
+		w.addNamed(fmt.Sprintf("piece-%d", number), nil, p[i])
 	}
 	require.Nil(t, w.attempt())
 	w.requireDocuments(doc)
@@ -366,16 +369,16 @@ func TestOldBytesGoOnlyIfNoRecordNamesThem(t *testing.T) {
 func TestASecondPieceWithTheSameBytesIsNotDroppedIfItFits(t *testing.T) {
 	t.Parallel()
 	doc := batch(t, sample.Statements{Count: 4, Seed: 1})
-	list := cutAfter(doc, "</Statement>", "</Statement>")
+	parts := cutAfter(doc, "</Statement>", "</Statement>")
 	w := newWorker(t, "", "")
-	w.add(list[0], list[1], list[1], list[2])
+	w.add(parts[0], parts[1], parts[1], parts[2])
 	set := w.attempt()
 	require.NotNil(t, set)
 	assert.Contains(t, set.Acknowledgement().Reason, "both with and without one whose bytes have come before")
 	w.requireDocuments()
 
 	w = newWorker(t, "", "")
-	w.add(list[0], list[0], list[1], list[2])
+	w.add(parts[0], parts[0], parts[1], parts[2])
 	require.Nil(t, w.attempt(), "a second beginning can only be a redelivery")
 	w.requireDocuments(doc)
 }

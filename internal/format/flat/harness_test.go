@@ -15,7 +15,6 @@ var (
 	compile       = pipelinetest.Compile
 	newStore      = pipelinetest.NewStore
 	same          = pipelinetest.Same
-	lines         = pipelinetest.Lines
 )
 
 type (

@@ -148,6 +148,9 @@ func finish(t *testing.T, c *cluster.Cluster) {
 }
 
 func TestAClientAndItsWorkerOutliveTheHost(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for name, end := range map[string]func(*process, *testing.T){"killed": (*process).kill, "exits": (*process).exit} {
 		t.Run(name, func(t *testing.T) {
 			dataDir := t.TempDir()
@@ -285,6 +288,9 @@ func TestTheExportedSettingsStillMeanTheEmbeddedServer(t *testing.T) {
 }
 
 func TestAnExternalClusterGetsTheSearchAttributes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	serverDir := t.TempDir()
 	dataDir := filepath.Join(t.TempDir(), "unused")
 	_, err := connect(t, serverDir).Client.OperatorService().RemoveSearchAttributes(t.Context(),

@@ -12,6 +12,9 @@ import (
 )
 
 func TestADatabaseThatCannotBeUsedIsSetAside(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	testkit.Slow(t)
 	sound := t.TempDir()
 	require.NoError(t, os.Mkdir(folder(sound), 0o700))

@@ -12,12 +12,14 @@ import (
 
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/stage"
 )
 
 // Activities holds what the steps depend on. Its exported methods are the activities.
 type Activities struct {
-	Engine *document.Engine
+	Engine *engine.Engine
 	Client client.Client
 }
 
@@ -39,7 +41,7 @@ func (a *Activities) enter(ctx context.Context, ref Ref, first int64) (*document
 		return nil, ledger.Listing{}, err
 	}
 	execution := activity.GetInfo(ctx).WorkflowExecution
-	round, err := d.Enter(ctx, first, document.Run{ID: execution.RunID, Check: func(ctx context.Context) error {
+	round, err := a.Engine.Stage.Enter(ctx, d, first, stage.Run{ID: execution.RunID, Check: func(ctx context.Context) error {
 		described, err := a.Client.DescribeWorkflowExecution(ctx, execution.ID, execution.RunID)
 		if err == nil && described.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 			return errRunOver

@@ -3,11 +3,13 @@ package activities
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"go.temporal.io/sdk/activity"
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/gate"
 )
 
 // Verdict says whether a document may go on.
@@ -17,44 +19,82 @@ type Verdict struct {
 	Hold string `json:",omitempty"`
 	// Ended means refused, cancelled or superseded.
 	Ended bool `json:",omitempty"`
-	// Compare says that the document must yet be compared with a listing.
+	// Compare says that the document has yet to pass the gate of its flow's job.
 	Compare bool `json:",omitempty"`
 	// Screen says that everything must be mapped before anything is sent.
 	Screen bool `json:",omitempty"`
 }
 
+// ReleaseSignal makes a held Document workflow look at its hold again.
+const ReleaseSignal = "release"
+
 // Split reads the whole document once, from its last checkpoint, and checks its stated counts and totals.
 func (a *Activities) Split(ctx context.Context, ref Ref) (Verdict, error) {
 	return a.check(ctx, ref, func(d *document.Document) error {
-		return d.Split(ctx, func(bytes, transactions int64) {
+		return a.Engine.Split.Split(ctx, d, func(bytes, transactions int64) {
 			showProgress(ctx, map[string]int64{"bytes": bytes, "of": d.Size, "transactions": transactions})
 		})
 	})
 }
 
-// Screen maps everything, and holds the document if too much of it is invalid.
-func (a *Activities) Screen(ctx context.Context, ref Ref) (Verdict, error) {
-	return a.check(ctx, ref, func(d *document.Document) error { return d.Screen(ctx) })
+// Compare takes the document through the gate of its flow's job. That of a reconcile flow reads the current records,
+// and decides each transaction's change.
+func (a *Activities) Compare(ctx context.Context, ref Ref) (Verdict, error) {
+	return a.check(ctx, ref, func(d *document.Document) error {
+		if err := a.wakeSuperseded(ctx, d); err != nil {
+			return err
+		}
+		return a.Engine.Gates.CheckJob(ctx, d, func(name string, count int64) { showProgress(ctx, map[string]int64{name: count}) })
+	})
 }
 
-func (a *Activities) check(ctx context.Context, ref Ref, step func(*document.Document) error) (Verdict, error) {
+// wakeSuperseded lets older documents that are held find out that they are superseded, and say so.
+func (a *Activities) wakeSuperseded(ctx context.Context, d *document.Document) error {
+	older, err := d.OpenSuperseded(ctx)
+	if err != nil {
+		return err
+	}
+	for id, status := range older {
+		if !status.Held() {
+			continue
+		}
+		if err := unlessGone(a.Client.SignalWorkflow(ctx, id, "", ReleaseSignal, nil)); err != nil {
+			return fmt.Errorf("telling %s that it is superseded: %w", id, err)
+		}
+	}
+	return nil
+}
+
+// Screen maps everything, and holds the document if more of it is invalid than max_invalid allows.
+func (a *Activities) Screen(ctx context.Context, ref Ref) (Verdict, error) {
+	return a.check(ctx, ref, func(d *document.Document) error { return a.Engine.Gates.CheckMaxInvalid(ctx, d) })
+}
+
+// check runs one round of the gates, and says what the workflow has to do next.
+func (a *Activities) check(ctx context.Context, ref Ref, gates func(*document.Document) error) (Verdict, error) {
 	d, _, err := a.enter(ctx, ref, ledger.Whole)
 	if err != nil {
 		return Verdict{}, err
 	}
-	if err := step(d); err != nil {
+	if err := gates(d); err != nil {
 		return Verdict{}, err
 	}
-	control, err := d.Control(ctx)
-	if err != nil || control.Ended() {
-		return Verdict{Ended: true}, err
-	}
-	f, err := d.CurrentFlow(ctx)
+	state, err := d.State(ctx)
 	if err != nil {
 		return Verdict{}, err
 	}
-	summary, err := d.Summary(ctx, control)
-	return Verdict{Actual: summary.Actual, Hold: control.Hold, Compare: f.Reconcile != nil && !control.Cleared(), Screen: f.Read.Expect.MaxInvalid != nil}, err
+	if state.Ended() {
+		return Verdict{Ended: true}, nil
+	}
+	f, err := a.Engine.Flows.At(ctx, d, state.Flow)
+	if err != nil {
+		return Verdict{}, err
+	}
+	summary, err := d.Summary(ctx, state)
+	if err != nil {
+		return Verdict{}, err
+	}
+	return Verdict{Actual: summary.Actual, Hold: state.Hold.String(), Compare: gate.NeedsJob(f, state), Screen: gate.NeedsMaxInvalid(f)}, nil
 }
 
 // PlanInput asks for the units that begin with a transaction.
@@ -70,14 +110,14 @@ func (a *Activities) Plan(ctx context.Context, in PlanInput) ([]Unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	control, err := d.Control(ctx)
-	if err != nil || control.Ended() {
+	state, err := d.State(ctx)
+	if err != nil || state.Ended() {
 		return nil, err
 	}
-	if err := control.Halt(); err != nil {
+	if err := state.Halt(); err != nil {
 		return nil, err
 	}
-	return d.Units(ctx, in.From, in.Limit)
+	return a.Engine.Units.From(ctx, d, in.From, in.Limit)
 }
 
 // HandOver ends the parent's round and wakes the settler.
@@ -86,11 +126,11 @@ func (a *Activities) HandOver(ctx context.Context, ref Ref) error {
 	if err != nil {
 		return err
 	}
-	round, err := d.Ledger.List(ctx, ledger.Whole)
-	if err != nil {
+	wake, err := a.Engine.Stage.LeaveWhole(ctx, d, runID(ctx))
+	if err != nil || !wake {
 		return err
 	}
-	return a.leave(ctx, ref, d, round)
+	return WakeSettler(ctx, a.Client, ref, d.Queue)
 }
 
 // WasReset reports whether this run comes of a reset of the given one.
@@ -113,12 +153,4 @@ func (a *Activities) Cancel(ctx context.Context, ref Ref) error {
 		a.Engine.Logger.Warn("the workflows of a cancelled document end within five minutes, and not at once", "document", d.ID, "error", err)
 	}
 	return nil
-}
-
-func (a *Activities) leave(ctx context.Context, ref Ref, d *document.Document, round ledger.Listing) error {
-	wake, err := d.Leave(ctx, round, runID(ctx))
-	if err != nil || !wake {
-		return err
-	}
-	return WakeSettler(ctx, a.Client, ref, d.Queue)
 }

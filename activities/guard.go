@@ -9,14 +9,15 @@ import (
 	"go.temporal.io/sdk/interceptor"
 
 	"example.com/tranche/internal/data/problem"
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/engine"
+	"example.com/tranche/internal/step/mend"
 )
 
 // Guard wraps every activity. It heartbeats, decides when a step is tried again, and keeps the text of errors and panics
 // out of Temporal's history, where a payload value or a secret would stay for good.
 type Guard struct {
 	interceptor.WorkerInterceptorBase
-	Engine   *document.Engine
+	Engine   *engine.Engine
 	running  atomic.Int64
 	setbacks setbacks
 	watchers watchers
@@ -56,7 +57,7 @@ func (g *guarded) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteAc
 		return result, nil
 	}
 	ref, ok := documentOf(in)
-	if ok && document.IsPermanent(err) {
+	if ok && mend.IsPermanent(err) {
 		fault := err
 		err = withoutPanic(func() error { return g.guard.recover(ctx, ref, began, fault) })
 	}

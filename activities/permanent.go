@@ -8,8 +8,8 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
 
-	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/step/delivery"
+	"example.com/tranche/internal/step/mend"
 )
 
 var errGivenUp = errors.New("the step cannot go on, and its document has ended")
@@ -33,11 +33,11 @@ func (g *Guard) recover(ctx context.Context, ref Ref, began time.Time, fault err
 	if err != nil {
 		return err
 	}
-	recovery, err := d.Recover(ctx, activity.GetInfo(ctx).ActivityType.Name, began, fault)
+	recovery, err := g.Engine.Mend.Recover(ctx, d, activity.GetInfo(ctx).ActivityType.Name, began, fault)
 	if err != nil {
 		return err
 	}
-	if recovery == document.GivenUp {
+	if recovery == mend.GivenUp {
 		return errGivenUp
 	}
 	// The step itself may have held the document. That stays open until the settler has acknowledged the hold.
@@ -46,12 +46,12 @@ func (g *Guard) recover(ctx context.Context, ref Ref, began time.Time, fault err
 		return err
 	}
 	bySettler := activity.GetInfo(ctx).WorkflowExecution.ID == SettlerID(d.ID)
-	if recovery != document.StillHeld || open && !bySettler {
+	if recovery != mend.StillHeld || open && !bySettler {
 		if err := WakeSettler(ctx, activity.GetClient(ctx), ref, d.Queue); err != nil {
 			return err
 		}
 	}
-	if recovery == document.Mended {
+	if recovery == mend.Mended {
 		return &delivery.Later{Delay: time.Millisecond, Reason: "something in the store was damaged, and has been made again"}
 	}
 	return &delivery.Later{Reason: "the step cannot go on, and the document is held; starter status " + d.ID + " says why"}

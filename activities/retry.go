@@ -16,10 +16,10 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// letterWait marks the wait of an acknowledgement or alert.
-type letterWait struct{ *delivery.Later }
+// notificationWait marks the wait of an acknowledgement or alert.
+type notificationWait struct{ *delivery.Later }
 
-func (w letterWait) Unwrap() error { return w.Later }
+func (w notificationWait) Unwrap() error { return w.Later }
 
 // onRoute says which route a wait is about.
 func onRoute(route Route, err error) error {
@@ -30,7 +30,7 @@ func onRoute(route Route, err error) error {
 	titled := *later
 	titled.Reason = route.Title + ": " + later.Reason
 	if route.Output.IsNotification() {
-		return letterWait{&titled}
+		return notificationWait{&titled}
 	}
 	return &titled
 }
@@ -49,8 +49,8 @@ func (g *Guard) forHistory(ctx context.Context, ref Ref, err error) error {
 		return temporal.NewNonRetryableApplicationError(err.Error(), "GivenUp", nil)
 	}
 	if later, ok := errors.AsType[*delivery.Later](err); ok {
-		_, letter := errors.AsType[letterWait](err)
-		return g.retryWaiting(ctx, ref, later, letter)
+		_, notification := errors.AsType[notificationWait](err)
+		return g.retryWaiting(ctx, ref, later, notification)
 	}
 	switch {
 	case ctx.Err() != nil || errors.Is(err, errRunOver):
@@ -64,7 +64,7 @@ func (g *Guard) forHistory(ctx context.Context, ref Ref, err error) error {
 	}
 }
 
-func (g *Guard) retryWaiting(ctx context.Context, ref Ref, later *delivery.Later, letter bool) error {
+func (g *Guard) retryWaiting(ctx context.Context, ref Ref, later *delivery.Later, notification bool) error {
 	if later.Cause != "" {
 		g.Engine.Logger.Warn("messages will be tried again", "what", later.Reason, "cause", later.Cause)
 	}
@@ -73,7 +73,7 @@ func (g *Guard) retryWaiting(ctx context.Context, ref Ref, later *delivery.Later
 	switch {
 	case later.HeldBack:
 		code = codeTargetDown
-	case letter:
+	case notification:
 		code = codeTelling
 	case delay == 0 && g.halted(ctx, ref):
 		// Each delay is as long as all before it.
@@ -88,14 +88,14 @@ func (g *Guard) retryWaiting(ctx context.Context, ref Ref, later *delivery.Later
 	return retry(code, later.Reason, delay)
 }
 
-// halted reads the marks afresh, so that a step does not go to sleep just after it was to be woken.
+// halted reads the state afresh, so that a step does not go to sleep just after it was to be woken.
 func (g *Guard) halted(ctx context.Context, ref Ref) bool {
 	d, err := g.Engine.Document(ctx, ref.Document)
 	if err != nil {
 		return false
 	}
-	control, err := d.Control(ctx)
-	return err == nil && !control.Ended() && (control.Paused || control.Hold != "")
+	state, err := d.State(ctx)
+	return err == nil && !state.Ended() && (state.Paused || state.Held())
 }
 
 func (g *Guard) retryFailing(ctx context.Context, ref Ref, err error) error {

@@ -5,7 +5,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/step/settle"
 )
 
 // WakeSignal tells the settler that the ledger has changed. Twice is the same as once.
@@ -24,7 +24,7 @@ func WakeSettler(ctx context.Context, c client.Client, ref Ref, queue string) er
 }
 
 // SurveyResult is where a document stands, and which routes the settler has to send.
-type SurveyResult = document.Survey
+type SurveyResult = settle.Progress
 
 // SurveyInput names a document.
 type SurveyInput struct {
@@ -33,16 +33,18 @@ type SurveyInput struct {
 	OriginalRun string
 }
 
-// Survey folds the ledger and, once the barrier is open, records the members of the batches behind it.
+// Survey checks the barrier and, once that is open, records the members of the batches behind it.
 func (a *Activities) Survey(ctx context.Context, in SurveyInput) (SurveyResult, error) {
 	d, err := a.Engine.Document(ctx, in.Document)
-	if err == nil && in.OriginalRun != runID(ctx) {
-		err = d.ReopenSettled(ctx, runID(ctx))
-	}
 	if err != nil {
 		return SurveyResult{}, err
 	}
-	return d.Survey(ctx)
+	if in.OriginalRun != runID(ctx) {
+		if err := a.Engine.Replay.ReopenSettled(ctx, d, runID(ctx)); err != nil {
+			return SurveyResult{}, err
+		}
+	}
+	return a.Engine.Settle.CheckBarrier(ctx, d)
 }
 
 // SendWholeInput names a route that needs the whole document.
@@ -57,11 +59,11 @@ func (a *Activities) SendWhole(ctx context.Context, in SendWholeInput) error {
 	if err != nil {
 		return err
 	}
-	return onRoute(in.Route, d.SendSettled(ctx, in.Route.Output))
+	return onRoute(in.Route, a.Engine.Send.Whole(ctx, d, in.Route.Output))
 }
 
 // AcknowledgeResult is the latest revision's counts, and the routes that take it.
-type AcknowledgeResult = document.Acknowledged
+type AcknowledgeResult = settle.Acknowledged
 
 // Acknowledge issues the next revision of the acknowledgement, if there is anything new to say.
 func (a *Activities) Acknowledge(ctx context.Context, ref Ref) (AcknowledgeResult, error) {
@@ -69,7 +71,7 @@ func (a *Activities) Acknowledge(ctx context.Context, ref Ref) (AcknowledgeResul
 	if err != nil {
 		return AcknowledgeResult{}, err
 	}
-	return d.Acknowledge(ctx)
+	return a.Engine.Settle.Acknowledge(ctx, d)
 }
 
 // Finish marks the document settled, and returns the number of messages that the settler failed to send.
@@ -78,5 +80,5 @@ func (a *Activities) Finish(ctx context.Context, ref Ref) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return d.Finish(ctx)
+	return a.Engine.Settle.Finish(ctx, d)
 }

@@ -5,6 +5,7 @@ import (
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/stage"
 )
 
 // UnitInput names the transactions that a step works on.
@@ -14,10 +15,10 @@ type UnitInput struct {
 }
 
 // Small reports whether the unit is mapped in a moment.
-func (in UnitInput) Small() bool { return in.Unit.Bytes <= document.SmallUnit }
+func (in UnitInput) Small() bool { return in.Unit.Bytes <= stage.SmallUnit }
 
 // UnitResult is where a unit stands, and which routes it has yet to send.
-type UnitResult = document.UnitStanding
+type UnitResult = document.UnitStatus
 
 // MapInput names some slices of a unit.
 type MapInput struct {
@@ -27,11 +28,16 @@ type MapInput struct {
 
 // Map validates and maps, and stages each target's bytes in the store.
 func (a *Activities) Map(ctx context.Context, in MapInput) error {
-	d, _, err := a.enter(ctx, in.Ref, in.Unit.First)
-	for slice := in.From; slice < in.To && err == nil; slice++ {
-		err = d.Map(ctx, in.Unit, slice)
+	d, round, err := a.enter(ctx, in.Ref, in.Unit.First)
+	if err != nil {
+		return err
 	}
-	return err
+	for slice := in.From; slice < in.To; slice++ {
+		if err := a.Engine.Stage.Map(ctx, d, in.Unit, round, slice); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Publish commits what Map staged to the ledger, tells the barrier, and returns the unit's outcomes.
@@ -43,14 +49,18 @@ func (a *Activities) Publish(ctx context.Context, in UnitInput) (UnitResult, err
 	if err := a.publish(ctx, in, d, round); err != nil {
 		return UnitResult{}, err
 	}
-	return d.StandUnit(ctx, in.Unit.First)
+	return d.LoadUnitStatus(ctx, in.Unit.First)
 }
 
 func (a *Activities) publish(ctx context.Context, in UnitInput, d *document.Document, round ledger.Listing) error {
-	if err := d.Publish(ctx, in.Unit, runID(ctx)); err != nil {
+	if err := a.Engine.Stage.Publish(ctx, d, in.Unit, round, runID(ctx)); err != nil {
 		return err
 	}
-	return a.leave(ctx, in.Ref, d, round)
+	wake, err := a.Engine.Stage.Leave(ctx, d, round, runID(ctx))
+	if err != nil || !wake {
+		return err
+	}
+	return WakeSettler(ctx, a.Client, in.Ref, d.Queue)
 }
 
 // SendInput names one route of a unit.
@@ -62,14 +72,18 @@ type SendInput struct {
 // Send tries each of the route's open messages once, and fails with the time to try again while any stays open.
 func (a *Activities) Send(ctx context.Context, in SendInput) error {
 	d, round, err := a.enter(ctx, in.Ref, in.Unit.First)
-	// After a reset to a later event than Publish, the round has yet to be mapped.
-	if err == nil && round.Unmapped() {
-		err = a.publish(ctx, in.UnitInput, d, round)
-	}
 	if err != nil {
 		return err
 	}
-	return onRoute(in.Route, d.Send(ctx, in.Unit, in.Route.Output))
+	listed := &round
+	// After a reset to a later event than Publish, the round has yet to be mapped.
+	if round.Unmapped() {
+		if err := a.publish(ctx, in.UnitInput, d, round); err != nil {
+			return err
+		}
+		listed = nil
+	}
+	return onRoute(in.Route, a.Engine.Send.Unit(ctx, d, in.Unit, in.Route.Output, listed))
 }
 
 // Report is Publish at the end of a unit's work, where there is nothing left to commit unless the workflow has been

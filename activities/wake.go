@@ -30,12 +30,12 @@ type Waker struct {
 // WakeDocument has a document's steps look at it again, after a control such as resume, release or cancel. Steps that
 // keep to a receiver's pace are woken only if the document has ended.
 func (w Waker) WakeDocument(ctx context.Context, d *document.Document) error {
-	control, err := d.Control(ctx)
+	state, err := d.State(ctx)
 	if err != nil {
 		return err
 	}
 	codes := []string{codeHalted, codeTargetDown, codeFault, codeFlow, codeDiskFull}
-	if control.Ended() {
+	if state.Ended() {
 		codes = append(codes, codeWaiting)
 	}
 	return w.wake(ctx, fmt.Sprintf("%s = %q", DocumentAttribute.GetName(), d.ID), codes)

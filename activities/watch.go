@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/source"
 )
@@ -67,13 +67,13 @@ func (g *Guard) startWatching(waker Waker) (stop func()) {
 func (g *Guard) wakeBacklogs(ctx context.Context, waker Waker) {
 	// Each revision of a flow has receivers of its own.
 	type receiverID struct {
-		flow  *document.Flow
+		flow  *flows.Flow
 		title string
 	}
 	wasDown := map[receiverID]bool{}
 	for wait.For(ctx, watchEvery) == nil {
 		down := map[receiverID]bool{}
-		for _, receiver := range g.Engine.Receivers() {
+		for _, receiver := range g.Engine.Flows.Receivers() {
 			id := receiverID{receiver.Flow, receiver.Title}
 			down[id] = receiver.Down
 			if !wasDown[id] || receiver.Down {

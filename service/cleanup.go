@@ -14,6 +14,7 @@ import (
 
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/step/retention"
 	"example.com/tranche/workflows"
 )
 
@@ -29,8 +30,8 @@ const (
 )
 
 // CleanUp purges every document that is due, and removes what interrupted work has left.
-func (s *Service) CleanUp(ctx context.Context) (document.Cleaned, error) {
-	return s.Engine.CleanUp(ctx, document.CleanUp{Settle: s.settle})
+func (s *Service) CleanUp(ctx context.Context) (retention.Cleaned, error) {
+	return s.Engine.Retention.CleanUp(ctx, retention.Options{Settle: s.settle})
 }
 
 // CleanInPassing cleans up beside a command's own work, for stores that never see a worker. Stop cuts it short.
@@ -39,7 +40,7 @@ func (s *Service) CleanInPassing(ctx context.Context) (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if _, err := s.Engine.CleanUp(ctx, document.CleanUp{Patience: maxNotDue, Settle: s.settle}); err != nil {
+		if _, err := s.Engine.Retention.CleanUp(ctx, retention.Options{MaxNotDue: maxNotDue, Settle: s.settle}); err != nil {
 			s.Engine.Logger.Debug("the clean-up was cut short", "error", err)
 		}
 	}()
@@ -84,10 +85,10 @@ func (s *Service) serveCleanUp(ctx context.Context) (stop func(), err error) {
 }
 
 // scheduledCleanUp cleans the store and Temporal.
-func (s *Service) scheduledCleanUp(ctx context.Context) (document.Cleaned, error) {
+func (s *Service) scheduledCleanUp(ctx context.Context) (retention.Cleaned, error) {
 	// A pass that fails may still have removed something.
 	cleaned, err := s.CleanUp(ctx)
-	if cleaned != (document.Cleaned{}) {
+	if cleaned != (retention.Cleaned{}) {
 		s.Engine.Logger.Info("the store is cleaned", "documents", cleaned.Documents, "orphans", cleaned.Orphans, "bytes", cleaned.Bytes)
 	}
 	if err := s.deleteOldScheduledRuns(ctx); err != nil {

@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
 	"example.com/tranche/workflows"
@@ -53,10 +53,10 @@ func (s *Service) signalCollect(ctx context.Context, flow, signal string) error 
 // Decide runs a person's decision on a held set of fragments, under the flow that the set was last tried with. If this
 // process lacks the flow's environment, the sends and any further alert are left to a worker.
 func (s *Service) Decide(ctx context.Context, set *collect.Set, decide func(*source.Collector) error) error {
-	f, err := s.Engine.KeptFlow(ctx, set.Revision, document.ToRun)
+	f, err := s.Engine.Flows.Load(ctx, set.Revision, flows.ToRun)
 	detached := err != nil
 	if detached {
-		f, err = s.Engine.KeptFlow(ctx, set.Revision, document.ToHandOver)
+		f, err = s.Engine.Flows.Load(ctx, set.Revision, flows.ToHandOver)
 		if err != nil {
 			return err
 		}

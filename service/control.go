@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/step/replay"
 	"example.com/tranche/workflows"
 )
 
@@ -15,14 +16,14 @@ func (s *Service) Release(ctx context.Context, d *document.Document) error {
 	if err := s.ensureWorkerIfAble(ctx, d); err != nil {
 		return err
 	}
-	control, err := d.Control(ctx)
+	state, err := d.State(ctx)
 	if err != nil {
 		return err
 	}
 	if err := d.Release(ctx); err != nil {
 		return err
 	}
-	if control.Faulted() || control.Restored() {
+	if state.Faulted() || state.Restored() {
 		// Such a hold can come at any point, so it is not known which of the workflows wait.
 		return s.Resume(ctx, d)
 	}
@@ -38,11 +39,11 @@ func (s *Service) Release(ctx context.Context, d *document.Document) error {
 }
 
 // SettleDoubts records what a person has found out about messages in doubt, and returns how many that settles.
-func (s *Service) SettleDoubts(ctx context.Context, d *document.Document, decision document.Decision) (int, error) {
+func (s *Service) SettleDoubts(ctx context.Context, d *document.Document, decision replay.Decision) (int, error) {
 	if err := s.ensureWorkerIfAble(ctx, d); err != nil {
 		return 0, err
 	}
-	settled, err := d.Decide(ctx, decision)
+	settled, err := s.Engine.Replay.Decide(ctx, d, decision)
 	if err != nil {
 		return settled, err
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/process/wait"
 )
@@ -27,7 +27,7 @@ const (
 type flowFile struct {
 	*Service
 	path string
-	flow *document.Flow
+	flow *flows.Flow
 	// loaded is the fingerprint of the files when they were last read.
 	loaded string
 	// stopSource is nil while the flow's source is not being served.
@@ -41,7 +41,7 @@ func (s *Service) openFlowFiles(paths []string) ([]*flowFile, error) {
 	var files []*flowFile
 	pathOfName := map[string]string{}
 	for _, path := range paths {
-		opened, err := s.Engine.OpenFlow(path, document.ToServe)
+		opened, err := s.Engine.Flows.Open(path, flows.ToServe)
 		if err != nil {
 			return nil, err
 		}
@@ -68,14 +68,14 @@ func (f *flowFile) fingerprint() string {
 }
 
 // serve stops the present source and serves a version of the flow. After an error, no source is being served.
-func (f *flowFile) serve(ctx context.Context, next *document.Flow) error {
+func (f *flowFile) serve(ctx context.Context, next *flows.Flow) error {
 	f.stop()
 	stop, err := f.serveFlow(ctx, next)
 	if err != nil {
 		return err
 	}
 	if next != f.flow {
-		f.Engine.Retire(f.flow)
+		f.Engine.Flows.Retire(f.flow)
 	}
 	f.flow = next
 	f.stopSource = stop
@@ -118,7 +118,7 @@ func (f *flowFile) follow(ctx context.Context) {
 
 // reload serves the flow as its files now have it, or logs why it cannot.
 func (f *flowFile) reload(ctx context.Context) {
-	next, err := f.Engine.OpenFlow(f.path, document.ToServe)
+	next, err := f.Engine.Flows.Open(f.path, flows.ToServe)
 	if err == nil && next.Name != f.flow.Name {
 		err = next.At.Errorf("a flow with another name knows none of the old one's duplicates, so that takes a restart")
 	}

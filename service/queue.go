@@ -16,7 +16,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/taskqueue/v1"
 
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 )
 
 // A flow's ${NAME} settings come from the environment of the process that does the work. So a command that does its own
@@ -31,7 +31,7 @@ const (
 const pollerTimeout = 70 * time.Second
 
 // FlowQueue is the task queue of a flow's documents that are left to workers.
-func FlowQueue(f *document.Flow) string { return flowQueuePrefix + f.Audience() }
+func FlowQueue(f *flows.Flow) string { return flowQueuePrefix + f.QueueName() }
 
 func isFlowQueue(queue string) bool { return strings.HasPrefix(queue, flowQueuePrefix) }
 

@@ -13,13 +13,15 @@ import (
 
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/replay"
 )
 
 // ReplayOptions narrows or corrects a replay.
 type ReplayOptions struct {
 	// Flow is a corrected flow, or nil.
-	Flow *document.Flow
+	Flow *flows.Flow
 	// Key limits the replay to the transactions with this business key.
 	Key *string
 }
@@ -33,28 +35,28 @@ func (s *Service) Replay(ctx context.Context, d *document.Document, options Repl
 	if _, err := s.Cluster(ctx); err != nil {
 		return nil, err
 	}
-	control, err := d.Control(ctx)
+	state, err := d.State(ctx)
 	if err != nil {
 		return nil, err
 	}
 	switch {
-	case control.Ending == ledger.Cancelled:
+	case state.Ending == ledger.Cancelled:
 		return nil, fmt.Errorf("%s was cancelled, which is final; run --again sends all of it anew", d.ID)
-	case control.Purged() && options.Flow != nil:
+	case state.Purged && options.Flow != nil:
 		return nil, fmt.Errorf("%s is purged, so its input is gone; to run it under this flow: starter run FLOW FILE --again", d.ID)
-	case control.Purged():
+	case state.Purged:
 		return d, ErrNothingToReplay
 	}
 	if options.Flow != nil {
-		err := d.Correct(ctx, options.Flow)
-		if errors.Is(err, document.ErrStartOver) {
-			return s.startOver(ctx, d, control, options.Flow)
+		err := s.Engine.Replay.Correct(ctx, d, options.Flow)
+		if errors.Is(err, replay.ErrStartOver) {
+			return s.startOver(ctx, d, state, options.Flow)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	if control.Refused || control.Hold != "" {
+	if state.Refused || state.Held() {
 		return d, ErrNothingToReplay
 	}
 	return d, s.replayFailures(ctx, d, options.Key)
@@ -65,11 +67,11 @@ func (s *Service) replayFailures(ctx context.Context, d *document.Document, key 
 	if err := s.ensureWorkerIfAble(ctx, d); err != nil {
 		return err
 	}
-	units, reopened, err := d.Reopen(ctx, key)
+	units, reopened, err := s.Engine.Replay.Reopen(ctx, d, key)
 	if err != nil {
 		return err
 	}
-	unfinished, err := d.Unfinished(ctx)
+	unfinished, err := s.Engine.Replay.Unfinished(ctx, d)
 	if err != nil {
 		return err
 	}

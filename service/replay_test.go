@@ -12,8 +12,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/step/intake"
 )
 
 func TestAReplayThatIsInterruptedAfterItHasCancelledKeepsTheSuccessor(t *testing.T) {
@@ -28,18 +29,18 @@ func TestAReplayThatIsInterruptedAfterItHasCancelledKeepsTheSuccessor(t *testing
 		}
 	}))
 	defer sender.Close()
-	open := func(read string) *document.Flow {
+	open := func(read string) *flows.Flow {
 		path := filepath.Join(t.TempDir(), "flow.yaml")
 		text := "name: g\nread: " + read + "\ntargets: {files: {dir: '${OUT}/out'}}\nacknowledge: {http: {url: '" + sender.URL + "'}}"
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-		f, err := r.service.Engine.OpenFlow(path, document.ToRun)
+		f, err := r.service.Engine.Flows.Open(path, flows.ToRun)
 		require.NoError(t, err)
 		return f
 	}
-	submit := func(f *document.Flow) (fresh bool) {
+	submit := func(f *flows.Flow) (fresh bool) {
 		var err error
 		content := strings.NewReader("<b><n>2</n><t>1</t></b>")
-		r.d, fresh, err = r.service.Engine.Submit(t.Context(), document.Submission{Flow: f, Name: "b.xml", Content: content, Queue: FlowQueue(f)})
+		r.d, fresh, err = r.service.Engine.Intake.Submit(t.Context(), intake.Submission{Flow: f, Name: "b.xml", Content: content, Queue: FlowQueue(f)})
 		require.NoError(t, err)
 		require.NoError(t, r.service.Start(t.Context(), r.d))
 		return fresh

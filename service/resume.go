@@ -11,7 +11,6 @@ import (
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
-	"example.com/tranche/internal/ledger"
 	"example.com/tranche/workflows"
 )
 
@@ -21,7 +20,7 @@ const checkEvery = 30 * time.Second
 // Resume starts whatever an open document lacks: its parent, children or settler may never have been started, or
 // been terminated, or lost with their history. It also wakes the steps that wait.
 func (s *Service) Resume(ctx context.Context, d *document.Document) error {
-	unfinished, err := d.Unfinished(ctx)
+	unfinished, err := s.Engine.Replay.Unfinished(ctx, d)
 	if err != nil {
 		return err
 	}
@@ -51,16 +50,16 @@ func (s *Service) restart(ctx context.Context, d *document.Document, scope resta
 	if err != nil {
 		return err
 	}
-	status, err := d.Stand(ctx)
+	status, err := d.LoadStatus(ctx)
 	if err != nil {
 		return err
 	}
-	awaitsSplit := !status.Cleared() && !status.Ended() && status.Hold == ""
+	awaitsSplit := !status.Cleared && !status.Ended() && !status.Held()
 	parentsTurn := status.Dispatching() || awaitsSplit
 	if parentsTurn && !parentRuns {
 		return s.restartParent(ctx, d)
 	}
-	if parentRuns && (status.Released() || status.Ended()) {
+	if parentRuns && (status.AnyReleased() || status.Ended()) {
 		if _, err := s.signal(ctx, d.ID, workflows.ReleaseSignal); err != nil {
 			return err
 		}
@@ -80,7 +79,7 @@ func (s *Service) restart(ctx context.Context, d *document.Document, scope resta
 // restartChildren starts a workflow for each unfinished unit that has none.
 func (s *Service) restartChildren(ctx context.Context, d *document.Document) error {
 	// A unit that cannot be read must not hold up those that were found before it.
-	units, listErr := d.Owed(ctx)
+	units, listErr := s.Engine.Replay.UnfinishedUnits(ctx, d)
 	err := forEachUnit(ctx, units, func(ctx context.Context, unit activities.Unit) error { return s.restartChild(ctx, d, unit) })
 	return errors.Join(listErr, err)
 }
@@ -94,11 +93,11 @@ func (s *Service) restartChild(ctx context.Context, d *document.Document, unit a
 		return nil
 	}
 	// The ledger is read after Temporal, since starting a child that has just finished would replay it.
-	status, err := d.StandUnit(ctx, unit.First)
+	status, err := d.LoadUnitStatus(ctx, unit.First)
 	if err != nil {
 		return err
 	}
-	if !status.Busy && len(status.Routes) == 0 {
+	if !status.Unmapped && len(status.Routes) == 0 {
 		return nil
 	}
 	return s.startChild(ctx, d, unit)
@@ -117,13 +116,13 @@ func forEachUnit(ctx context.Context, units []activities.Unit, do func(context.C
 // resumeIfStuck is Resume for the routine check of an open document. It signals and wakes nothing that is merely
 // waiting, since Temporal Cloud would bill each such call.
 func (s *Service) resumeIfStuck(ctx context.Context, d *document.Document) error {
-	status, err := d.Stand(ctx)
+	status, err := d.LoadStatus(ctx)
 	if err != nil {
 		return err
 	}
 	// The settler may have missed the signal to batch or to acknowledge, and the parent that of a release.
-	settlerIsDue := status.Status() != ack.Running || status.BarrierOpen() && len(status.Unbatched) > 0
-	parentIsDue := status.Released() && !status.Paused && !status.Tried()
+	settlerIsDue := status.Phase() != ack.Running || status.BarrierOpen() && len(status.Unbatched) > 0
+	parentIsDue := status.AnyReleased() && !status.Paused && !status.Tried()
 	if status.Ended() || settlerIsDue || parentIsDue {
 		return s.Resume(ctx, d)
 	}
@@ -148,8 +147,8 @@ func (s *Service) resumeIfStuck(ctx context.Context, d *document.Document) error
 
 // handOverForIdleParent records the hand-over again if the parent has nothing left to start and the store has lost that
 // record. The parent would otherwise wait for the settler, and the settler for the parent.
-func (s *Service) handOverForIdleParent(ctx context.Context, d *document.Document, status *document.Standing) error {
-	if !status.Cleared() || status.Hold != "" || status.Mapped < status.Actual {
+func (s *Service) handOverForIdleParent(ctx context.Context, d *document.Document, status *document.Status) error {
+	if !status.Cleared || status.Held() || status.Mapped < status.Actual {
 		return nil
 	}
 	parent, err := s.cluster.Client.DescribeWorkflowExecution(ctx, d.ID, "")
@@ -159,14 +158,8 @@ func (s *Service) handOverForIdleParent(ctx context.Context, d *document.Documen
 	if len(parent.GetPendingActivities()) > 0 || len(parent.GetPendingChildren()) > 0 {
 		return nil
 	}
-	round, err := d.Ledger.List(ctx, ledger.Whole)
-	if err != nil {
-		return err
-	}
-	if round.Round() > 0 {
-		return nil
-	}
-	if err := d.Ledger.Close(ctx, round, ""); err != nil {
+	left, err := s.Engine.Stage.LeaveFirstRound(ctx, d)
+	if err != nil || !left {
 		return err
 	}
 	return s.Resume(ctx, d)

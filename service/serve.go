@@ -16,6 +16,8 @@ import (
 
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/step/mend"
 	"example.com/tranche/workflows"
 )
 
@@ -148,7 +150,7 @@ func (s *Service) ensureWorker(ctx context.Context, d *document.Document) (lacke
 	if hasWorker {
 		return false, nil
 	}
-	if err := checkRunnable(ctx, d); err != nil {
+	if err := s.checkRunnable(ctx, d); err != nil {
 		return true, err
 	}
 	return true, s.Serve(ctx, d.Queue)
@@ -158,7 +160,7 @@ func (s *Service) ensureWorker(ctx context.Context, d *document.Document) (lacke
 // that has them finds the document once it is open.
 func (s *Service) ensureWorkerIfAble(ctx context.Context, d *document.Document) error {
 	_, err := s.ensureWorker(ctx, d)
-	if errors.Is(err, document.ErrNoMapper) {
+	if errors.Is(err, flows.ErrNoMapper) {
 		return nil
 	}
 	return err
@@ -166,9 +168,9 @@ func (s *Service) ensureWorkerIfAble(ctx context.Context, d *document.Document) 
 
 // checkRunnable says why this process cannot work on a document. A damaged flow is no reason: no other process could
 // read it either, and some step must run to hold the document and say so.
-func checkRunnable(ctx context.Context, d *document.Document) error {
-	_, err := d.CurrentFlow(ctx)
-	if document.IsPermanent(err) {
+func (s *Service) checkRunnable(ctx context.Context, d *document.Document) error {
+	_, err := s.Engine.Flows.Current(ctx, d)
+	if mend.IsPermanent(err) {
 		return nil
 	}
 	return err

@@ -19,7 +19,7 @@ import (
 
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/data/mapping"
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/store/stores"
 	"example.com/tranche/internal/temporal/cluster"
 )
@@ -38,7 +38,7 @@ type Options struct {
 // Service is one process's part in running documents.
 type Service struct {
 	// Engine submits and finds documents.
-	Engine *document.Engine
+	Engine *engine.Engine
 	// DataDir is the absolute path of the data folder.
 	DataDir string
 	// Location is the store's folder or URL.
@@ -67,7 +67,7 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := document.NewEngine(document.Options{
+	e := engine.New(engine.Options{
 		Store:       store,
 		Remote:      stores.IsRemote(location),
 		Environment: os.LookupEnv,
@@ -76,10 +76,10 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 		Logger:      cmp.Or(options.Logger, slog.Default()),
 	})
 	return &Service{
-		Engine:   engine,
+		Engine:   e,
 		DataDir:  dataDir,
 		Location: location,
-		guard:    &activities.Guard{Engine: engine},
+		guard:    &activities.Guard{Engine: e},
 		served:   map[string]*servedQueue{},
 	}, nil
 }

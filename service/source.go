@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/source"
 	"example.com/tranche/workflows"
 )
@@ -13,7 +13,7 @@ import (
 func nothingToStop() {}
 
 // serveFlow runs a flow's documents and its source. The function that it returns stops the source.
-func (s *Service) serveFlow(ctx context.Context, f *document.Flow) (stop func(), err error) {
+func (s *Service) serveFlow(ctx context.Context, f *flows.Flow) (stop func(), err error) {
 	options := source.Options{Engine: s.Engine, Flow: f, Runner: s, Queue: FlowQueue(f)}
 	if err := s.Serve(ctx, options.Queue); err != nil {
 		return nil, err

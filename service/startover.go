@@ -8,12 +8,14 @@ import (
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/step/intake"
 )
 
 // startOver submits the stored input of a document again under a corrected flow, provided that nothing of it was sent.
 // The old document is withdrawn only once the copy is safe, so a failure before that leaves it as it was.
-func (s *Service) startOver(ctx context.Context, old *document.Document, control document.Control, f *document.Flow) (*document.Document, error) {
-	input, err := old.Input(ctx)
+func (s *Service) startOver(ctx context.Context, old *document.Document, state document.State, f *flows.Flow) (*document.Document, error) {
+	input, err := old.OpenInput(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("the input is not in the store; submit the file again: %w", err)
 	}
@@ -32,11 +34,11 @@ func (s *Service) startOver(ctx context.Context, old *document.Document, control
 	if isFlowQueue(queue) || len(f.GoMappers()) > 0 {
 		queue = FlowQueue(f)
 	}
-	submission := document.Submission{Flow: f, Name: old.Name, Content: original, Queue: queue, Replaces: old}
-	if !control.Refused {
-		submission.Stored = func(ctx context.Context) error { return s.withdraw(ctx, old, control) }
+	submission := intake.Submission{Flow: f, Name: old.Name, Content: original, Queue: queue, Replaces: old}
+	if !state.Refused {
+		submission.Stored = func(ctx context.Context) error { return s.withdraw(ctx, old, state) }
 	}
-	d, _, err := s.Engine.Submit(ctx, submission)
+	d, _, err := s.Engine.Intake.Submit(ctx, submission)
 	if err != nil {
 		return nil, err
 	}
@@ -45,12 +47,12 @@ func (s *Service) startOver(ctx context.Context, old *document.Document, control
 }
 
 // withdraw cancels a document, and makes sure that nothing of it was sent.
-func (s *Service) withdraw(ctx context.Context, d *document.Document, before document.Control) error {
+func (s *Service) withdraw(ctx context.Context, d *document.Document, before document.State) error {
 	if err := s.Cancel(ctx, d); err != nil {
 		return err
 	}
 	_, waitErr := s.Wait(ctx, d)
-	status, err := d.Stand(context.WithoutCancel(ctx))
+	status, err := d.LoadStatus(context.WithoutCancel(ctx))
 	if err != nil {
 		return err
 	}
@@ -59,7 +61,7 @@ func (s *Service) withdraw(ctx context.Context, d *document.Document, before doc
 	if waitErr != nil && !acknowledged {
 		return fmt.Errorf("%s is cancelled, and nothing runs in its place; submit its file with run --again: %w", d.ID, waitErr)
 	}
-	if status.Status() != ack.Cancelled || status.Tried() {
+	if status.Phase() != ack.Cancelled || status.Tried() {
 		return fmt.Errorf("%s began to send before it could be withdrawn, and is now cancelled", d.ID)
 	}
 	return nil

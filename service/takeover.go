@@ -127,7 +127,7 @@ func (w *workScanner) shouldServe(ctx context.Context, d *document.Document) boo
 			return false
 		}
 	}
-	err := checkRunnable(ctx, d)
+	err := w.checkRunnable(ctx, d)
 	if err != nil && ctx.Err() == nil {
 		w.cannotRun[d.ID] = time.Now()
 		w.Engine.Logger.Warn("an unfinished document of flow "+d.Flow+" cannot run in this worker", "document", d.ID, "error", err)

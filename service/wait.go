@@ -9,6 +9,8 @@ import (
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/process/wait"
 )
 
@@ -38,7 +40,8 @@ func (s *Service) Wait(ctx context.Context, d *document.Document) (*ack.Acknowle
 		}
 		if time.Since(supervised) > superviseEvery {
 			supervised = time.Now()
-			if held := d.HeldWithoutFlow(ctx); held != nil {
+			held := s.heldWithoutFlow(ctx, d)
+			if held != nil {
 				return held, nil
 			}
 			if err := watched.supervise(ctx); err != nil {
@@ -60,7 +63,7 @@ func finalAcknowledgement(ctx context.Context, d *document.Document) (*ack.Ackno
 	if open {
 		return nil, nil
 	}
-	a, err := d.Acknowledgement(ctx)
+	a, err := inspect.Acknowledgement(ctx, d)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +96,7 @@ func (s *supervisor) supervise(ctx context.Context) error {
 		}
 	case err == nil:
 		s.reportUnlessStopping(ctx, s.Resume(ctx, d))
-	case !errors.Is(err, document.ErrNoMapper):
+	case !errors.Is(err, flows.ErrNoMapper):
 		return fmt.Errorf("%w. Nothing is lost: %s goes on in a worker or with starter resume, once that is mended", err, d.ID)
 	case time.Since(s.hadWorker) > workerTimeout:
 		return fmt.Errorf("no worker is running that has the Go mappers of flow %s. Nothing is lost: %s goes on once you start one", d.Flow, d.ID)
@@ -123,4 +126,17 @@ func (s *Service) awaitWorkflow(ctx context.Context, workflowID string) {
 			return
 		}
 	}
+}
+
+// heldWithoutFlow returns the acknowledgement of a document that is held because its stored flow is damaged, and
+// otherwise nil.
+func (s *Service) heldWithoutFlow(ctx context.Context, d *document.Document) *ack.Acknowledgement {
+	if !s.Engine.Mend.LacksFlow(ctx, d) {
+		return nil
+	}
+	a, err := inspect.Acknowledgement(ctx, d)
+	if err != nil || a.Status == ack.Running {
+		return nil
+	}
+	return a
 }

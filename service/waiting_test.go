@@ -18,6 +18,9 @@ import (
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/inspect"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store"
 )
 
@@ -66,14 +69,14 @@ func submit(t *testing.T, transactions int, wrap func(store.Store) store.Store) 
 	path := filepath.Join(r.dir, "flow.yaml")
 	text := "name: f\nread: {transaction: /all/tx}\ntargets: {files: {dir: '${OUT}/out'}}\nalert: {dir: '${OUT}/alerts'}"
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	f, err := engine.OpenFlow(path, document.ToRun)
+	f, err := engine.Flows.Open(path, flows.ToRun)
 	require.NoError(t, err)
 	var elements strings.Builder
 	for number := 1; number <= transactions; number++ {
 		fmt.Fprintf(&elements, "<tx>%d</tx>", number)
 	}
 	content := strings.NewReader("<all>" + elements.String() + "</all>")
-	r.d, _, err = engine.Submit(t.Context(), document.Submission{Flow: f, Name: "a.xml", Content: content, Queue: FlowQueue(f)})
+	r.d, _, err = engine.Intake.Submit(t.Context(), intake.Submission{Flow: f, Name: "a.xml", Content: content, Queue: FlowQueue(f)})
 	require.NoError(t, err)
 	require.NoError(t, r.service.Serve(t.Context(), r.d.Queue))
 	return r
@@ -136,7 +139,7 @@ func TestAPassingErrorIsNotedOnceAndAPausedDocumentSleepsUntilItIsResumed(t *tes
 	r.start(func() error { return fmt.Errorf("try %d: %w", failures.Add(1), errors.New("the store is away")) })
 	r.asleep("Fault", 300*time.Millisecond)
 	require.Eventually(t, func() bool {
-		status, err := r.d.Acknowledgement(t.Context())
+		status, err := inspect.Acknowledgement(t.Context(), r.d)
 		return err == nil && strings.Contains(status.Reason, "Send fails") && strings.Contains(status.Reason, "the store is away")
 	}, time.Minute, 20*time.Millisecond)
 	require.Greater(t, failures.Load(), int64(6))

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/step/replay"
 	"example.com/tranche/internal/testkit/world"
 )
 
@@ -58,9 +58,9 @@ func (r *round) putBack(reason string) {
 
 // settleDoubts asks the receivers what they have, for the target of the first message in doubt.
 func (r *round) settleDoubts() {
-	var doubts []document.Doubt
+	var doubts []replay.Doubt
 	for line := range strings.Lines(r.Starter(0, "decide", r.document, "--json").Stdout()) {
-		var doubt document.Doubt
+		var doubt replay.Doubt
 		require.NoError(r.T, json.Unmarshal([]byte(line), &doubt))
 		doubts = append(doubts, doubt)
 	}
@@ -70,7 +70,7 @@ func (r *round) settleDoubts() {
 	if r.received(first) {
 		args[2] = "--sent"
 	}
-	if slices.ContainsFunc(doubts, func(d document.Doubt) bool { return d.Target == first.Target && r.received(d) != r.received(first) }) {
+	if slices.ContainsFunc(doubts, func(d replay.Doubt) bool { return d.Target == first.Target && r.received(d) != r.received(first) }) {
 		for _, doubt := range doubts {
 			if doubt.Target == first.Target && doubt.Part == first.Part && r.received(doubt) == r.received(first) {
 				args = append(args, "--number", strconv.FormatInt(doubt.Number, 10))
@@ -82,7 +82,7 @@ func (r *round) settleDoubts() {
 	r.sendOn(args...)
 }
 
-func (r *round) received(doubt document.Doubt) bool {
+func (r *round) received(doubt replay.Doubt) bool {
 	switch doubt.Target {
 	case "web":
 		return slices.ContainsFunc(r.target.Taken(), func(request world.Request) bool {

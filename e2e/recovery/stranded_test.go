@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/store/stores"
 	"example.com/tranche/internal/testkit/world"
 	"example.com/tranche/workflows"
@@ -28,14 +28,14 @@ func TestAChildThatNeverHadATaskIsFreed(t *testing.T) {
 
 	store, err := stores.Open(t.Context(), w.Path("data/store"))
 	require.NoError(t, err)
-	engine := document.NewEngine(document.Options{Store: store, Logger: slog.New(slog.DiscardHandler), Environment: func(name string) (string, bool) {
+	e := engine.New(engine.Options{Store: store, Logger: slog.New(slog.DiscardHandler), Environment: func(name string) (string, bool) {
 		return w.Env[name], true
 	}})
-	d, err := engine.Document(t.Context(), id)
+	d, err := e.Document(t.Context(), id)
 	require.NoError(t, err)
 	in := activities.UnitInput{Ref: activities.Ref{Document: id, Flow: d.Flow, Embedded: true}}
-	require.NoError(t, d.EachUnit(t.Context(), func(last activities.Unit) error { in.Unit = last; return nil }))
-	require.NoError(t, engine.Close())
+	require.NoError(t, e.Units.Each(t.Context(), d, func(last activities.Unit) error { in.Unit = last; return nil }))
+	require.NoError(t, e.Close())
 	temporal := w.Temporal()
 	child := workflows.ChildOf(in)
 	stranded, err := temporal.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: child.ID, TaskQueue: d.Queue, StartDelay: 24 * time.Hour}, child.Workflow, in)

@@ -14,6 +14,8 @@ import (
 	_ "example.com/tranche/internal/format/flat"
 	_ "example.com/tranche/internal/format/json"
 	_ "example.com/tranche/internal/format/xml"
+	_ "example.com/tranche/internal/job/changes"
+	_ "example.com/tranche/internal/job/fragments"
 	_ "example.com/tranche/internal/job/reconcile"
 	_ "example.com/tranche/internal/lookup/csvfile"
 	_ "example.com/tranche/internal/lookup/docrows"

@@ -2,89 +2,97 @@ package document
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
+	"strconv"
 	"strings"
+	"time"
 
-	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/store"
 )
 
-func (d *Document) openName() string {
-	return fmt.Sprintf("open/%s/%020d-%s", d.Flow, d.Submitted.UnixNano(), d.ID)
-}
-
-func (d *Document) markOpen(ctx context.Context) error {
-	if there, err := d.IsOpen(ctx); there || err != nil {
+// MarkOpen puts the document on the list of those with work to do, where any worker finds it.
+func (d *Document) MarkOpen(ctx context.Context) error {
+	open, err := d.IsOpen(ctx)
+	if err != nil || open {
 		return err
 	}
-	return store.FirstWins(store.Put(ctx, d.engine.Store, d.openName(), nil))
+	if err := store.FirstWins(store.Put(ctx, d.Store(), d.OpenName(), nil)); err != nil {
+		return fmt.Errorf("listing %s as open: %w", d.ID, err)
+	}
+	return nil
+}
+
+// MarkDone undoes MarkOpen.
+func (d *Document) MarkDone(ctx context.Context) error {
+	if err := d.Store().Delete(ctx, d.OpenName()); err != nil {
+		return fmt.Errorf("taking %s off the list of open documents: %w", d.ID, err)
+	}
+	return nil
 }
 
 // IsOpen reports whether the document has work to do. A held document has none.
 func (d *Document) IsOpen(ctx context.Context) (bool, error) {
-	return d.engine.Store.Exists(ctx, d.openName())
-}
-
-// Unfinished is IsOpen, but also finds a document that a crash left off the list, and puts it back.
-func (d *Document) Unfinished(ctx context.Context) (bool, error) {
-	if open, err := d.IsOpen(ctx); open || err != nil {
-		return open, err
-	}
-	if a, err := d.Acknowledgement(ctx); err != nil || a.Status != ack.Running {
-		return false, err
-	}
-	return true, d.markOpen(ctx)
-}
-
-// Finish takes the document off the list of those with work to do, unless a replay has just put it back. It returns
-// the number of messages that the settler failed to send.
-func (d *Document) Finish(ctx context.Context) (undelivered int64, err error) {
-	if err := d.engine.Store.Delete(ctx, d.openName()); err != nil {
-		return 0, err
-	}
-	s, err := d.Stand(ctx)
-	if err != nil || s.Status() == ack.Running {
-		return 0, errors.Join(err, d.markOpen(ctx))
-	}
-	letters, err := d.undelivered(ctx, s, s.fold.Whole.Listing)
-	for lane, unsent := range s.Outputs {
-		if s.Plan.NeedsWholeDocument(lane) && !s.Ended() {
-			undelivered += unsent.Failed
-		}
-	}
-	return undelivered + int64(len(letters)), err
+	return d.Store().Exists(ctx, d.OpenName())
 }
 
 // OpenIDs lists the documents with work to do.
-func (e *Engine) OpenIDs(ctx context.Context) ([]string, error) { return e.openBefore(ctx, "open", "") }
+func (c *Catalog) OpenIDs(ctx context.Context) ([]string, error) {
+	return c.openBefore(ctx, "open", "")
+}
 
 // OpenIDsOf lists those of one flow, oldest first.
-func (e *Engine) OpenIDsOf(ctx context.Context, flow string) ([]string, error) {
-	return e.openBefore(ctx, "open/"+flow, "")
+func (c *Catalog) OpenIDsOf(ctx context.Context, flow string) ([]string, error) {
+	return c.openBefore(ctx, "open/"+flow, "")
 }
 
-// earlier lists the open documents of the same flow that arrived before this one, oldest first.
-func (d *Document) earlier(ctx context.Context) ([]string, error) {
-	return d.engine.openBefore(ctx, "open/"+d.Flow, d.openName())
+// EarlierOpenIDs lists the open documents of the same flow that arrived before this one, oldest first.
+func (d *Document) EarlierOpenIDs(ctx context.Context) ([]string, error) {
+	return d.catalog.openBefore(ctx, "open/"+d.Flow, d.OpenName())
 }
 
-func (e *Engine) openBefore(ctx context.Context, folder, end string) ([]string, error) {
-	entries, err := e.Store.List(ctx, folder)
+func (c *Catalog) openBefore(ctx context.Context, folder, end string) ([]string, error) {
+	entries, err := c.Store.List(ctx, folder)
+	if err != nil {
+		return nil, fmt.Errorf("listing the open documents: %w", err)
+	}
 	var ids []string
 	for _, entry := range entries {
-		if _, id, _ := strings.Cut(path.Base(entry.Name), "-"); end == "" || entry.Name < end {
+		if end == "" || entry.Name < end {
+			_, id, _ := strings.Cut(path.Base(entry.Name), "-")
 			ids = append(ids, id)
 		}
 	}
-	return ids, err
+	return ids, nil
 }
 
-func (e *Engine) stand(ctx context.Context, id string) (*Standing, error) {
-	d, err := e.Document(ctx, id)
+// MeasureBacklog sets the gauges of the open documents and the incidents that the store has.
+func (c *Catalog) MeasureBacklog(ctx context.Context) error {
+	entries, err := c.Store.List(ctx, "open")
+	metrics.Open.Reset()
+	metrics.OldestOpen.Reset()
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("listing the open documents: %w", err)
 	}
-	return d.Stand(ctx)
+	previous := ""
+	for _, entry := range entries {
+		flow := path.Base(path.Dir(entry.Name))
+		metrics.Open.WithLabelValues(flow).Inc()
+		if flow != previous {
+			digits, _, _ := strings.Cut(path.Base(entry.Name), "-")
+			arrived, _ := strconv.ParseInt(digits, 10, 64)
+			metrics.OldestOpen.WithLabelValues(flow).Set(time.Since(time.Unix(0, arrived)).Seconds())
+		}
+		previous = flow
+	}
+	entries, err = c.Store.List(ctx, "incidents")
+	metrics.Incidents.Reset()
+	if err != nil {
+		return fmt.Errorf("listing the incidents: %w", err)
+	}
+	for _, entry := range entries {
+		metrics.Incidents.WithLabelValues(path.Base(path.Dir(entry.Name))).Inc()
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -9,76 +8,98 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-// outlinedTransactions is the size from which a unit's outline is worth keeping.
-const outlinedTransactions = 1000
+const (
+	// outlinedTransactions is the size from which a unit's outline is worth keeping.
+	outlinedTransactions = 1000
+	maxCachedTallies     = 10_000
+)
 
-// tallyCache spares the units that have not changed since the last fold.
+// tallyCache spares a fold the units that have not changed since the last.
 type tallyCache struct {
 	mutex  sync.Mutex
 	byUnit map[int64]cachedTally
 }
 
 type cachedTally struct {
-	// own is the signature of the unit alone, and batches that of what its tally rests on besides.
+	// own is the signature of the unit alone, and batches that of the batches that its tally rests on too.
 	own, batches string
 	tally        ledger.Tally
-	outline      *ledger.Unit // or nil
+	// outline is the unit in short, or nil.
+	outline *ledger.Unit
 	// unread says that the unit is damaged, and that the tally is empty.
 	unread bool
 }
 
-// tally folds one unit under a standing's plan, whole and ending.
-func (d *Document) tally(ctx context.Context, s *Standing, listing ledger.Listing) (ledger.Tally, error) {
-	cached, err := d.cachedTally(ctx, s, listing)
+func (c *tallyCache) get(first int64) cachedTally {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.byUnit[first]
+}
+
+func (c *tallyCache) put(first int64, tally cachedTally) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.byUnit == nil {
+		c.byUnit = map[int64]cachedTally{}
+	}
+	if len(c.byUnit) < maxCachedTallies {
+		c.byUnit[first] = tally
+	}
+}
+
+// TallyOf folds one unit.
+func (s *Status) TallyOf(ctx context.Context, listing ledger.Listing) (ledger.Tally, error) {
+	cached, err := s.cachedTally(ctx, listing)
 	return cached.tally, err
 }
 
-func (d *Document) cachedTally(ctx context.Context, s *Standing, listing ledger.Listing) (fresh cachedTally, err error) {
-	fresh.own = ledger.Signature(listing) + string(rune(s.Ending)) + string(rune(s.Flow))
+func (s *Status) cachedTally(ctx context.Context, listing ledger.Listing) (cachedTally, error) {
+	d := s.document
+	fresh := cachedTally{own: ledger.Signature(listing) + string(rune(s.Ending)) + string(rune(s.Flow))}
 	if slices.ContainsFunc(s.Plan.Targets, ledger.TargetPlan.Batched) {
-		fresh.batches = s.fold.Whole.BatchSignature()
+		fresh.batches = s.Fold.Whole.BatchSignature()
 	}
-	d.tallies.mutex.Lock()
-	cached := d.tallies.byUnit[listing.First]
-	d.tallies.mutex.Unlock()
+	cached := d.tallies.get(listing.First)
 	if cached.own == fresh.own && cached.batches == fresh.batches {
 		return cached, nil
 	}
-	var unit *ledger.Unit
-	if cached.own == fresh.own && cached.outline != nil {
+	if cached.own == fresh.own {
 		fresh.outline = cached.outline
-	} else if unit, err = d.Ledger.Load(ctx, s.Plan, listing); err != nil {
-		return cachedTally{tally: ledger.NewTally(s.Plan), unread: true}, s.tolerate(err)
-	} else if unit.Staged != nil && len(unit.Transactions) >= outlinedTransactions {
-		fresh.outline = unit.Outline()
 	}
-	fresh.tally = s.fold.Tally(cmp.Or(fresh.outline, unit))
-	if unit != nil {
-		unit.Release()
+	folded := fresh.outline
+	if folded == nil {
+		unit, err := d.Ledger.Load(ctx, s.Plan, listing)
+		if err != nil {
+			return cachedTally{tally: ledger.NewTally(s.Plan), unread: true}, s.Tolerate(err)
+		}
+		defer unit.Release()
+		folded = unit
+		if unit.Staged != nil && len(unit.Transactions) >= outlinedTransactions {
+			fresh.outline = unit.Outline()
+			folded = fresh.outline
+		}
 	}
-	if s.unreadable.Load() != nil {
-		return fresh, nil // It may rest on batches that could not be read, which the signatures do not show.
-	}
-	d.tallies.mutex.Lock()
-	defer d.tallies.mutex.Unlock()
-	if d.tallies.byUnit == nil {
-		d.tallies.byUnit = map[int64]cachedTally{}
-	}
-	if len(d.tallies.byUnit) < 4*MostChildren {
-		d.tallies.byUnit[listing.First] = fresh
+	fresh.tally = s.Fold.Tally(folded)
+	// A tally may rest on batches that could not be read, which the signatures do not show.
+	if s.Unreadable() == nil {
+		d.tallies.put(listing.First, fresh)
 	}
 	return fresh, nil
 }
 
-// eachUnit reads every unit that has published, in order.
-func (d *Document) eachUnit(ctx context.Context, s *Standing, wanted func(ledger.Tally) bool, visit func(*ledger.Unit) error) error {
-	return d.walkUnits(ctx, s, false, wanted, visit)
+// EachUnit reads, in order, every published unit whose tally is wanted.
+func (s *Status) EachUnit(ctx context.Context, wanted func(ledger.Tally) bool, visit func(*ledger.Unit) error) error {
+	return s.walkUnits(ctx, false, wanted, visit)
 }
 
-// walkUnits is eachUnit that may give a unit's outline in its place.
-func (d *Document) walkUnits(ctx context.Context, s *Standing, outlines bool, wanted func(ledger.Tally) bool, visit func(*ledger.Unit) error) error {
-	for _, listing := range s.units {
-		cached, err := d.cachedTally(ctx, s, listing)
+// EachOutline is EachUnit that may give a unit's outline in its place.
+func (s *Status) EachOutline(ctx context.Context, wanted func(ledger.Tally) bool, visit func(*ledger.Unit) error) error {
+	return s.walkUnits(ctx, true, wanted, visit)
+}
+
+func (s *Status) walkUnits(ctx context.Context, outlines bool, wanted func(ledger.Tally) bool, visit func(*ledger.Unit) error) error {
+	for _, listing := range s.Units {
+		cached, err := s.cachedTally(ctx, listing)
 		if err != nil {
 			return err
 		}
@@ -87,7 +108,7 @@ func (d *Document) walkUnits(ctx context.Context, s *Standing, outlines bool, wa
 		}
 		unit := cached.outline
 		if unit == nil || !outlines {
-			unit, err = d.Ledger.Load(ctx, s.Plan, listing)
+			unit, err = s.document.Ledger.Load(ctx, s.Plan, listing)
 			if err != nil {
 				return err
 			}

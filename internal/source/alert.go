@@ -53,7 +53,7 @@ func (in *Incidents) tryAlert(ctx context.Context, key string) error {
 		alert := delivery.Alert{
 			Outlet:    in.flow.Alert,
 			Message:   in.message(key),
-			Sites:     in.engine.Sites(),
+			Sites:     in.engine.Send.Sites(),
 			Connect:   connector.NewSink,
 			Tries:     record.tries,
 			Token:     record.Token,

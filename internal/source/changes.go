@@ -11,8 +11,10 @@ import (
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/job/changes"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store"
 )
 
@@ -28,8 +30,9 @@ const (
 // can go on from any point.
 type database struct {
 	*changes.Database
-	lock *changes.Lock
-	turn document.Turn
+	lock     *changes.Lock
+	sequence changes.Sequence
+	turn     changes.Entry
 	// memory is what follows from the turn's document as it stood at basis.
 	memory changes.Memory
 	basis  basis
@@ -49,7 +52,7 @@ type basis struct {
 
 func openDatabase(o Options) (Source, error) {
 	db, err := changes.Open(o.Flow.Source.Changes, o.Flow.Source.Timeout)
-	return &database{Database: db, turn: document.Turn{Flow: o.Flow.Name}}, err
+	return &database{Database: db, sequence: changes.Sequence{Documents: o.Engine.Catalog, Intake: o.Engine.Intake, Flow: o.Flow.Name}}, err
 }
 
 // Poll implements Source.
@@ -67,7 +70,7 @@ func (db *database) Poll(ctx context.Context, p *Poll) error {
 		}
 		return errors.Join(err, raising)
 	}
-	if errors.Is(err, changes.ErrBusy) || errors.Is(err, document.ErrTurnTaken) {
+	if errors.Is(err, changes.ErrBusy) || errors.Is(err, changes.ErrOvertaken) {
 		return db.noteBusy(ctx, p)
 	}
 	return err
@@ -128,12 +131,12 @@ func (db *database) finish(ctx context.Context, p *Poll, own bool) (free bool, e
 				return false, err
 			}
 		}
-		db.turn, err = p.Engine.LatestTurn(ctx, db.turn)
+		db.turn, err = db.sequence.Latest(ctx, db.turn)
 		if err != nil || db.turn.Document == nil {
 			return true, err
 		}
 		d := db.turn.Document
-		a, err := d.Brief(ctx)
+		a, err := inspect.Brief(ctx, d)
 		if err == nil && a.Status == ack.Running {
 			var stuck bool
 			stuck, err = db.stuck(ctx, p, d)
@@ -164,7 +167,7 @@ func (db *database) await(p *Poll, d *document.Document) (*ack.Acknowledgement, 
 	defer stop()
 	a, err := p.Settle(waiting, d)
 	if err != nil && waiting.Err() != nil {
-		return d.Brief(db.lock.Held)
+		return inspect.Brief(db.lock.Held, d)
 	}
 	return a, err
 }
@@ -172,7 +175,7 @@ func (db *database) await(p *Poll, d *document.Document) (*ack.Acknowledgement, 
 // stuck reports whether a document has done nothing but retry for the source's timeout, so that newer changes should
 // not wait for it. They do wait behind an ordered target, and behind other lanes, whose messages would not come again.
 func (db *database) stuck(ctx context.Context, p *Poll, d *document.Document) (bool, error) {
-	s, err := d.Stand(ctx)
+	s, err := d.LoadStatus(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -196,7 +199,7 @@ func (db *database) settle(p *Poll, d *document.Document, b basis) error {
 		return nil
 	}
 	ctx := db.lock.Held
-	note := d.NoteName("memory." + strconv.Itoa(b.revision))
+	note := changes.NoteName(&d.Manifest, "memory."+strconv.Itoa(b.revision))
 	data, err := p.Engine.Store.Read(ctx, note)
 	var memory changes.Memory
 	if err == nil {
@@ -222,7 +225,7 @@ func (db *database) settle(p *Poll, d *document.Document, b basis) error {
 }
 
 func (db *database) clear(ctx context.Context, p *Poll, d *document.Document) (memory changes.Memory, err error) {
-	data, err := p.Engine.Store.Read(ctx, d.NoteName("receipt"))
+	data, err := p.Engine.Store.Read(ctx, changes.NoteName(&d.Manifest, "receipt"))
 	if err != nil {
 		return memory, err
 	}
@@ -230,19 +233,19 @@ func (db *database) clear(ctx context.Context, p *Poll, d *document.Document) (m
 	if err != nil {
 		return memory, err
 	}
-	s, err := d.Stand(ctx)
+	s, err := d.LoadStatus(ctx)
 	if err != nil {
 		return memory, err
 	}
-	result := changes.Result{Running: s.Status() == ack.Running, Rounds: s.Rounds, Known: d.Polled.Known, RoundsBefore: receipt.Memory.Rounds}
-	result.Outcomes, err = d.Outcomes(ctx, s, len(receipt.Lines))
+	result := changes.Result{Running: s.Phase() == ack.Running, Rounds: s.Rounds, Known: d.Polled.Known, RoundsBefore: receipt.Memory.Rounds}
+	result.Outcomes, err = changes.OutcomesOf(ctx, s, len(receipt.Lines))
 	if err != nil {
 		return memory, err
 	}
 	if len(receipt.Memory.Attempts) > 0 {
 		before, err := p.Engine.Document(ctx, d.Polled.Before)
 		if err == nil {
-			s, err = before.Stand(ctx)
+			s, err = before.LoadStatus(ctx)
 		}
 		if err != nil {
 			return memory, err
@@ -254,7 +257,7 @@ func (db *database) clear(ctx context.Context, p *Poll, d *document.Document) (m
 
 // take makes a document of what has changed, if anything has.
 func (db *database) take(ctx context.Context, p *Poll) (made bool, err error) {
-	take, err := db.Take(db.lock.Held, p.Flow.Revision(), db.memory, p.Manual)
+	take, err := db.Take(db.lock.Held, p.Flow.Revision, db.memory, p.Manual)
 	if take == nil {
 		return false, err
 	}
@@ -263,7 +266,7 @@ func (db *database) take(ctx context.Context, p *Poll) (made bool, err error) {
 	if made {
 		err = db.submit(ctx, p, take)
 	} else if len(take.Spent) > 0 {
-		err = p.Engine.PassTurn(ctx, db.turn)
+		err = db.sequence.Pass(ctx, db.turn)
 	}
 	if err != nil {
 		return false, err
@@ -281,9 +284,11 @@ func (db *database) take(ctx context.Context, p *Poll) (made bool, err error) {
 }
 
 func (db *database) submit(ctx context.Context, p *Poll, take *changes.Take) error {
-	d, _, err := p.Engine.Submit(db.lock.Held, document.Submission{
-		Flow: p.Flow, Name: p.Flow.Name + ".jsonl", Content: take, Queue: p.Queue, Fanout: p.Fanout, HeadStart: true,
-		Poll: &document.Poll{After: db.turn, Known: db.memory.Known(), Found: take.Found},
+	d, err := db.sequence.Submit(db.lock.Held, changes.Submission{
+		Submission: intake.Submission{Flow: p.Flow, Name: p.Flow.Name + ".jsonl", Content: take, Queue: p.Queue, Fanout: p.Fanout, HeadStart: true},
+		After:      db.turn,
+		Known:      db.memory.Known(),
+		Found:      take.Found,
 	})
 	if err != nil {
 		return err

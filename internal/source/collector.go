@@ -57,7 +57,7 @@ func NewCollector(o Options, wake func(context.Context) error) *Collector {
 func (c *Collector) poolFor(report func(Taken)) *collect.Pool {
 	pool := c.pool
 	pool.Submit = func(ctx context.Context, j collect.Joined) (*document.Document, error) {
-		t, err := c.options.submit(ctx, Arrival{Name: j.Name, Content: j.Content, Origin: j.Origin, trial: j.Trial})
+		t, err := c.options.submit(ctx, Arrival{Name: j.Name, Content: j.Content, Origin: j.Origin, payloads: j.Payloads})
 		if err == nil {
 			report(t)
 		}
@@ -88,7 +88,7 @@ func (c *Collector) take(ctx context.Context, a Arrival) (t Taken, err error) {
 	}
 	whole, err := c.pool.PassWhole(ctx, piece, func(j collect.Joined) (err error) {
 		a.Content = j.Content
-		a.trial = j.Trial
+		a.payloads = j.Payloads
 		t, err = c.options.submit(ctx, a)
 		return err
 	})

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/engine"
 )
 
 // inboxFolder is the folder of an inbox on this machine. It is made if it is missing, but never under the mount point
@@ -27,14 +27,14 @@ func folderOf(inbox connector.Inbox) *inboxFolder {
 }
 
 // find makes sure that the folder is there.
-func (f *inboxFolder) find(ctx context.Context, engine *document.Engine) error {
+func (f *inboxFolder) find(ctx context.Context, e *engine.Engine) error {
 	if f.known != nil {
 		now, err := f.locator.Locate(ctx, *f.known, false)
 		if err == nil && now.Mount == f.known.Mount {
 			return nil
 		}
 	}
-	site, err := engine.Sites().Find(ctx, f.place, f.locator)
+	site, err := e.Send.Sites().Find(ctx, f.place, f.locator)
 	if err != nil {
 		return err
 	}

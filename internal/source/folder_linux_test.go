@@ -13,7 +13,10 @@ import (
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store/folder"
 	"example.com/tranche/internal/testkit"
 )
@@ -32,7 +35,7 @@ func TestNoInboxAndNoFolderForLettersIsMadeUnderAnEmptyMountPoint(t *testing.T) 
 	t.Cleanup(func() { _ = syscall.Unmount(mnt, 0) })
 	s, err := folder.Open(t.TempDir())
 	require.NoError(t, err)
-	engine := document.NewEngine(document.Options{Store: s, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
+	e := engine.New(engine.Options{Store: s, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
 	path := filepath.Join(t.TempDir(), "flow.yaml")
 	text := fmt.Sprintf(`name: feed
 source: {dir: %[1]s/in}
@@ -41,19 +44,19 @@ targets: {out: {dir: %[2]s}}
 acknowledge: {dir: %[1]s/acks}
 alert: {dir: %[1]s/alerts, retry: {delay: 1ns}}`, mnt, t.TempDir())
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	f, err := engine.OpenFlow(path, document.ToServe)
+	f, err := e.Flows.Open(path, flows.ToServe)
 	require.NoError(t, err)
 	newPoller := func() *Poller {
-		poller, err := New(Options{Engine: engine, Flow: f})
+		poller, err := New(Options{Engine: e, Flow: f})
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, poller.Close()) })
 		return poller
 	}
 	cancelled := func(content string) *document.Document {
-		d, _, err := engine.Submit(ctx, document.Submission{Flow: f, Name: "a.xml", Content: strings.NewReader("<a><t>" + content + "</t></a>")})
+		d, _, err := e.Intake.Submit(ctx, intake.Submission{Flow: f, Name: "a.xml", Content: strings.NewReader("<a><t>" + content + "</t></a>")})
 		require.NoError(t, err)
 		require.NoError(t, d.Cancel(ctx))
-		_, err = d.Acknowledge(ctx)
+		_, err = e.Settle.Acknowledge(ctx, d)
 		require.NoError(t, err)
 		return d
 	}
@@ -67,7 +70,7 @@ alert: {dir: %[1]s/alerts, retry: {delay: 1ns}}`, mnt, t.TempDir())
 	require.NoError(t, poller.Once(ctx, nil))
 	require.NoError(t, poller.incidents.Raise(ctx, "first", "subject", "text"))
 	require.True(t, poller.incidents.deliver(ctx))
-	require.NoError(t, cancelled("1").SendSettled(ctx, acknowledge))
+	require.NoError(t, e.Send.Whole(ctx, cancelled("1"), acknowledge))
 	requireFiles(mnt, 3)
 
 	require.NoError(t, syscall.Unmount(mnt, 0))
@@ -76,13 +79,13 @@ alert: {dir: %[1]s/alerts, retry: {delay: 1ns}}`, mnt, t.TempDir())
 	require.NoError(t, poller.incidents.Raise(ctx, "second", "subject", "text"))
 	require.False(t, poller.incidents.deliver(ctx))
 	waiting := cancelled("2")
-	require.ErrorContains(t, waiting.SendSettled(ctx, acknowledge), "wait for their folder")
+	require.ErrorContains(t, e.Send.Whole(ctx, waiting, acknowledge), "wait for their folder")
 	requireFiles(mnt, 0)
 
 	require.NoError(t, mount())
 	require.NoError(t, os.Remove(filepath.Join(mnt, "in")))
 	require.NoError(t, poller.Once(ctx, nil))
-	require.NoError(t, waiting.SendSettled(ctx, acknowledge))
+	require.NoError(t, e.Send.Whole(ctx, waiting, acknowledge))
 	requireFiles(filepath.Join(mnt, "in"), 0)
 	requireFiles(filepath.Join(mnt, "alerts"), 2)
 	requireFiles(filepath.Join(mnt, "acks"), 2)

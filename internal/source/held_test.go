@@ -16,7 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/store/folder"
 )
 
@@ -64,7 +65,7 @@ func pollerOf(t *testing.T, q connector.Queue) (*Poller, *brittleStore, string) 
 	files, err := folder.Open(t.TempDir())
 	require.NoError(t, err)
 	s := &brittleStore{Store: files}
-	engine := document.NewEngine(document.Options{Store: s, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
+	e := engine.New(engine.Options{Store: s, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
 	alerts := t.TempDir()
 	path := filepath.Join(t.TempDir(), "flow.yaml")
 	text := fmt.Sprintf(`name: feed
@@ -73,9 +74,9 @@ read: {transaction: /a/t}
 targets: {out: {dir: %q}}
 alert: {dir: %q}`, t.TempDir(), alerts)
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	f, err := engine.OpenFlow(path, document.ToServe)
+	f, err := e.Flows.Open(path, flows.ToServe)
 	require.NoError(t, err)
-	poller, err := New(Options{Engine: engine, Flow: f, Runner: splitter{}})
+	poller, err := New(Options{Engine: e, Flow: f, Runner: splitter{e}})
 	require.NoError(t, err)
 	poller.source = &queue{Queue: q}
 	require.NoError(t, poller.incidents.load(t.Context()))

@@ -12,7 +12,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/store"
 )
 
@@ -20,8 +21,8 @@ import (
 // incident lasts from Raise to Resolve, and the flow's alert gets one message for it, however many polls, processes and
 // restarts it spans. Incidents is safe for concurrent use.
 type Incidents struct {
-	engine *document.Engine
-	flow   *document.Flow
+	engine *engine.Engine
+	flow   *flows.Flow
 	// scope is added to the name of the folder in the store. It keeps apart the incidents that different activities
 	// look after.
 	scope string

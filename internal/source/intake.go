@@ -21,13 +21,14 @@ import (
 
 	web "example.com/tranche/internal/connector/http"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/inspect"
 )
 
 // maxUploads is how many uploads are stored side by side. Further ones wait, and are not read meanwhile.
 const maxUploads = 8
 
-// intake is a source that senders post documents to.
-type intake struct {
+// httpIntake is a source that senders post documents to.
+type httpIntake struct {
 	Options
 	uploads chan struct{}
 
@@ -43,7 +44,7 @@ func Listen(o Options) (address string, stop func(), err error) {
 	if err != nil {
 		return "", nil, web.Connector.OfSource(o.Flow.Source).At.Errorf("%v", err)
 	}
-	in := &intake{Options: o, uploads: make(chan struct{}, maxUploads)}
+	in := &httpIntake{Options: o, uploads: make(chan struct{}, maxUploads)}
 	in.incidents = &Incidents{engine: o.Engine, flow: o.Flow, scope: "+intake", shared: true}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /{$}", in.post)
@@ -98,7 +99,7 @@ func isLoopback(host string) bool {
 
 // guard checks the token of each request. If the intake has no token, it keeps out the web pages that a browser on this
 // machine has open.
-func (in *intake) guard(next http.Handler) http.Handler {
+func (in *httpIntake) guard(next http.Handler) http.Handler {
 	token := web.Connector.OfSource(in.Flow.Source).Token
 	wanted := sha256.Sum256([]byte(token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -116,7 +117,7 @@ func (in *intake) guard(next http.Handler) http.Handler {
 	})
 }
 
-func (in *intake) post(w http.ResponseWriter, r *http.Request) {
+func (in *httpIntake) post(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
 	select {
 	case in.uploads <- struct{}{}:
@@ -157,7 +158,7 @@ func (in *intake) post(w http.ResponseWriter, r *http.Request) {
 }
 
 // reportBacklog raises an incident when the backlog is full, and resolves it when half of the backlog is done.
-func (in *intake) reportBacklog(ctx context.Context, open int) {
+func (in *httpIntake) reportBacklog(ctx context.Context, open int) {
 	if !in.reporting.TryLock() {
 		return // Another upload is seeing to it.
 	}
@@ -180,7 +181,7 @@ func (in *intake) reportBacklog(ctx context.Context, open int) {
 }
 
 // comeBack asks the sender to try again later. The cause is logged, if there is one.
-func (in *intake) comeBack(w http.ResponseWriter, cause error) {
+func (in *httpIntake) comeBack(w http.ResponseWriter, cause error) {
 	if cause != nil {
 		in.Engine.ReportStall(cause)
 	}
@@ -209,7 +210,7 @@ func acceptPiece(w http.ResponseWriter) {
 	_, _ = io.WriteString(w, `{"piece":true}`+"\n")
 }
 
-func (in *intake) status(w http.ResponseWriter, r *http.Request) {
+func (in *httpIntake) status(w http.ResponseWriter, r *http.Request) {
 	d, err := in.Engine.Document(r.Context(), r.PathValue("id"))
 	if errors.Is(err, document.ErrUnknown) || err == nil && d.Flow != in.Flow.Name {
 		http.Error(w, "this flow has no such document", http.StatusNotFound)
@@ -219,7 +220,7 @@ func (in *intake) status(w http.ResponseWriter, r *http.Request) {
 		in.comeBack(w, err)
 		return
 	}
-	a, err := d.Acknowledgement(r.Context())
+	a, err := inspect.Acknowledgement(r.Context(), d)
 	if err != nil {
 		in.comeBack(w, err)
 		return

@@ -13,7 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/store/folder"
 )
 
@@ -21,14 +22,14 @@ func TestWhatAPollPassesOverIsLoggedOnce(t *testing.T) {
 	s, err := folder.Open(t.TempDir())
 	require.NoError(t, err)
 	var log strings.Builder
-	engine := document.NewEngine(document.Options{Store: s, Environment: os.LookupEnv, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	e := engine.New(engine.Options{Store: s, Environment: os.LookupEnv, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	dir := t.TempDir()
 	path := filepath.Join(t.TempDir(), "flow.yaml")
 	text := fmt.Sprintf("name: feed\nsource: {dir: %q}\nread: {transaction: /a/t}\ntargets: {out: {dir: %q}}\n", dir, t.TempDir())
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	f, err := engine.OpenFlow(path, document.ToServe)
+	f, err := e.Flows.Open(path, flows.ToServe)
 	require.NoError(t, err)
-	poller, err := New(Options{Engine: engine, Flow: f})
+	poller, err := New(Options{Engine: e, Flow: f})
 	require.NoError(t, err)
 	defer func() { _ = poller.Close() }()
 	require.NoError(t, poller.incidents.load(t.Context()))

@@ -15,6 +15,7 @@ import (
 	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/process/wait"
+	"example.com/tranche/internal/step/intake"
 )
 
 // maxAtOnce is how many documents are stored and split side by side.
@@ -46,7 +47,7 @@ type Arrival struct {
 	// Headers may say where a piece belongs.
 	Headers map[string]string
 
-	trial *document.Trial
+	payloads document.Payloads
 }
 
 // Taken is a document that is stored and running.
@@ -66,9 +67,9 @@ func (o Options) submit(ctx context.Context, a Arrival) (Taken, error) {
 	if o.Collector != nil {
 		return o.Collector.take(ctx, a)
 	}
-	d, fresh, err := o.Engine.Submit(ctx, document.Submission{
+	d, fresh, err := o.Engine.Intake.Submit(ctx, intake.Submission{
 		Flow: o.Flow, Name: a.Name, Content: a.Content, Origin: a.Origin, Queue: o.Queue, Fanout: o.Fanout, Again: o.Again,
-		HeadStart: !o.Detached, Trial: a.trial,
+		HeadStart: !o.Detached, Payloads: a.payloads,
 	})
 	if err != nil {
 		return Taken{}, err
@@ -117,13 +118,13 @@ func (p *Poll) Refusal(ctx context.Context, d *document.Document) (string, error
 	}
 	began := time.Now()
 	for {
-		control, err := d.Control(ctx)
+		state, err := d.State(ctx)
 		switch {
 		case err != nil:
 			return "", err
-		case control.Refused:
+		case state.Refused:
 			return d.RefusalReason(ctx)
-		case control.Split || control.Ended() || control.Faulted():
+		case state.Split || state.Ended() || state.Faulted():
 			// A document that a fault holds is stored, and waiting for its release would stop the source.
 			return "", nil
 		}

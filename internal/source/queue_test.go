@@ -19,6 +19,8 @@ import (
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/folder"
 	"example.com/tranche/internal/testkit/servers"
@@ -50,10 +52,10 @@ func (s *brittleStore) Replace(ctx context.Context, name string, data []byte) er
 }
 
 // splitter reads documents through, and leaves them open.
-type splitter struct{}
+type splitter struct{ *engine.Engine }
 
-func (splitter) Launch(ctx context.Context, d *document.Document, _ bool) error {
-	return d.Split(ctx, func(_, _ int64) {})
+func (s splitter) Launch(ctx context.Context, d *document.Document, _ bool) error {
+	return s.Split.Split(ctx, d, func(_, _ int64) {})
 }
 
 func (splitter) Wait(context.Context, *document.Document) (*ack.Acknowledgement, error) {
@@ -77,13 +79,13 @@ func newQuorumSource(t *testing.T, broker *servers.RabbitMQ) *quorumSource {
 	files, err := folder.Open(t.TempDir())
 	require.NoError(t, err)
 	s.store = &brittleStore{Store: files}
-	engine := document.NewEngine(document.Options{Store: s.store, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
+	e := engine.New(engine.Options{Store: s.store, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
 	path := filepath.Join(t.TempDir(), "flow.yaml")
 	text := fmt.Sprintf("name: feed\nsource: {amqp: {url: %q, queue: %q}}\nread: {transaction: /a/t}\ntargets: {out: {dir: %q}}\n", broker.URL, s.queue, t.TempDir())
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	f, err := engine.OpenFlow(path, document.ToServe)
+	f, err := e.Flows.Open(path, flows.ToServe)
 	require.NoError(t, err)
-	s.Poller, err = New(Options{Engine: engine, Flow: f, Runner: splitter{}})
+	s.Poller, err = New(Options{Engine: e, Flow: f, Runner: splitter{e}})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	require.NoError(t, s.incidents.load(t.Context()))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/process/wait"
 )
 
@@ -86,7 +87,7 @@ func (p *Poll) hasRoom(ctx context.Context, open []string) (bool, error) {
 	b := p.backlog
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.noteFailing(p.Engine.Receivers(), p.Flow.Name)
+	b.noteFailing(p.Engine.Flows.Receivers(), p.Flow.Name)
 	atWork := 0
 	waiting := 0
 	for _, id := range open {
@@ -119,7 +120,7 @@ func (p *Poll) hasRoom(ctx context.Context, open []string) (bool, error) {
 }
 
 // noteFailing forgets which documents wait whenever a receiver goes down or comes back.
-func (b *backlog) noteFailing(receivers []document.Receiver, flow string) {
+func (b *backlog) noteFailing(receivers []flows.Receiver, flow string) {
 	failing := map[string]bool{}
 	for _, receiver := range receivers {
 		if receiver.Flow.Name == flow && !receiver.FailingSince.IsZero() {
@@ -137,7 +138,7 @@ func (b *backlog) onlyWaits(ctx context.Context, d *document.Document) (bool, er
 	if len(b.failing) == 0 {
 		return false, nil
 	}
-	s, err := d.Stand(ctx)
+	s, err := d.LoadStatus(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -147,7 +148,7 @@ func (b *backlog) onlyWaits(ctx context.Context, d *document.Document) (bool, er
 		}
 	}
 	// A document that is refused or held may still be waiting to send its acknowledgement or alert.
-	return s.BarrierOpen() && !s.Paused || s.Ended() || s.Hold != "", nil
+	return s.BarrierOpen() && !s.Paused || s.Ended() || s.Held(), nil
 }
 
 // raiseFull raises the incident of a flow that takes no more documents. It sends the alert at once, because the poll

@@ -19,6 +19,8 @@ import (
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 )
 
 // Source is one kind of place to find documents in. It lives from poll to poll, and gets one call at a time. Another
@@ -39,8 +41,8 @@ type Runner interface {
 
 // Options is what a flow's source works with.
 type Options struct {
-	Engine *document.Engine
-	Flow   *document.Flow
+	Engine *engine.Engine
+	Flow   *flows.Flow
 	Runner Runner
 	// Queue is the task queue of the documents.
 	Queue string

@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/ledger"
 )
 
@@ -41,7 +42,7 @@ type Stall struct {
 // Watch raises the incidents of the work that one process does: receivers that are down, and steps that keep failing.
 // While all is well it does not touch the store. It is safe for concurrent use.
 type Watch struct {
-	Engine *document.Engine
+	Engine *engine.Engine
 
 	mutex sync.Mutex
 	flows map[string]*watchedFlow // by name
@@ -64,7 +65,7 @@ type note struct {
 
 // trouble is an incident that this process sees now.
 type trouble struct {
-	flow          *document.Flow
+	flow          *flows.Flow
 	subject, text string
 }
 
@@ -77,8 +78,8 @@ func (w *Watch) Look(ctx context.Context, stalls []Stall) error {
 		w.noted = map[string]note{}
 	}
 	err := w.noteStalls(ctx, stalls)
-	byFlow := map[string][]document.Receiver{}
-	for _, receiver := range w.Engine.Receivers() {
+	byFlow := map[string][]flows.Receiver{}
+	for _, receiver := range w.Engine.Flows.Receivers() {
 		byFlow[receiver.Flow.Name] = append(byFlow[receiver.Flow.Name], receiver)
 	}
 	for name, receivers := range byFlow {
@@ -111,12 +112,12 @@ func (w *Watch) noteStalls(ctx context.Context, stalls []Stall) (err error) {
 	return err
 }
 
-func downKey(receiver document.Receiver) string {
+func downKey(receiver flows.Receiver) string {
 	return fmt.Sprintf("down-%.6x", sha256.Sum256([]byte(receiver.Title)))
 }
 
 // troublesOf returns what is wrong with one flow, by the key of its incident.
-func troublesOf(receivers []document.Receiver, stalls []Stall) map[string]trouble {
+func troublesOf(receivers []flows.Receiver, stalls []Stall) map[string]trouble {
 	troubles := map[string]trouble{}
 	for _, r := range receivers {
 		tolerated := alertAfter
@@ -148,7 +149,7 @@ func troublesOf(receivers []document.Receiver, stalls []Stall) map[string]troubl
 }
 
 // look brings one flow's incidents in line with what this process sees now.
-func (f *watchedFlow) look(ctx context.Context, receivers []document.Receiver, stalls []Stall) (err error) {
+func (f *watchedFlow) look(ctx context.Context, receivers []flows.Receiver, stalls []Stall) (err error) {
 	if f.flow == nil {
 		f.flow = receivers[0].Flow
 	}
@@ -184,7 +185,7 @@ func (f *watchedFlow) look(ctx context.Context, receivers []document.Receiver, s
 }
 
 // answered returns the keys of the unresolved incidents whose receiver has answered since.
-func (f *watchedFlow) answered(receivers []document.Receiver) (keys []string) {
+func (f *watchedFlow) answered(receivers []flows.Receiver) (keys []string) {
 	for _, receiver := range receivers {
 		key := downKey(receiver)
 		record := f.known[key]

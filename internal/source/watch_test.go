@@ -20,7 +20,11 @@ import (
 
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
+	"example.com/tranche/internal/engine/enginetest"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/stores"
 )
@@ -64,35 +68,34 @@ func (w *watched) told() []string {
 }
 
 // process opens the store and the flow, as a further worker would.
-func (w *watched) process() (*Watch, *document.Flow) {
+func (w *watched) process() (*Watch, *flows.Flow) {
 	opened, err := stores.Open(w.Context(), filepath.Join(w.dir, "store"))
 	require.NoError(w, err)
-	engine := document.NewEngine(document.Options{Store: opened, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
-	w.Cleanup(func() { require.NoError(w, engine.Close()) })
+	e := engine.New(engine.Options{Store: opened, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
+	w.Cleanup(func() { require.NoError(w, e.Close()) })
 	path := filepath.Join(w.dir, "flow.yaml")
 	text := fmt.Sprintf("name: f\nread: {transaction: /all/tx}\ntargets: {web: {http: {url: '%s/web'}}}\nalert: {http: {url: '%[1]s/alerts'}}", w.url)
 	require.NoError(w, os.WriteFile(path, []byte(text), 0o600))
-	f, err := engine.OpenFlow(path, document.ToRun)
+	f, err := e.Flows.Open(path, flows.ToRun)
 	require.NoError(w, err)
-	return &Watch{Engine: engine}, f
+	return &Watch{Engine: e}, f
 }
 
-func (w *watched) submit(engine *document.Engine, f *document.Flow, number int) *document.Document {
+func (w *watched) submit(e *engine.Engine, f *flows.Flow, number int) *document.Document {
 	content := strings.NewReader(fmt.Sprintf("<all><tx>%d</tx></all>", number))
-	d, _, err := engine.Submit(w.Context(), document.Submission{Flow: f, Name: "a.xml", Content: content})
+	d, _, err := e.Intake.Submit(w.Context(), intake.Submission{Flow: f, Name: "a.xml", Content: content})
 	require.NoError(w, err)
 	return d
 }
 
 // sendOne makes one try at a new document's message, and then lets the watch look twice.
-func (w *watched) sendOne(watch *Watch, f *document.Flow, number int) {
+func (w *watched) sendOne(watch *Watch, f *flows.Flow, number int) {
 	ctx := w.Context()
 	d := w.submit(watch.Engine, f, number)
-	require.NoError(w, d.Split(ctx, nil))
-	require.NoError(w, d.EachUnit(ctx, func(unit pipeline.Unit) error {
-		require.NoError(w, d.Map(ctx, unit, 0))
-		require.NoError(w, d.Publish(ctx, unit, "run"))
-		require.Equal(w, w.down.Load(), d.Send(ctx, unit, ledger.Output{Kind: ledger.Target}) != nil)
+	require.NoError(w, watch.Engine.Split.Split(ctx, d, nil))
+	require.NoError(w, watch.Engine.Units.Each(ctx, d, func(unit pipeline.Unit) error {
+		require.NoError(w, (&enginetest.Site{Engine: watch.Engine, T: w.T}).Publish(d, unit))
+		require.Equal(w, w.down.Load(), watch.Engine.Send.Unit(ctx, d, unit, ledger.Output{Kind: ledger.Target}, nil) != nil)
 		return nil
 	}))
 	require.NoError(w, watch.Look(ctx, nil))

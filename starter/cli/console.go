@@ -112,8 +112,8 @@ func (c *console) await(ctx context.Context, d *document.Document) (*ack.Acknowl
 		if link != "" {
 			c.say("Watch %s at %s", d.ID, link)
 		}
-		control, err := d.Control(ctx)
-		if err == nil && control.Paused && !control.Ended() {
+		state, err := d.State(ctx)
+		if err == nil && state.Paused && !state.Ended() {
 			c.say("%s is paused. To go on: starter resume %s", d.ID, d.ID)
 		}
 		stopShowing := c.follow(ctx, d)

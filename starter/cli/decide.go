@@ -11,11 +11,12 @@ import (
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/step/replay"
 )
 
 type decide struct {
 	*console
-	decision document.Decision
+	decision replay.Decision
 	notSent  bool
 }
 
@@ -61,7 +62,7 @@ func (d *decide) list(ctx context.Context, doc *document.Document) error {
 	encoder := json.NewEncoder(os.Stdout)
 	found := 0
 	narrowing := "--key KEY"
-	err := doc.EachDoubt(ctx, d.decision, func(doubt document.Doubt) {
+	err := d.Engine.Replay.EachDoubt(ctx, doc, d.decision, func(doubt replay.Doubt) {
 		found++
 		if doubt.Key == "" {
 			narrowing = "--target NAME --number NUMBER"
@@ -83,7 +84,7 @@ func (d *decide) list(ctx context.Context, doc *document.Document) error {
 	return nil
 }
 
-func describeDoubt(doubt document.Doubt) string {
+func describeDoubt(doubt replay.Doubt) string {
 	what := fmt.Sprintf("transaction %d", doubt.Number)
 	if doubt.Batch {
 		what = fmt.Sprintf("batch %d, with transactions from %d to %d", doubt.Number, doubt.First, doubt.Last)

@@ -17,6 +17,7 @@ import (
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/job/fragments/collect"
 )
 
@@ -92,7 +93,7 @@ func (l *list) brief(ctx context.Context, id string) (*ack.Acknowledgement, erro
 	if err != nil || !l.wants(d.Flow, d.Submitted) {
 		return nil, err
 	}
-	a, err := d.Brief(ctx)
+	a, err := inspect.Brief(ctx, d)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/inspect"
 )
 
 func pauseCommand(c *console) *cobra.Command {
@@ -18,7 +19,7 @@ func pauseCommand(c *console) *cobra.Command {
 			if err := d.Pause(ctx); err != nil {
 				return err
 			}
-			a, err := d.Acknowledgement(ctx)
+			a, err := inspect.Acknowledgement(ctx, d)
 			if err != nil {
 				return err
 			}

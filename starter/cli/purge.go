@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/step/retention"
 )
 
 func purgeCommand(c *console) *cobra.Command {
@@ -22,7 +22,7 @@ func purgeCommand(c *console) *cobra.Command {
 		Args:    atMost(1),
 		RunE: c.with(func(ctx context.Context, args []string) error {
 			cleaned, err := c.purge(ctx, args)
-			if err != nil && cleaned == (document.Cleaned{}) {
+			if err != nil && cleaned == (retention.Cleaned{}) {
 				return err
 			}
 			if c.json {
@@ -37,7 +37,7 @@ func purgeCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-func (c *console) purge(ctx context.Context, args []string) (cleaned document.Cleaned, err error) {
+func (c *console) purge(ctx context.Context, args []string) (cleaned retention.Cleaned, err error) {
 	if len(args) == 0 {
 		return c.CleanUp(ctx)
 	}
@@ -45,7 +45,7 @@ func (c *console) purge(ctx context.Context, args []string) (cleaned document.Cl
 	if err != nil {
 		return cleaned, err
 	}
-	cleaned.Bytes, err = d.Purge(ctx)
+	cleaned.Bytes, err = c.Engine.Retention.Purge(ctx, d)
 	if cleaned.Bytes > 0 {
 		cleaned.Documents = 1
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/service"
 )
 
@@ -26,9 +27,9 @@ func replayCommand(c *console) *cobra.Command {
 			options.Key = &key
 		}
 		if flowPath != "" {
-			options.Flow, err = c.Engine.OpenFlow(flowPath, document.ToRun)
-			if errors.Is(err, document.ErrNoMapper) {
-				options.Flow, err = c.Engine.OpenFlow(flowPath, document.ToHandOver)
+			options.Flow, err = c.Engine.Flows.Open(flowPath, flows.ToRun)
+			if errors.Is(err, flows.ErrNoMapper) {
+				options.Flow, err = c.Engine.Flows.Open(flowPath, flows.ToHandOver)
 			}
 			if err != nil {
 				return err

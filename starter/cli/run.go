@@ -11,9 +11,12 @@ import (
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/service"
 )
 
@@ -26,7 +29,7 @@ type run struct {
 	fragments     bool
 	fanout        string
 
-	flow  *document.Flow
+	flow  *flows.Flow
 	queue string
 }
 
@@ -66,9 +69,9 @@ func (r *run) run(ctx context.Context, args []string) (err error) {
 		return command.UsageError("--fragments needs the files that are the pieces")
 	}
 	paths := args[1:]
-	use := document.ToRun
+	use := flows.ToRun
 	if len(paths) == 0 {
-		use = document.ToServe
+		use = flows.ToServe
 	}
 	if err := r.open(args[0], use); err != nil {
 		return err
@@ -121,15 +124,15 @@ func (r *run) submitAndReport(ctx context.Context, poller *source.Poller, paths 
 }
 
 // open reads the flow, and picks the task queue: the workers' if the command detaches, and otherwise its own.
-func (r *run) open(path string, use document.Use) (err error) {
+func (r *run) open(path string, use flows.Use) (err error) {
 	if r.detach {
-		r.flow, err = r.Engine.OpenFlow(path, document.ToHandOver)
+		r.flow, err = r.Engine.Flows.Open(path, flows.ToHandOver)
 		if err == nil {
 			r.queue = service.FlowQueue(r.flow)
 		}
 		return err
 	}
-	r.flow, err = r.Engine.OpenFlow(path, use)
+	r.flow, err = r.Engine.Flows.Open(path, use)
 	if err == nil {
 		r.queue, err = r.OwnQueue()
 	}
@@ -153,7 +156,7 @@ func (r *run) submitFile(ctx context.Context, path string) submitted {
 	defer func() { _ = in.Close() }()
 	stop := r.show(in.progress)
 	s := submitted{name: in.name}
-	s.document, s.fresh, s.err = r.Engine.Submit(ctx, document.Submission{
+	s.document, s.fresh, s.err = r.Engine.Intake.Submit(ctx, intake.Submission{
 		Flow: r.flow, Name: in.name, Content: in, Queue: r.queue, Fanout: r.fanout, Again: r.again, HeadStart: !r.detach,
 	})
 	stop()
@@ -197,7 +200,7 @@ func (r *run) report(ctx context.Context, s submitted) (err error) {
 	}
 	var a *ack.Acknowledgement
 	if r.detach {
-		a, err = d.Acknowledgement(ctx)
+		a, err = inspect.Acknowledgement(ctx, d)
 	} else {
 		a, err = r.await(ctx, d)
 	}

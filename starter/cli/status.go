@@ -9,6 +9,7 @@ import (
 	"example.com/tranche/internal/command"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/temporal/cluster"
 )
@@ -21,7 +22,7 @@ func statusCommand(c *console) *cobra.Command {
 		Example: "  starter status batch-3fa9c1d2e07b --json\n  starter status batch-3fa9c1d2e07b --html > report.html",
 		Args:    exactly("DOC"),
 		RunE: c.withDocumentOrSet(func(ctx context.Context, d *document.Document) error {
-			a, err := d.Acknowledgement(ctx)
+			a, err := inspect.Acknowledgement(ctx, d)
 			if err != nil {
 				return err
 			}
@@ -31,13 +32,13 @@ func statusCommand(c *console) *cobra.Command {
 			} else if !ui.Down && ui.URL != "" {
 				c.say("Watch %s at %s", d.ID, ui.Link(d.ID))
 			}
-			control, err := d.Control(ctx)
-			if err == nil && control.Purged() {
+			state, err := d.State(ctx)
+			if err == nil && state.Purged {
 				c.say("%s is purged: its payloads are gone, and its record stays.", d.ID)
 			}
 			if page {
 				c.fail(command.ForStatus(a.Status))
-				return d.WriteAcknowledgement(ctx, os.Stdout, a, ack.HTML)
+				return c.Engine.Inspect.Write(ctx, d, os.Stdout, a, ack.HTML)
 			}
 			return c.print(a)
 		}, func(ctx context.Context, set *collect.Set) error {

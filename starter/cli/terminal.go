@@ -116,7 +116,7 @@ func pace(first reading) decor.Decorator {
 // follow shows a document's progress until the returned function is called.
 func (t *terminal) follow(ctx context.Context, d *document.Document) (stop func()) {
 	return t.show(func() reading {
-		s, err := d.Stand(ctx)
+		s, err := d.LoadStatus(ctx)
 		switch {
 		case err != nil || !s.Split:
 			return reading{stage: "Splitting"}

@@ -38,7 +38,7 @@ func (t *trace) run(ctx context.Context, args []string) error {
 	if t.limit < 1 {
 		return command.UsageError("--limit is at least 1")
 	}
-	total, err := t.Engine.Trace(ctx, args[0], t.limit, t.write)
+	total, err := t.Engine.Inspect.Trace(ctx, args[0], t.limit, t.write)
 	switch {
 	case err != nil:
 		return err

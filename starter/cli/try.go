@@ -6,9 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store/folder"
 )
 
@@ -48,8 +50,8 @@ func (t *try) dryRun(ctx context.Context, flowPath, path string, use func(*ack.A
 	if err != nil {
 		return err
 	}
-	engine := document.NewEngine(document.Options{Store: scratch, Environment: os.LookupEnv, Mappers: t.mappers, Logger: t.logger()})
-	f, err := engine.OpenFlow(flowPath, document.ToTry)
+	e := engine.New(engine.Options{Store: scratch, Environment: os.LookupEnv, Mappers: t.mappers, Logger: t.logger()})
+	f, err := e.Flows.Open(flowPath, flows.ToTry)
 	if err != nil {
 		return err
 	}
@@ -59,13 +61,13 @@ func (t *try) dryRun(ctx context.Context, flowPath, path string, use func(*ack.A
 	}
 	defer func() { _ = in.Close() }()
 	stop := t.show(in.progress)
-	d, _, err := engine.Submit(ctx, document.Submission{Flow: f, Name: in.name, Content: in, Fanout: flow.FanoutPacked, HeadStart: true})
+	d, _, err := e.Intake.Submit(ctx, intake.Submission{Flow: f, Name: in.name, Content: in, Fanout: flow.FanoutPacked, HeadStart: true})
 	stop()
 	if err != nil {
 		return err
 	}
 	stop = t.follow(ctx, d)
-	a, err := d.Rehearse(ctx, t.messages)
+	a, err := e.DryRun.Run(ctx, d, t.messages)
 	stop()
 	if err != nil {
 		return err

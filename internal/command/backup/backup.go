@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/stores"
 )
@@ -213,7 +214,7 @@ func (c *Copy) copyDocument(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	c.payloads[manifest.Payloads] = true
+	c.payloads[string(manifest.Payloads)] = true
 	late, err := c.cameLate(ctx, manifest)
 	if err != nil {
 		return err
@@ -228,17 +229,17 @@ func (c *Copy) copyDocument(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	purged, err := c.to.Exists(ctx, manifest.PurgeName())
+	purged, err := c.to.Exists(ctx, manifest.FlagName(document.FlagPurged))
 	if err != nil {
 		return err
 	}
 	if purged {
 		return nil
 	}
-	if err := c.copyWhole(ctx, manifest.Payloads); err != nil {
+	if err := c.copyWhole(ctx, string(manifest.Payloads)); err != nil {
 		return err
 	}
-	purgedMeanwhile, err := c.from.Exists(ctx, manifest.PurgeName())
+	purgedMeanwhile, err := c.from.Exists(ctx, manifest.FlagName(document.FlagPurged))
 	if err != nil {
 		return err
 	}
@@ -246,7 +247,7 @@ func (c *Copy) copyDocument(ctx context.Context, id string) error {
 		return nil
 	}
 	// The copied records refer to payloads that the purge may have removed, so the document is copied anew.
-	if err := errors.Join(c.to.Delete(ctx, manifest.Payloads), c.to.Delete(ctx, document.RecordsOf(id))); err != nil {
+	if err := errors.Join(c.to.Delete(ctx, string(manifest.Payloads)), c.to.Delete(ctx, document.RecordsOf(id))); err != nil {
 		return err
 	}
 	return c.copyDocument(ctx, id)
@@ -285,13 +286,13 @@ func (c *Copy) copyRest(ctx context.Context) error {
 // holdUnfinished holds the unfinished documents in the copy, because the original may go on to send their messages. It
 // returns their ids.
 func (c *Copy) holdUnfinished(ctx context.Context) ([]string, error) {
-	engine := document.NewEngine(document.Options{
+	e := engine.New(engine.Options{
 		Store: c.checked, Remote: c.folder == "", Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler),
 	})
-	defer func() { _ = engine.Close() }() // It has sent nothing, and so has no connection to fail.
+	defer func() { _ = e.Close() }() // It has sent nothing, and so has no connection to fail.
 	held := []string{}
 	for id, wasOpen := range c.open {
-		d, err := engine.Document(ctx, id)
+		d, err := e.Document(ctx, id)
 		if errors.Is(err, document.ErrUnknown) || store.DamageIn(err) != nil {
 			c.noteDamage(fmt.Errorf("document %s has no manifest that can be read", id))
 			continue
@@ -299,7 +300,7 @@ func (c *Copy) holdUnfinished(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		isHeld, err := d.HoldCopy(ctx, wasOpen, c.began)
+		isHeld, err := holdCopy(ctx, e.Catalog, d, wasOpen, c.began)
 		if err != nil {
 			return nil, fmt.Errorf("hold %s in the copy: %w", id, err)
 		}
@@ -308,5 +309,5 @@ func (c *Copy) holdUnfinished(ctx context.Context) ([]string, error) {
 		}
 	}
 	slices.Sort(held)
-	return held, engine.ForgetUnknownSenderIDs(ctx)
+	return held, forgetUnknownSenderIDs(ctx, e.Catalog)
 }

@@ -14,7 +14,13 @@ import (
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
+	"example.com/tranche/internal/engine/enginetest"
+	"example.com/tranche/internal/inspect"
+	"example.com/tranche/internal/job/changes"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/stores"
 	"example.com/tranche/internal/testkit/servers"
@@ -33,26 +39,32 @@ targets: {out: {dir: "${OUT}", name: "{key}.json", format: json}}`
 type site struct {
 	*testing.T
 	location, out string
-	engine        *document.Engine
+	engine        *engine.Engine
 }
 
 func newSite(t *testing.T, location string) *site {
 	s := &site{T: t, location: location, out: t.TempDir()}
 	opened, err := stores.Open(t.Context(), location)
 	require.NoError(t, err)
-	s.engine = document.NewEngine(document.Options{
+	s.engine = engine.New(engine.Options{
 		Store: opened, Logger: slog.New(slog.DiscardHandler), Environment: func(name string) (string, bool) { return s.out, name == "OUT" },
 	})
 	t.Cleanup(func() { require.NoError(t, s.engine.Close()) })
 	return s
 }
 
-func (s *site) submit(flow, key string, poll *document.Poll) *document.Document {
+func (s *site) steps() *enginetest.Site { return &enginetest.Site{Engine: s.engine, T: s.T} }
+
+func (s *site) submission(flow, key string) intake.Submission {
 	path := filepath.Join(s.TempDir(), "flow.yaml")
 	require.NoError(s, os.WriteFile(path, []byte(flow), 0o600))
-	f, err := s.engine.OpenFlow(path, document.ToRun)
+	f, err := s.engine.Flows.Open(path, flows.ToRun)
 	require.NoError(s, err)
-	d, _, err := s.engine.Submit(s.Context(), document.Submission{Flow: f, Name: key + ".csv", Content: strings.NewReader("id,n\n" + key + ",1\n"), Poll: poll})
+	return intake.Submission{Flow: f, Name: key + ".csv", Content: strings.NewReader("id,n\n" + key + ",1\n")}
+}
+
+func (s *site) submit(flow, key string) *document.Document {
+	d, _, err := s.engine.Intake.Submit(s.Context(), s.submission(flow, key))
 	require.NoError(s, err)
 	return d
 }
@@ -64,32 +76,30 @@ func (s *site) document(id string) *document.Document {
 }
 
 func (s *site) status(d *document.Document) string {
-	a, err := d.Acknowledgement(s.Context())
+	a, err := inspect.Acknowledgement(s.Context(), d)
 	require.NoError(s, err)
 	return a.Status
 }
 
 func (s *site) stage(d *document.Document) (unit pipeline.Unit) {
 	ctx := s.Context()
-	require.NoError(s, d.Split(ctx, nil))
-	require.NoError(s, d.EachUnit(ctx, func(u pipeline.Unit) error {
+	require.NoError(s, s.engine.Split.Split(ctx, d, nil))
+	require.NoError(s, s.engine.Units.Each(ctx, d, func(u pipeline.Unit) error {
 		unit = u
 		return nil
 	}))
-	require.NoError(s, d.Map(ctx, unit, 0))
-	require.NoError(s, d.Publish(ctx, unit, "run"))
+	require.NoError(s, s.steps().Publish(d, unit))
 	return unit
 }
 
 func (s *site) finish(d *document.Document) {
 	ctx := s.Context()
-	require.NoError(s, d.Send(ctx, s.stage(d), ledger.Output{Kind: ledger.Target}))
-	whole, err := d.Ledger.List(ctx, ledger.Whole)
+	require.NoError(s, s.engine.Send.Unit(ctx, d, s.stage(d), ledger.Output{Kind: ledger.Target}, nil))
+	_, err := s.engine.Stage.LeaveWhole(ctx, d, "run")
 	require.NoError(s, err)
-	require.NoError(s, d.Ledger.Close(ctx, whole, "run"))
-	_, err = d.Acknowledge(ctx)
+	_, err = s.engine.Settle.Acknowledge(ctx, d)
 	require.NoError(s, err)
-	_, err = d.Finish(ctx)
+	_, err = s.engine.Settle.Finish(ctx, d)
 	require.NoError(s, err)
 	require.Equal(s, ack.Complete, s.status(d))
 }
@@ -165,12 +175,12 @@ func TestADocumentThatIsFinishedAndPurgedMeanwhileIsWholeInTheCopy(t *testing.T)
 	var id string
 	statuses := map[string]bool{}
 	atEachStep(t, func(s *site) func() {
-		d := s.submit(plainFlow, "a", nil)
+		d := s.submit(plainFlow, "a")
 		id = d.ID
 		s.stage(d)
 		return func() {
 			s.finish(d)
-			_, err := d.Purge(t.Context())
+			_, err := s.engine.Retention.Purge(t.Context(), d)
 			require.NoError(t, err)
 		}
 	}, func(copied *site, report Report) {
@@ -191,26 +201,30 @@ func TestADocumentThatIsFinishedAndPurgedMeanwhileIsWholeInTheCopy(t *testing.T)
 
 func TestADocumentThatIsSupersededMeanwhileLeavesAnUnbrokenChain(t *testing.T) {
 	atEachStep(t, func(s *site) func() {
-		s.submit(exclusiveFlow, "monday", nil)
-		return func() { s.submit(exclusiveFlow, "tuesday", nil) }
+		s.submit(exclusiveFlow, "monday")
+		return func() { s.submit(exclusiveFlow, "tuesday") }
 	}, func(copied *site, report Report) {
 		require.Len(t, report.Held, 1, "the newest is held, and any other has ended")
-		copied.submit(exclusiveFlow, "sunday", nil)
-		control, err := copied.document(report.Held[0]).Control(t.Context())
+		copied.submit(exclusiveFlow, "sunday")
+		state, err := copied.document(report.Held[0]).State(t.Context())
 		require.NoError(t, err)
-		require.Equal(t, ledger.Superseded, control.Ending)
+		require.Equal(t, ledger.Superseded, state.Ending)
 	})
 }
 
 func TestTheLastPollInTheCopyHasItsDocumentAndItsNotes(t *testing.T) {
-	latest := func(s *site) document.Turn {
-		turn, err := s.engine.LatestTurn(t.Context(), document.Turn{Flow: "rows"})
+	sequence := func(s *site) changes.Sequence {
+		return changes.Sequence{Documents: s.engine.Catalog, Intake: s.engine.Intake, Flow: "rows"}
+	}
+	latest := func(s *site) changes.Entry {
+		turn, err := sequence(s).Latest(t.Context(), changes.Entry{})
 		require.NoError(t, err)
 		return turn
 	}
 	poll := func(s *site, key string) {
-		found := func() (document.Found, error) { return document.Found{Receipt: []byte(key)}, nil }
-		s.submit(exclusiveFlow, key, &document.Poll{After: latest(s), Found: found})
+		found := func() (changes.Found, error) { return changes.Found{Receipt: []byte(key)}, nil }
+		_, err := sequence(s).Submit(t.Context(), changes.Submission{Submission: s.submission(exclusiveFlow, key), After: latest(s), Found: found})
+		require.NoError(t, err)
 	}
 	atEachStep(t, func(s *site) func() {
 		poll(s, "first")
@@ -218,7 +232,7 @@ func TestTheLastPollInTheCopyHasItsDocumentAndItsNotes(t *testing.T) {
 	}, func(copied *site, report Report) {
 		turn := latest(copied)
 		require.Equal(t, []string{turn.Document.ID}, report.Held)
-		receipt, err := copied.engine.Store.Read(t.Context(), turn.Document.NoteName("receipt"))
+		receipt, err := copied.engine.Store.Read(t.Context(), changes.NoteName(&turn.Document.Manifest, "receipt"))
 		require.NoError(t, err)
 		require.Equal(t, turn.Document.Name, string(receipt)+".csv")
 	})
@@ -226,26 +240,26 @@ func TestTheLastPollInTheCopyHasItsDocumentAndItsNotes(t *testing.T) {
 
 func TestARestoredDocumentIsHeldOnceForEachRestoreAndKeepsAnEarlierHold(t *testing.T) {
 	original := newSite(t, t.TempDir())
-	d := original.submit(plainFlow, "a", nil)
-	_, err := d.Hold(t.Context(), document.HoldMismatch, "the count differs")
+	d := original.submit(plainFlow, "a")
+	_, err := d.Hold(t.Context(), document.HoldMismatch.Once(), "the count differs")
 	require.NoError(t, err)
-	holdAfterRelease := func(s *site) string {
+	holdAfterRelease := func(s *site) document.Cause {
 		require.NoError(t, s.document(d.ID).Release(t.Context()))
-		control, err := s.document(d.ID).Control(t.Context())
+		state, err := s.document(d.ID).State(t.Context())
 		require.NoError(t, err)
-		return control.Hold
+		return state.Hold
 	}
 
 	saved, _ := original.copyTo(t.TempDir())
 	restored, _ := saved.copyTo(t.TempDir())
-	require.Equal(t, document.HoldMismatch, holdAfterRelease(restored))
+	require.Equal(t, document.HoldMismatch.Once(), holdAfterRelease(restored))
 	again, _ := restored.copyTo(t.TempDir())
-	require.Equal(t, document.HoldMismatch, holdAfterRelease(again))
+	require.Equal(t, document.HoldMismatch.Once(), holdAfterRelease(again))
 }
 
 func TestDamageIsNamedAndStaysDamage(t *testing.T) {
 	original := newSite(t, t.TempDir())
-	input := original.submit(plainFlow, "a", nil).Payloads + "/input"
+	input := original.submit(plainFlow, "a").Payloads.Input()
 	require.NoError(t, os.Truncate(filepath.Join(original.location, input), 20))
 	copied, report := original.copyTo(t.TempDir())
 	require.Len(t, report.Damaged, 1)
@@ -256,7 +270,7 @@ func TestDamageIsNamedAndStaysDamage(t *testing.T) {
 
 func TestACopyThatWasCutShortCannotBeOpened(t *testing.T) {
 	original := newSite(t, t.TempDir())
-	original.submit(plainFlow, "a", nil)
+	original.submit(plainFlow, "a")
 	location := t.TempDir()
 	c, err := Prepare(t.Context(), original.location, location)
 	require.NoError(t, err)
@@ -272,9 +286,9 @@ func TestACopyThatWasCutShortCannotBeOpened(t *testing.T) {
 func TestAStoreGoesIntoABucketAndComesBack(t *testing.T) {
 	servers.Setenv(t, servers.StartSeaweedFS(t).Environment())
 	original := newSite(t, t.TempDir())
-	done := original.submit(plainFlow, "a", nil)
+	done := original.submit(plainFlow, "a")
 	original.finish(done)
-	staged := original.submit(plainFlow, "b", nil)
+	staged := original.submit(plainFlow, "b")
 	original.stage(staged)
 
 	bucket, _ := original.copyTo("s3://" + servers.Bucket + "/restored")

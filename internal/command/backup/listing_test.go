@@ -15,7 +15,9 @@ import (
 
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store"
 )
 
@@ -37,25 +39,24 @@ func TestADocumentThatNeverHoldsStillIsCopiedWhileItRuns(t *testing.T) {
 	original := newSite(t, t.TempDir())
 	path := filepath.Join(t.TempDir(), "flow.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(plainFlow, "packed", "each", 1)), 0o600))
-	f, err := original.engine.OpenFlow(path, document.ToRun)
+	f, err := original.engine.Flows.Open(path, flows.ToRun)
 	require.NoError(t, err)
 	rows := "id,n\n"
 	for number := range count {
 		rows += "k" + strconv.Itoa(number+1) + ",1\n"
 	}
-	d, _, err := original.engine.Submit(ctx, document.Submission{Flow: f, Name: "a.csv", Content: strings.NewReader(rows)})
+	d, _, err := original.engine.Intake.Submit(ctx, intake.Submission{Flow: f, Name: "a.csv", Content: strings.NewReader(rows)})
 	require.NoError(t, err)
-	require.NoError(t, d.Split(ctx, nil))
+	require.NoError(t, original.engine.Split.Split(ctx, d, nil))
 	var units []pipeline.Unit
-	require.NoError(t, d.EachUnit(ctx, func(unit pipeline.Unit) error {
+	require.NoError(t, original.engine.Units.Each(ctx, d, func(unit pipeline.Unit) error {
 		units = append(units, unit)
 		return nil
 	}))
 	require.Len(t, units, count)
-	run := func(d *document.Document, unit pipeline.Unit) {
-		require.NoError(t, d.Map(ctx, unit, 0))
-		require.NoError(t, d.Publish(ctx, unit, "run"))
-		require.NoError(t, d.Send(ctx, unit, target))
+	run := func(s *site, d *document.Document, unit pipeline.Unit) {
+		require.NoError(t, s.steps().Publish(d, unit))
+		require.NoError(t, s.engine.Send.Unit(ctx, d, unit, target, nil))
 	}
 
 	location := t.TempDir()
@@ -64,7 +65,7 @@ func TestADocumentThatNeverHoldsStillIsCopiedWhileItRuns(t *testing.T) {
 	done := 0
 	c.from = restless{c.from, func(string) {
 		require.Less(t, done, count, "the backup has waited for the document's end")
-		run(d, units[done])
+		run(original, d, units[done])
 		done++
 	}}
 	report, err := c.Run(ctx)
@@ -74,17 +75,17 @@ func TestADocumentThatNeverHoldsStillIsCopiedWhileItRuns(t *testing.T) {
 
 	copied := newSite(t, location)
 	restored := copied.document(d.ID)
-	before, err := restored.Stand(ctx)
+	before, err := restored.LoadStatus(ctx)
 	require.NoError(t, err)
 	require.Positive(t, before.Sent)
 	require.NoError(t, restored.Release(ctx))
-	control, err := restored.Control(ctx)
+	state, err := restored.State(ctx)
 	require.NoError(t, err)
-	require.Empty(t, control.Hold)
+	require.Empty(t, state.Hold)
 	for _, unit := range units {
-		run(restored, unit)
+		run(copied, restored, unit)
 	}
-	after, err := restored.Stand(ctx)
+	after, err := restored.LoadStatus(ctx)
 	require.NoError(t, err)
 	require.Equal(t, ledger.Counts{Sent: count}, after.Counts)
 	for number := range int64(count) {

@@ -176,7 +176,7 @@ func uncertainInsert(e *erp) {
 	found, err := e.last.Found()
 	require.NoError(e, err)
 	assert.Equal(e, []uint64{0, 1, 0}, found.SkippedTargets, "what was plainly refused needs no delete")
-	e.settle(sent, document.Outcomes{Skipped: 1}, sent)
+	e.settle(sent, Outcomes{Skipped: 1}, sent)
 	e.exec(remove(4))
 	assert.Equal(e, []string{"delete 4"}, e.poll(), "the doubt outlasts the wait")
 	assert.Zero(e, e.count("tranche_changes"))
@@ -216,7 +216,7 @@ func oneTargetFails(e *erp) {
 	}
 	e.exec(add(1, 2, 3))
 	e.take(false)
-	e.settle(document.Outcomes{Sent: 1, Reached: 1, Refused: true})
+	e.settle(Outcomes{Sent: 1, Reached: 1, Refused: true})
 	e.exec(change(2) + remove(3))
 	assert.Equal(e, []string{"insert 1", "insert 2", "update 2", "delete 3"}, brief(e.take(false)))
 	assert.Equal(e, []uint64{1, 1, 2, 2}, spared())
@@ -233,7 +233,7 @@ func replayBesidePoll(e *erp) {
 	e.settle(refused)
 	e.exec(remove(1))
 	e.take(false)
-	e.settleWith(Result{Outcomes: []document.Outcomes{{Skipped: 1}}, RoundsBefore: 1})
+	e.settleWith(Result{Outcomes: []Outcomes{{Skipped: 1}}, RoundsBefore: 1})
 	assert.Equal(e, []string{"delete 1"}, brief(e.take(false)))
 	assert.Equal(e, uint64(1), e.last.receipt.Lines[0].Targets)
 }

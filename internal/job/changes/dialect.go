@@ -70,7 +70,7 @@ var postgresDialect = dialect{
 		return fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", d.Milliseconds())
 	},
 	remove: removeIn(inArray),
-	kinds:  map[string]kind{"NUMERIC": number, "FLOAT4": singleFloat, "DATE": date, "TIMESTAMPTZ": instant, "BYTEA": binary, "BPCHAR": padded},
+	kinds:  map[string]kind{"NUMERIC": number, "FLOAT4": singleFloat, "DATE": date, "TIMESTAMPTZ": instant, "BYTEA": blob, "BPCHAR": padded},
 	ddl:    postgresDDL,
 }
 
@@ -108,7 +108,7 @@ var mysqlDialect = dialect{
 	},
 	kinds: map[string]kind{
 		"DECIMAL": number, "UNSIGNED BIGINT": number, "DATETIME": spacedTime, "TIMESTAMP": spacedTimeUTC, "BIT": bits,
-		"BINARY": binary, "VARBINARY": binary, "TINYBLOB": binary, "BLOB": binary, "MEDIUMBLOB": binary, "LONGBLOB": binary, "GEOMETRY": binary,
+		"BINARY": blob, "VARBINARY": blob, "TINYBLOB": blob, "BLOB": blob, "MEDIUMBLOB": blob, "LONGBLOB": blob, "GEOMETRY": blob,
 	},
 	triggersBesideTable: true, ddl: mysqlDDL,
 }
@@ -123,7 +123,7 @@ var oracleDialect = dialect{
 	// The driver takes no transaction options, and Oracle no list of more than 1,000.
 	quote: `"`, maxIDs: 1000, in: inNumbered, beginSnapshot: "SET TRANSACTION READ ONLY", remove: removeIn(inNumbered),
 	kinds: map[string]kind{
-		"NUMBER": number, "CHAR": padded, "RAW": binary, "LongRaw": binary, "OCIBlobLocator": binary,
+		"NUMBER": number, "CHAR": padded, "RAW": blob, "LongRaw": blob, "OCIBlobLocator": blob,
 		"TIMESTAMPTZ": instant, "TimeStampTZ_DTY": instant, "TimeStampeLTZ": instant, "TimeStampLTZ_DTY": instant,
 	},
 	upperCasesNames: true, bindsPadding: true, ddl: oracleDDL,

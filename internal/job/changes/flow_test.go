@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/flow"
 )
 
@@ -94,7 +93,7 @@ func TestOracleStatements(t *testing.T) {
 }
 
 func TestRestGrowsToALimit(t *testing.T) {
-	for outcome, want := range map[document.Outcomes]string{
+	for outcome, want := range map[Outcomes]string{
 		uncertain: "0s 2s 4s 8s 16s 32s 1m0s 1m0s", refused: "0s 15s 1m0s 4m0s 16m0s 1h0m0s 1h0m0s 1h0m0s", invalid: "15s 1m0s 4m0s 16m0s 1h0m0s 1h0m0s 1h0m0s 1h0m0s",
 	} {
 		var rests []string

@@ -136,14 +136,14 @@ func (e *erp) read(take *Take) (lines []string) {
 
 // The fates of a line with one target.
 var (
-	sent      = document.Outcomes{Sent: 1, Reached: 1}
-	uncertain = document.Outcomes{Reached: 1}
-	refused   = document.Outcomes{Refused: true}
-	invalid   = document.Outcomes{Invalid: true}
+	sent      = Outcomes{Sent: 1, Reached: 1}
+	uncertain = Outcomes{Reached: 1}
+	refused   = Outcomes{Refused: true}
+	invalid   = Outcomes{Invalid: true}
 )
 
 // settle ends the last take by way of the stored formats. The last fate is that of all further lines.
-func (e *erp) settle(outcomes ...document.Outcomes) { e.settleWith(Result{Outcomes: outcomes}) }
+func (e *erp) settle(outcomes ...Outcomes) { e.settleWith(Result{Outcomes: outcomes}) }
 
 func (e *erp) settleWith(result Result) {
 	e.Helper()

@@ -87,7 +87,7 @@ func (m *Memory) allTargets() uint64 { return 1<<len(m.Targets) - 1 }
 
 // retryDelay returns how long an unchanged object waits after a number of failures. After the first it is tried again
 // at once, unless it was invalid, since the same data would only be invalid again.
-func retryDelay(tries int, outcome document.Outcomes) time.Duration {
+func retryDelay(tries int, outcome Outcomes) time.Duration {
 	if outcome.Invalid {
 		tries++
 	}
@@ -121,7 +121,7 @@ type receiptObject struct {
 
 // Result is what has become of a poll's document.
 type Result struct {
-	Outcomes []document.Outcomes // by line
+	Outcomes []Outcomes // by line
 	// Running means that it is still trying what is not sent.
 	Running bool
 	// Rounds is the number of rounds in its ledger. RoundsBefore is the present number for the document before it.
@@ -185,7 +185,7 @@ func (db *Database) Settle(ctx context.Context, r *Receipt, result Result) (Memo
 }
 
 // record updates the attempt with the outcomes of the object's lines, and returns whether any was invalid or refused.
-func (a *attempt) record(lines []line, outcomes []document.Outcomes, allTargets uint64) (trouble document.Outcomes) {
+func (a *attempt) record(lines []line, outcomes []Outcomes, allTargets uint64) (trouble Outcomes) {
 	a.Done = allTargets
 	for i, l := range lines {
 		outcome := outcomes[i]

@@ -118,7 +118,7 @@ func (t *Take) Read(p []byte) (int, error) {
 }
 
 // Found describes what has been read.
-func (t *Take) Found() (found document.Found, err error) {
+func (t *Take) Found() (found Found, err error) {
 	for _, l := range t.receipt.Lines {
 		found.Changes = append(found.Changes, l.Change)
 		found.SkippedTargets = append(found.SkippedTargets, t.receipt.Memory.allTargets()&^l.Targets)

@@ -24,7 +24,7 @@ const (
 	spacedTime                // arrives as text with a space between date and time
 	spacedTimeUTC             // like spacedTime, and known to be in UTC
 	padded                    // text that the database fills up with spaces
-	binary                    // written in base64
+	blob                      // written in base64
 	bits                      // arrives as big-endian bytes, and is written as a number
 )
 
@@ -70,7 +70,7 @@ func (c *cell) Scan(value any) error {
 		if len(v) > flatfile.MaxRow {
 			return errBatchTooLarge
 		}
-		if c.kind == binary {
+		if c.kind == blob {
 			c.text = base64.StdEncoding.AppendEncode(c.text, v)
 			c.quoted = true
 			return nil

@@ -4,9 +4,17 @@ import (
 	"example.com/tranche/internal/codec/charset"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format/xml/xsd"
 )
+
+func init() {
+	flows.RegisterCheck(func(f *flows.Flow) error {
+		_, err := OptionsFor(f.Flow, f.Pipeline)
+		return err
+	})
+}
 
 // OptionsFor returns what a flow knows of its documents that tells which fragment can follow which.
 // Its errors are *flow.Error.

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
 )
@@ -34,12 +35,7 @@ func (s *Stopped) Error() string { return s.Reason }
 func stop(format string, args ...any) error { return &Stopped{fmt.Sprintf(format, args...)} }
 
 // Result is what a comparison found.
-type Result struct {
-	ledger.ChangeCounts
-	// Listed is the number of records with a key in the listing.
-	Listed int64
-	Notes  []string `json:",omitempty"`
-}
+type Result = document.Findings
 
 // Comparison is one file against one listing. Give it every transaction through Rows, then call Compare.
 type Comparison struct {

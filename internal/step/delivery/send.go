@@ -32,6 +32,9 @@ type Job struct {
 	Output   ledger.Output
 	// First is the number of the unit's first transaction, or ledger.Whole.
 	First int64
+	// Listed, if set, is a listing of the unit that saves the first one. It may be old, since Begin fails if another
+	// attempt has come in between, and the attempt lists the unit again after that.
+	Listed *ledger.Listing
 	// Sites, if set, keeps the document's files in the folder that they began in.
 	Sites *Sites
 	// Pack says that the unit has many messages.
@@ -156,9 +159,19 @@ func outlive(parent context.Context, by time.Duration) (context.Context, func())
 	}
 }
 
+// loadUnit uses the caller's listing, but only once.
+func (a *attempt) loadUnit() (*ledger.Unit, error) {
+	listed := a.Listed
+	if listed == nil {
+		return a.Ledger.Read(a.ctx, a.Plan, a.First)
+	}
+	a.Listed = nil
+	return a.Ledger.Load(a.ctx, a.Plan, *listed)
+}
+
 // readUnit reads the unit from the ledger, and lists its open messages.
 func (a *attempt) readUnit() error {
-	unit, err := a.Ledger.Read(a.ctx, a.Plan, a.First)
+	unit, err := a.loadUnit()
 	if err != nil {
 		return err
 	}

@@ -50,8 +50,10 @@ func (p *Pool) AttemptIfDue(ctx context.Context, silence Silence) (wait time.Dur
 	untried := slices.DeleteFunc(slices.Clone(records), recordAmong(last.Tried))
 	if len(untried) == 0 {
 		// Nothing is new, but a corrected flow may now order the fragments, and spare copies must expire.
-		revision, err := p.Engine.KeepFlow(ctx, p.Flow)
-		if err == nil && (revision.Hash != last.Flow || last.Held == nil && time.Since(last.At) >= day) {
+		if err := p.Engine.Flows.Save(ctx, p.Flow); err != nil {
+			return 0, err
+		}
+		if p.Flow.Revision.Hash != last.Flow || last.Held == nil && time.Since(last.At) >= day {
 			_, err = p.attempt(ctx, scope{upTo: newest})
 		}
 		return 0, err
@@ -110,8 +112,7 @@ type scope struct {
 
 // attempt makes one decision: it delivers the documents that can be proved, and holds the fragments that are left.
 func (p *Pool) attempt(ctx context.Context, sc scope) (*Set, error) {
-	revision, err := p.Engine.KeepFlow(ctx, p.Flow)
-	if err != nil {
+	if err := p.Engine.Flows.Save(ctx, p.Flow); err != nil {
 		return nil, err
 	}
 	checker := p.newChecker()
@@ -140,7 +141,7 @@ func (p *Pool) attempt(ctx context.Context, sc scope) (*Set, error) {
 		}
 		left := slices.Concat(s.fresh, s.doubted)
 		if len(left) > 0 {
-			next.hold(Set{Flow: p.Flow.Name, Revision: revision, Queue: p.Queue}, left, *s.hold, waiting)
+			next.hold(Set{Flow: p.Flow.Name, Revision: p.Flow.Revision, Queue: p.Queue}, left, *s.hold, waiting)
 		} else {
 			next.Held = nil
 			isSpent := among(next.Spent)
@@ -148,7 +149,7 @@ func (p *Pool) attempt(ctx context.Context, sc scope) (*Set, error) {
 				return isSpent(old.Fragment) || time.Since(old.Arrived) < max(p.Flow.Keep, day)
 			})))
 		}
-		next.Flow = revision.Hash
+		next.Flow = p.Flow.Revision.Hash
 		next.Tried = idsOf(slices.Concat(s.fresh, s.doubted, s.copies))
 		return nil
 	})

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/testkit"
 	"example.com/tranche/internal/testkit/sample"
@@ -69,7 +69,7 @@ func TestWorkersSideBySideMakeOneDocument(t *testing.T) {
 		}
 		all.Wait()
 		w.requireDocuments(doc)
-		require.Equal(t, 1, w.count("payloads"), "no trial is left behind")
+		require.Equal(t, 1, w.count("payloads"), "no index is left behind")
 	}
 }
 
@@ -147,7 +147,7 @@ func TestAWrongHintIsAFlowError(t *testing.T) {
 	for hint, want := range map[string]string{"StatementHeader/StatementId": "can never match", "/StatementBatch/Sender": "must go down"} {
 		path := filepath.Join(t.TempDir(), "flow.yaml")
 		require.NoError(t, os.WriteFile(path, bytes.Replace(text, []byte("StatementHeader/StatementID"), []byte(hint), 1), 0o600))
-		_, err := w.Engine.OpenFlow(path, document.ToRun)
+		_, err := w.Engine.Flows.Open(path, flows.ToRun)
 		require.ErrorContains(t, err, want)
 	}
 }

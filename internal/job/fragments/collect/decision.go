@@ -127,7 +127,7 @@ func (p *Pool) join(ctx context.Context, d plannedDocument, checker *checker) er
 	}
 	content := fragments.Join(ctx, s.open, d.Fragments)
 	defer func() { _ = content.Close() }()
-	stored, err := p.Submit(ctx, Joined{Name: d.Name, Origin: "pieces " + d.Origin, Content: content.Reader(), Trial: checker.take(d.Fragments)})
+	stored, err := p.Submit(ctx, Joined{Name: d.Name, Origin: "pieces " + d.Origin, Content: content.Reader(), Payloads: checker.take(d.Fragments)})
 	if err != nil {
 		// Another process may have been faster, and have removed the fragments.
 		done, _ = s.Exists(ctx, recordName)

@@ -16,7 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/job/fragments/collect"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/folder"
 	"example.com/tranche/internal/testkit"
@@ -58,11 +61,11 @@ read:
 	require.NoError(w.t, err)
 	other.store = &crashing{Store: s}
 	other.store.left.Store(1 << 30)
-	engine := document.NewEngine(document.Options{Store: other.store, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
-	f, err := engine.OpenFlow(path, document.ToRun)
+	e := engine.New(engine.Options{Store: other.store, Environment: os.LookupEnv, Logger: slog.New(slog.DiscardHandler)})
+	f, err := e.Flows.Open(path, flows.ToRun)
 	require.NoError(w.t, err)
-	other.Pool = &collect.Pool{Engine: engine, Flow: f, Submit: func(ctx context.Context, j collect.Joined) (*document.Document, error) {
-		d, _, err := engine.Submit(ctx, document.Submission{Flow: f, Name: j.Name, Content: j.Content, Origin: j.Origin, Trial: j.Trial, Again: true})
+	other.Pool = &collect.Pool{Engine: e, Flow: f, Submit: func(ctx context.Context, j collect.Joined) (*document.Document, error) {
+		d, _, err := e.Intake.Submit(ctx, intake.Submission{Flow: f, Name: j.Name, Content: j.Content, Origin: j.Origin, Payloads: j.Payloads, Again: true})
 		return d, err
 	}}
 	return &other
@@ -98,7 +101,7 @@ func (w *worker) requireDocuments(want ...string) {
 	for _, id := range ids {
 		d, err := w.Engine.Document(w.t.Context(), id)
 		require.NoError(w.t, err)
-		input, err := d.Input(w.t.Context())
+		input, err := d.OpenInput(w.t.Context())
 		require.NoError(w.t, err)
 		content, err := io.ReadAll(io.NewSectionReader(input, 0, input.Size()))
 		require.NoError(w.t, errors.Join(err, input.Close()))

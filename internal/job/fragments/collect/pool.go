@@ -34,6 +34,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/job/fragments"
 	"example.com/tranche/internal/store"
 )
@@ -48,8 +50,8 @@ const (
 
 // Pool is the fragments of one flow. It is safe for concurrent use.
 type Pool struct {
-	Engine *document.Engine
-	Flow   *document.Flow
+	Engine *engine.Engine
+	Flow   *flows.Flow
 	// Queue is the task queue of the documents.
 	Queue string
 	// Again makes the pool ignore that a fragment has been in a document before.
@@ -62,8 +64,8 @@ type Pool struct {
 type Joined struct {
 	Name, Origin string
 	Content      io.Reader
-	// Trial is nil where the content has not been split yet.
-	Trial *document.Trial
+	// Payloads has the index of the content. It is empty where that has not been split yet.
+	Payloads document.Payloads
 }
 
 // Arrival is a fragment with the time at which it was added. Of two arrivals with the same bytes, one is a spare copy.
@@ -205,7 +207,7 @@ func (p *Pool) PassWhole(ctx context.Context, arrival Arrival, submit func(Joine
 	}
 	order := []fragments.Fragment{arrival.Fragment}
 	content := fragments.Join(ctx, s.open, order)
-	err = submit(Joined{Name: arrival.Name, Content: content.Reader(), Trial: checker.take(order)})
+	err = submit(Joined{Name: arrival.Name, Content: content.Reader(), Payloads: checker.take(order)})
 	return true, errors.Join(err, content.Close(), p.Discard(ctx, arrival))
 }
 

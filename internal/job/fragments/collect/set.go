@@ -184,14 +184,14 @@ func (p *Pool) Release(ctx context.Context, id string, order []string, force boo
 			return err
 		}
 		d := chosen.Documents[0]
-		trial, err := checker.try(ctx, d.Fragments)
+		tried, err := checker.try(ctx, d.Fragments)
 		switch {
 		case err != nil:
 			return err
-		case trial.Refusal != "":
-			return fmt.Errorf("the pieces stay held, because in that order they are no document: %s", trial.Refusal)
-		case trial.Doubt != "" && !force && last.Held.Has(idsOf(chosen.Left)):
-			return fmt.Errorf("the pieces stay held, because that order leaves some out and %s. If it is right, add --force", trial.Doubt)
+		case tried.refusal != "":
+			return fmt.Errorf("the pieces stay held, because in that order they are no document: %s", tried.refusal)
+		case tried.doubt != "" && !force && last.Held.Has(idsOf(chosen.Left)):
+			return fmt.Errorf("the pieces stay held, because that order leaves some out and %s. If it is right, add --force", tried.doubt)
 		}
 		// The fragments that are left out count as tried, so that AttemptWith takes them too.
 		next.deliver(d)

@@ -1,0 +1,71 @@
+package input
+
+import (
+	"context"
+
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/step/annotation"
+)
+
+// MaxChildren is the most transactions that each get their own child workflow, unless the fan-out is forced.
+const MaxChildren = 2500
+
+// Units cuts documents into units. A unit is the work of one child workflow: a transaction, or a pack of them.
+type Units struct {
+	Flows *flows.Cache
+}
+
+// From returns up to limit units, from the one that begins with a given transaction.
+func (u Units) From(ctx context.Context, d *document.Document, first int64, limit int) ([]pipeline.Unit, error) {
+	return document.Mending(ctx, d, "Plan", func(ctx context.Context) ([]pipeline.Unit, error) {
+		return u.Read(ctx, d, first, limit)
+	})
+}
+
+// Read is From that returns damage and does not mend it, for a caller that is itself mending.
+func (u Units) Read(ctx context.Context, d *document.Document, first int64, limit int) ([]pipeline.Unit, error) {
+	state, err := d.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := d.Summary(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	if first > summary.Actual || state.Purged {
+		return nil, nil
+	}
+	f, err := u.Flows.Readable(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := Shared(ctx, d, f)
+	if err != nil {
+		return nil, err
+	}
+	packed := d.Fanout == flow.FanoutPacked || d.Fanout == flow.FanoutAuto && summary.Actual > MaxChildren
+	if state.HasFindings() && f.Annotator.Units != nil {
+		return f.Annotator.Units(ctx, d, reader, annotation.UnitQuery{From: first, Limit: limit, Packed: packed, Actual: summary.Actual})
+	}
+	return reader.Units(ctx, packed, first, limit)
+}
+
+// Each visits all units of a document in order.
+func (u Units) Each(ctx context.Context, d *document.Document, visit func(pipeline.Unit) error) error {
+	first := int64(1)
+	for {
+		units, err := u.From(ctx, d, first, 1000)
+		if err != nil || len(units) == 0 {
+			return err
+		}
+		for _, unit := range units {
+			if err := visit(unit); err != nil {
+				return err
+			}
+			first = unit.First + unit.Count
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package document
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/store"
+)
+
+// ErrFinished is the error for a move that comes too late.
+var ErrFinished = errors.New("it is too late for that")
+
+// setFlag writes a flag, unless it is set already.
+func setFlag[T any](ctx context.Context, d *Document, flag Flag, record T) error {
+	if err := store.FirstWins(store.PutJSON(ctx, d.Store(), d.FlagName(flag), record)); err != nil {
+		return fmt.Errorf("setting the flag %s of %s: %w", flag, d.ID, err)
+	}
+	return nil
+}
+
+// Refuse ends a document whose input is broken.
+func (d *Document) Refuse(ctx context.Context, reason string) error {
+	return setFlag(ctx, d, FlagRefused, reason)
+}
+
+// RefusalReason says why a refused document is refused.
+func (d *Document) RefusalReason(ctx context.Context) (string, error) {
+	return store.ReadJSON[string](ctx, d.Store(), d.FlagName(FlagRefused))
+}
+
+// RecordSummary notes that the whole input has been read, and what was found in it.
+func (d *Document) RecordSummary(ctx context.Context, summary pipeline.Summary) error {
+	return setFlag(ctx, d, FlagSummary, summary)
+}
+
+// Findings is what a gate has learnt by comparing the transactions with records elsewhere. Its deletes are further
+// transactions, which follow those of the input.
+type Findings struct {
+	ledger.ChangeCounts
+	// Listed is the number of records that the transactions were compared with.
+	Listed int64
+	Notes  []string `json:",omitempty"`
+}
+
+// RecordFindings adds a gate's findings to the summary.
+func (d *Document) RecordFindings(ctx context.Context, findings Findings) error {
+	return setFlag(ctx, d, FlagFindings, findings)
+}
+
+// Findings returns what RecordFindings was given, or nil.
+func (d *Document) Findings(ctx context.Context, state State) (*Findings, error) {
+	if !state.HasFindings() {
+		return nil, nil
+	}
+	return store.ReadJSON[*Findings](ctx, d.Store(), d.FlagName(FlagFindings))
+}
+
+// Summary is what Split found, with the deletes and notes of the findings. It is empty until the document is split.
+func (d *Document) Summary(ctx context.Context, state State) (pipeline.Summary, error) {
+	if !state.Split && !state.Cleared {
+		return pipeline.Summary{}, nil
+	}
+	name := d.FlagName(FlagSummary)
+	summary, err := store.ReadJSON[pipeline.Summary](ctx, d.Store(), name)
+	if err != nil {
+		return summary, store.MustExist(name, err)
+	}
+	findings, err := d.Findings(ctx, state)
+	if err != nil {
+		return summary, err
+	}
+	if findings != nil {
+		summary.Actual += findings.Delete
+		summary.Notes = append(summary.Notes, findings.Notes...)
+	}
+	return summary, nil
+}
+
+// Clear notes that the document has passed its gates, so that the barrier can open.
+func (d *Document) Clear(ctx context.Context) error { return setFlag(ctx, d, FlagCleared, true) }
+
+// AddRevision makes a corrected flow the one after the latest that a state knows. It fails with fs.ErrExist if another
+// correction was first.
+func (d *Document) AddRevision(ctx context.Context, after State, revision Revision) error {
+	if err := store.PutJSON(ctx, d.Store(), d.FlagName(numbered(FlagFlow, after.Flow+1)), revision); err != nil {
+		return fmt.Errorf("recording the corrected flow of %s: %w", d.ID, err)
+	}
+	return nil
+}
+
+// RecordReset notes that a run of the settler, which comes of a reset, has reopened what failed.
+func (d *Document) RecordReset(ctx context.Context, run string) error {
+	return setFlag(ctx, d, FlagReset.with(run), true)
+}
+
+// MarkPurged notes that the payloads are about to be removed.
+func (d *Document) MarkPurged(ctx context.Context) error {
+	return setFlag(ctx, d, FlagPurged, time.Now())
+}
+
+// Pause stops the document's sends until Resume, and returns once those in flight are recorded.
+func (d *Document) Pause(ctx context.Context) error {
+	if err := d.requirePhase(ctx, ack.Running, ack.Held); err != nil {
+		return err
+	}
+	if err := setFlag(ctx, d, FlagPause, time.Now()); err != nil {
+		return err
+	}
+	paused := time.Now()
+	for {
+		s, err := d.LoadStatus(ctx)
+		if err != nil {
+			return err
+		}
+		// An attempt whose process has died never ends, so the wait has a limit.
+		if ctx.Err() != nil || !s.Sending || time.Since(paused) > s.Plan.Timeout {
+			return nil
+		}
+		time.Sleep(StateLag)
+	}
+}
+
+// Resume undoes Pause.
+func (d *Document) Resume(ctx context.Context) error {
+	if err := d.Store().Delete(ctx, d.FlagName(FlagPause)); err != nil {
+		return fmt.Errorf("resuming %s: %w", d.ID, err)
+	}
+	return nil
+}
+
+// Cancel ends the document for good. What is not sent counts as failed.
+func (d *Document) Cancel(ctx context.Context) error {
+	if err := d.requirePhase(ctx, ack.Running, ack.Held, ack.Partial, ack.Cancelled); err != nil {
+		return err
+	}
+	return errors.Join(d.MarkOpen(ctx), setFlag(ctx, d, FlagCancel, End{At: time.Now()}))
+}
+
+func (d *Document) requirePhase(ctx context.Context, allowed ...string) error {
+	s, err := d.LoadStatus(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(allowed, s.Phase()) {
+		return fmt.Errorf("%s is %s: %w", d.ID, s.Phase(), ErrFinished)
+	}
+	return nil
+}
+
+// End is the record of a cancelled or superseded document.
+type End struct {
+	At time.Time
+	// By is the newer document.
+	By string `json:",omitempty"`
+}
+
+// End reads the record of an ending. It fails with fs.ErrNotExist if the document has not ended in that way.
+func (d *Document) End(ctx context.Context, ending ledger.Ending) (End, error) {
+	flag := FlagCancel
+	if ending == ledger.Superseded {
+		flag = FlagSuperseded
+	}
+	return store.ReadJSON[End](ctx, d.Store(), d.FlagName(flag))
+}

@@ -1,0 +1,109 @@
+package stage
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/document/chunks"
+	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/store"
+)
+
+// flushBytes is how much of one target's chunks is gathered before a write, which keeps them side by side.
+const flushBytes = 512 << 10
+
+// draft writes what one Map stages: the chunks, then the record of where they are, then that record's length.
+type draft struct {
+	to      io.Writer
+	written int64
+	staged  *ledger.Staged
+	targets []draftBuffer // problems, then each target
+	change  func(number int64) ledger.Change
+	scratch []byte
+}
+
+// draftBuffer is the chunks of one target that are not written yet.
+type draftBuffer struct {
+	data   []byte
+	chunks []int32 // their positions in the record
+}
+
+var bufferPool = sync.Pool{New: func() any { return new([]byte) }}
+
+func newDraft(to io.Writer, transactions, targets int, change func(int64) ledger.Change) *draft {
+	d := &draft{to: to, staged: ledger.NewStaged(transactions, transactions*targets), change: change, targets: make([]draftBuffer, targets+1)}
+	for i := range d.targets {
+		d.targets[i].data = (*bufferPool.Get().(*[]byte))[:0]
+	}
+	return d
+}
+
+func (d *draft) Transaction(number int64, key []byte, line int64, parts int) error {
+	d.staged.Add(ledger.Transaction{Number: number, Line: line, Parts: int32(parts), Change: d.change(number)}, key)
+	return nil
+}
+
+func (d *draft) Piece(target, section, part int, data []byte) error {
+	pending := &d.targets[target-ledger.Problems]
+	pending.chunks = append(pending.chunks, int32(len(d.staged.AllChunks())))
+	d.staged.AddChunk(ledger.Chunk{
+		Offset: int64(len(pending.data)), Length: int32(len(data)), Target: int32(target), Section: int32(section), Part: int32(part),
+	})
+	if len(pending.data)+len(data) < flushBytes {
+		pending.data = append(pending.data, data...)
+		return nil
+	}
+	return d.flush(pending, data)
+}
+
+func (d *draft) Invalid(problems []problem.Problem) error {
+	d.scratch = ledger.AppendProblems(d.scratch[:0], problems)
+	return d.Piece(ledger.Problems, 0, 0, d.scratch)
+}
+
+// flush writes a target's buffer, and after it a last chunk that did not fit.
+func (d *draft) flush(pending *draftBuffer, last []byte) error {
+	for _, i := range pending.chunks {
+		d.staged.AllChunks()[i].Offset += d.written
+	}
+	for _, data := range [][]byte{pending.data, last} {
+		if len(data) == 0 {
+			continue
+		}
+		if _, err := d.to.Write(data); err != nil {
+			return err
+		}
+		d.written += int64(len(data))
+	}
+	pending.data = pending.data[:0]
+	pending.chunks = pending.chunks[:0]
+	return nil
+}
+
+func (d *draft) finish() error {
+	for i := range d.targets {
+		if err := d.flush(&d.targets[i], nil); err != nil {
+			return err
+		}
+		buffer := d.targets[i].data
+		bufferPool.Put(&buffer)
+	}
+	record := d.staged.Encode()
+	d.staged.Release()
+	_, err := d.to.Write(chunks.AsTail(record))
+	return err
+}
+
+func readDraft(ctx context.Context, s store.Store, name string) (*ledger.Staged, error) {
+	record, err := chunks.ReadTail(ctx, s, name)
+	if err != nil {
+		return nil, chunks.CutShort(name, err)
+	}
+	staged, err := ledger.DecodeStaged(record)
+	if err != nil {
+		return nil, &store.Damage{Name: name, Cause: "does not end in the record of its pieces"}
+	}
+	return staged, nil
+}

@@ -25,10 +25,8 @@ type secret struct {
 	line     int
 }
 
-// These are the values of the secret tag, which holds for all that is below its key.
+// The secret tag holds for all that is below its key. It is "true" for a password or the like, or one of these.
 const (
-	// secretAlways is for a password or the like.
-	secretAlways = "true"
 	// secretURL is for a web address, whose path or query may hold a token.
 	secretURL = "url"
 	// secretHeaders and secretParams are for mappings whose names the flow's author chooses, so only the name can tell.
@@ -121,7 +119,7 @@ func (d *decoder) isSecret() bool {
 	case secretParams:
 		return secretParam.MatchString(d.key())
 	}
-	return true // a misspelt tag must not leak
+	return true // for any other value, so that a misspelt one leaks nothing
 }
 
 // restoreSecret returns what a scalar of a stored flow was before the variable took a secret's place.

@@ -172,7 +172,8 @@ func passwordServer(t *testing.T, password string) (reach func(dir string) endpo
 		return nil, nil
 	}}
 	return sshServer(t, config, func(channel ssh.Channel) {
-		if server, err := sftp.NewServer(channel); err == nil {
+		server, err := sftp.NewServer(channel)
+		if err == nil {
 			_ = server.Serve()
 		}
 	})

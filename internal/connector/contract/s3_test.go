@@ -85,7 +85,8 @@ func checkOpenUploads(t *testing.T, server *servers.SeaweedFS) {
 			p = sinkOf(t, r.endpoint, generous).(connector.Publisher)
 			m := message("m", []byte("mine"))
 			other := message("other", []byte("theirs"))
-			m.Names, other.Names = []string{"a", "a-1", "a-m"}, []string{"a", "a-1", "a-other"}
+			m.Names = []string{"a", "a-1", "a-m"}
+			other.Names = []string{"a", "a-1", "a-other"}
 			check(t, m, other)
 		})
 	}

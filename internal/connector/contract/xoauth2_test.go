@@ -48,7 +48,8 @@ func serveXOAUTH2(conn net.Conn, token string) {
 func TestMailWithXOAUTH2(t *testing.T) {
 	var issued, valid atomic.Int32
 	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, secret, _ := r.BasicAuth(); secret != "client-secret" {
+		_, secret, _ := r.BasicAuth()
+		if secret != "client-secret" {
 			http.Error(w, "invalid_client "+r.FormValue("client_secret"), http.StatusUnauthorized)
 			return
 		}

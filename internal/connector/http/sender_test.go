@@ -188,7 +188,8 @@ func TestOAuth2(t *testing.T) {
 	var issued, oldestValid atomic.Int32
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/token" {
-			if token, _ := strconv.Atoi(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")); token <= int(oldestValid.Load()) {
+			token, _ := strconv.Atoi(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+			if token <= int(oldestValid.Load()) {
 				w.WriteHeader(http.StatusUnauthorized)
 			}
 		} else if _, secret, _ := r.BasicAuth(); secret != "right" {

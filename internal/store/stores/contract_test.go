@@ -128,7 +128,8 @@ func checkOneWriterWins(t *testing.T, s store.Store) {
 		winners := make(chan byte, 4)
 		for i := range byte(cap(winners)) {
 			writers.Go(func() {
-				if err := write("race/"+name, i); err == nil {
+				err := write("race/"+name, i)
+				if err == nil {
 					winners <- i
 				} else {
 					assert.ErrorIs(t, err, fs.ErrExist, name)

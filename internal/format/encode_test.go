@@ -43,27 +43,27 @@ func oneValue(format encode.Format, text string) (string, error) {
 	return string(e.Bytes()), err
 }
 
-func join(format encode.Format, pieces []encode.Piece) (string, error) {
+func join(format encode.Format, chunks []encode.Chunk) (string, error) {
 	var out strings.Builder
-	err := format.Join(&out, func(yield func(encode.Piece, error) bool) {
-		for i := 0; i < len(pieces) && yield(pieces[i], nil); i++ {
+	err := format.Join(&out, func(yield func(encode.Chunk, error) bool) {
+		for i := 0; i < len(chunks) && yield(chunks[i], nil); i++ {
 		}
 	})
 	return out.String(), err
 }
 
 func copyAll(t *testing.T, format encode.Format, records ...string) string {
-	var pieces []encode.Piece
+	var chunks []encode.Chunk
 	e := format.NewEncoder()
 	for i, text := range records {
 		e.Reset(false)
 		require.NoError(t, e.CopyRecord(nil, recordtest.Parse(t, text), 1))
-		require.NoError(t, e.Pieces(1, nil, func(section int, data []byte) error {
-			pieces = append(pieces, encode.Piece{Number: int64(i + 1), Section: section, Part: 1, Data: bytes.Clone(data)})
+		require.NoError(t, e.Chunks(1, nil, func(section int, data []byte) error {
+			chunks = append(chunks, encode.Chunk{Number: int64(i + 1), Section: section, Part: 1, Data: bytes.Clone(data)})
 			return nil
 		}))
 	}
-	out, err := join(format, pieces)
+	out, err := join(format, chunks)
 	require.NoError(t, err)
 	return out
 }
@@ -108,12 +108,12 @@ func FuzzTextSurvives(f *testing.F) {
 	})
 }
 
-func FuzzDamagedPiecesAreErrors(f *testing.F) {
+func FuzzDamagedChunksAreErrors(f *testing.F) {
 	f.Add([]byte("\x11{\"a\":[]}"), []byte("\x12\x06\x01\x001"))
 	f.Add([]byte("\x19\x01\x01\x01\x011"), []byte("\x12\x7f\x0a\x00"))
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		for _, name := range []string{"json", "csv"} {
-			_, err := join(formatOf(t, "format: "+name), []encode.Piece{{Data: first}, {Section: 1, Data: second}})
+			_, err := join(formatOf(t, "format: "+name), []encode.Chunk{{Data: first}, {Section: 1, Data: second}})
 			if len(first) == 0 || first[0]>>4 != 1 {
 				require.Error(t, err)
 			}

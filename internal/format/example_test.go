@@ -109,7 +109,7 @@ func (inMemory) Close() error { return nil }
 // printingStage keeps what is staged, and prints the problems.
 type printingStage struct {
 	number int64
-	pieces []pipeline.Piece
+	chunks []pipeline.Chunk
 }
 
 func (s *printingStage) Transaction(number int64, _ []byte, _ int64, _ int) error {
@@ -117,8 +117,8 @@ func (s *printingStage) Transaction(number int64, _ []byte, _ int64, _ int) erro
 	return nil
 }
 
-func (s *printingStage) Piece(_, section, part int, data []byte) error {
-	s.pieces = append(s.pieces, pipeline.Piece{Number: s.number, Section: section, Part: part, Data: bytes.Clone(data)})
+func (s *printingStage) Chunk(_, section, part int, data []byte) error {
+	s.chunks = append(s.chunks, pipeline.Chunk{Number: s.number, Section: section, Part: part, Data: bytes.Clone(data)})
 	return nil
 }
 
@@ -127,9 +127,9 @@ func (s *printingStage) Invalid(problems []problem.Problem) error {
 	return nil
 }
 
-func (s *printingStage) all(yield func(pipeline.Piece, error) bool) {
-	for _, piece := range s.pieces {
-		if !yield(piece, nil) {
+func (s *printingStage) all(yield func(pipeline.Chunk, error) bool) {
+	for _, chunk := range s.chunks {
+		if !yield(chunk, nil) {
 			return
 		}
 	}

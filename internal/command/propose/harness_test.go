@@ -95,7 +95,7 @@ type outcome struct {
 	messages []string
 
 	number int64
-	pieces map[[2]int64][]pipeline.Piece
+	chunks map[[2]int64][]pipeline.Chunk
 }
 
 func (o *outcome) Transaction(number int64, _ []byte, _ int64, _ int) error {
@@ -103,9 +103,9 @@ func (o *outcome) Transaction(number int64, _ []byte, _ int64, _ int) error {
 	return nil
 }
 
-func (o *outcome) Piece(_, section, part int, data []byte) error {
+func (o *outcome) Chunk(_, section, part int, data []byte) error {
 	message := [2]int64{o.number, int64(part)}
-	o.pieces[message] = append(o.pieces[message], pipeline.Piece{Number: o.number, Section: section, Part: part, Data: bytes.Clone(data)})
+	o.chunks[message] = append(o.chunks[message], pipeline.Chunk{Number: o.number, Section: section, Part: part, Data: bytes.Clone(data)})
 	return nil
 }
 
@@ -120,7 +120,7 @@ func (memory) Close() error { return nil }
 
 // run takes a document through the flow, as the activities do.
 func (p *proposed) run(document string) *outcome {
-	o := &outcome{pieces: map[[2]int64][]pipeline.Piece{}}
+	o := &outcome{chunks: map[[2]int64][]pipeline.Chunk{}}
 	dir, err := os.MkdirTemp("", "propose-")
 	require.NoError(p.t, err)
 	defer func() { _ = os.RemoveAll(dir) }()
@@ -170,11 +170,11 @@ func (p *proposed) collect(ctx context.Context, document, dir string, o *outcome
 // join makes a message of each transaction, or of each part.
 func (o *outcome) join(ctx context.Context, d *pipeline.Document) error {
 	order := func(a, b [2]int64) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) }
-	for _, message := range slices.SortedFunc(maps.Keys(o.pieces), order) {
+	for _, message := range slices.SortedFunc(maps.Keys(o.chunks), order) {
 		var body strings.Builder
-		err := d.Join(ctx, &body, 0, 1, func(yield func(pipeline.Piece, error) bool) {
-			for _, piece := range o.pieces[message] {
-				if !yield(piece, nil) {
+		err := d.Join(ctx, &body, 0, 1, func(yield func(pipeline.Chunk, error) bool) {
+			for _, chunk := range o.chunks[message] {
+				if !yield(chunk, nil) {
 					return
 				}
 			}

@@ -1,7 +1,7 @@
-// Package encode is what the writers of all formats share: the Encoder that a map drives, the pieces that it stages,
+// Package encode is what the writers of all formats share: the Encoder that a map drives, the chunks that it stages,
 // and the joining of those into messages. The same record always gives the same bytes, and joining is a stream.
 //
-// Package mapping drives an Encoder and hands out its pieces; callers keep those and later give them to Join.
+// Package mapping drives an Encoder and hands out its chunks; callers keep those and later give them to Join.
 //
 // A transaction that comes in parts is written once for each part. What is outside its lines, the skeleton, is the same
 // every time, and is kept from the first part as section 0. Lines are cut out into further sections, one for each gap
@@ -162,8 +162,8 @@ type Encoder interface {
 	CopyRecord(name *Field, t *record.Tree, id record.ID) error
 	// Bytes is what was written, if it was not split.
 	Bytes() []byte
-	// Pieces hands out what was written as at least one piece, by rising section. The tally may be nil.
-	Pieces(part int, tally *Tally, emit func(section int, data []byte) error) error
+	// Chunks hands out what was written as at least one chunk, by rising section. The tally may be nil.
+	Chunks(part int, tally *Tally, emit func(section int, data []byte) error) error
 }
 
 // FlatBuffer is the Buffer of a format with the trait Flat. There nested records only group columns, and lists are

@@ -13,8 +13,8 @@ import (
 	"example.com/tranche/internal/data/encode"
 )
 
-// stage writes a transaction in parts: a head, each part's lines, and a tail. It returns the pieces in the order of Join.
-func stage(t *testing.T, number int64, fit encode.Fit, head, tail string, parts ...[]string) (pieces []encode.Piece) {
+// stage writes a transaction in parts: a head, each part's lines, and a tail. It returns the chunks in the order of Join.
+func stage(t *testing.T, number int64, fit encode.Fit, head, tail string, parts ...[]string) (chunks []encode.Chunk) {
 	var b encode.Buffer
 	for i, lines := range parts {
 		b.Reset(len(parts) > 1)
@@ -27,20 +27,20 @@ func stage(t *testing.T, number int64, fit encode.Fit, head, tail string, parts 
 		}
 		b.Out = append(b.Out, tail...)
 		tally := &encode.Tally{Rows: int64(len(lines)), Totals: []decimal.Decimal{decimal.New(15, 1)}}
-		require.NoError(t, b.Pieces(i+1, tally, func(section int, data []byte) error {
-			pieces = append(pieces, encode.Piece{Number: number, Section: section, Part: i + 1, Data: bytes.Clone(data)})
+		require.NoError(t, b.Chunks(i+1, tally, func(section int, data []byte) error {
+			chunks = append(chunks, encode.Chunk{Number: number, Section: section, Part: i + 1, Data: bytes.Clone(data)})
 			return nil
 		}))
 	}
-	slices.SortStableFunc(pieces, func(a, b encode.Piece) int { return a.Section - b.Section })
-	return pieces
+	slices.SortStableFunc(chunks, func(a, b encode.Chunk) int { return a.Section - b.Section })
+	return chunks
 }
 
-func splice(frame encode.Frame, pieces []encode.Piece) (string, error) {
+func splice(frame encode.Frame, chunks []encode.Chunk) (string, error) {
 	var out strings.Builder
-	err := encode.Splice(&out, frame, func(yield func(encode.Piece, error) bool) {
-		for _, piece := range pieces {
-			if !yield(piece, nil) {
+	err := encode.Splice(&out, frame, func(yield func(encode.Chunk, error) bool) {
+		for _, chunk := range chunks {
+			if !yield(chunk, nil) {
 				return
 			}
 		}
@@ -58,16 +58,16 @@ func TestTheLinesOfAllPartsGoBackIntoOneSkeleton(t *testing.T) {
 
 func TestEachPartAddsToTheTallyOnce(t *testing.T) {
 	var sum encode.Tally
-	for _, piece := range stage(t, 1, encode.AsBytes, "<", ">", []string{"a", "b"}, []string{"c"}) {
-		require.NoError(t, sum.Add(piece.Data))
+	for _, chunk := range stage(t, 1, encode.AsBytes, "<", ">", []string{"a", "b"}, []string{"c"}) {
+		require.NoError(t, sum.Add(chunk.Data))
 	}
 	assert.EqualValues(t, 3, sum.Rows)
 	assert.Equal(t, "3.0", sum.Totals[0].String())
 }
 
 func TestLinesWithoutTheirSkeletonAreDamaged(t *testing.T) {
-	pieces := stage(t, 1, encode.AsBytes, "<", ">", []string{"a"}, []string{"b"})
-	_, err := splice(encode.Frame{}, pieces[1:])
+	chunks := stage(t, 1, encode.AsBytes, "<", ">", []string{"a"}, []string{"b"})
+	_, err := splice(encode.Frame{}, chunks[1:])
 	assert.ErrorIs(t, err, encode.ErrDamaged)
 }
 

@@ -13,20 +13,20 @@ func (f *Format) Frame() Frame { return f.Dialect.Frame(f) }
 
 // Joiner is a Dialect whose messages are more than records in a frame.
 type Joiner interface {
-	// Join is Format.Join. It may range over the pieces more than once.
-	Join(f *Format, w io.Writer, pieces iter.Seq2[Piece, error]) error
+	// Join is Format.Join. It may range over the chunks more than once.
+	Join(f *Format, w io.Writer, chunks iter.Seq2[Chunk, error]) error
 }
 
-// Join writes one message from pieces in order of number, section and part. It may range over them more than once.
-func (f *Format) Join(w io.Writer, pieces iter.Seq2[Piece, error]) error {
+// Join writes one message from chunks in order of number, section and part. It may range over them more than once.
+func (f *Format) Join(w io.Writer, chunks iter.Seq2[Chunk, error]) error {
 	if joiner, ok := f.Dialect.(Joiner); ok {
-		return joiner.Join(f, w, pieces)
+		return joiner.Join(f, w, chunks)
 	}
-	return Splice(w, f.Frame(), pieces)
+	return Splice(w, f.Frame(), chunks)
 }
 
-// Splice writes the records that pieces make up, in a frame.
-func Splice(w io.Writer, frame Frame, pieces iter.Seq2[Piece, error]) error {
+// Splice writes the records that chunks make up, in a frame.
+func Splice(w io.Writer, frame Frame, chunks iter.Seq2[Chunk, error]) error {
 	var s Splicer
 	s.Reset(w)
 	punctuate := func(text string) {
@@ -37,19 +37,19 @@ func Splice(w io.Writer, frame Frame, pieces iter.Seq2[Piece, error]) error {
 	punctuate(frame.Open)
 	number := int64(-1)
 	before := frame.BeforeFirst
-	for piece, err := range pieces {
+	for chunk, err := range chunks {
 		if err != nil {
 			return err
 		}
-		if piece.Number != number {
+		if chunk.Number != number {
 			if err := s.End(); err != nil {
 				return err
 			}
 			punctuate(before)
-			number = piece.Number
+			number = chunk.Number
 			before = frame.Between
 		}
-		if err := s.Write(piece); err != nil {
+		if err := s.Write(chunk); err != nil {
 			return err
 		}
 	}

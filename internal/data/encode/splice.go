@@ -2,7 +2,7 @@ package encode
 
 import "io"
 
-// Splicer writes the pieces of a transaction as its record, with nothing around it. It holds the skeleton and at most
+// Splicer writes the chunks of a transaction as its record, with nothing around it. It holds the skeleton and at most
 // one line.
 type Splicer struct {
 	w        io.Writer
@@ -24,15 +24,15 @@ func (s *Splicer) Reset(w io.Writer) {
 	*s = Splicer{w: w, skeleton: s.skeleton[:0], held: s.held[:0]}
 }
 
-// Write takes a transaction's next piece, in order of section and part.
-func (s *Splicer) Write(p Piece) error {
-	kind, r := openPiece(p.Data, nil)
+// Write takes a transaction's next chunk, in order of section and part.
+func (s *Splicer) Write(p Chunk) error {
+	kind, r := openChunk(p.Data, nil)
 	switch kind {
-	case wholePiece:
+	case wholeChunk:
 		s.write(r.Rest)
-	case skeletonPiece:
+	case skeletonChunk:
 		s.skeleton = append(s.skeleton[:0], r.Rest...)
-	case linesPiece:
+	case linesChunk:
 		at := r.insertion()
 		if r.Err == nil {
 			s.lines(p.Section, at, r.Rest)

@@ -116,7 +116,7 @@ func (s scope) batchTotal(code flow.Code) (int, error) {
 	return len(s.target.totals) - 1, err
 }
 
-// Tally returns what the present transaction, or part, adds to a batch. Encode puts it in the pieces by itself. It is
+// Tally returns what the present transaction, or part, adds to a batch. Encode puts it in the chunks by itself. It is
 // valid until the next call.
 func (r *Run) Tally(t *Target) *encode.Tally {
 	r.perPart = t.Format.PerPart
@@ -192,18 +192,18 @@ func (c *capture) Value(f *encode.Field, _ record.Kind, text []byte) error {
 	return c.encoder.Value(f, record.Text, text)
 }
 
-// Join writes one message from its pieces, which are in order of number, section and part. It may range over them more
+// Join writes one message from its chunks, which are in order of number, section and part. It may range over them more
 // than once. For a target with an envelope it writes only the records. A fault in a header or trailer is a *problem.Refusal.
-func (r *Run) Join(w io.Writer, t *Target, b Batch, pieces iter.Seq2[encode.Piece, error]) error {
+func (r *Run) Join(w io.Writer, t *Target, b Batch, chunks iter.Seq2[encode.Chunk, error]) error {
 	if !t.framesBatch() {
-		return t.Format.Join(w, pieces)
+		return t.Format.Join(w, chunks)
 	}
 	var tally encode.Tally
-	for piece, err := range pieces {
+	for chunk, err := range chunks {
 		if err != nil {
 			return err
 		}
-		if err := tally.Add(piece.Data); err != nil {
+		if err := tally.Add(chunk.Data); err != nil {
 			return err
 		}
 	}
@@ -216,7 +216,7 @@ func (r *Run) Join(w io.Writer, t *Target, b Batch, pieces iter.Seq2[encode.Piec
 	if _, err := w.Write(header); err != nil {
 		return err
 	}
-	if err := t.Format.Join(w, pieces); err != nil {
+	if err := t.Format.Join(w, chunks); err != nil {
 		return err
 	}
 	_, err := w.Write(trailer)

@@ -63,12 +63,12 @@ func mustPath(t testing.TB, text string) *path.Path {
 	return p
 }
 
-// stage keeps the pieces and problems of a flow's first target.
+// stage keeps the chunks and problems of a flow's first target.
 type stage struct {
 	t        testing.TB
 	program  *mapping.Program
 	run      *mapping.Run
-	pieces   []encode.Piece
+	chunks   []encode.Chunk
 	problems []problem.Problem
 }
 
@@ -88,7 +88,7 @@ func (s *stage) add(in mapping.Input) {
 	s.run.CheckRules()
 	if target := s.program.Targets[0]; s.run.Wants(target) {
 		require.NoError(s.t, s.run.Encode(target, func(section int, data []byte) error {
-			s.pieces = append(s.pieces, encode.Piece{Number: in.Number, Section: section, Part: in.Part, Data: bytes.Clone(data)})
+			s.chunks = append(s.chunks, encode.Chunk{Number: in.Number, Section: section, Part: in.Part, Data: bytes.Clone(data)})
 			return nil
 		}))
 	}
@@ -96,13 +96,13 @@ func (s *stage) add(in mapping.Input) {
 }
 
 func (s *stage) join(tree *record.Tree, transaction record.ID) (string, error) {
-	slices.SortStableFunc(s.pieces, func(a, b encode.Piece) int {
+	slices.SortStableFunc(s.chunks, func(a, b encode.Chunk) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), a.Section-b.Section, a.Part-b.Part)
 	})
 	var out strings.Builder
 	batch := mapping.Batch{Tree: tree, Transaction: transaction, Variables: mapping.Variables{Document: "doc", Batch: 2}}
-	err := s.run.Join(&out, s.program.Targets[0], batch, func(yield func(encode.Piece, error) bool) {
-		for _, p := range s.pieces {
+	err := s.run.Join(&out, s.program.Targets[0], batch, func(yield func(encode.Chunk, error) bool) {
+		for _, p := range s.chunks {
 			if !yield(p, nil) {
 				return
 			}

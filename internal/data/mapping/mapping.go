@@ -10,13 +10,13 @@
 //			err = run.Encode(target, emit)
 //		}
 //	}
-//	problems := run.End() // if there are any, drop the pieces
+//	problems := run.End() // if there are any, drop the chunks
 //
-// Later, Join makes a message of the pieces. The tree must hold whatever Program.Reads names outside the transaction.
+// Later, Join makes a message of the chunks. The tree must hold whatever Program.Reads names outside the transaction.
 // Flag repeatable elements as record.Item, where a schema tells, and they stay lists in unmapped JSON.
 //
 // With read.parts the tree holds the transaction with one part's lines, and the caller supplies Program.LineTotals.
-// For an envelope, write each mapped transaction with an encode.Splicer, add up its pieces in an encode.Tally (or stage
+// For an envelope, write each mapped transaction with an encode.Splicer, add up its chunks in an encode.Tally (or stage
 // Run.Tally where there is no map), and get each of Target.Settings from Run.Set.
 //
 // # Where things are

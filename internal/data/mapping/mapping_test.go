@@ -178,7 +178,7 @@ func TestSettingsAndOperands(t *testing.T) {
 	var results []string
 	for _, id := range mustPath(t, "/all/tx").All(nil, tree, record.Root) {
 		run.Begin(mapping.Input{Tree: tree, Transaction: id})
-		require.NoError(t, run.Encode(target, func(_ int, piece []byte) error { return tally.Add(piece) }))
+		require.NoError(t, run.Encode(target, func(_ int, chunk []byte) error { return tally.Add(chunk) }))
 		d, found, err := run.Evaluate(operand, id)
 		require.NoError(t, err)
 		results = append(results, fmt.Sprint(d, found))

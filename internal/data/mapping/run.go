@@ -186,7 +186,7 @@ func (r *Run) holds(e *expression) (met, known bool) {
 	return met, known
 }
 
-// Encode maps the transaction for a target, and gives emit at least one piece, by rising section, unless there are
+// Encode maps the transaction for a target, and gives emit at least one chunk, by rising section, unless there are
 // problems. The data is valid during the call only. The error is emit's.
 func (r *Run) Encode(t *Target, emit func(section int, data []byte) error) error {
 	r.perPart = t.Format.PerPart
@@ -220,7 +220,7 @@ func (r *Run) Encode(t *Target, emit func(section int, data []byte) error) error
 	if r.faults > 0 {
 		return nil
 	}
-	return e.Pieces(r.in.Part, tally, emit)
+	return e.Chunks(r.in.Part, tally, emit)
 }
 
 // End returns the transaction's problems, at most problem.Max. They are the same whichever targets wanted it, as far as

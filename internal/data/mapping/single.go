@@ -210,11 +210,11 @@ func (r *Run) joined(f *field, context node) {
 		if tree.HoldsSeveralValues(id, false) {
 			r.reportError(severalValues(n), context, f.Name)
 		}
-		piece := n.scalar()
-		if piece.kind != record.Null {
+		chunk := n.scalar()
+		if chunk.kind != record.Null {
 			v.kind = record.Text
 		}
-		if piece.blank() {
+		if chunk.blank() {
 			continue
 		}
 		if len(v.text) == 0 {
@@ -222,7 +222,7 @@ func (r *Run) joined(f *field, context node) {
 		} else {
 			v.text = append(v.text, *f.Join...)
 		}
-		v.text = append(v.text, piece.text...)
+		v.text = append(v.text, chunk.text...)
 	}
 	r.pop(matches)
 	r.computedText = v.text

@@ -117,7 +117,7 @@ func (d *Document) showRecords(ctx context.Context, audit *mapping.Audit) (err e
 func (s *session) showTransaction(ctx context.Context, audit *mapping.Audit, t *split.Transaction) (err error) {
 	var batch mapping.Batch
 	if audit.NeedsBatch() {
-		batch, err = s.batch(ctx, 1, Piece{Number: t.Number})
+		batch, err = s.batch(ctx, 1, Chunk{Number: t.Number})
 		if err != nil {
 			return err
 		}
@@ -162,7 +162,7 @@ func (d *Document) Stages(ctx context.Context, work Work, target int) (bool, err
 	return false, err
 }
 
-// targetWatch is a Stage that fails with errFound after a transaction that has left a piece for its target.
+// targetWatch is a Stage that fails with errFound after a transaction that has left a chunk for its target.
 type targetWatch struct {
 	target int
 	staged bool
@@ -175,7 +175,7 @@ func (w *targetWatch) Transaction(int64, []byte, int64, int) error {
 	return nil
 }
 
-func (w *targetWatch) Piece(target, _, _ int, _ []byte) error {
+func (w *targetWatch) Chunk(target, _, _ int, _ []byte) error {
 	w.staged = w.staged || target == w.target
 	return nil
 }

@@ -85,7 +85,7 @@ func (d *Document) MapDeletions(ctx context.Context, work Work, stage Stage, eac
 		s.run.BeginDeletion(mapping.Variables{Document: d.source.Document, Key: key, Number: number, Change: work.Change(number)})
 		for i, t := range s.targets {
 			if err == nil && s.run.Wants(t.Target) {
-				err = s.run.Encode(t.Target, func(section int, data []byte) error { return stage.Piece(i, section, 1, data) })
+				err = s.run.Encode(t.Target, func(section int, data []byte) error { return stage.Chunk(i, section, 1, data) })
 			}
 		}
 		problems := s.run.End()

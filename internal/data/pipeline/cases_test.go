@@ -216,7 +216,7 @@ func TestProblemsNameTheSourceLine(t *testing.T) {
 
 func TestMapTakesOnlyWhatIsWanted(t *testing.T) {
 	r := compile(t, lines("transaction: /all/tx", "v: ., c: {expr: change}")).Run(`<all><tx>1</tx><tx>2</tx><tx>3</tx><tx>4</tx></all>`)
-	clear(r.Pieces)
+	clear(r.Chunks)
 	require.NoError(t, r.Document.Map(t.Context(), pipeline.Work{
 		Unit: r.Units[0], Want: func(n int64) bool { return n%2 == 0 }, Change: func(n int64) string { return fmt.Sprint("c", n) },
 	}, r))

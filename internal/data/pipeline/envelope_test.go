@@ -74,7 +74,7 @@ func TestEnvelopeAroundEachPart(t *testing.T) {
 func TestFaultInASettingIsARefusal(t *testing.T) {
 	r := compile(t, copying(transfersRead, "per: document, envelope: source, set: {/Doc/Hdr/Nb: {path: /Doc/Hdr/Id, as: integer}}")).Run(transfers)
 	var refusal *problem.Refusal
-	require.ErrorAs(t, r.Document.Join(t.Context(), new(strings.Builder), 0, 1, sequence(r.Pieces[0])), &refusal)
+	require.ErrorAs(t, r.Document.Join(t.Context(), new(strings.Builder), 0, 1, sequence(r.Chunks[0])), &refusal)
 	require.Contains(t, refusal.Reason, "M1")
 }
 

@@ -42,7 +42,7 @@ targets:
 		}
 		r := j.MapAll(d, true)
 		if len(r.Problems) == 0 {
-			require.Equal(t, input, r.Join(0, 1, r.Pieces[0]))
+			require.Equal(t, input, r.Join(0, 1, r.Chunks[0]))
 		}
 		for _, message := range slices.Concat(r.Messages(1), r.Messages(2), r.Messages(3)) {
 			wellFormed(t, message)

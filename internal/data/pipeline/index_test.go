@@ -136,7 +136,7 @@ func TestMemoryIsBoundedWithAMillionGroups(t *testing.T) {
 	for _, unit := range units {
 		require.NoError(t, d.Map(t.Context(), pipeline.Work{Unit: unit}, stage))
 	}
-	require.Equal(t, count, stage.Pieces)
+	require.Equal(t, count, stage.Chunks)
 }
 
 func TestUnits(t *testing.T) {
@@ -163,7 +163,7 @@ func TestUnits(t *testing.T) {
 	require.Equal(t, []pipeline.Unit{{First: 70_002, Count: 1, Bytes: 5, Slices: 1}, {First: 70_003, Count: 1, Bytes: 5, Slices: 1}}, page)
 }
 
-func TestConcurrentCallsGiveTheSamePieces(t *testing.T) {
+func TestConcurrentCallsGiveTheSameChunks(t *testing.T) {
 	j := compile(t, copying(`transaction: /all/tx, parts: {line: list/l, size: 50}`, `format: json, per: part, map: {sum: {expr: 'total("list/l/v")'}, l: {each: list/l, fields: {v: v}}}`))
 	d, err := j.Open(ledger(40_000))
 	require.NoError(t, err)
@@ -173,18 +173,18 @@ func TestConcurrentCallsGiveTheSamePieces(t *testing.T) {
 	failures := make([]error, units[0].Slices)
 	var running sync.WaitGroup
 	for slice := range results {
-		results[slice].Pieces = map[int][]pipeline.Piece{}
+		results[slice].Chunks = map[int][]pipeline.Chunk{}
 		running.Go(func() {
 			failures[slice] = d.Map(t.Context(), pipeline.Work{Unit: units[0], Slice: slice}, &results[slice])
 		})
 	}
 	running.Wait()
 	require.NoError(t, errors.Join(failures...))
-	var pieces []pipeline.Piece
+	var chunks []pipeline.Chunk
 	for _, r := range results {
-		pieces = append(pieces, r.Pieces[0]...)
+		chunks = append(chunks, r.Chunks[0]...)
 	}
-	require.Equal(t, j.MapAll(d, true).Pieces[0][:800], pieces)
+	require.Equal(t, j.MapAll(d, true).Chunks[0][:800], chunks)
 }
 
 func TestMapDoesNotAllocatePerTransaction(t *testing.T) {

@@ -10,18 +10,18 @@ import (
 	"example.com/tranche/internal/data/record"
 )
 
-// Piece is what Stage.Piece was given, with its transaction's number. Data is valid until the next piece.
-type Piece = encode.Piece
+// Chunk is what Stage.Chunk was given, with its transaction's number. Data is valid until the next chunk.
+type Chunk = encode.Chunk
 
-// Join writes one message as a stream, the same bytes every time, to a buffered w. The pieces are in order of Number,
+// Join writes one message as a stream, the same bytes every time, to a buffered w. The chunks are in order of Number,
 // Section and Part: those of one part, of one transaction, or of a batch, which may be any subset of the document and is
 // numbered from 1. Join may range over them more than once, and for an envelope in several places at the same time.
 // A fault of the data in an envelope, header or trailer is a *problem.Refusal.
-func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int64, pieces iter.Seq2[Piece, error]) (err error) {
+func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int64, chunks iter.Seq2[Chunk, error]) (err error) {
 	t := d.pipeline.targets[target]
 	fromSource := t.passes || t.Format.Bare
 	if !fromSource && t.spec.Header == nil && t.spec.Trailer == nil {
-		return t.Format.Join(w, pieces)
+		return t.Format.Join(w, chunks)
 	}
 	s := d.session()
 	defer s.release()
@@ -30,10 +30,10 @@ func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int6
 		return err
 	}
 	if fromSource {
-		return s.joinFromSource(ctx, w, t, batch, pieces)
+		return s.joinFromSource(ctx, w, t, batch, chunks)
 	}
-	var first Piece
-	for first, err = range pieces {
+	var first Chunk
+	for first, err = range chunks {
 		break
 	}
 	if err != nil {
@@ -43,11 +43,11 @@ func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int6
 	if err != nil {
 		return err
 	}
-	return s.run.Join(w, t.Target, b, pieces)
+	return s.run.Join(w, t.Target, b, chunks)
 }
 
-// batch returns what the framing of a message sees from the place of a piece, which is the zero value if it has none.
-func (s *session) batch(ctx context.Context, number int64, at Piece) (b mapping.Batch, err error) {
+// batch returns what the framing of a message sees from the place of a chunk, which is the zero value if it has none.
+func (s *session) batch(ctx context.Context, number int64, at Chunk) (b mapping.Batch, err error) {
 	v := s.viewOf(s.framing)
 	b.Tree = v.Tree
 	b.Document = s.document.source.Document

@@ -8,10 +8,10 @@ import (
 	"example.com/tranche/internal/data/split"
 )
 
-// lookahead runs through the pieces ahead of the writing, because a group's header counts what follows it. It adds up
+// lookahead runs through the chunks ahead of the writing, because a group's header counts what follows it. It adds up
 // many groups at a time, so that the store is rarely asked to jump between the two places.
 type lookahead struct {
-	next    func() (Piece, error, bool)
+	next    func() (Chunk, error, bool)
 	stop    func()
 	tallies []encode.Tally // of the groups still to be written; the last may be incomplete
 	beyond  int64          // the first transaction after the last of those
@@ -21,7 +21,7 @@ const groupsAhead = 4096
 
 // tallyOf returns what the message holds of its next group of a level.
 func (m *message) tallyOf(ctx context.Context, level int, g split.Group) (*encode.Tally, error) {
-	if g.Count == m.document.index.Transactions || !m.target.Format.Batch || m.piece.Number == 0 {
+	if g.Count == m.document.index.Transactions || !m.target.Format.Batch || m.chunk.Number == 0 {
 		return &m.whole, nil
 	}
 	if m.ahead == nil {
@@ -30,7 +30,7 @@ func (m *message) tallyOf(ctx context.Context, level int, g split.Group) (*encod
 	l := m.ahead[level]
 	if l == nil {
 		l = &lookahead{}
-		l.next, l.stop = iter.Pull2(m.pieces)
+		l.next, l.stop = iter.Pull2(m.chunks)
 		m.ahead[level] = l
 	}
 	if len(l.tallies) < 2 {
@@ -45,15 +45,15 @@ func (m *message) tallyOf(ctx context.Context, level int, g split.Group) (*encod
 
 func (m *message) lookAhead(ctx context.Context, level int, l *lookahead) error {
 	for index := m.document.index; len(l.tallies) < groupsAhead; {
-		piece, err, more := l.next()
+		chunk, err, more := l.next()
 		if err != nil {
 			return err
 		}
 		if !more {
 			return nil
 		}
-		if piece.Number >= l.beyond {
-			t, err := index.Transaction(ctx, piece.Number)
+		if chunk.Number >= l.beyond {
+			t, err := index.Transaction(ctx, chunk.Number)
 			if err != nil {
 				return err
 			}
@@ -67,7 +67,7 @@ func (m *message) lookAhead(ctx context.Context, level int, l *lookahead) error 
 			l.tallies = append(l.tallies, encode.Tally{})
 			l.beyond = g.First + g.Count
 		}
-		if err := m.target.add(&l.tallies[len(l.tallies)-1], piece); err != nil {
+		if err := m.target.add(&l.tallies[len(l.tallies)-1], chunk); err != nil {
 			return err
 		}
 	}

@@ -113,14 +113,14 @@ func TestAnOutageMakesNoTransactionInvalid(t *testing.T) {
 			require.NoError(t, err)
 			service := openedServices["first"]
 			*service = capitals{failsFrom: failsFrom}
-			r := &result{Problems: map[int64][]problem.Problem{}, Pieces: map[int][]pipeline.Piece{}}
+			r := &result{Problems: map[int64][]problem.Problem{}, Chunks: map[int][]pipeline.Chunk{}}
 			require.EqualError(t, d.Map(t.Context(), pipeline.Work{Unit: units[0]}, r), "lookup first cannot be asked: it is down")
 			require.Empty(t, r.Problems)
 
 			service.failsFrom = 0
 			r = j.MapAll(d, true)
 			require.Empty(t, r.Problems)
-			require.Len(t, r.Pieces[0], 3)
+			require.Len(t, r.Chunks[0], 3)
 			require.NotContains(t, r.Output(), "none")
 		}
 	}

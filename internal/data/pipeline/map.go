@@ -33,11 +33,11 @@ type Work struct {
 type Stage interface {
 	// Transaction begins one. Every slice of a big transaction begins it, with the same arguments. parts is from 1 to MaxParts.
 	Transaction(number int64, key []byte, line int64, parts int) error
-	// Piece is staged bytes for the flow's target of that index. A target that wants the transaction gets at least one,
+	// Chunk is staged bytes for the flow's target of that index. A target that wants the transaction gets at least one,
 	// from some slice, and one that does not gets none. The content is opaque and bounded. part is from 1. section is from
-	// 0, and orders the pieces of a whole whose map has several lists of lines.
-	Piece(target, section, part int, data []byte) error
-	// Invalid, at most once for the transaction in a slice, makes it invalid. The caller drops its pieces of every slice.
+	// 0, and orders the chunks of a whole whose map has several lists of lines.
+	Chunk(target, section, part int, data []byte) error
+	// Invalid, at most once for the transaction in a slice, makes it invalid. The caller drops its chunks of every slice.
 	Invalid(problems []problem.Problem) error
 }
 
@@ -57,7 +57,7 @@ type mapper struct {
 func (d *Document) Map(ctx context.Context, work Work, stage Stage) error {
 	m := &mapper{session: d.session(), work: work, stage: stage}
 	defer m.release()
-	m.emit = func(section int, data []byte) error { return stage.Piece(m.target, section, m.input.Part, data) }
+	m.emit = func(section int, data []byte) error { return stage.Chunk(m.target, section, m.input.Part, data) }
 	return m.eachTransaction(ctx, work, func(t *split.Transaction) error { return m.transactionIfWanted(ctx, t) })
 }
 
@@ -281,6 +281,6 @@ func (m *mapper) encode(own split.Range) (err error) {
 }
 
 func (m *mapper) emitRange(own split.Range, tally *encode.Tally) error {
-	m.piece = appendRangePiece(m.piece[:0], own, tally)
-	return m.emit(0, m.piece)
+	m.chunk = appendRangeChunk(m.chunk[:0], own, tally)
+	return m.emit(0, m.chunk)
 }

@@ -85,7 +85,7 @@ func TestOneValueOutsideTheTransaction(t *testing.T) {
 
 	r := compile(t, "read: {transaction: /b/g/t}\nmap: {v: ../Nm}\ntargets: {o: {dir: o, format: csv, per: document, header: {n: /b/g/Nm}}}").Run(input)
 	var refusal *problem.Refusal
-	require.ErrorAs(t, r.Document.Join(t.Context(), &strings.Builder{}, 0, 1, sequence(r.Pieces[0])), &refusal)
+	require.ErrorAs(t, r.Document.Join(t.Context(), &strings.Builder{}, 0, 1, sequence(r.Chunks[0])), &refusal)
 	require.Contains(t, refusal.Reason, `"A" on line 2 and "B" on line 3`)
 }
 

@@ -114,7 +114,7 @@ func TestSizeLimits(t *testing.T) {
 	}
 	r := compile(t, copying("transaction: /all/tx", `per: document, envelope: source, when: 'value("@t") == "a"'`)).Run(huge)
 	same(t, huge, r.Output())
-	require.Less(t, len(r.Pieces[0][0].Data), 20)
+	require.Less(t, len(r.Chunks[0][0].Data), 20)
 
 	shell := "<tx><l/><l/>" + strings.Repeat("<note>text</note>", 300_000) + "</tx>"
 	require.Contains(t, compile(t, lines("parts: {line: l, size: 1}", "v: note")).Run(shell).Problems[1][0].Message, "apart from its lines")

@@ -20,8 +20,8 @@ type message struct {
 	*session
 	target  *target
 	batch   int64
-	pieces  iter.Seq2[Piece, error]
-	piece   Piece // the first of the transaction in hand
+	chunks  iter.Seq2[Chunk, error]
+	chunk   Chunk // the first of the transaction in hand
 	current split.Transaction
 	held    []byte
 	ranges  []split.Range
@@ -32,25 +32,25 @@ type message struct {
 }
 
 // joinFromSource writes a message of a target that passes, or has an envelope.
-func (s *session) joinFromSource(ctx context.Context, w io.Writer, t *target, batch int64, pieces iter.Seq2[Piece, error]) error {
-	m := &message{session: s, target: t, batch: batch, pieces: pieces}
+func (s *session) joinFromSource(ctx context.Context, w io.Writer, t *target, batch int64, chunks iter.Seq2[Chunk, error]) error {
+	m := &message{session: s, target: t, batch: batch, chunks: chunks}
 	if t.Format.Bare {
 		return m.writeEnvelope(ctx, w)
 	}
 	return m.writeAlone(ctx, w)
 }
 
-// each calls begin for each transaction. Unless the target passes, it then calls write for each of its pieces.
-func (m *message) each(ctx context.Context, begin func(*split.Transaction) error, write func(Piece) error) error {
-	for piece, err := range m.pieces {
+// each calls begin for each transaction. Unless the target passes, it then calls write for each of its chunks.
+func (m *message) each(ctx context.Context, begin func(*split.Transaction) error, write func(Chunk) error) error {
+	for chunk, err := range m.chunks {
 		if err != nil {
 			return err
 		}
-		if piece.Number != m.piece.Number {
-			if err := m.moveTo(ctx, piece); err != nil {
+		if chunk.Number != m.chunk.Number {
+			if err := m.moveTo(ctx, chunk); err != nil {
 				return err
 			}
-			piece = m.piece
+			chunk = m.chunk
 			if err := begin(&m.current); err != nil {
 				return err
 			}
@@ -58,31 +58,31 @@ func (m *message) each(ctx context.Context, begin func(*split.Transaction) error
 		if m.target.passes {
 			continue
 		}
-		if err := write(piece); err != nil {
+		if err := write(chunk); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// moveTo makes the transaction that a piece begins the one in hand.
-func (m *message) moveTo(ctx context.Context, piece Piece) error {
-	t, err := m.document.index.Transaction(ctx, piece.Number)
+// moveTo makes the transaction that a chunk begins the one in hand.
+func (m *message) moveTo(ctx context.Context, chunk Chunk) error {
+	t, err := m.document.index.Transaction(ctx, chunk.Number)
 	if err != nil {
 		return err
 	}
 	if m.target.settings != nil { // looking ahead may overwrite the data
-		m.held = append(m.held[:0], piece.Data...)
-		piece.Data = m.held
+		m.held = append(m.held[:0], chunk.Data...)
+		chunk.Data = m.held
 	}
-	m.piece = piece
+	m.chunk = chunk
 	m.current = t
 	return nil
 }
 
 // sourceRanges returns the bytes of the transaction in hand, or of its part.
 func (m *message) sourceRanges(ctx context.Context, t *split.Transaction) ([]split.Range, error) {
-	own, err := readRangePiece(m.piece.Data, nil)
+	own, err := readRangeChunk(m.chunk.Data, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func (m *message) writeEnvelope(ctx context.Context, w io.Writer) error {
 		if err := m.applySettings(ctx, level, g); err != nil {
 			return err
 		}
-		if !corrected || m.piece.Number == 0 {
+		if !corrected || m.chunk.Number == 0 {
 			return nil
 		}
 		return m.restate(ctx, m.envelope, level, &m.current)
@@ -188,7 +188,7 @@ func (m *message) applySettings(ctx context.Context, level int, g split.Group) e
 		if s.level != level {
 			continue
 		}
-		b, err := m.session.batch(ctx, m.batch, m.piece)
+		b, err := m.session.batch(ctx, m.batch, m.chunk)
 		if err != nil {
 			return err
 		}
@@ -222,11 +222,11 @@ func (m *message) tallyWhole() error {
 	if m.target.settings == nil {
 		return nil
 	}
-	for piece, err := range m.pieces {
+	for chunk, err := range m.chunks {
 		if err != nil {
 			return err
 		}
-		if err := m.target.add(&m.whole, piece); err != nil {
+		if err := m.target.add(&m.whole, chunk); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,7 @@
 // Package pipeline reads, validates, maps and encodes a document. It knows nothing of Temporal, the ledger or connectors.
 //
-// Compile a flow, Index a document once, and Open it. Units cuts it into work, Map turns a unit into pieces, and Join
-// makes a message of pieces. Each step gives the same result every time, in memory that does not grow with the document.
+// Compile a flow, Index a document once, and Open it. Units cuts it into work, Map turns a unit into chunks, and Join
+// makes a message of chunks. Each step gives the same result every time, in memory that does not grow with the document.
 // A Pipeline and a Document are safe for concurrent use.
 //
 // It knows no format either: what differs between them is behind the interfaces of package format.

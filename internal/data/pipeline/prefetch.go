@@ -71,5 +71,5 @@ func (s *session) isPrefetching() bool { return len(s.caches) > 0 && s.caches[0]
 type discard struct{}
 
 func (discard) Transaction(int64, []byte, int64, int) error { return nil }
-func (discard) Piece(int, int, int, []byte) error           { return nil }
+func (discard) Chunk(int, int, int, []byte) error           { return nil }
 func (discard) Invalid([]problem.Problem) error             { return nil }

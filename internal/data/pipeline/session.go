@@ -27,7 +27,7 @@ type session struct {
 	views    map[*split.Projection]*split.View
 	view     *split.View   // of outside
 	wanted   *format.Shape // what the reader is to build
-	piece    table.Row
+	chunk    table.Row
 	matches  []record.ID
 	caches   []*lookup.Cache // one for each of the pipeline's services, while transactions are mapped
 	large    bool            // it holds the largeLock

@@ -18,12 +18,12 @@ func (d csvDialect) Frame(f *encode.Format) encode.Frame {
 	return encode.Frame{Open: string(d.newEncoder(f).header(f.Columns))}
 }
 
-// Join ranges over the pieces twice if the target has no map, because the header is not known before.
-func (d csvDialect) Join(f *encode.Format, w io.Writer, pieces iter.Seq2[encode.Piece, error]) error {
+// Join ranges over the chunks twice if the target has no map, because the header is not known before.
+func (d csvDialect) Join(f *encode.Format, w io.Writer, chunks iter.Seq2[encode.Chunk, error]) error {
 	if f.Columns == nil {
-		return d.joinNamedCells(f, w, pieces)
+		return d.joinNamedCells(f, w, chunks)
 	}
-	return encode.Splice(w, d.Frame(f), pieces)
+	return encode.Splice(w, d.Frame(f), chunks)
 }
 
 type csvEncoder struct {

@@ -166,9 +166,9 @@ func (c *columnSet) add(names, _ []byte) error {
 	return nil
 }
 
-func (d csvDialect) joinNamedCells(f *encode.Format, w io.Writer, pieces iter.Seq2[encode.Piece, error]) error {
+func (d csvDialect) joinNamedCells(f *encode.Format, w io.Writer, chunks iter.Seq2[encode.Chunk, error]) error {
 	set := columnSet{index: map[string]int{}}
-	if err := encode.Splice(rowWriter(set.add), encode.Frame{}, pieces); err != nil {
+	if err := encode.Splice(rowWriter(set.add), encode.Frame{}, chunks); err != nil {
 		return err
 	}
 	e := d.newEncoder(f)
@@ -197,7 +197,7 @@ func (d csvDialect) joinNamedCells(f *encode.Format, w io.Writer, pieces iter.Se
 		e.endRow()
 		_, err := w.Write(e.Bytes())
 		return err
-	}), encode.Frame{}, pieces)
+	}), encode.Frame{}, chunks)
 }
 
 // repeatedNames returns the local names that several of an element's child elements have.

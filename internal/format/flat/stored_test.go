@@ -53,9 +53,9 @@ func TestResumingACheckpointWithoutAnAudit(t *testing.T) {
 	require.EqualValues(t, rows+2, summary.Actual)
 	r := j.NewResult()
 	require.NoError(t, d.Map(t.Context(), pipeline.Work{Unit: pipeline.Unit{First: rows + 1, Count: 2, Slices: 1}}, r))
-	require.Len(t, r.Pieces[0], 2)
-	require.Contains(t, string(r.Pieces[0][0].Data), `"name":"name"`)
-	require.Contains(t, string(r.Pieces[0][1].Data), `"name":"b"`)
+	require.Len(t, r.Chunks[0], 2)
+	require.Contains(t, string(r.Chunks[0][0].Data), `"name":"name"`)
+	require.Contains(t, string(r.Chunks[0][1].Data), `"name":"b"`)
 }
 
 func TestATransactionThatIsNoLongerThere(t *testing.T) {

@@ -39,11 +39,11 @@ func (f *targetFilter) Transaction(number int64, key []byte, line int64, parts i
 	return f.Stage.Transaction(number, key, line, parts)
 }
 
-func (f *targetFilter) Piece(target, section, part int, data []byte) error {
+func (f *targetFilter) Chunk(target, section, part int, data []byte) error {
 	if f.current&(1<<target) != 0 {
 		return nil
 	}
-	return f.Stage.Piece(target, section, part, data)
+	return f.Stage.Chunk(target, section, part, data)
 }
 
 // problemAdder makes a transaction invalid if the job has a problem with it.

@@ -41,20 +41,20 @@ func (c *Composer) batch(reader *pipeline.Document, series *ledger.Series, batch
 		c.members = &memberCursor{ledger: c.document.Ledger, units: units}
 	}
 	return func(w io.Writer, from *chunks.Reader) error {
-		return reader.Join(c.ctx, w, series.Target, batch, func(yield func(pipeline.Piece, error) bool) {
+		return reader.Join(c.ctx, w, series.Target, batch, func(yield func(pipeline.Chunk, error) bool) {
 			c.yieldMembers(from, series, batch, yield)
 		})
 	}, nil
 }
 
-func (c *Composer) yieldMembers(from *chunks.Reader, series *ledger.Series, batch int64, yield func(pipeline.Piece, error) bool) {
+func (c *Composer) yieldMembers(from *chunks.Reader, series *ledger.Series, batch int64, yield func(pipeline.Chunk, error) bool) {
 	var staged *ledger.Staged
 	for number := range series.MembersOf(batch) {
 		if !staged.Holds(number) {
 			var err error
 			staged, err = c.members.unitOf(c.ctx, number)
 			if err != nil {
-				yield(pipeline.Piece{}, err)
+				yield(pipeline.Chunk{}, err)
 				return
 			}
 		}

@@ -56,17 +56,17 @@ func (b *limitedBuffer) Write(p []byte) (int, error) {
 
 func (c *Composer) transaction(reader *pipeline.Document, staged *ledger.Staged, m ledger.Message) writeBody {
 	return func(w io.Writer, from *chunks.Reader) error {
-		return reader.Join(c.ctx, w, c.output.Target, 0, func(yield func(pipeline.Piece, error) bool) {
+		return reader.Join(c.ctx, w, c.output.Target, 0, func(yield func(pipeline.Chunk, error) bool) {
 			c.yieldChunks(from, staged, m.Number, m.Chunks, yield)
 		})
 	}
 }
 
 // yieldChunks reads some chunks of one transaction, and reports whether to go on.
-func (c *Composer) yieldChunks(from *chunks.Reader, staged *ledger.Staged, number int64, wanted []ledger.Chunk, yield func(pipeline.Piece, error) bool) bool {
+func (c *Composer) yieldChunks(from *chunks.Reader, staged *ledger.Staged, number int64, wanted []ledger.Chunk, yield func(pipeline.Chunk, error) bool) bool {
 	for _, chunk := range wanted {
 		data, err := from.Read(c.ctx, staged, chunk)
-		if !yield(pipeline.Piece{Number: number, Section: int(chunk.Section), Part: int(chunk.Part), Data: data}, err) || err != nil {
+		if !yield(pipeline.Chunk{Number: number, Section: int(chunk.Section), Part: int(chunk.Part), Data: data}, err) || err != nil {
 			return false
 		}
 	}

@@ -45,7 +45,7 @@ func (d *draft) Transaction(number int64, key []byte, line int64, parts int) err
 	return nil
 }
 
-func (d *draft) Piece(target, section, part int, data []byte) error {
+func (d *draft) Chunk(target, section, part int, data []byte) error {
 	pending := &d.targets[target-ledger.Problems]
 	pending.chunks = append(pending.chunks, int32(len(d.staged.AllChunks())))
 	d.staged.AddChunk(ledger.Chunk{
@@ -60,7 +60,7 @@ func (d *draft) Piece(target, section, part int, data []byte) error {
 
 func (d *draft) Invalid(problems []problem.Problem) error {
 	d.scratch = ledger.AppendProblems(d.scratch[:0], problems)
-	return d.Piece(ledger.Problems, 0, 0, d.scratch)
+	return d.Chunk(ledger.Problems, 0, 0, d.scratch)
 }
 
 // flush writes a target's buffer, and after it a last chunk that did not fit.

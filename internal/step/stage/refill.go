@@ -43,7 +43,7 @@ func (r *refill) Transaction(number int64, _ []byte, _ int64, _ int) error {
 	return nil
 }
 
-func (r *refill) Piece(target, section, part int, data []byte) error {
+func (r *refill) Chunk(target, section, part int, data []byte) error {
 	id := chunkID{r.number, target, section, part}
 	positions := r.positions[id]
 	if len(positions) == 0 {
@@ -58,5 +58,5 @@ func (r *refill) Piece(target, section, part int, data []byte) error {
 }
 
 func (r *refill) Invalid(problems []problem.Problem) error {
-	return r.Piece(ledger.Problems, 0, 0, ledger.AppendProblems(nil, problems))
+	return r.Chunk(ledger.Problems, 0, 0, ledger.AppendProblems(nil, problems))
 }

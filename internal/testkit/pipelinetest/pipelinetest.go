@@ -78,7 +78,7 @@ func (j *Job) In(t testing.TB) *Job { return &Job{T: t, Flow: j.Flow, Pipeline: 
 
 // NewResult returns an empty result, to be filled by Document.Map.
 func (j *Job) NewResult() *Result {
-	return &Result{Job: j, Problems: map[int64][]problem.Problem{}, Pieces: map[int][]pipeline.Piece{}}
+	return &Result{Job: j, Problems: map[int64][]problem.Problem{}, Chunks: map[int][]pipeline.Chunk{}}
 }
 
 // Memory is an input that is held in memory.
@@ -129,7 +129,7 @@ type Result struct {
 	Keys       []string
 	PartCounts []int
 	Problems   map[int64][]problem.Problem
-	Pieces     map[int][]pipeline.Piece
+	Chunks     map[int][]pipeline.Chunk
 	number     int64
 }
 
@@ -142,8 +142,8 @@ func (r *Result) Transaction(number int64, key []byte, _ int64, parts int) error
 	return nil
 }
 
-func (r *Result) Piece(target, section, part int, data []byte) error {
-	r.Pieces[target] = append(r.Pieces[target], pipeline.Piece{Number: r.number, Section: section, Part: part, Data: bytes.Clone(data)})
+func (r *Result) Chunk(target, section, part int, data []byte) error {
+	r.Chunks[target] = append(r.Chunks[target], pipeline.Chunk{Number: r.number, Section: section, Part: part, Data: bytes.Clone(data)})
 	return nil
 }
 
@@ -185,14 +185,14 @@ func (j *Job) MapAll(d *pipeline.Document, packed bool) *Result {
 	return r
 }
 
-// Sequence gives out every piece in one buffer, as a reader of the store may.
-func Sequence(pieces []pipeline.Piece) iter.Seq2[pipeline.Piece, error] {
+// Sequence gives out every chunk in one buffer, as a reader of the store may.
+func Sequence(chunks []pipeline.Chunk) iter.Seq2[pipeline.Chunk, error] {
 	var buffer []byte
-	return func(yield func(pipeline.Piece, error) bool) {
-		for _, piece := range pieces {
-			buffer = append(buffer[:0], piece.Data...)
-			piece.Data = buffer
-			if !yield(piece, nil) {
+	return func(yield func(pipeline.Chunk, error) bool) {
+		for _, chunk := range chunks {
+			buffer = append(buffer[:0], chunk.Data...)
+			chunk.Data = buffer
+			if !yield(chunk, nil) {
 				return
 			}
 		}
@@ -203,8 +203,8 @@ func Sequence(pieces []pipeline.Piece) iter.Seq2[pipeline.Piece, error] {
 func (r *Result) Messages(target int) (messages []string) {
 	r.T.Helper()
 	spec := r.Flow.Targets[target]
-	pieces := slices.DeleteFunc(slices.Clone(r.Pieces[target]), func(p pipeline.Piece) bool { return r.Problems[p.Number] != nil })
-	slices.SortStableFunc(pieces, func(a, b pipeline.Piece) int {
+	chunks := slices.DeleteFunc(slices.Clone(r.Chunks[target]), func(p pipeline.Chunk) bool { return r.Problems[p.Number] != nil })
+	slices.SortStableFunc(chunks, func(a, b pipeline.Chunk) int {
 		if spec.Per == flow.PerPart {
 			return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Part, b.Part))
 		}
@@ -214,27 +214,27 @@ func (r *Result) Messages(target int) (messages []string) {
 	if spec.Per == flow.PerDocument {
 		most = cmp.Or(spec.Max, r.Actual)
 	}
-	for len(pieces) > 0 {
+	for len(chunks) > 0 {
 		end := 1
-		for held := int64(1); end < len(pieces); end++ {
-			if a, b := pieces[end-1], pieces[end]; a.Number != b.Number || spec.Per == flow.PerPart && a.Part != b.Part {
+		for held := int64(1); end < len(chunks); end++ {
+			if a, b := chunks[end-1], chunks[end]; a.Number != b.Number || spec.Per == flow.PerPart && a.Part != b.Part {
 				held++
 				if held > most {
 					break
 				}
 			}
 		}
-		messages = append(messages, r.Join(target, int64(len(messages)+1), pieces[:end]))
-		pieces = pieces[end:]
+		messages = append(messages, r.Join(target, int64(len(messages)+1), chunks[:end]))
+		chunks = chunks[end:]
 	}
 	return messages
 }
 
 // Join joins one message.
-func (r *Result) Join(target int, batch int64, pieces []pipeline.Piece) string {
+func (r *Result) Join(target int, batch int64, chunks []pipeline.Chunk) string {
 	r.T.Helper()
 	var out strings.Builder
-	require.NoError(r.T, r.Document.Join(r.T.Context(), &out, target, batch, Sequence(pieces)))
+	require.NoError(r.T, r.Document.Join(r.T.Context(), &out, target, batch, Sequence(chunks)))
 	return out.String()
 }
 
@@ -290,7 +290,7 @@ func (f Failing) Read([]byte) (int, error) { return 0, f.Err }
 // Discard is a stage that keeps nothing, and calls every at each transaction.
 type Discard struct {
 	Every  func(number int64)
-	Pieces int
+	Chunks int
 }
 
 func (d *Discard) Transaction(number int64, _ []byte, _ int64, _ int) error {
@@ -300,8 +300,8 @@ func (d *Discard) Transaction(number int64, _ []byte, _ int64, _ int) error {
 	return nil
 }
 
-func (d *Discard) Piece(int, int, int, []byte) error {
-	d.Pieces++
+func (d *Discard) Chunk(int, int, int, []byte) error {
+	d.Chunks++
 	return nil
 }
 

@@ -10,13 +10,13 @@ import (
 	"example.com/tranche/internal/data/table"
 )
 
-// A target that takes the source's own bytes stages a range piece: this version, the part's own range, and a tally.
-const rangePieceVersion = 1
+// A target that takes the source's own bytes stages a range chunk: this version, the part's own range, and a tally.
+const rangeChunkVersion = 1
 
-var errRangePiece = errors.New("staged output is damaged, or from another version or flow")
+var errRangeChunk = errors.New("staged output is damaged, or from another version or flow")
 
-func appendRangePiece(row table.Row, own split.Range, tally *encode.Tally) table.Row {
-	row = row.Int(rangePieceVersion).Int(own.From).Int(own.To - own.From).Int(tally.Count)
+func appendRangeChunk(row table.Row, own split.Range, tally *encode.Tally) table.Row {
+	row = row.Int(rangeChunkVersion).Int(own.From).Int(own.To - own.From).Int(tally.Count)
 	var digits [40]byte
 	for _, total := range tally.Totals {
 		row = row.Bytes(total.Append(digits[:0]))
@@ -24,10 +24,10 @@ func appendRangePiece(row table.Row, own split.Range, tally *encode.Tally) table
 	return row
 }
 
-// readRangePiece returns a piece's range, and adds its tally to sum unless that is nil.
-func readRangePiece(f table.Fields, sum *encode.Tally) (own split.Range, err error) {
-	if f.Int() != rangePieceVersion {
-		return own, errRangePiece
+// readRangeChunk returns a chunk's range, and adds its tally to sum unless that is nil.
+func readRangeChunk(f table.Fields, sum *encode.Tally) (own split.Range, err error) {
+	if f.Int() != rangeChunkVersion {
+		return own, errRangeChunk
 	}
 	own.From = f.Int()
 	own.To = own.From + f.Int()
@@ -38,7 +38,7 @@ func readRangePiece(f table.Fields, sum *encode.Tally) (own split.Range, err err
 	for i := 0; len(f) > 0; i++ {
 		total, err := decimal.Parse(f.Bytes())
 		if err != nil {
-			return own, errRangePiece
+			return own, errRangeChunk
 		}
 		if i == len(sum.Totals) {
 			sum.Totals = append(sum.Totals, decimal.Decimal{})
@@ -48,12 +48,12 @@ func readRangePiece(f table.Fields, sum *encode.Tally) (own split.Range, err err
 	return own, nil
 }
 
-// add adds a piece's tally to sum.
-func (t *target) add(sum *encode.Tally, piece Piece) error {
+// add adds a chunk's tally to sum.
+func (t *target) add(sum *encode.Tally, chunk Chunk) error {
 	if !t.passes {
-		return sum.Add(piece.Data)
+		return sum.Add(chunk.Data)
 	}
-	_, err := readRangePiece(piece.Data, sum)
+	_, err := readRangeChunk(chunk.Data, sum)
 	return err
 }
 

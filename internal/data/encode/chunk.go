@@ -7,8 +7,8 @@ import (
 	"example.com/tranche/internal/data/decimal"
 )
 
-// Piece is staged output, as Join takes it.
-type Piece struct {
+// Chunk is staged output, as Join takes it.
+type Chunk struct {
 	// Number is the transaction's.
 	Number        int64
 	Section, Part int
@@ -21,14 +21,14 @@ type Tally struct {
 	Totals      []decimal.Decimal
 }
 
-// A piece is one byte of version and kind, the kind's own header, and a body.
+// A chunk is one byte of version and kind, the kind's own header, and a body.
 const (
-	pieceVersion = 1 << 4
+	chunkVersion = 1 << 4
 
-	wholePiece    = pieceVersion     // a transaction or a part, complete
-	skeletonPiece = pieceVersion | 1 // all but the lines
-	linesPiece    = pieceVersion | 2 // has an Insertion
-	emptyPiece    = pieceVersion | 3 // only says that the part is there
+	wholeChunk    = chunkVersion     // a transaction or a part, complete
+	skeletonChunk = chunkVersion | 1 // all but the lines
+	linesChunk    = chunkVersion | 2 // has an Insertion
+	emptyChunk    = chunkVersion | 3 // only says that the part is there
 	hasTally      = 8
 )
 
@@ -44,7 +44,7 @@ const (
 	AsMember
 )
 
-// Insertion is where and how the lines of a piece go into the skeleton.
+// Insertion is where and how the lines of a chunk go into the skeleton.
 type Insertion struct {
 	Fit Fit
 	// The rest is for AsMember. Several makes the member an array even with one line. With Fills, the object is only
@@ -60,9 +60,9 @@ type section struct {
 	Insertion
 }
 
-// Buffer is what every Encoder embeds. The encoder appends to Out, and the buffer cuts out lines and makes pieces.
+// Buffer is what every Encoder embeds. The encoder appends to Out, and the buffer cuts out lines and makes chunks.
 type Buffer struct {
-	// Out starts with room for the piece's first byte.
+	// Out starts with room for the chunk's first byte.
 	Out []byte
 	// Split says that the transaction comes in parts, whose lines are spliced later.
 	Split bool
@@ -72,12 +72,12 @@ type Buffer struct {
 	line     int // where the open line starts in Out
 	lines    []byte
 	sections []section
-	piece    []byte
+	chunk    []byte
 }
 
 // Reset begins a transaction.
 func (o *Buffer) Reset(split bool) {
-	o.Out = append(o.Out[:0], wholePiece)
+	o.Out = append(o.Out[:0], wholeChunk)
 	o.lines = o.lines[:0]
 	o.sections = o.sections[:0]
 	o.Split = split
@@ -129,27 +129,27 @@ func (o *Buffer) Cut(p Insertion) {
 	o.sections[len(o.sections)-1].end = len(o.lines)
 }
 
-// Pieces hands out what was written as at least one piece, by rising section. The tally may be nil.
-func (o *Buffer) Pieces(part int, tally *Tally, emit func(section int, data []byte) error) error {
+// Chunks hands out what was written as at least one chunk, by rising section. The tally may be nil.
+func (o *Buffer) Chunks(part int, tally *Tally, emit func(section int, data []byte) error) error {
 	first := o.Out
 	if o.Split {
-		first[0] = skeletonPiece
+		first[0] = skeletonChunk
 		if part > 1 {
-			first = append(first[:0], emptyPiece)
+			first = append(first[:0], emptyChunk)
 		}
 	}
 	if tally != nil {
-		o.piece = append(tally.append(append(o.piece[:0], first[0]|hasTally)), first[1:]...)
-		first = o.piece
+		o.chunk = append(tally.append(append(o.chunk[:0], first[0]|hasTally)), first[1:]...)
+		first = o.chunk
 	}
-	if first[0] != emptyPiece || len(o.sections) == 0 {
+	if first[0] != emptyChunk || len(o.sections) == 0 {
 		if err := emit(0, first); err != nil {
 			return err
 		}
 	}
 	for _, s := range o.sections {
-		o.piece = append(s.append(append(o.piece[:0], linesPiece)), o.lines[s.start:s.end]...)
-		if err := emit(s.number, o.piece); err != nil {
+		o.chunk = append(s.append(append(o.chunk[:0], linesChunk)), o.lines[s.start:s.end]...)
+		if err := emit(s.number, o.chunk); err != nil {
 			return err
 		}
 	}
@@ -183,19 +183,19 @@ func AppendSized(out, data []byte) []byte {
 	return append(binary.AppendUvarint(out, uint64(len(data))), data...)
 }
 
-// ErrDamaged says that pieces cannot be joined.
+// ErrDamaged says that chunks cannot be joined.
 var ErrDamaged = errors.New("staged output is damaged, out of order, or from another version")
 
-// Reader takes a piece apart. After a fault it returns zeros.
+// Reader takes a chunk apart. After a fault it returns zeros.
 type Reader struct {
 	Rest []byte
 	Err  error
 }
 
-// openPiece returns a piece's kind and a reader of what follows its tally, which is added to sum unless that is nil.
-func openPiece(data []byte, sum *Tally) (kind byte, r Reader) {
-	if len(data) == 0 || data[0]&^(hasTally|3) != pieceVersion {
-		return emptyPiece, Reader{Err: ErrDamaged}
+// openChunk returns a chunk's kind and a reader of what follows its tally, which is added to sum unless that is nil.
+func openChunk(data []byte, sum *Tally) (kind byte, r Reader) {
+	if len(data) == 0 || data[0]&^(hasTally|3) != chunkVersion {
+		return emptyChunk, Reader{Err: ErrDamaged}
 	}
 	r.Rest = data[1:]
 	if data[0]&hasTally != 0 {
@@ -258,8 +258,8 @@ func (r *Reader) tally(sum *Tally) {
 	}
 }
 
-// Add adds the tally that a piece carries, if any.
-func (t *Tally) Add(piece []byte) error {
-	_, r := openPiece(piece, t)
+// Add adds the tally that a chunk carries, if any.
+func (t *Tally) Add(chunk []byte) error {
+	_, r := openChunk(chunk, t)
 	return r.Err
 }

@@ -16,7 +16,8 @@ type Alert struct {
 	Outlet  *flow.Outlet
 	Message *connector.Message
 	Sites   *Sites
-	// Connect makes the sink. Each try has a sink of its own, since incidents are rare and outlive the flows in memory.
+	// Connect makes the sink. Each try has a sink of its own, because an incident can last longer than the limiters of
+	// its flow stay open.
 	Connect func(*flow.Outlet) (connector.Sink, error)
 	// Tries counts the tries before this one.
 	Tries int

@@ -11,7 +11,9 @@
 //	send.go        the send loop: read the ledger, begin an epoch, start each open message
 //	try.go         one try at one message, from waiting for a slot to recording the result
 //	transfer.go    handing a message to the sink; for a file that is prepare, record the intent, commit
+//	intent.go      keeping that intent in the ledger; sites.go keeps the file in the right folder
 //	verdict.go     what the receiver's answer means: sent, refused, in doubt, or worth another try
+//	unrecorded.go  keeping a result in memory while the ledger cannot be written
 //	retry.go       when the next attempt is due
 //	breaker.go     noticing that a receiver is down; probe.go, denial.go and health.go build on it
 //	alert.go       the same transfer and verdict for an incident's alert, which has no ledger

@@ -3,14 +3,14 @@ package activities
 import (
 	"context"
 
-	"example.com/tranche/internal/source"
+	"example.com/tranche/internal/job/fragments/collect"
 )
 
 // Collecting is the activity of a worker whose flow's source brings pieces.
-type Collecting struct{ Collector *source.Collector }
+type Collecting struct{ Collector *collect.Collector }
 
 // Attempted is how a look at a flow's pieces ended.
-type Attempted = source.Attempted
+type Attempted = collect.Attempted
 
 // Assemble puts the waiting pieces in order if the source is quiet, and submits the documents that they make.
 func (a *Collecting) Assemble(ctx context.Context, _ string) (Attempted, error) {

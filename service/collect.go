@@ -9,6 +9,7 @@ import (
 
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/job/fragments"
 	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
 	"example.com/tranche/workflows"
@@ -20,19 +21,20 @@ func collectQueue(flow string) string { return queuePrefix + collectID(flow) }
 // serveCollector sets options.Collector if the flow's source brings fragments, and runs the flow's Collect workflow.
 func (s *Service) serveCollector(ctx context.Context, options *source.Options) (stop func(), err error) {
 	flow := options.Flow.Name
-	if options.Flow.Fragments() == nil {
+	if fragments.Of(options.Flow.Flow) == nil {
 		// An earlier version of the flow may have had fragments. Those that are held stay so.
 		return nothingToStop, s.terminate(ctx, collectID(flow), "the source no longer brings pieces")
 	}
 	if err := s.signalCollect(ctx, flow, workflows.LookSignal); err != nil {
 		return nil, err
 	}
-	options.Collector = source.NewCollector(*options, func(ctx context.Context) error {
+	collector := collect.NewCollector(*options, func(ctx context.Context) error {
 		return s.signalCollect(ctx, flow, workflows.PieceSignal)
 	})
+	options.Collector = collector
 	w := s.backgroundWorker(collectQueue(flow))
 	w.RegisterWorkflow(workflows.Collect)
-	w.RegisterActivity(&activities.Collecting{Collector: options.Collector})
+	w.RegisterActivity(&activities.Collecting{Collector: collector})
 	return w.Stop, startWorker(w, collectQueue(flow))
 }
 
@@ -52,7 +54,7 @@ func (s *Service) signalCollect(ctx context.Context, flow, signal string) error 
 
 // Decide runs a person's decision on a held set of fragments, under the flow that the set was last tried with. If this
 // process lacks the flow's environment, the sends and any further alert are left to a worker.
-func (s *Service) Decide(ctx context.Context, set *collect.Set, decide func(*source.Collector) error) error {
+func (s *Service) Decide(ctx context.Context, set *collect.Set, decide func(*collect.Collector) error) error {
 	f, err := s.Engine.Flows.Load(ctx, set.Revision, flows.ToRun)
 	detached := err != nil
 	if detached {
@@ -62,7 +64,7 @@ func (s *Service) Decide(ctx context.Context, set *collect.Set, decide func(*sou
 		}
 	}
 	options := source.Options{Engine: s.Engine, Flow: f, Runner: s, Queue: set.Queue, Detached: detached}
-	if err := decide(source.NewCollector(options, nil)); err != nil {
+	if err := decide(collect.NewCollector(options, nil)); err != nil {
 		return err
 	}
 	if !detached {

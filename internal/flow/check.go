@@ -20,7 +20,7 @@ func (f *Flow) check() error {
 	if len(f.Targets) == 0 {
 		return f.At.Errorf("the flow needs at least one target")
 	}
-	faults := []error{f.checkSource(), f.checkFragments(), f.Read.check(f), checkFields(f.Map), f.checkReconcile(), CheckPlugins(f, f)}
+	faults := []error{f.checkSource(), f.Read.check(f), checkFields(f.Map), CheckPlugins(f, f)}
 	for i := range f.Lookups {
 		l := &f.Lookups[i]
 		faults = append(faults, CheckPlugins(f, l))
@@ -40,11 +40,6 @@ func (f *Flow) checkSource() error {
 	s := f.Source
 	if s == nil {
 		return nil
-	}
-	if s.Changes != nil {
-		if err := s.Changes.check(f); err != nil {
-			return err
-		}
 	}
 	if err := CheckPlugins(f, s); err != nil {
 		return err

@@ -105,3 +105,13 @@ func (f *Flow) Overridden(unused ...string) []string {
 	}
 	return names
 }
+
+// RequireSourceVariables fails on the first unset variable in the source, apart from those under one key.
+func (f *Flow) RequireSourceVariables(except string) error {
+	for _, v := range f.variables {
+		if !v.set && !v.optional && v.section == "source" && v.key != except {
+			return v.unset()
+		}
+	}
+	return nil
+}

@@ -29,8 +29,6 @@ type Flow struct {
 	Lookups []Lookup `yaml:"lookups"`
 	// Map turns the source record into the canonical. Without it the canonical is the source record.
 	Map []Field `yaml:"map"`
-	// Reconcile compares each transaction with what a target already holds, and sets change.
-	Reconcile *Reconcile `yaml:"reconcile"`
 	// Targets are where transactions go, by name.
 	Targets []Target `yaml:"targets,required"`
 	// Rejects gets each invalid transaction, in a form that can be corrected and submitted again.

@@ -6,8 +6,6 @@ import "time"
 type Source struct {
 	Plugins
 	At Position
-	// Changes polls a database's tracking table, in place of a connector.
-	Changes *Changes `yaml:"changes,kind"`
 	// Match is a pattern for file names, such as *.xml.
 	Match string `yaml:"match" default:"*"`
 	// Settle is how long a file in a folder must stay unchanged before it counts as complete.
@@ -24,6 +22,4 @@ type Source struct {
 	Cron string `yaml:"cron"`
 	// Timezone is the zone that cron is read in.
 	Timezone string `yaml:"timezone" default:"UTC"`
-	// Fragments treats what arrives as unordered pieces of documents.
-	Fragments *Fragments `yaml:"fragments"`
 }

@@ -15,7 +15,7 @@ import (
 	"example.com/tranche/internal/step/delivery"
 )
 
-// alertIsDue reports whether deliver has something to try now.
+// alertIsDue reports whether Deliver has something to try now.
 func (in *Incidents) alertIsDue() bool {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
@@ -27,8 +27,8 @@ func (in *Incidents) alertIsDue() bool {
 	return false
 }
 
-// deliver tries each alert that is due, and reports whether none is left to send.
-func (in *Incidents) deliver(ctx context.Context) (done bool) {
+// Deliver tries each alert that is due, and reports whether none is left to send.
+func (in *Incidents) Deliver(ctx context.Context) (done bool) {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	done = true

@@ -79,7 +79,7 @@ alert: {dir: %q}`, t.TempDir(), alerts)
 	poller, err := New(Options{Engine: e, Flow: f, Runner: splitter{e}})
 	require.NoError(t, err)
 	poller.source = &queue{Queue: q}
-	require.NoError(t, poller.incidents.load(t.Context()))
+	require.NoError(t, poller.incidents.Load(t.Context()))
 	return poller, s, alerts
 }
 
@@ -117,7 +117,7 @@ func TestAMessageThatIsHeldWhileTheStoreIsDownAlertsOnce(t *testing.T) {
 	require.NoError(t, <-polled)
 	require.Equal(t, []string{"acknowledge"}, q.calls)
 	poller.noteHealth(t.Context(), nil)
-	poller.incidents.deliver(t.Context())
+	poller.incidents.Deliver(t.Context())
 	require.Len(t, told(), 1)
 	require.Empty(t, poller.incidents.known)
 }

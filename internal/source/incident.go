@@ -54,6 +54,11 @@ type incident struct {
 // raiserFirst is how long other processes leave the alert of a shared incident to the process that raised it.
 const raiserFirst = time.Minute
 
+// NewIncidents returns the incidents that a job looks after for a flow, apart from those of its source. Load them first.
+func NewIncidents(o Options, job string) *Incidents {
+	return &Incidents{engine: o.Engine, flow: o.Flow, scope: "+" + job}
+}
+
 func (in *Incidents) name(key string) string {
 	return "incidents/" + in.flow.Name + in.scope + "/" + key
 }
@@ -61,9 +66,9 @@ func (in *Incidents) name(key string) string {
 // mayBeAboutStore reports whether an incident's alert must go out even if the store cannot record it.
 func (in *Incidents) mayBeAboutStore(key string) bool { return in.shared || key == failing }
 
-// load reads what other processes have recorded. After that, a poll with nothing to report need not touch the store. If
+// Load reads what other processes have recorded. After that, a poll with nothing to report need not touch the store. If
 // it fails, what was known before stays.
-func (in *Incidents) load(ctx context.Context) error {
+func (in *Incidents) Load(ctx context.Context) error {
 	if in.known == nil {
 		in.known = map[string]*incident{}
 	}
@@ -143,6 +148,20 @@ func (in *Incidents) Resolve(ctx context.Context, key string) error {
 	}
 	known.Resolved = true
 	return in.save(ctx, key)
+}
+
+// ResolveOthers resolves every incident but the one with a key.
+func (in *Incidents) ResolveOthers(ctx context.Context, key string) error {
+	in.mutex.Lock()
+	keys := slices.Collect(maps.Keys(in.known))
+	in.mutex.Unlock()
+	var faults []error
+	for _, other := range keys {
+		if other != key {
+			faults = append(faults, in.Resolve(ctx, other))
+		}
+	}
+	return errors.Join(faults...)
 }
 
 // save writes an incident to the store, or deletes it there if nothing is left to do. The caller holds the mutex.

@@ -143,7 +143,7 @@ func (in *httpIntake) post(w http.ResponseWriter, r *http.Request) {
 		reject(err)
 		return
 	}
-	taken, err := in.submit(ctx, arrival)
+	taken, err := in.Take(ctx, arrival)
 	switch {
 	case taken.Document != nil:
 		// Even if the document could not be started now, it is in the store, and a worker will start it.
@@ -166,14 +166,14 @@ func (in *httpIntake) reportBacklog(ctx context.Context, open int) {
 	var err error
 	if time.Since(in.loaded) > refreshEvery {
 		in.loaded = time.Now()
-		err = in.incidents.load(ctx)
+		err = in.incidents.Load(ctx)
 	}
 	switch {
 	case open >= maxBacklog:
 		err = errors.Join(err, in.incidents.raiseFull(ctx, open))
 	case open < maxBacklog/2:
 		err = errors.Join(err, in.incidents.Resolve(ctx, full))
-		in.incidents.deliver(ctx)
+		in.incidents.Deliver(ctx)
 	}
 	if err != nil {
 		in.Engine.ReportStall(err)

@@ -32,7 +32,7 @@ func TestWhatAPollPassesOverIsLoggedOnce(t *testing.T) {
 	poller, err := New(Options{Engine: e, Flow: f})
 	require.NoError(t, err)
 	defer func() { _ = poller.Close() }()
-	require.NoError(t, poller.incidents.load(t.Context()))
+	require.NoError(t, poller.incidents.Load(t.Context()))
 	files, err := connector.NewSource(f.Source)
 	require.NoError(t, err)
 	in := &inbox{Inbox: files.(connector.Inbox)}

@@ -12,7 +12,6 @@ import (
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/flow"
-	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/step/intake"
@@ -47,8 +46,18 @@ type Arrival struct {
 	// Headers may say where a piece belongs.
 	Headers map[string]string
 
-	payloads document.Payloads
+	// Payloads, if set, is a folder that has the index of the content already.
+	Payloads document.Payloads
 }
+
+// What an arrival is called where its sender gives no name.
+const (
+	unnamedMessage = "message"
+	unnamedUpload  = "document"
+)
+
+// Named reports whether the sender has given the arrival a name.
+func (a Arrival) Named() bool { return a.Name != unnamedMessage && a.Name != unnamedUpload }
 
 // Taken is a document that is stored and running.
 type Taken struct {
@@ -58,18 +67,18 @@ type Taken struct {
 	Name string
 	// Fresh means that this submission made the document, and Duplicate that an earlier arrival did.
 	Fresh, Duplicate bool
-	// Held, in place of a document, is the pieces that an attempt has left.
-	Held *collect.Set
+	// Held, in place of a document, describes the arrivals that a Collector cannot make one of.
+	Held *ack.Acknowledgement
 }
 
-// submit stores an arrival and starts its document.
-func (o Options) submit(ctx context.Context, a Arrival) (Taken, error) {
+// Take stores an arrival and starts its document.
+func (o Options) Take(ctx context.Context, a Arrival) (Taken, error) {
 	if o.Collector != nil {
-		return o.Collector.take(ctx, a)
+		return o.Collector.Take(ctx, a)
 	}
 	d, fresh, err := o.Engine.Intake.Submit(ctx, intake.Submission{
 		Flow: o.Flow, Name: a.Name, Content: a.Content, Origin: a.Origin, Queue: o.Queue, Fanout: o.Fanout, Again: o.Again,
-		HeadStart: !o.Detached, Payloads: a.payloads,
+		HeadStart: !o.Detached, Payloads: a.Payloads,
 	})
 	if err != nil {
 		return Taken{}, err
@@ -82,12 +91,12 @@ func (o Options) submit(ctx context.Context, a Arrival) (Taken, error) {
 	} else if fresh {
 		o.Engine.Logger.Info("a document is stored", "flow", d.Flow, "name", a.Name, "document", d.ID, "bytes", d.Size)
 	}
-	return t, o.launchUnlessLeft(ctx, d, fresh)
+	return t, o.LaunchUnlessLeft(ctx, d, fresh)
 }
 
-// launchUnlessLeft starts or resumes a document. A detached caller does not resume one, because that would take its
+// LaunchUnlessLeft starts or resumes a document. A detached caller does not resume one, because that would take its
 // work away from the workers.
-func (o Options) launchUnlessLeft(ctx context.Context, d *document.Document, fresh bool) error {
+func (o Options) LaunchUnlessLeft(ctx context.Context, d *document.Document, fresh bool) error {
 	if o.Detached && !fresh {
 		return nil
 	}
@@ -96,7 +105,7 @@ func (o Options) launchUnlessLeft(ctx context.Context, d *document.Document, fre
 
 // Submit stores an arrival and starts its document. Call AwaitRoom first.
 func (p *Poll) Submit(ctx context.Context, a Arrival) (Taken, error) {
-	t, err := p.submit(ctx, a)
+	t, err := p.Take(ctx, a)
 	if err != nil || t.Document == nil {
 		return t, err
 	}
@@ -109,6 +118,25 @@ func (p *Poll) Submit(ctx context.Context, a Arrival) (Taken, error) {
 	}
 	p.report(t)
 	return t, nil
+}
+
+// Launch starts or resumes a document that the source has stored by itself, and reports it.
+func (p *Poll) Launch(ctx context.Context, d *document.Document, fresh bool) error {
+	if err := p.Runner.Launch(ctx, d, fresh); err != nil {
+		return err
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.documents++
+	p.report(Taken{Document: d, Name: d.Name, Fresh: fresh})
+	return nil
+}
+
+// Documents counts the documents that the poll has reported so far.
+func (p *Poll) Documents() int {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.documents
 }
 
 // Refusal waits until the document has been read through, and returns why it is refused, or "".

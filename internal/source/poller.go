@@ -18,8 +18,8 @@ import (
 // each such poll would cost far more than the poll, and would bury the documents in Temporal's database and web UI.
 const PollSession = time.Hour
 
-// A source that has been failing for timeoutsToAlert times its timeout is an incident.
-const timeoutsToAlert = 10
+// TimeoutsToAlert is how many of its timeouts a source may fail for before that is an incident.
+const TimeoutsToAlert = 10
 
 // The keys of the incidents that any source can have.
 const (
@@ -71,7 +71,7 @@ func (p *Poller) Close() error {
 func (p *Poller) Once(ctx context.Context, report func(Taken)) error {
 	p.polling.Lock()
 	defer p.polling.Unlock()
-	if err := p.incidents.load(ctx); err != nil {
+	if err := p.incidents.Load(ctx); err != nil {
 		return err
 	}
 	poll := func() error {
@@ -80,9 +80,9 @@ func (p *Poller) Once(ctx context.Context, report func(Taken)) error {
 	}
 	err := poll()
 	if err == nil && p.Collector != nil {
-		err = p.Collector.finishPoll(ctx, report, poll)
+		err = p.Collector.FinishPoll(ctx, report, poll)
 	}
-	p.incidents.deliver(ctx)
+	p.incidents.Deliver(ctx)
 	return err
 }
 
@@ -92,11 +92,11 @@ func (p *Poller) Once(ctx context.Context, report func(Taken)) error {
 func (p *Poller) Run(ctx context.Context, due time.Time, wanted func() bool) (documents int, err error) {
 	p.polling.Lock()
 	defer p.polling.Unlock()
-	if err := p.incidents.load(ctx); err != nil {
+	if err := p.incidents.Load(ctx); err != nil {
 		return 0, err
 	}
 	if p.Collector != nil {
-		p.Collector.listenAnew()
+		p.Collector.ListenAnew()
 	}
 	settings := p.Flow.Source
 	began := time.Now()
@@ -118,7 +118,7 @@ func (p *Poller) Run(ctx context.Context, due time.Time, wanted func() bool) (do
 			}
 			pause = min(max(time.Since(began), time.Second), time.Minute)
 		}
-		p.incidents.deliver(ctx)
+		p.incidents.Deliver(ctx)
 		if err := wait.For(ctx, pause-time.Since(polled)); err != nil {
 			return documents, err
 		}
@@ -133,7 +133,7 @@ func (p *Poller) poll(ctx context.Context, manual bool, report func(Taken)) (doc
 	began := time.Now()
 	err = p.source.Poll(ctx, poll)
 	if err == nil && p.Collector != nil && !manual {
-		err = p.Collector.drained(ctx, began)
+		err = p.Collector.Drained(ctx, began)
 	}
 	if err == nil {
 		err = poll.Resolve(ctx, full)
@@ -165,7 +165,7 @@ func (p *Poller) noteHealth(ctx context.Context, failure error) {
 		if p.failingSince.IsZero() {
 			p.failingSince = time.Now()
 		}
-		if time.Since(p.failingSince) > timeoutsToAlert*p.Flow.Source.Timeout {
+		if time.Since(p.failingSince) > TimeoutsToAlert*p.Flow.Source.Timeout {
 			err = p.incidents.Raise(ctx, failing, "the source cannot be read", fmt.Sprintf(
 				"Every poll since %s has failed: %v\n\nThe worker goes on trying, and nothing is lost.", p.failingSince.UTC().Format(time.RFC3339), failure))
 		}
@@ -178,13 +178,14 @@ func (p *Poller) noteHealth(ctx context.Context, failure error) {
 // finish ends a run that polls only once. The next run may be a day away, so it keeps trying the alerts for a while.
 func (p *Poller) finish(ctx context.Context, due time.Time) error {
 	settings := p.Flow.Source
-	if p.Flow.Reconcile != nil && settings.Cron != "" && settings.Changes == nil {
+	// Where each document is compared with all records, one is due at every poll.
+	if p.Flow.Records.Compared() && settings.Cron != "" {
 		if err := p.checkFileCame(ctx, due); err != nil {
 			return err
 		}
 	}
 	began := time.Now()
-	for !p.incidents.deliver(ctx) && time.Since(began) < PollSession/2 {
+	for !p.incidents.Deliver(ctx) && time.Since(began) < PollSession/2 {
 		if err := wait.For(ctx, time.Second); err != nil {
 			return err
 		}

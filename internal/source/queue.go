@@ -165,7 +165,7 @@ func (q *queue) hold(ctx context.Context, p *Poll, message *connector.Delivery, 
 func reportHeld(ctx context.Context, p *Poll, since time.Time, cause error) {
 	metrics.Polls.WithLabelValues(p.Flow.Name, "failed").Inc()
 	p.Engine.Logger.Warn("a message of flow "+p.Flow.Name+" is held, and will be tried again", "flow", p.Flow.Name, "error", cause)
-	if time.Since(since) <= timeoutsToAlert*p.Flow.Source.Timeout {
+	if time.Since(since) <= TimeoutsToAlert*p.Flow.Source.Timeout {
 		return
 	}
 	text := fmt.Sprintf("Every try since %s has failed: %v\n\nThe worker holds the message, takes no others, and goes on trying.",
@@ -173,5 +173,5 @@ func reportHeld(ctx context.Context, p *Poll, since time.Time, cause error) {
 	if err := p.Raise(ctx, failing, "a message cannot be taken", text); err != nil {
 		p.Engine.ReportStall(err)
 	}
-	p.deliver(ctx)
+	p.Deliver(ctx)
 }

@@ -88,7 +88,7 @@ func newQuorumSource(t *testing.T, broker *servers.RabbitMQ) *quorumSource {
 	s.Poller, err = New(Options{Engine: e, Flow: f, Runner: splitter{e}})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.Close() })
-	require.NoError(t, s.incidents.load(t.Context()))
+	require.NoError(t, s.incidents.Load(t.Context()))
 	return s
 }
 

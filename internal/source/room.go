@@ -157,6 +157,6 @@ func (in *Incidents) raiseFull(ctx context.Context, open int) error {
 	err := in.Raise(ctx, full, "no more documents are taken", fmt.Sprintf(
 		"%d documents are unfinished, so the next ones stay with their sender. `starter list` shows them, and `starter status` "+
 			"what each waits for.\n\nIntake goes on as they finish, and nothing is lost.", open))
-	in.deliver(ctx)
+	in.Deliver(ctx)
 	return err
 }

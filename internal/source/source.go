@@ -15,12 +15,14 @@ package source
 import (
 	"context"
 	"errors"
+	"time"
 
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/engine"
+	"example.com/tranche/internal/flow"
 )
 
 // Source is one kind of place to find documents in. It lives from poll to poll, and gets one call at a time. Another
@@ -51,14 +53,41 @@ type Options struct {
 	Again  bool
 	// Detached says that the flow is opened only to be handed over to a worker.
 	Detached bool
-	// Collector, if set, gets each arrival as a piece.
-	Collector *Collector
+	// Collector, if set, gets each arrival in place of a submission.
+	Collector Collector
+}
+
+// Collector stands between a source and its documents, for a job that makes documents of several arrivals.
+type Collector interface {
+	// Take gets each arrival in place of a submission.
+	Take(context.Context, Arrival) (Taken, error)
+	// ListenAnew is called when a scheduled run begins. Another worker may have had arrivals until then.
+	ListenAnew()
+	// Drained is called when a scheduled poll, which began at a time, has taken all there was.
+	Drained(ctx context.Context, began time.Time) error
+	// FinishPoll is called after a poll that a person waits for. It may poll again.
+	FinishPoll(ctx context.Context, report func(Taken), poll func() error) error
+}
+
+type jobSource struct {
+	applies func(*flow.Flow) bool
+	open    func(Options) (Source, error)
+}
+
+var jobSources []jobSource
+
+// Register adds the source of a job, for the flows that it applies to. Open must not use the network. Call Register
+// while the package is initialised.
+func Register(applies func(*flow.Flow) bool, open func(Options) (Source, error)) {
+	jobSources = append(jobSources, jobSource{applies: applies, open: open})
 }
 
 // open builds the source that the flow names, without using the network.
 func open(o Options) (Source, error) {
-	if o.Flow.Source.Changes != nil {
-		return openDatabase(o)
+	for _, job := range jobSources {
+		if job.applies(o.Flow.Flow) {
+			return job.open(o)
+		}
 	}
 	from, err := connector.NewSource(o.Flow.Source)
 	if err != nil {

@@ -165,7 +165,7 @@ func (f *watchedFlow) look(ctx context.Context, receivers []flows.Receiver, stal
 	}
 	// No error ends this early. The store may be the very thing that fails, and the alert must go out all the same.
 	f.refreshed = time.Now()
-	err = f.load(ctx)
+	err = f.Load(ctx)
 	maps.DeleteFunc(f.raised, func(key string, _ bool) bool { return troubles[key].flow == nil })
 	for key, t := range troubles {
 		if !f.raised[key] {
@@ -180,7 +180,7 @@ func (f *watchedFlow) look(ctx context.Context, receivers []flows.Receiver, stal
 	if f.known[stuck] != nil && !f.raised[stuck] {
 		err = errors.Join(err, f.resolveStuck(ctx))
 	}
-	f.deliver(ctx)
+	f.Deliver(ctx)
 	return err
 }
 

@@ -30,19 +30,19 @@ func printDDL(flowPath, dialect string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.RequireTables(); err != nil {
+	if err := changes.RequireTables(f); err != nil {
 		return err
 	}
 	switch {
-	case !f.PollsDatabase():
+	case changes.Of(f) == nil:
 		return f.At.Errorf("the flow has no source.changes, so it needs no tables")
 	case dialect != "" && !changes.IsDialect(dialect):
 		return command.UsageError("--dialect is postgres, mysql, mariadb or oracle")
-	case dialect == "" && f.Source.Changes.URL == "":
+	case dialect == "" && changes.Of(f).URL == "":
 		unsetVariable := f.RequireEnvironment("targets", "rejects", "acknowledge", "notify", "alert")
 		return fmt.Errorf("%w; set it, or give --dialect", cmp.Or(unsetVariable, f.Source.At.Errorf("the database's URL is empty")))
 	}
-	script, err := changes.DDL(f.Source.Changes, dialect)
+	script, err := changes.DDL(changes.Of(f), dialect)
 	if err != nil {
 		return err
 	}

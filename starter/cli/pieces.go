@@ -27,7 +27,7 @@ func (r *run) submitPieces(ctx context.Context, paths []string, documents chan<-
 		documents <- submitted{err: err}
 		return
 	}
-	collector := source.NewCollector(r.sourceOptions(), nil)
+	collector := collect.NewCollector(r.sourceOptions(), nil)
 	staged := make([]collect.Arrival, len(paths))
 	staging, stagingCtx := errgroup.WithContext(ctx)
 	staging.SetLimit(piecesAtOnce)
@@ -80,7 +80,7 @@ func (c *console) printSet(_ context.Context, set *collect.Set) error {
 
 func (c *console) cancelSet(ctx context.Context, set *collect.Set) (err error) {
 	if set.Cancelled == nil {
-		err = c.Decide(ctx, set, func(collector *source.Collector) (err error) {
+		err = c.Decide(ctx, set, func(collector *collect.Collector) (err error) {
 			set, err = collector.Cancel(ctx, set.ID)
 			return err
 		})

@@ -7,6 +7,8 @@ import (
 	"example.com/tranche/internal/command"
 	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/job/changes"
+	"example.com/tranche/internal/job/fragments"
+	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
 )
 
@@ -22,8 +24,8 @@ func (r *run) poller() (*source.Poller, error) {
 		return nil, command.UsageError("--detach needs a FILE; to leave the source to a worker, run: worker FLOW")
 	}
 	options := r.sourceOptions()
-	if r.flow.Fragments() != nil {
-		options.Collector = source.NewCollector(options, nil)
+	if fragments.Of(r.flow.Flow) != nil {
+		options.Collector = collect.NewCollector(options, nil)
 	}
 	return source.New(options)
 }
@@ -41,7 +43,7 @@ func (r *run) poll(ctx context.Context, poller *source.Poller, documents chan<- 
 	found := false
 	var err error
 	// A database is read while the server boots. Any other source waits for the server.
-	if !r.flow.PollsDatabase() {
+	if changes.Of(r.flow.Flow) == nil {
 		err = r.connect(ctx)
 	}
 	if err == nil {

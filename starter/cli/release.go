@@ -53,7 +53,7 @@ func (r *release) set(ctx context.Context, set *collect.Set) error {
 		return command.UsageError(set.ID + " is a set of pieces, so it needs --order PIECE,PIECE,...; starter status " + set.ID + " lists them")
 	}
 	var taken []source.Taken
-	err := r.Decide(ctx, set, func(collector *source.Collector) error {
+	err := r.Decide(ctx, set, func(collector *collect.Collector) error {
 		return collector.Release(ctx, set.ID, r.order, r.force, func(t source.Taken) { taken = append(taken, t) })
 	})
 	if err != nil {
@@ -61,7 +61,7 @@ func (r *release) set(ctx context.Context, set *collect.Set) error {
 	}
 	for _, t := range taken {
 		if t.Held != nil {
-			err = r.printSet(ctx, t.Held)
+			err = r.print(t.Held)
 		} else {
 			err = r.finish(ctx, t.Document)
 		}

@@ -14,7 +14,6 @@ import (
 	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/inspect"
-	"example.com/tranche/internal/job/fragments/collect"
 	"example.com/tranche/internal/source"
 	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/service"
@@ -55,7 +54,7 @@ func runCommand(c *console) *cobra.Command {
 // submitted is a document that is stored and started, or why a file is not.
 type submitted struct {
 	document *document.Document
-	held     *collect.Set
+	held     *ack.Acknowledgement
 	name     string
 	fresh    bool
 	err      error
@@ -186,7 +185,7 @@ func (r *run) report(ctx context.Context, s submitted) (err error) {
 		r.fail(command.Failure)
 		return nil
 	case s.held != nil:
-		return r.print(s.held.Acknowledgement())
+		return r.print(s.held)
 	}
 	d := s.document
 	open, err := d.IsOpen(ctx)

@@ -6,14 +6,13 @@ import (
 
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/step/annotation"
 	"example.com/tranche/internal/store"
 )
 
 func init() {
-	annotation.Register(annotation.Annotator{Applies: (*flow.Flow).PollsDatabase, Annotate: annotate})
+	annotation.Register(annotation.Annotator{Applies: applies, Annotate: annotate})
 }
 
 // skippedName is the object that has Found.SkippedTargets, in 8 bytes for each transaction.

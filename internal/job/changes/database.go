@@ -19,13 +19,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"example.com/tranche/internal/flow"
 )
 
 // Database is the database that a flow polls. It is not safe for concurrent use.
 type Database struct {
-	settings *flow.Changes
+	settings *Settings
 	dialect  *dialect
 	names    names
 	pool     *sql.DB
@@ -42,12 +40,12 @@ type Database struct {
 type names struct {
 	// Literal is the object's type, in quotes.
 	Literal, Tracking, Control string
-	flow.TrackingColumns
+	TrackingColumns
 }
 
 func (d *dialect) name(name string) string { return strings.ReplaceAll(name, `"`, d.quote) }
 
-func (d *dialect) namesOf(c *flow.Changes) names {
+func (d *dialect) namesOf(c *Settings) names {
 	n := names{Literal: "'" + c.Type + "'", Tracking: c.TrackingTable, Control: c.ControlTable, TrackingColumns: c.Columns}
 	for _, name := range []*string{&n.Tracking, &n.Control, &n.Sequence, &n.Type, &n.Object, &n.Change, &n.Processed, &n.ControlType, &n.ControlStatus} {
 		*name = d.name(*name)
@@ -57,7 +55,7 @@ func (d *dialect) namesOf(c *flow.Changes) names {
 
 // parseURL returns changes.url and its dialect. Its errors quote neither the URL nor the parser's message, since either
 // may hold the password.
-func parseURL(c *flow.Changes) (*url.URL, *dialect, error) {
+func parseURL(c *Settings) (*url.URL, *dialect, error) {
 	u, err := url.Parse(c.URL)
 	switch {
 	case err != nil || u.Opaque != "" || u.Fragment != "" || strings.Contains(u.Path, "@") || strings.Contains(u.RawQuery, "@"):
@@ -70,7 +68,7 @@ func parseURL(c *flow.Changes) (*url.URL, *dialect, error) {
 }
 
 // Open checks the URL and prepares the connections, without using the network.
-func Open(c *flow.Changes, timeout time.Duration) (*Database, error) {
+func Open(c *Settings, timeout time.Duration) (*Database, error) {
 	u, dialect, err := parseURL(c)
 	if err != nil {
 		return nil, err

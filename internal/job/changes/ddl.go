@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"text/template"
-
-	"example.com/tranche/internal/flow"
 )
 
 // trigger is what a dialect's template needs to know of a tracked table.
@@ -31,7 +29,7 @@ func derivedName(table string, distinctions ...string) string {
 
 // DDL returns the SQL that installs the tracking table, the control table and the triggers. Without the name of a
 // dialect it is for the database of the flow's URL.
-func DDL(c *flow.Changes, dialectName string) (string, error) {
+func DDL(c *Settings, dialectName string) (string, error) {
 	dialect := dialects[dialectName]
 	if dialectName == "" {
 		var err error

@@ -32,7 +32,7 @@ func TestOnlyNamesReachSQL(t *testing.T) {
 func TestOnlyAPollNeedsTheVariablesInNames(t *testing.T) {
 	f, err := flow.Load(&flow.Bundle{Name: "flow.yaml", Text: flowWith("tracking_table: ${SCHEMA}.changes" + anyQuery)}, func(string) (string, bool) { return "", false })
 	require.NoError(t, err)
-	assert.ErrorContains(t, f.RequireTables(), "SCHEMA is not set")
+	assert.ErrorContains(t, RequireTables(f), "SCHEMA is not set")
 }
 
 func TestMistakesInTheQueryTree(t *testing.T) {
@@ -50,7 +50,7 @@ func TestMistakesInTheQueryTree(t *testing.T) {
 
 func TestTheLimitOfTargets(t *testing.T) {
 	var targets []string
-	for i := range flow.MostChangesTargets {
+	for i := range MaxTargets {
 		targets = append(targets, fmt.Sprintf("t%d: {dir: out%[1]d}", i))
 	}
 	text := strings.Replace(flowWith(anyQuery), "out: {dir: out}", strings.Join(targets, ", "), 1)

@@ -24,14 +24,14 @@ func example(t *testing.T, name string) string {
 	return string(data)
 }
 
-func parse(t *testing.T, text, url string) (*flow.Changes, error) {
+func parse(t *testing.T, text, url string) (*Settings, error) {
 	path := filepath.Join(t.TempDir(), "flow.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	f, err := flow.Open(path, func(name string) (string, bool) { return url, name == "ERP_DATABASE_URL" })
 	if err != nil {
 		return nil, err
 	}
-	return f.Source.Changes, nil
+	return Of(f), nil
 }
 
 // flowWith is a flow with these lines under changes.
@@ -67,7 +67,7 @@ func (e *erp) install(schema, text string) {
 	e.exec(script) // a second time changes nothing
 }
 
-func (e *erp) open(text string) *flow.Changes {
+func (e *erp) open(text string) *Settings {
 	settings, err := parse(e.T, text, e.url)
 	require.NoError(e, err)
 	db, err := Open(settings, time.Minute)

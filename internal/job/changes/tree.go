@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"example.com/tranche/internal/data/encode"
-	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format/flat/flatfile"
 )
 
@@ -28,7 +27,7 @@ var numberType = regexp.MustCompile(`INT\d?$|^(NUMERIC|DECIMAL|NUMBER)$`)
 
 // level is one query of the tree, with its rows for one batch of objects. Its memory is reused from batch to batch.
 type level struct {
-	query   *flow.Query
+	query   *Query
 	dialect *dialect
 	// aroundIDs is the query's text, cut at each IN (:ids).
 	aroundIDs []string
@@ -60,7 +59,7 @@ type row struct {
 	next, id int32
 }
 
-func newLevel(q *flow.Query, d *dialect) *level {
+func newLevel(q *Query, d *dialect) *level {
 	l := &level{query: q, dialect: d, aroundIDs: q.AroundIDs(), owner: q.Parent, key: memberKey(',', q.Name)}
 	if q.Parent == "" {
 		l.owner = q.ID
@@ -163,7 +162,7 @@ func (l *level) describe(rows *sql.Rows) error {
 			name = l.query.ID
 			l.numbered = numberType.MatchString(column.DatabaseTypeName())
 		}
-		if slices.Contains(names, name) || slices.ContainsFunc(l.query.Children, func(q flow.Query) bool { return q.Name == name }) {
+		if slices.Contains(names, name) || slices.ContainsFunc(l.query.Children, func(q Query) bool { return q.Name == name }) {
 			return fmt.Errorf("two columns or lists are named %s; rename one with AS", name)
 		}
 		names = append(names, name)

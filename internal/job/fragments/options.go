@@ -28,7 +28,7 @@ func OptionsFor(f *flow.Flow, p *pipeline.Pipeline) (Options, error) {
 	if format, ok := pipeline.FormatAs[schemaHolder](p); ok {
 		options.Schema = format.Schema()
 	}
-	settings := f.Fragments()
+	settings := Of(f)
 	if settings == nil {
 		return options, nil
 	}

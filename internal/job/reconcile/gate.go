@@ -47,7 +47,7 @@ func init() {
 	})
 }
 
-func applies(f *flow.Flow) bool { return f.Reconcile != nil }
+func applies(f *flow.Flow) bool { return Of(f) != nil }
 
 // checkChanges is the gate. It decides the change of each transaction, once and for all, and holds the document if the
 // listing cannot be had or if it would delete too much.
@@ -76,7 +76,7 @@ func checkChanges(ctx context.Context, c gate.Candidate) (held bool, err error) 
 	if err := d.RecordFindings(ctx, findings); err != nil {
 		return false, err
 	}
-	limit := c.Flow.Reconcile.MaxDeletes
+	limit := Of(c.Flow.Flow).MaxDeletes
 	if !limit.Exceeded(findings.Delete, findings.Listed) {
 		return false, nil
 	}

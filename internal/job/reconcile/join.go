@@ -111,7 +111,7 @@ func (j *join) addListed(e entry) error {
 	index, known := j.slotOf[string(e.key)]
 	if !known {
 		j.addSlot(e.key, slot{listed: true})
-		if !j.flow.Reconcile.Deletes {
+		if !j.settings.Deletes {
 			return nil
 		}
 		j.Delete++

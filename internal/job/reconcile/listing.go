@@ -33,7 +33,7 @@ const (
 
 // lister reads a service's listing.
 type lister struct {
-	spec    *flow.Reconcile
+	spec    *Settings
 	client  *web.Client
 	limiter *rate.Limiter
 	// pausedUntil is the end of a pause that the service has asked for, in Unix nanoseconds.
@@ -50,7 +50,7 @@ type lister struct {
 	probed      bool
 }
 
-func newLister(spec *flow.Reconcile, rows int64) (l *lister, err error) {
+func newLister(spec *Settings, rows int64) (l *lister, err error) {
 	l = &lister{
 		spec: spec, limiter: rate.NewLimiter(cmp.Or(rate.Limit(spec.Rate), rate.Inf), 1),
 		maxRecords: cmp.Or(spec.MaxRecords, extraRecords+2*rows),
@@ -70,7 +70,7 @@ func newLister(spec *flow.Reconcile, rows int64) (l *lister, err error) {
 			shape: l.shape, items: strings.TrimLeft(spec.Items, "/."), next: strings.TrimLeft(next, "/."), body: bufio.NewReaderSize(nil, replyBuffer),
 		}
 	}
-	given := HTTPKeys.Of(spec).HTTP
+	given := spec.HTTP
 	settings := given
 	settings.Headers = map[string]flow.Template{"Accept": {Segments: []flow.Segment{{Text: "application/json, */*;q=0.5"}}}}
 	for name := range given.Headers {

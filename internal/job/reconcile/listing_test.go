@@ -314,7 +314,7 @@ func TestNotFoundEndsAListingOnlyWhereTheFlowSaysSo(t *testing.T) {
 
 	f, err := openFlow(t, url, plainMap, settings)
 	require.NoError(t, err)
-	reconcile.HTTPKeys.Of(f.Reconcile).HTTP.Success = []int{200, 404}
+	reconcile.Of(f).HTTP.Success = []int{200, 404}
 	o, err := compareUnder(t, f)
 	require.NoError(t, err)
 	require.EqualValues(t, 25, o.Listed)

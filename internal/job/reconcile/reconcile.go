@@ -39,9 +39,10 @@ type Result = document.Findings
 
 // Comparison is one file against one listing. Give it every transaction through Rows, then call Compare.
 type Comparison struct {
-	flow   *flow.Flow
-	rows   int64
-	lister *lister
+	flow     *flow.Flow
+	settings *Settings
+	rows     int64
+	lister   *lister
 
 	mutex sync.Mutex
 	shape *shape
@@ -60,17 +61,17 @@ type Comparison struct {
 
 // New begins the comparison of a file with a number of transactions. It uses no network. Its errors are *flow.Error.
 func New(f *flow.Flow, rows int64) (*Comparison, error) {
-	l, err := newLister(f.Reconcile, rows)
+	l, err := newLister(Of(f), rows)
 	if err != nil {
 		return nil, err
 	}
-	return &Comparison{flow: f, rows: rows, lister: l, shape: newShape(f)}, nil
+	return &Comparison{flow: f, settings: Of(f), rows: rows, lister: l, shape: newShape(f)}, nil
 }
 
 // Check reports the mistakes in a flow that New would. A flow that does not reconcile has none.
 func Check(f *flow.Flow) (err error) {
-	if f.Reconcile != nil {
-		_, err = newLister(f.Reconcile, 0)
+	if Of(f) != nil {
+		_, err = newLister(Of(f), 0)
 	}
 	return err
 }
@@ -86,7 +87,7 @@ const maxListingAttempts = 3
 // Compare reads the listing and decides every change. It calls progress with the number of records read so far, and
 // stops if that returns an error.
 func (c *Comparison) Compare(ctx context.Context, v *flow.Variables, progress func(records int64) error) (Result, error) {
-	if err := c.shape.requireFields(c.flow.Reconcile.Compare, c.rows > c.keyless); err != nil {
+	if err := c.shape.requireFields(c.settings.Compare, c.rows > c.keyless); err != nil {
 		return Result{}, err
 	}
 	c.lister.shape = c.shape
@@ -117,7 +118,7 @@ func (c *Comparison) compareOnce(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	spec := c.flow.Reconcile
+	spec := c.settings
 	if listing.keyless > 0 && listing.keyless == listing.records {
 		return Result{}, stop("none of the %d listed records has the key %s; check reconcile.key and reconcile.items", listing.records, spec.Key)
 	}
@@ -148,7 +149,7 @@ func (c *Comparison) compareOnce(ctx context.Context) (Result, error) {
 // mistake, that record would be inserted again or escape its delete. So as soon as an insert or a delete is possible,
 // match reads the listing a second time, alongside the join, to verify it.
 func (c *Comparison) match(ctx context.Context, listing *listing) (*join, error) {
-	spec := c.flow.Reconcile
+	spec := c.settings
 	group, ctx := errgroup.WithContext(ctx)
 	verify := sync.OnceFunc(func() {
 		if spec.Pages != nil && spec.Pages.Verify {

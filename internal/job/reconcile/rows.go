@@ -44,7 +44,7 @@ type Rows struct {
 // Rows returns a new Rows for the comparison.
 func (c *Comparison) Rows() *Rows {
 	s := newShape(c.flow)
-	return &Rows{comparison: c, shape: s, keyField: s.fieldAt(c.flow.Reconcile.Key)}
+	return &Rows{comparison: c, shape: s, keyField: s.fieldAt(c.settings.Key)}
 }
 
 // Add takes a transaction.

@@ -67,11 +67,11 @@ type shape struct {
 }
 
 func newShape(f *flow.Flow) *shape {
-	root := &shape{compared: len(f.Reconcile.Compare) == 0, wanted: true}
-	for _, path := range f.Reconcile.Compare {
+	root := &shape{compared: len(Of(f).Compare) == 0, wanted: true}
+	for _, path := range Of(f).Compare {
 		root.fieldAt(path).compared = true
 	}
-	root.fieldAt(f.Reconcile.Key).key = true
+	root.fieldAt(Of(f).Key).key = true
 	root.addMapped(f.Map)
 	return root
 }

@@ -178,6 +178,9 @@ func (s *site) delivered() map[string]string {
 }
 
 func TestDamageToAnyStoredFileIsMendedOrHoldsTheDocument(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs a document for each of several hundred kinds of damage")
+	}
 	clean := begun(t, 0)
 	want := clean.finish()
 	require.Equal(t, ledger.Counts{Sent: 2, Invalid: 1}, want.Counts)

@@ -1,17 +1,31 @@
-package flow
+package reconcile
 
 import (
 	"fmt"
 	"slices"
 	"time"
 
+	"example.com/tranche/internal/connector"
+	web "example.com/tranche/internal/connector/http"
+	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/flow/suggest"
 )
 
-// Reconcile compares each transaction with what a target already holds.
-type Reconcile struct {
-	Plugins
-	At Position
+type keys struct {
+	// Reconcile compares each transaction with what a target already holds, and sets change.
+	Reconcile *Settings `yaml:"reconcile"`
+}
+
+var flowKeys = flow.Extend[flow.Flow, keys](flow.Order{Before: "targets"})
+
+// Of returns a flow's reconcile keys, or nil.
+func Of(f *flow.Flow) *Settings { return flowKeys.Of(f).Reconcile }
+
+// Settings compares each transaction with what a target already holds.
+type Settings struct {
+	At flow.Position
+	// HTTP lists the current records.
+	HTTP web.Settings `yaml:"http,required"`
 	// Pages says how the listing is paged. Without it there is one reply.
 	Pages *Pages `yaml:"pages"`
 	// Items is the path of the list in a reply. Without it the reply is the list.
@@ -23,7 +37,7 @@ type Reconcile struct {
 	// Deletes makes a transaction of each record that the file lacks.
 	Deletes bool `yaml:"deletes"`
 	// MaxDeletes holds a run that would delete more. A percentage is of the listed records.
-	MaxDeletes Share `yaml:"max_deletes" default:"10%"`
+	MaxDeletes flow.Share `yaml:"max_deletes" default:"10%"`
 	// MaxRecords stops a listing that never ends. The default is 20 million more than twice the file has.
 	MaxRecords int64 `yaml:"max_records" min:"1"`
 	// Timeout is how long the other side may make no progress.
@@ -33,8 +47,11 @@ type Reconcile struct {
 	// Concurrency is the number of pages in flight, where one page's address does not come from the one before.
 	Concurrency int `yaml:"concurrency" default:"4" min:"1"`
 	// Rate is the most pages to ask for, such as 10/s.
-	Rate Rate `yaml:"rate"`
+	Rate flow.Rate `yaml:"rate"`
 }
+
+// SchemaName is the name of the settings in the JSON Schema.
+func (*Settings) SchemaName() string { return "Reconcile" }
 
 // PageRetry is Retry for a listing. The defaults ride out about a minute.
 type PageRetry struct {
@@ -48,7 +65,7 @@ type PageRetry struct {
 
 // Pages says how a listing is paged: by number, by offset, or by what next or header find in each reply.
 type Pages struct {
-	At Position
+	At flow.Position
 	// Number is the query parameter for the page number.
 	Number string `yaml:"number"`
 	// Offset is the query parameter for the number of records to pass over.
@@ -71,15 +88,17 @@ type Pages struct {
 	Verify bool `yaml:"verify" default:"true"`
 }
 
-func (f *Flow) checkReconcile() error {
-	r := f.Reconcile
+// Check implements flow.Checker.
+func (k *keys) Check(f, _ *flow.Flow) error {
+	r := k.Reconcile
 	if r == nil {
 		return nil
 	}
-	if err := CheckPlugins(f, r); err != nil {
-		return err
-	}
 	switch {
+	case f.Exclusive():
+		return f.Records.At.Errorf("the flow has both source.changes and reconcile, which each decide what has changed; keep one")
+	case !r.HTTP.URL.Given():
+		return r.At.Errorf("reconcile needs http.url")
 	case !f.Read.Key.Given():
 		return r.At.Errorf("reconcile needs read.key, the key of a transaction in the file")
 	case f.Read.Parts != nil:
@@ -90,7 +109,7 @@ func (f *Flow) checkReconcile() error {
 		mapped = append(mapped, field.Name)
 	}
 	for _, path := range r.Compare {
-		if name := Steps(path)[0]; f.Map != nil && !slices.Contains(mapped, name) {
+		if name := flow.Steps(path)[0]; f.Map != nil && !slices.Contains(mapped, name) {
 			return r.At.Errorf("reconcile.compare has %s, which is no field of the map%s", name, suggest.Hint(name, mapped))
 		}
 	}
@@ -98,8 +117,11 @@ func (f *Flow) checkReconcile() error {
 		if r.Deletes && t.Envelope != "" {
 			return t.At.Errorf("target %s has an envelope, in which a delete has no place; remove it, or reconcile.deletes", t.Key)
 		}
+		if r.Deletes && !t.When.Given() && connector.TraitsOf(&t.Outlet).Overwrites {
+			return t.At.Errorf(`target %s would overwrite each deleted record with its bare key; add when: change != "delete"`, t.Key)
+		}
 	}
-	f.Records = Records{At: r.At, Exclusive: true, ComparedBy: r.Key, AddsDeletes: r.Deletes, Matching: fmt.Sprint("reconcile ", r.Key, r.Deletes)}
+	f.Records = flow.Records{At: r.At, Exclusive: true, ComparedBy: r.Key, AddsDeletes: r.Deletes, Matching: fmt.Sprint("reconcile ", r.Key, r.Deletes)}
 	return r.Pages.check()
 }
 
@@ -110,6 +132,6 @@ func (p *Pages) check() error {
 	case p.Cursor != "" && p.Next == "" && p.Header == "":
 		return p.At.Errorf("pages.cursor is the query parameter; add next, the path of the next cursor in a reply")
 	}
-	return ExactlyOne(p.At, "pages", Alt("number", p.Number != ""), Alt("offset", p.Offset != ""),
-		Alt("next", p.Next != ""), Alt("header", p.Header != ""))
+	return flow.ExactlyOne(p.At, "pages", flow.Alt("number", p.Number != ""), flow.Alt("offset", p.Offset != ""),
+		flow.Alt("next", p.Next != ""), flow.Alt("header", p.Header != ""))
 }

@@ -1,20 +1,41 @@
-package flow
+package changes
 
 import (
 	"errors"
 	"regexp"
 	"strings"
+
+	"example.com/tranche/internal/codec/charset"
+	"example.com/tranche/internal/flow"
 )
 
-// MostChangesTargets is the most targets of a flow that polls a database, which keeps a bit for each.
-const MostChangesTargets = 64
+// MaxTargets is the most targets of a flow that polls a database, which keeps a bit for each.
+const MaxTargets = 64
 
-// PollsDatabase reports whether the flow has source.changes.
-func (f *Flow) PollsDatabase() bool { return f.Source != nil && f.Source.Changes != nil }
+type keys struct {
+	// Changes polls a database's tracking table, in place of a connector.
+	Changes *Settings `yaml:"changes,kind"`
+}
 
-// Changes polls a database's tracking table.
-type Changes struct {
-	At Position
+var sourceKeys = flow.Extend[flow.Source, keys](flow.Order{Before: "match"})
+
+// Of returns a flow's source.changes, or nil.
+func Of(f *flow.Flow) *Settings { return sourceKeys.Of(f.Source).Changes }
+
+func applies(f *flow.Flow) bool { return Of(f) != nil }
+
+// Check implements flow.Checker.
+func (k *keys) Check(f *flow.Flow, _ *flow.Source) error {
+	if k.Changes == nil {
+		return nil
+	}
+	f.Records = flow.Records{At: k.Changes.At, Exclusive: true, HasDeletes: true}
+	return k.Changes.check(f)
+}
+
+// Settings polls a database's tracking table.
+type Settings struct {
+	At flow.Position
 	// URL names the database.
 	URL string `yaml:"url,required"`
 	// Type is the kind of business object, as the tracking table names it.
@@ -33,6 +54,9 @@ type Changes struct {
 	// Query builds the objects.
 	Query Query `yaml:"query,required"`
 }
+
+// SchemaName is the name of the settings in the JSON Schema.
+func (*Settings) SchemaName() string { return "Changes" }
 
 // TrackingColumns are the columns of the tracking and control tables. The defaults are the webMethods adapter's.
 type TrackingColumns struct {
@@ -59,7 +83,7 @@ type TrackedTable struct {
 
 // Query selects objects, or rows that belong to them.
 type Query struct {
-	At   Position
+	At   flow.Position
 	Name string `yaml:",key"`
 	// SQL has IN (:ids) where the list of ids goes.
 	SQL string `yaml:"sql,required"`
@@ -97,36 +121,26 @@ func (q *Query) AroundIDs() []string {
 }
 
 // RequireTables fails on the first unset variable in the source, apart from the URL's.
-func (f *Flow) RequireTables() error {
-	for _, v := range f.variables {
-		if !v.set && !v.optional && v.section == "source" && v.key != "url" {
-			return v.unset()
-		}
-	}
-	return nil
-}
+func RequireTables(f *flow.Flow) error { return f.RequireSourceVariables("url") }
 
 // check lets only names that are safe in SQL pass, and says how a poll's document is read.
-func (c *Changes) check(f *Flow) error {
+func (c *Settings) check(f *flow.Flow) error {
 	switch {
-	case f.Reconcile != nil:
-		return c.At.Errorf("the flow has both source.changes and reconcile, which each decide what has changed; keep one")
 	case f.Read.Key.Given() && f.Read.Key.Text != c.Query.ID:
 		return f.Read.Key.At.Errorf("with source.changes the key is query.id; remove read.key")
-	case len(f.Read.Transactions) > 0 || f.Read.addedText("encoding") != "":
+	case len(f.Read.Transactions) > 0 || charset.Override(f) != "":
 		return f.Read.At.Errorf("with source.changes each object is one transaction; remove read.transaction and read.encoding")
-	case len(f.Targets) > MostChangesTargets:
-		return c.At.Errorf("a flow with source.changes can have at most %d targets", MostChangesTargets)
+	case len(f.Targets) > MaxTargets:
+		return c.At.Errorf("a flow with source.changes can have at most %d targets", MaxTargets)
 	case c.Query.ID == "":
 		return c.Query.At.Errorf("the query needs id, the column that holds the object's id")
 	case c.Query.Parent != "":
 		return c.Query.At.Errorf("only a query under children has a parent")
 	}
-	f.Records = Records{At: c.At, Exclusive: true, HasDeletes: true}
-	f.Read.Format = JSONL
-	f.Read.Key = Code{At: c.Query.At, Text: c.Query.ID}
+	f.Read.Format = flow.JSONL
+	f.Read.Key = flow.Code{At: c.Query.At, Text: c.Query.ID}
 	f.Read.RowsAreData = true // every object is a row of the query, however little it is like the others
-	if f.RequireTables() != nil {
+	if RequireTables(f) != nil {
 		return nil // a process that lacks the variables can work on the documents, and cannot poll
 	}
 	if !objectType.MatchString(c.Type) {
@@ -142,7 +156,7 @@ func (c *Changes) check(f *Flow) error {
 	return errors.Join(c.checkNames("table", tableName, tables), c.checkNames("column", columnName, columns), c.Query.check())
 }
 
-func (c *Changes) checkNames(kind string, allowed *regexp.Regexp, names []string) error {
+func (c *Settings) checkNames(kind string, allowed *regexp.Regexp, names []string) error {
 	for _, name := range names {
 		if !allowed.MatchString(name) {
 			return c.At.Errorf(`%q is not the name of a %s; write it as in SQL, such as po_lines or '"Order Lines"'`, name, kind)

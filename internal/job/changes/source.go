@@ -1,4 +1,4 @@
-package source
+package changes
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/inspect"
-	"example.com/tranche/internal/job/changes"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/source"
 	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store"
 )
@@ -25,16 +25,16 @@ const (
 	stalled = "stalled"
 )
 
-// database is a source of business objects that have changed. A poll holds the lock while it sees the last document
+// poller is a source of business objects that have changed. A poll holds the lock while it sees the last document
 // to its end, makes the next, and sees that to its end. All that a later poll needs is in the store, so any process
 // can go on from any point.
-type database struct {
-	*changes.Database
-	lock     *changes.Lock
-	sequence changes.Sequence
-	turn     changes.Entry
-	// memory is what follows from the turn's document as it stood at basis.
-	memory changes.Memory
+type poller struct {
+	*Database
+	lock     *Lock
+	sequence Sequence
+	latest   Entry
+	// memory is what follows from the latest document as it stood at basis.
+	memory Memory
 	basis  basis
 	// seen is how that document stood while it was running, and since when.
 	seen      basis
@@ -50,33 +50,38 @@ type basis struct {
 	pending  int64
 }
 
-func openDatabase(o Options) (Source, error) {
-	db, err := changes.Open(o.Flow.Source.Changes, o.Flow.Source.Timeout)
-	return &database{Database: db, sequence: changes.Sequence{Documents: o.Engine.Catalog, Intake: o.Engine.Intake, Flow: o.Flow.Name}}, err
+func init() { source.Register(applies, openSource) }
+
+func openSource(o source.Options) (source.Source, error) {
+	db, err := Open(Of(o.Flow.Flow), o.Flow.Source.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	return &poller{Database: db, sequence: Sequence{Documents: o.Engine.Catalog, Intake: o.Engine.Intake, Flow: o.Flow.Name}}, nil
 }
 
-// Poll implements Source.
-func (db *database) Poll(ctx context.Context, p *Poll) error {
+// Poll implements source.Source.
+func (db *poller) Poll(ctx context.Context, p *source.Poll) error {
 	err := db.poll(ctx, p)
 	if db.lock != nil {
 		err = db.lock.Explain(err)
 		db.lock.Release()
 		db.lock = nil
 	}
-	if marked, ok := errors.AsType[*changes.MarkedError](err); ok {
+	if marked, ok := errors.AsType[*MarkedError](err); ok {
 		raising := p.Raise(ctx, locked, "another program holds the lock", marked.Error()+"\n\nChanges wait, and nothing is lost.")
 		if !p.Manual {
 			return raising
 		}
 		return errors.Join(err, raising)
 	}
-	if errors.Is(err, changes.ErrBusy) || errors.Is(err, changes.ErrOvertaken) {
+	if errors.Is(err, ErrBusy) || errors.Is(err, ErrOvertaken) {
 		return db.noteBusy(ctx, p)
 	}
 	return err
 }
 
-func (db *database) poll(ctx context.Context, p *Poll) error {
+func (db *poller) poll(ctx context.Context, p *source.Poll) error {
 	if free, err := db.finish(ctx, p, false); !free || err != nil {
 		return err
 	}
@@ -88,9 +93,9 @@ func (db *database) poll(ctx context.Context, p *Poll) error {
 }
 
 // noteBusy reports a lock that is held for long, and not for one of our documents.
-func (db *database) noteBusy(ctx context.Context, p *Poll) error {
-	if p.Manual && p.documents == 0 {
-		return changes.ErrBusy
+func (db *poller) noteBusy(ctx context.Context, p *source.Poll) error {
+	if p.Manual && p.Documents() == 0 {
+		return ErrBusy
 	}
 	latest, err := p.Engine.LatestArrival(ctx, p.Flow.Name)
 	if err != nil {
@@ -100,17 +105,17 @@ func (db *database) noteBusy(ctx context.Context, p *Poll) error {
 	if db.busySince.IsZero() || len(open) > 0 || latest.After(db.busySince) {
 		db.busySince = time.Now()
 	}
-	if err != nil || time.Since(db.busySince) < timeoutsToAlert*p.Flow.Source.Timeout {
+	if err != nil || time.Since(db.busySince) < source.TimeoutsToAlert*p.Flow.Source.Timeout {
 		return err
 	}
-	settings := p.Flow.Source.Changes
+	settings := Of(p.Flow.Flow)
 	return p.Raise(ctx, locked, "another program holds the lock", fmt.Sprintf(
 		"Another session has had the row of type %s in %s locked since %s.\n\nChanges wait, and nothing is lost.",
 		settings.Type, settings.ControlTable, db.busySince.UTC().Format(time.RFC3339)))
 }
 
 // relock takes the lock, or takes it anew. An old transaction would keep PostgreSQL from cleaning up.
-func (db *database) relock(ctx context.Context, p *Poll) (err error) {
+func (db *poller) relock(ctx context.Context, p *source.Poll) (err error) {
 	if db.lock != nil {
 		db.lock.Release()
 	}
@@ -124,45 +129,59 @@ func (db *database) relock(ctx context.Context, p *Poll) (err error) {
 
 // finish sees the latest document to its end under the lock, and clears its tracking rows. It reports whether the
 // next may be made. Own says that this poll has just made and started it.
-func (db *database) finish(ctx context.Context, p *Poll, own bool) (free bool, err error) {
+func (db *poller) finish(ctx context.Context, p *source.Poll, own bool) (free bool, err error) {
 	for first := true; ; first = false {
 		if !own || !first {
 			if err := db.relock(ctx, p); err != nil {
 				return false, err
 			}
 		}
-		db.turn, err = db.sequence.Latest(ctx, db.turn)
-		if err != nil || db.turn.Document == nil {
-			return true, err
-		}
-		d := db.turn.Document
-		a, err := inspect.Brief(ctx, d)
-		if err == nil && a.Status == ack.Running {
-			var stuck bool
-			stuck, err = db.stuck(ctx, p, d)
-			if stuck {
-				return true, db.settle(p, d, db.seen)
-			}
-			if err == nil && first && !own {
-				err = p.launch(ctx, d, false)
-			}
-			if err == nil {
-				a, err = db.await(p, d)
-			}
-		}
-		switch {
-		case err == nil && a.Status == ack.Held && p.Manual && p.documents == 0:
-			return false, fmt.Errorf("changes wait behind %s, which is held; release or cancel it", d.ID)
-		case err != nil || a.Status == ack.Held:
+		db.latest, err = db.sequence.Latest(ctx, db.latest)
+		if err != nil {
 			return false, err
+		}
+		d := db.latest.Document
+		if d == nil {
+			return true, nil
+		}
+		a, stuck, err := db.follow(ctx, p, d, first && !own)
+		switch {
+		case err != nil:
+			return false, err
+		case stuck:
+			return true, db.settle(p, d, db.seen)
+		case a.Status == ack.Held && p.Manual && p.Documents() == 0:
+			return false, fmt.Errorf("changes wait behind %s, which is held; release or cancel it", d.ID)
+		case a.Status == ack.Held:
+			return false, nil
 		case a.Status != ack.Running:
 			return true, db.settle(p, d, basis{document: d.ID, revision: a.Revision})
 		}
 	}
 }
 
+// follow returns a document's acknowledgement, after waiting a while if it is running and not stuck. With resume, it
+// first sees to it that a running document has a worker.
+func (db *poller) follow(ctx context.Context, p *source.Poll, d *document.Document, resume bool) (a *ack.Acknowledgement, stuck bool, err error) {
+	a, err = inspect.Brief(ctx, d)
+	if err != nil || a.Status != ack.Running {
+		return a, false, err
+	}
+	stuck, err = db.stuck(ctx, p, d)
+	if err != nil || stuck {
+		return a, stuck, err
+	}
+	if resume {
+		if err := p.Launch(ctx, d, false); err != nil {
+			return nil, false, err
+		}
+	}
+	a, err = db.await(p, d)
+	return a, false, err
+}
+
 // await waits for a document, but only for a while.
-func (db *database) await(p *Poll, d *document.Document) (*ack.Acknowledgement, error) {
+func (db *poller) await(p *source.Poll, d *document.Document) (*ack.Acknowledgement, error) {
 	waiting, stop := context.WithTimeout(db.lock.Held, p.Flow.Source.Timeout/3)
 	defer stop()
 	a, err := p.Settle(waiting, d)
@@ -173,19 +192,20 @@ func (db *database) await(p *Poll, d *document.Document) (*ack.Acknowledgement, 
 }
 
 // stuck reports whether a document has done nothing but retry for the source's timeout, so that newer changes should
-// not wait for it. They do wait behind an ordered target, and behind other lanes, whose messages would not come again.
-func (db *database) stuck(ctx context.Context, p *Poll, d *document.Document) (bool, error) {
+// not wait for it. They do wait behind an ordered target, and behind other outputs, whose messages would not come again.
+func (db *poller) stuck(ctx context.Context, p *source.Poll, d *document.Document) (bool, error) {
 	s, err := d.LoadStatus(ctx)
 	if err != nil {
 		return false, err
 	}
-	if now := (basis{document: d.ID, pending: s.Pending + s.Unsent().Open}); now != db.seen || !s.BarrierOpen() || s.Paused {
+	now := basis{document: d.ID, pending: s.Pending + s.Unsent().Open}
+	if now != db.seen || !s.BarrierOpen() || s.Paused {
 		db.seen = now
 		db.seenSince = time.Now()
 	}
 	retrying := false
-	for lane, unsent := range s.Outputs {
-		if unsent.Open > 0 && (unsent.Detail == "" || lane.Kind != ledger.Target || s.Plan.Ordered(lane)) {
+	for output, unsent := range s.Outputs {
+		if unsent.Open > 0 && (unsent.Detail == "" || output.Kind != ledger.Target || s.Plan.Ordered(output)) {
 			return false, nil
 		}
 		retrying = retrying || unsent.Open > 0
@@ -194,25 +214,12 @@ func (db *database) stuck(ctx context.Context, p *Poll, d *document.Document) (b
 }
 
 // settle clears a document's finished rows, unless that has been done, and recalls what is not finished.
-func (db *database) settle(p *Poll, d *document.Document, b basis) error {
+func (db *poller) settle(p *source.Poll, d *document.Document, b basis) error {
 	if b == db.basis {
 		return nil
 	}
 	ctx := db.lock.Held
-	note := changes.NoteName(&d.Manifest, "memory."+strconv.Itoa(b.revision))
-	data, err := p.Engine.Store.Read(ctx, note)
-	var memory changes.Memory
-	if err == nil {
-		memory, err = changes.Decode[changes.Memory](data)
-	} else if errors.Is(err, fs.ErrNotExist) {
-		memory, err = db.clear(ctx, p, d)
-		if err == nil && b.revision > 0 {
-			data, err = changes.Encode(&memory)
-			if err == nil {
-				err = store.FirstWins(store.Put(ctx, p.Engine.Store, note, data))
-			}
-		}
-	}
+	memory, err := db.recall(ctx, p, d, b.revision)
 	if err != nil {
 		return err
 	}
@@ -224,12 +231,34 @@ func (db *database) settle(p *Poll, d *document.Document, b basis) error {
 	return nil
 }
 
-func (db *database) clear(ctx context.Context, p *Poll, d *document.Document) (memory changes.Memory, err error) {
-	data, err := p.Engine.Store.Read(ctx, changes.NoteName(&d.Manifest, "receipt"))
+// recall returns the memory that follows from one revision of a document. The first poll to ask clears the finished
+// rows, and leaves the memory as a note. Revision 0 stands for a document that is still running, and gets no note.
+func (db *poller) recall(ctx context.Context, p *source.Poll, d *document.Document, revision int) (Memory, error) {
+	note := NoteName(&d.Manifest, "memory."+strconv.Itoa(revision))
+	data, err := d.Store().Read(ctx, note)
+	if err == nil {
+		return Decode[Memory](data)
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return Memory{}, fmt.Errorf("reading what is left of %s: %w", d.ID, err)
+	}
+	memory, err := db.clear(ctx, p, d)
+	if err != nil || revision == 0 {
+		return memory, err
+	}
+	data, err = Encode(&memory)
+	if err != nil {
+		return Memory{}, err
+	}
+	return memory, store.FirstWins(store.Put(ctx, d.Store(), note, data))
+}
+
+func (db *poller) clear(ctx context.Context, p *source.Poll, d *document.Document) (memory Memory, err error) {
+	data, err := d.Store().Read(ctx, NoteName(&d.Manifest, "receipt"))
 	if err != nil {
 		return memory, err
 	}
-	receipt, err := changes.Decode[changes.Receipt](data)
+	receipt, err := Decode[Receipt](data)
 	if err != nil {
 		return memory, err
 	}
@@ -237,26 +266,23 @@ func (db *database) clear(ctx context.Context, p *Poll, d *document.Document) (m
 	if err != nil {
 		return memory, err
 	}
-	result := changes.Result{Running: s.Phase() == ack.Running, Rounds: s.Rounds, Known: d.Polled.Known, RoundsBefore: receipt.Memory.Rounds}
-	result.Outcomes, err = changes.OutcomesOf(ctx, s, len(receipt.Lines))
+	result := Result{Running: s.Phase() == ack.Running, Rounds: s.Rounds, Known: d.Polled.Known, RoundsBefore: receipt.Memory.Rounds}
+	result.Outcomes, err = OutcomesOf(ctx, s, len(receipt.Lines))
 	if err != nil {
 		return memory, err
 	}
 	if len(receipt.Memory.Attempts) > 0 {
-		before, err := p.Engine.Document(ctx, d.Polled.Before)
-		if err == nil {
-			s, err = before.LoadStatus(ctx)
-		}
+		before, err := p.Engine.StatusOf(ctx, d.Polled.Before)
 		if err != nil {
 			return memory, err
 		}
-		result.RoundsBefore = s.Rounds
+		result.RoundsBefore = before.Rounds
 	}
 	return db.Settle(ctx, &receipt, result)
 }
 
 // take makes a document of what has changed, if anything has.
-func (db *database) take(ctx context.Context, p *Poll) (made bool, err error) {
+func (db *poller) take(ctx context.Context, p *source.Poll) (made bool, err error) {
 	take, err := db.Take(db.lock.Held, p.Flow.Revision, db.memory, p.Manual)
 	if take == nil {
 		return false, err
@@ -266,7 +292,7 @@ func (db *database) take(ctx context.Context, p *Poll) (made bool, err error) {
 	if made {
 		err = db.submit(ctx, p, take)
 	} else if len(take.Spent) > 0 {
-		err = db.sequence.Pass(ctx, db.turn)
+		err = db.sequence.Pass(ctx, db.latest)
 	}
 	if err != nil {
 		return false, err
@@ -279,14 +305,14 @@ func (db *database) take(ctx context.Context, p *Poll) (made bool, err error) {
 	} else {
 		err = p.Resolve(ctx, unfit)
 	}
-	// Having had the turn proves that no other poll is about to send what these rows began with.
+	// Having taken a number proves that no other poll is about to send what these rows began with.
 	return made, errors.Join(err, db.Remove(db.lock.Held, take.Spent))
 }
 
-func (db *database) submit(ctx context.Context, p *Poll, take *changes.Take) error {
-	d, err := db.sequence.Submit(db.lock.Held, changes.Submission{
+func (db *poller) submit(ctx context.Context, p *source.Poll, take *Take) error {
+	d, err := db.sequence.Submit(db.lock.Held, Submission{
 		Submission: intake.Submission{Flow: p.Flow, Name: p.Flow.Name + ".jsonl", Content: take, Queue: p.Queue, Fanout: p.Fanout, HeadStart: true},
-		After:      db.turn,
+		After:      db.latest,
 		Known:      db.memory.Known(),
 		Found:      take.Found,
 	})
@@ -298,15 +324,5 @@ func (db *database) submit(ctx context.Context, p *Poll, take *changes.Take) err
 		err = p.Raise(ctx, stalled, "some objects are not getting through", "Newer changes have overtaken "+db.basis.document+
 			", which did nothing but retry. Its objects come again, and nothing is lost.\n\nThe worker's log has the cause.")
 	}
-	return errors.Join(err, p.launch(ctx, d, true))
-}
-
-// launch starts or resumes a document, and reports it.
-func (p *Poll) launch(ctx context.Context, d *document.Document, fresh bool) error {
-	if err := p.Runner.Launch(ctx, d, fresh); err != nil {
-		return err
-	}
-	p.documents++
-	p.report(Taken{Document: d, Name: d.Name, Fresh: fresh})
-	return nil
+	return errors.Join(err, p.Launch(ctx, d, true))
 }

@@ -14,7 +14,7 @@ import (
 const (
 	// codeWaiting is for a step that keeps to its receiver's pace, or waits for its turn.
 	codeWaiting = "Waiting"
-	// codeTelling is the same for an acknowledgement or alert, which no control of the document stops.
+	// codeTelling is the same for an acknowledgement or alert, which goes out even if the document is paused, held or cancelled.
 	codeTelling = "WaitingToTell"
 	// codeHalted is for a step of a paused or held document.
 	codeHalted = "Halted"
@@ -99,14 +99,14 @@ func (s *setbacks) note(ctx context.Context, code string, delay time.Duration, s
 		s.byStep = map[string]setback{}
 	}
 	id := stepID(ctx)
-	now := s.byStep[id]
-	if now.code != code {
-		now = setback{code: code, since: time.Now()}
+	current := s.byStep[id]
+	if current.code != code {
+		current = setback{code: code, since: time.Now()}
 	}
-	now.stall = stall
-	now.trying = false
-	now.expires = time.Now().Add(delay + lateRetry)
-	s.byStep[id] = now
+	current.stall = stall
+	current.trying = false
+	current.expires = time.Now().Add(delay + lateRetry)
+	s.byStep[id] = current
 }
 
 // clear forgets the present step, which has got on.

@@ -6,13 +6,13 @@ import (
 	"example.com/tranche/internal/job/fragments/collect"
 )
 
-// Collecting is the activity of a worker whose flow's source brings pieces.
+// Collecting is the activity of a worker whose flow's source brings fragments.
 type Collecting struct{ Collector *collect.Collector }
 
-// Attempted is how a look at a flow's pieces ended.
+// Attempted is how an attempt to join a flow's fragments ended.
 type Attempted = collect.Attempted
 
-// Assemble puts the waiting pieces in order if the source is quiet, and submits the documents that they make.
+// Assemble puts the waiting fragments in order if the source is quiet, and submits the documents that they make.
 func (a *Collecting) Assemble(ctx context.Context, _ string) (Attempted, error) {
 	return a.Collector.AttemptIfDue(ctx)
 }

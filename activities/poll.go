@@ -24,7 +24,7 @@ type PollInput struct {
 	Flow string
 	// Timing is the flow's every or cron when the schedule was written.
 	Timing string
-	// Watch says that the run lasts a shift.
+	// Watch says that the run polls for a whole source.PollSession, and not just once.
 	Watch bool `json:",omitempty"`
 	// Due is when the run began.
 	Due time.Time `json:",omitzero"`
@@ -36,7 +36,7 @@ type PollResult struct{ Documents int }
 // Poll takes what the flow's source has.
 func (a *Polling) Poll(ctx context.Context, in PollInput) (PollResult, error) {
 	if in.Watch != source.Watched(a.Poller.Flow.Source) {
-		return PollResult{}, nil // the flow has changed since
+		return PollResult{}, nil // The flow has changed since the run was scheduled.
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -50,11 +50,14 @@ func (a *Polling) Poll(ctx context.Context, in PollInput) (PollResult, error) {
 	var asked time.Time
 	var paused bool
 	documents, err := a.Poller.Run(ctx, in.Due, func() bool {
-		if in.Watch && time.Since(asked) > pauseLag {
-			if described, err := a.Schedule.Describe(ctx); err == nil {
-				asked = time.Now()
-				paused = described.Schedule.State.Paused
-			}
+		if !in.Watch || time.Since(asked) <= pauseLag {
+			return !paused
+		}
+		// If Temporal cannot be asked, its last answer stands.
+		described, err := a.Schedule.Describe(ctx)
+		if err == nil {
+			asked = time.Now()
+			paused = described.Schedule.State.Paused
 		}
 		return !paused
 	})

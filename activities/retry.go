@@ -41,7 +41,8 @@ func retry(code, message string, delay time.Duration) error {
 	return temporal.NewApplicationErrorWithOptions(message, code, options)
 }
 
-// forHistory turns an error into a code and words of our own. Nearly all are retried: what is final is in the ledger.
+// forHistory decides when a failed step is tried again, and replaces its error with a code and fixed words, which are safe
+// in Temporal's history. Nearly every error is retried, since a message that has failed for good is in the ledger.
 // The reference is empty for a step that works on no document.
 func (g *Guard) forHistory(ctx context.Context, ref Ref, err error) error {
 	if errors.Is(err, errGivenUp) {
@@ -76,7 +77,7 @@ func (g *Guard) retryWaiting(ctx context.Context, ref Ref, later *delivery.Later
 	case notification:
 		code = codeTelling
 	case delay == 0 && g.halted(ctx, ref):
-		// Each delay is as long as all before it.
+		// The document is paused or held. Each delay is as long as all before it together.
 		code = codeHalted
 		delay = min(max(g.setbacks.lasted(ctx, code), time.Second), longestHalt)
 	}

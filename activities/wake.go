@@ -27,7 +27,7 @@ type Waker struct {
 	Namespace string
 }
 
-// WakeDocument has a document's steps look at it again, after a control such as resume, release or cancel. Steps that
+// WakeDocument has a document's steps look at it again, after a move such as resume, release or cancel. Steps that
 // keep to a receiver's pace are woken only if the document has ended.
 func (w Waker) WakeDocument(ctx context.Context, d *document.Document) error {
 	state, err := d.State(ctx)
@@ -91,13 +91,14 @@ func (w Waker) wakeWorkflow(ctx context.Context, execution *common.WorkflowExecu
 	return nil
 }
 
-// pendingSteps gives a halted step that is just taking a look the moment that it needs to go back to sleep.
+// pendingSteps returns a workflow's activities. A halted step that is just checking the document's state cannot be woken,
+// and may miss the change, so it first gets a moment to go back to sleep.
 func (w Waker) pendingSteps(ctx context.Context, execution *common.WorkflowExecution) ([]*workflow.PendingActivityInfo, error) {
 	described, err := w.Client.DescribeWorkflowExecution(ctx, execution.GetWorkflowId(), execution.GetRunId())
-	looking := slices.ContainsFunc(described.GetPendingActivities(), func(step *workflow.PendingActivityInfo) bool {
+	checking := slices.ContainsFunc(described.GetPendingActivities(), func(step *workflow.PendingActivityInfo) bool {
 		return step.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED && lastCode(step) == codeHalted
 	})
-	if looking && wait.For(ctx, 200*time.Millisecond) == nil {
+	if checking && wait.For(ctx, 200*time.Millisecond) == nil {
 		described, err = w.Client.DescribeWorkflowExecution(ctx, execution.GetWorkflowId(), execution.GetRunId())
 	}
 	return described.GetPendingActivities(), err

@@ -12,8 +12,8 @@ import (
 
 const (
 	watchEvery = time.Second
-	// lastLook bounds the look of a process that is stopping.
-	lastLook = time.Second
+	// lastCheckTimeout bounds the check that a process makes as it stops.
+	lastCheckTimeout = time.Second
 )
 
 // Watch alerts about work that stands still, and wakes the backlog of a receiver that has come back. It runs in the
@@ -58,7 +58,7 @@ func (g *Guard) startWatching(waker Waker) (stop func()) {
 		cancel()
 		running.Wait()
 		// A command ends as soon as its document does, and must not leave the incident that held it up unresolved.
-		last, cancel := context.WithTimeout(context.Background(), lastLook)
+		last, cancel := context.WithTimeout(context.Background(), lastCheckTimeout)
 		defer cancel()
 		_ = watch.Look(last, g.setbacks.stalls()) // The next process looks again.
 	}

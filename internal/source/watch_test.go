@@ -158,7 +158,7 @@ func TestAStopOfIntakeAlertsOnce(t *testing.T) {
 	w := newWatched(t)
 	watch, f := w.process()
 	poll := &Poll{Options: Options{Engine: watch.Engine, Flow: f}, Incidents: &Incidents{engine: watch.Engine, flow: f}, backlog: &backlog{}}
-	require.NoError(t, poll.load(t.Context()))
+	require.NoError(t, poll.Load(t.Context()))
 	for number := range maxOpen {
 		require.NoError(t, poll.AwaitRoom(t.Context()))
 		w.submit(watch.Engine, f, number)

@@ -53,20 +53,21 @@ func digits(u unit, least, most int) datePart { return datePart{unit: u, least: 
 func literal(text string) datePart            { return datePart{text: text} }
 
 var (
-	longYear, shortYear = digits(yearUnit, 4, 4), digits(yearUnit, 2, 2)
-	fullMonth           = digits(monthUnit, 2, 2)
-	shortMonth          = digits(monthUnit, 1, 2)
-	fullDay             = digits(dayUnit, 2, 2)
-	shortDay            = digits(dayUnit, 1, 2)
-	dayOfYear           = digits(dayOfYearUnit, 3, 3)
-	anyHour             = digits(hourUnit, 1, 2)
-	clockHour           = datePart{unit: hourUnit, least: 1, most: 2, twelveHours: true}
-	fullMinute          = digits(minuteUnit, 2, 2)
-	fullSecond          = digits(secondUnit, 2, 2)
-	monthName           = datePart{unit: monthUnit}
-	weekdayName         = datePart{unit: weekdayNameUnit}
-	meridiem            = datePart{unit: meridiemUnit}
-	anyZone             = datePart{unit: zoneUnit}
+	longYear    = digits(yearUnit, 4, 4)
+	shortYear   = digits(yearUnit, 2, 2)
+	fullMonth   = digits(monthUnit, 2, 2)
+	shortMonth  = digits(monthUnit, 1, 2)
+	fullDay     = digits(dayUnit, 2, 2)
+	shortDay    = digits(dayUnit, 1, 2)
+	dayOfYear   = digits(dayOfYearUnit, 3, 3)
+	anyHour     = digits(hourUnit, 1, 2)
+	clockHour   = datePart{unit: hourUnit, least: 1, most: 2, twelveHours: true}
+	fullMinute  = digits(minuteUnit, 2, 2)
+	fullSecond  = digits(secondUnit, 2, 2)
+	monthName   = datePart{unit: monthUnit}
+	weekdayName = datePart{unit: weekdayNameUnit}
+	meridiem    = datePart{unit: meridiemUnit}
+	anyZone     = datePart{unit: zoneUnit}
 )
 
 // notation is one way to write layouts.

@@ -82,13 +82,21 @@ func (db *poller) Poll(ctx context.Context, p *source.Poll) error {
 }
 
 func (db *poller) poll(ctx context.Context, p *source.Poll) error {
-	if free, err := db.finish(ctx, p, false); !free || err != nil {
+	free, err := db.finish(ctx, p, false)
+	if err != nil {
 		return err
 	}
-	if made, err := db.take(ctx, p); !made || err != nil {
+	if !free {
+		return nil
+	}
+	made, err := db.take(ctx, p)
+	if err != nil {
 		return err
 	}
-	_, err := db.finish(ctx, p, true)
+	if !made {
+		return nil
+	}
+	_, err = db.finish(ctx, p, true)
 	return err
 }
 

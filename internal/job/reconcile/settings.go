@@ -109,7 +109,8 @@ func (k *keys) Check(f, _ *flow.Flow) error {
 		mapped = append(mapped, field.Name)
 	}
 	for _, path := range r.Compare {
-		if name := flow.Steps(path)[0]; f.Map != nil && !slices.Contains(mapped, name) {
+		name := flow.Steps(path)[0]
+		if f.Map != nil && !slices.Contains(mapped, name) {
 			return r.At.Errorf("reconcile.compare has %s, which is no field of the map%s", name, suggest.Hint(name, mapped))
 		}
 	}

@@ -35,7 +35,9 @@ func Without(tree *record.Tree, dropped []record.ID) *record.Tree {
 				return
 			}
 			n := tree.Nodes[id]
-			all, local[n.Local], exact[n.Name.QName] = all+1, local[n.Local]+1, exact[n.Name.QName]+1
+			all++
+			local[n.Local]++
+			exact[n.Name.QName]++
 			if slices.Contains(dropped, id) {
 				continue
 			}

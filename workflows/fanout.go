@@ -28,8 +28,15 @@ func (d *documentRun) fanOut(ctx workflow.Context) error {
 
 	more := d.Next <= d.Actual
 	for started := 0; more && started < childrenPerRun && !historyIsLong(ctx); {
-		units, err := d.plan(ctx)
-		if err != nil {
+		planning := d.plan(ctx)
+		if err := awaitUnlessHistoryIsLong(ctx, w, planning.IsReady); err != nil {
+			return err
+		}
+		if !planning.IsReady() {
+			break
+		}
+		var units []activities.Unit
+		if err := planning.Get(ctx, &units); err != nil {
 			return err
 		}
 		if err := d.startChildren(ctx, w, units); err != nil {
@@ -50,18 +57,23 @@ func (d *documentRun) fanOut(ctx workflow.Context) error {
 	return workflow.NewContinueAsNewError(ctx, Document, d.DocumentInput)
 }
 
-// plan returns the next units. It returns none if the document has ended, and waits while it is paused.
-func (d *documentRun) plan(ctx workflow.Context) (units []activities.Unit, err error) {
+// plan asks for the next units. There are none if the document has ended, and the answer waits while it is paused.
+func (d *documentRun) plan(ctx workflow.Context) workflow.Future {
 	in := activities.PlanInput{Ref: d.Ref, From: d.Next, Limit: planSize}
-	err = localActivity(ctx, d.Ref, fmt.Sprintf("Transactions from %d", d.Next), steps.Plan, in).Get(ctx, &units)
-	return units, err
+	return localActivity(ctx, d.Ref, fmt.Sprintf("Transactions from %d", d.Next), steps.Plan, in)
+}
+
+// awaitUnlessHistoryIsLong waits for a condition. Watching a stalled window adds to history, so the wait also ends when
+// it is time to pass the window on to a new run.
+func awaitUnlessHistoryIsLong(ctx workflow.Context, w *window, condition func() bool) error {
+	return workflow.Await(ctx, func() bool { return condition() || w.canPassOn() && historyIsLong(ctx) })
 }
 
 // startChildren starts each unit's child once the window has room for it. If history grows long during that wait, it
 // leaves the remaining units to the next run.
 func (d *documentRun) startChildren(ctx workflow.Context, w *window, units []activities.Unit) error {
 	for _, unit := range units {
-		if err := workflow.Await(ctx, func() bool { return w.hasRoom() || w.canPassOn() && historyIsLong(ctx) }); err != nil {
+		if err := awaitUnlessHistoryIsLong(ctx, w, w.hasRoom); err != nil {
 			return err
 		}
 		if !w.hasRoom() {

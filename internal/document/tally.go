@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -76,7 +77,7 @@ func (s *Status) cachedTally(ctx context.Context, listing ledger.Listing) (cache
 		folded = unit
 		if unit.Staged != nil && len(unit.Transactions) >= outlinedTransactions {
 			fresh.outline = unit.Outline()
-			folded = fresh.outline
+			folded = cmp.Or(fresh.outline, unit) // Not every unit has an outline.
 		}
 	}
 	fresh.tally = s.Fold.Tally(folded)

@@ -11,7 +11,8 @@ import (
 // Connector is a way to reach another system. S is the struct of its settings.
 //
 // To take messages it has NewSender or NewPublisher, and to be a source it has NewInbox or NewQueue. These functions
-// also check flows, so they use no network and create nothing; an error of theirs is shown with the flow's file and line.
+// check the settings when a run or a worker begins. They use no network and create nothing;
+// an error of theirs is shown with the flow's file and line.
 // What they return is used by many goroutines, and connects when it is first needed and again after a break. It never
 // retries, since Tranche does. Its errors and receipts are stored, so they must hold no secret.
 type Connector[S any] struct {
@@ -61,11 +62,22 @@ type (
 	// Publisher has Prepare, which writes a file where no consumer sees it, Commit, which makes it appear at most once,
 	// Sweep, which removes what is left, and Close.
 	Publisher = connector.Publisher
-	// Message is one try at a delivery. Every try has the same ID, Names and Body.
+	// Message is one try at a delivery. Every try has the same ID, Names and Body. Its fields are:
+	//
+	//	ID           the idempotency key
+	//	Body         the content, and ContentType its media type
+	//	Names        file names, in order of preference
+	//	Subject      a line for people, and Topic words between dots for subscribers
+	//	Repeat       whether an earlier try had no clear answer, so that the receiver may have the message
+	//	Variables    Flow, Document, Name, Key, Change, Number, Batch, Part, Parts and Time
+	//
+	// A setting of type Template is filled in with template.Expand(&m.Variables, escape), where escape is a
+	// func(textBefore, value string) string that makes a value safe for its place.
 	Message = connector.Message
 	// Body is a message's content, which may be larger than memory. WriteTo and Pipe stream it, as often as needed.
 	Body = connector.Body
-	// Failure is an error with advice, such as InDoubt or RetryAfter. After any other error, Tranche tries again.
+	// Failure is the type of the errors that Refuse, Deny, InDoubt and RetryAfter return. After any other error,
+	// Tranche tries again.
 	Failure = connector.Failure
 )
 
@@ -97,6 +109,16 @@ func Refuse(format string, args ...any) error { return connector.Refuse(format, 
 
 // Deny is Refuse for a cause that may hit every message, such as a wrong password. A receiver that denies all counts as down.
 func Deny(format string, args ...any) error { return connector.Deny(format, args...) }
+
+// InDoubt returns the error for a message that the receiver may have, and that a repeat could double. A person decides.
+func InDoubt(format string, args ...any) error {
+	return &Failure{Err: fmt.Errorf(format, args...), InDoubt: true}
+}
+
+// RetryAfter returns the error for a message that the receiver wants again after a pause.
+func RetryAfter(pause time.Duration, format string, args ...any) error {
+	return &Failure{Err: fmt.Errorf(format, args...), RetryAfter: pause}
+}
 
 // RegisterConnector lets flows name a connector. Call it in init.
 func RegisterConnector[S any](c Connector[S]) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/workflow"
 
@@ -166,4 +167,15 @@ func TestAChildThatHasYetToStartIsNeitherAskedAboutNorLeftBehind(t *testing.T) {
 		return nil
 	})
 	require.NoError(t, env.GetWorkflowError())
+}
+
+func TestAPausedDocumentWithAFullWindowContinuesAsNew(t *testing.T) {
+	d := newTestDocument(t, 10)
+	d.OnActivity("Plan", mock.Anything, mock.Anything).Return(nil, errors.New("the document is paused")).Once()
+	d.OnActivity("Plan", mock.Anything, mock.Anything).After(24*time.Hour).Return(nil, nil)
+	d.at(time.Hour, func() { d.SetContinueAsNewSuggested(true) })
+	in := DocumentInput{Ref: testRef, Next: 2, Actual: 10, Window: []WindowPlace{{ID: "doc-1", First: 1, Weight: windowSize}}}
+	d.ExecuteWorkflow(Document, in)
+	require.Equal(t, in, continuedWith[DocumentInput](d.testEnv))
+	require.Less(t, d.elapsed(), 2*time.Hour)
 }

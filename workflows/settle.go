@@ -27,8 +27,8 @@ const (
 // the whole document, and issues the next revision of the acknowledgement. Resetting it sends failed batches again.
 //
 // It is not a child of Document, because it is needed when no parent runs: a replay, or a reset of one Transaction,
-// calls for a new revision long after the parent has ended. Whoever needs it uses signal-with-start on its fixed id,
-// which also ensures that there is never a second one.
+// calls for a new revision long after the parent has ended. Whoever needs it signals its fixed id, which starts it if it
+// is not running. So there is never a second one.
 func Settle(ctx workflow.Context, ref activities.Ref) (DocumentResult, error) {
 	s := &settleRun{Ref: ref, wakes: workflow.GetSignalChannel(ctx, activities.WakeSignal)}
 	for delay := firstPollDelay; !s.shouldContinueAsNew(ctx); delay = min(2*delay, maxPollDelay) {
@@ -84,7 +84,7 @@ func (s *settleRun) checkBarrier(ctx workflow.Context) (activities.SurveyResult,
 
 	var barrier activities.SurveyResult
 	in := activities.SurveyInput{Ref: s.Ref, OriginalRun: workflow.GetInfo(ctx).OriginalRunID}
-	step := activity(ctx, s.Ref, "Barrier: is every transaction accounted for?", steps.Survey, in)
+	step := activity(ctx, s.Ref, "Barrier: is every transaction mapped?", steps.Survey, in)
 	if err := s.awaitStep(ctx, step, &barrier); err != nil {
 		return barrier, err
 	}

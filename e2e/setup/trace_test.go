@@ -87,7 +87,7 @@ rejects: {dir: rejects}`)
 	}
 
 	text := w.Starter(0, "trace", key).Stdout()
-	for _, want := range []string{held.Document, "StatementtYpe", "books, in batch 2: sent", "not sent: ", sent.ID, found[2].URL} {
+	for _, want := range []string{held.Document, "StatementtYpe", "books, in batch 2: sent", "not confirmed: ", sent.ID, found[2].URL} {
 		require.Contains(t, text, want)
 	}
 	require.Equal(t, found[1:2], traces(w, bad.Errors[0].Name), "a transaction's name will do for its key")

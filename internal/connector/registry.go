@@ -14,7 +14,7 @@ type Definition[S any] struct {
 	Key string
 	// Description is a sentence for the JSON Schema.
 	Description string
-	// Rank orders the connectors where messages list them, from 1, and SourceRank those that a source can be.
+	// Rank orders the connectors where error texts list them, from 1, and SourceRank those that a source can be.
 	Rank, SourceRank int
 
 	// Check finds the mistakes of an outlet that keep the flow from being read at all. Whatever depends on the machine

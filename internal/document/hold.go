@@ -49,7 +49,7 @@ type Cause struct {
 // Once is the one cause of a kind that a release settles for good.
 func (k HoldKind) Once() Cause { return Cause{Kind: k} }
 
-// Recurs reports whether a release only tries again what led to the hold.
+// Recurs reports whether this kind of hold can come again after a release.
 func (c Cause) Recurs() bool { return c.Number > 0 }
 
 // String is the cause as it is stored and shown, such as mismatch or fault-2.

@@ -23,7 +23,7 @@ type Status struct {
 	// Tally counts every transaction, also those that are not yet mapped.
 	ledger.Tally
 	Plan *ledger.Plan
-	// Mapped is the number of transactions that are published.
+	// Mapped is the number of transactions whose mapping is recorded in the ledger.
 	Mapped int64
 	// Draining means that messages may still be in flight, although the document has ended.
 	Draining bool
@@ -177,6 +177,7 @@ func (s *Status) Tolerate(err error) error {
 func (s *Status) Unreadable() *store.Damage { return s.unreadable.Load() }
 
 // BarrierOpen reports whether every transaction is staged, skipped or invalid, and nothing bars sending.
+// The count alone is not enough: Unmapped says that the fan-out or a replay is still under way.
 func (s *Status) BarrierOpen() bool {
 	return s.Cleared && !s.Unmapped && s.Mapped == s.Actual && !s.Held() && !s.Ended()
 }

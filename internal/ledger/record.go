@@ -38,7 +38,7 @@ const (
 func (e Event) ofMessage() bool { return e != ended && e != reviewed }
 
 func (e Event) String() string {
-	return [...]string{"", "prepared", "sent", "not sent", "interrupted", "refused", "given up", "ended", "in doubt", "found not sent", "reviewed"}[e]
+	return [...]string{"", "prepared", "sent", "not confirmed", "interrupted", "refused", "given up", "ended", "in doubt", "found not sent", "reviewed"}[e]
 }
 
 // Address names a message within an output: a transaction and its part, a batch, or a revision of the acknowledgement.

@@ -3,7 +3,8 @@
 // that a receiver that is down is probed instead of flooded.
 //
 // An attempt is one call of [Limiter.Send]. It makes one try at each open message of one output of one unit. It does
-// not wait to try again: it returns a [*Later], and Temporal calls it again after that delay.
+// not wait to try again: it returns a [*Later], and Temporal calls it again after that delay. The flow's
+// retry.attempts counts the tries at one message, and not these passes.
 //
 // The files, in the order in which a message passes through them:
 //

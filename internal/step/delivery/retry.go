@@ -52,8 +52,8 @@ func (a *attempt) result(logErr error) error {
 }
 
 const (
-	// Attempts that are held back return holdSpacing apart, so that a backlog of any length costs little while it waits.
-	// That alone holds none of them back for longer than maxHold.
+	// While a receiver is down, the attempts that do not probe it come back holdSpacing apart, so that a backlog of any
+	// length costs little. This spacing adds at most maxHold to a delay. None of it has to do with a held document.
 	holdSpacing = 20 * time.Millisecond
 	maxHold     = time.Minute
 	// In a long outage an attempt waits for a quarter of the outage so far, up to maxOutageHold.

@@ -1,11 +1,11 @@
 // Package gate decides, between Split and the fan-out, whether a document may go on. A gate is one check, which may hold
-// the document until a person releases it. They come in three rounds, each of which is an activity:
+// the document until a person releases it. They come in three stages, each in an activity of its own:
 //
-//	CheckInput       doubts, stated counts and totals, empty totals, the sender's own id
-//	CheckJob         the gates that jobs have registered, such as the comparison of a reconcile flow
-//	CheckMaxInvalid  max_invalid, for which everything is mapped first
+//	CheckInput       in Split:    ambiguous readings, stated counts and totals, empty totals, the sender's own id
+//	CheckJob         in Compare:  the gates that jobs have registered, such as the comparison of a reconcile flow
+//	CheckMaxInvalid  in Screen:   max_invalid, for which everything is mapped first
 //
-// It promises that a document is cleared only once it has passed the first two. A round can be repeated after a
+// It promises that a document is cleared only once it has passed the first two. A stage can be repeated after a
 // release: the cause that was released then holds no more, and the next gate has its turn.
 package gate
 
@@ -77,7 +77,7 @@ func NeedsJob(f *flows.Flow, state document.State) bool {
 	return !state.Cleared && len(gatesOfJobs(f)) > 0
 }
 
-// CheckInput is the first round. It clears the document if that passes and its flow has no job with a gate.
+// CheckInput is the first stage. It clears the document if that passes and its flow has no job with a gate.
 func (s *Step) CheckInput(ctx context.Context, d *document.Document, f *flows.Flow, summary pipeline.Summary) error {
 	c := Candidate{Document: d, Flow: f, Summary: summary, Cores: s.Cores, Progress: func(string, int64) {}}
 	held, err := pass(ctx, c, checkDoubts, checkStated, checkEmptyTotals, s.checkSenderID)
@@ -98,7 +98,7 @@ func (s *Step) CheckInput(ctx context.Context, d *document.Document, f *flows.Fl
 	return d.Clear(ctx)
 }
 
-// CheckJob is the second round. It clears the document if that passes.
+// CheckJob is the second stage. It clears the document if that passes.
 func (s *Step) CheckJob(ctx context.Context, d *document.Document, progress func(name string, count int64)) error {
 	state, err := d.State(ctx)
 	if err != nil {

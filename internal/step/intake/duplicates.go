@@ -8,9 +8,15 @@ import (
 	"example.com/tranche/internal/document"
 )
 
-// Duplicate detection. A document's identity is the hash of its flow's name and its content, and each document with
-// that identity has a numbered claim on it. A submission is a duplicate if the latest claim will do for it. Otherwise
-// it writes the next claim, and of two that try at once only one succeeds.
+// Duplicate detection. A document's identity is the hash of its flow's name and its content, which ingest.go
+// computes. Each document with that identity has a numbered claim on it.
+//
+// A submission is a duplicate, and gets the document of the latest claim, except in three cases: that document was
+// refused, the submission says Again, or the flow is one in which a newer document supersedes an older one (Exclusive).
+// It then writes the next claim, and of two that try at once only one succeeds.
+//
+// An arrival is one file or message at a source. Its Origin, such as the file's name, size and time, stays the same when
+// a poll meets it again after a crash, and so it never makes a second document.
 
 // recentOccurrences bounds the search for a repeated arrival, since a feed may bring the same content for years.
 const recentOccurrences = 32

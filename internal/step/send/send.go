@@ -28,7 +28,8 @@ type Step struct {
 	Flows     *flows.Cache
 }
 
-// manyMessages is the number of transactions from which a unit waits for a target as a pack.
+// manyMessages is the number of transactions from which a unit counts as a pack. Packs take turns to start their
+// messages at an output, since each has the records of all its transactions in memory meanwhile.
 const manyMessages = 64
 
 // work is one output of one unit.

@@ -49,6 +49,7 @@ func (s *Step) CheckBarrier(ctx context.Context, d *document.Document) (Progress
 		if err != nil {
 			return Progress{}, err
 		}
+		// MarkOpen has nothing to do with the barrier. It keeps the document on the list of those with work to do.
 		progress := progressOf(status)
 		if !status.BarrierOpen() {
 			return progress, d.MarkOpen(ctx)

@@ -15,7 +15,12 @@
 //	doc:"..."            the description in the JSON Schema that the custom starter's schema command prints
 //	secret:"true"        the value is never stored
 //	secret:"url"         a token in the URL's path or query is neither stored nor shown; a password in a URL never is
+//	secret:"headers"     in a map, the values of names such as Authorization, Cookie and X-Api-Key are never stored
+//	secret:"false"       the key's name does not make it a secret
 //	destination:"true"   the value says where messages go, and is shown in traces
+//
+// A secret tag holds for all that is below its field, also in an embedded struct. Without one, a key is secret if its
+// name contains password, passphrase, secret or token, and a map named headers counts as secret:"headers".
 //
 // A field is a string, a bool, an int, a time.Duration, a [Template], a [LocalPath], an encoding.TextUnmarshaler or
 // another such struct, or a pointer to one, a slice of them, or a map of them by string. Tranche fills in references

@@ -26,6 +26,8 @@ type decoder struct {
 // scope is what the keys above a node say about it.
 type scope struct {
 	secret      string // the innermost secret tag
+	inSettings  bool   // below the key of a plug-in
+	byName      bool   // a key's name can make it secret
 	destination bool
 	outlet      *Outlet // the innermost, if there is one
 }
@@ -92,6 +94,9 @@ func (d *decoder) decode(node ast.Node, into reflect.Value, tag reflect.StructTa
 	case into.Kind() == reflect.Map:
 		into.Set(reflect.MakeMap(into.Type()))
 		return d.entries(node, func(key string, _, value ast.Node) error {
+			outer := d.within
+			defer func() { d.within = outer }()
+			d.within.enter(key, into.Type().Elem(), "")
 			item := reflect.New(into.Type().Elem()).Elem()
 			setDefaults(item)
 			if err := d.decode(value, item, ""); err != nil {
@@ -201,7 +206,11 @@ func (d *decoder) object(node ast.Node, into reflect.Value) error {
 func (d *decoder) field(node ast.Node, mapping reflect.Value, k key) error {
 	outer := d.within
 	defer func() { d.within = outer }()
-	d.within.secret = cmp.Or(k.Tag.Get("secret"), outer.secret)
+	d.within.enter(k.name, k.Type, k.Tag.Get("secret"))
+	if k.holdsSettings {
+		d.within.inSettings = true
+		d.within.byName = true
+	}
 	d.within.destination = outer.destination || k.Tag.Get("destination") != ""
 	if holder, isOutlet := mapping.Addr().Interface().(hasOutlet); isOutlet {
 		d.within.outlet = holder.outlet()

@@ -16,6 +16,7 @@
 //	enum:"a,b"       the allowed values
 //	min:"1"          the least number
 //	secret:"true"    the value, and all below it, is kept out of the store; see secret.go for URLs and headers
+//	secret:"false"   below a key from AddKind or AddKey, a name such as token_url does not make the value a secret
 //	address:"fixed"  the value is the same for all messages, so a variable such as {key} in it is a mistake
 //	destination:"true"
 //	                 the value says where an outlet's messages go, and is shown in traces

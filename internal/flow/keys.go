@@ -17,6 +17,8 @@ type key struct {
 	owner reflect.Type
 	// extension is set if a plug-in added the key. Index then leads through the plug-in's struct.
 	extension *extension
+	// holdsSettings is set for a key from AddKind or AddKey. All that is below it is a plug-in's own.
+	holdsSettings bool
 }
 
 // in returns the key's field in a mapping whose defaults are set.
@@ -49,10 +51,24 @@ func taggedFields(t reflect.Type) []key {
 			if len(field.Index) > 1 {
 				owner = t.FieldByIndex(field.Index[:len(field.Index)-1]).Type
 			}
+			field.Tag = withInheritedSecret(t, field)
 			keys = append(keys, key{StructField: field, name: words[0], options: words[1:], owner: owner})
 		}
 	}
 	return keys
+}
+
+// withInheritedSecret returns a field's tag, followed by the secret tags of the embedded structs that it comes from.
+// The first one counts, which is the innermost.
+func withInheritedSecret(t reflect.Type, field reflect.StructField) reflect.StructTag {
+	tag := field.Tag
+	for depth := len(field.Index) - 1; depth > 0; depth-- {
+		secret := t.FieldByIndex(field.Index[:depth]).Tag.Get("secret")
+		if secret != "" {
+			tag += reflect.StructTag(fmt.Sprintf(" secret:%q", secret))
+		}
+	}
+	return tag
 }
 
 // keysOf lists the keys of a mapping in order, with all that plug-ins have added.

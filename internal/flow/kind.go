@@ -37,6 +37,7 @@ func AddKind[M, S any, _ interface {
 	}
 	k := keysOf(reflect.TypeFor[Keyed[S]]())[0]
 	k.name = kind.Name
+	k.holdsSettings = true
 	k.Tag = reflect.StructTag(fmt.Sprintf(`doc:%q listRank:"%d"`, kind.Description, kind.ListRank))
 	if !kind.NoAlternative {
 		k.options = []string{"kind"}

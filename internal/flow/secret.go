@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,9 +33,12 @@ const (
 	// secretHeaders and secretParams are for mappings whose names the flow's author chooses, so only the name can tell.
 	secretHeaders = "headers"
 	secretParams  = "params"
+	// secretNever is for a key of a plug-in whose name only looks like a secret's, such as token_url.
+	secretNever = "false"
 )
 
 var (
+	secretName     = regexp.MustCompile(`(?i)password|passphrase|secret|token`)
 	secretHeader   = regexp.MustCompile(`(?i)auth|token|key|secret|cookie|password|passphrase`)
 	secretParam    = regexp.MustCompile(`(?i)(^|\.)(password|passphrase|client_secret|token|secret_access_key)$`)
 	secretInURL    = regexp.MustCompile(`(?i)://[^/@\s]*:[^$/@\s][^/@\s]*@|(://|^\$\{\w+\}).*[?&][\w-]*(token|key|secret|password|sig|signature|code)=[^${&]`)
@@ -44,6 +48,26 @@ var (
 	// secretVariable captures the variable's whole name, and the name without the number that sets it apart.
 	secretVariable = regexp.MustCompile(`(?:^\$\{|:-)((TRANCHE_SECRET_\w*?)(?:__\d+)?)\}`)
 )
+
+// enter notes what a key says about secrets below it. In a plug-in's settings the key's name stands in for a missing
+// tag, so that a forgotten tag leaks nothing.
+func (s *scope) enter(name string, value reflect.Type, tag string) {
+	if value.Kind() == reflect.Pointer {
+		value = value.Elem()
+	}
+	switch {
+	case tag == secretNever:
+		s.byName = false
+	case tag != "":
+		s.secret = tag
+	case !s.byName || s.secret != "" && s.secret != secretURL:
+		// What the keys above have said holds.
+	case secretName.MatchString(name):
+		s.secret = "true"
+	case strings.EqualFold(name, "headers") && value.Kind() == reflect.Map:
+		s.secret = secretHeaders
+	}
+}
 
 // scalarText returns a scalar as its author wrote it, and notes it if it must not be stored.
 func (d *decoder) scalarText(node ast.Node) string {
@@ -107,6 +131,9 @@ func (d *decoder) storedForm(text, variable string) string {
 
 // describesData reports whether the scalar at hand is a path, an expression or a constant, where a URL is only text.
 func (d *decoder) describesData() bool {
+	if d.within.inSettings {
+		return false
+	}
 	return d.keys[0] == "map" || d.keys[0] == "read" || len(d.keys) > 2 && d.keys[2] == "map"
 }
 

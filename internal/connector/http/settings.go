@@ -46,7 +46,7 @@ type Basic struct {
 // OAuth2 is the client credentials grant.
 type OAuth2 struct {
 	// TokenURL is where tokens are fetched.
-	TokenURL string `yaml:"token_url,required" address:"fixed"`
+	TokenURL string `yaml:"token_url,required" address:"fixed" secret:"false"`
 	// ClientID names the client.
 	ClientID string `yaml:"client_id,required"`
 	// ClientSecret is its secret.

@@ -22,6 +22,9 @@ type Codec[S any] struct {
 	// Unwrap streams the content inside the wrapping, in memory that does not grow with it. If the wrapping has a
 	// checksum, reading must not end with io.EOF before that is verified. Close must leave r open. Damaged content is
 	// reported with RefuseDocument, and the errors of r are returned as they are.
+	//
+	// It must read r to its end, also any padding: if the content ends first, the document is refused. Tranche cannot see
+	// what is left in a buffer of the codec's own, so a codec that reads ahead must refuse such a rest itself.
 	Unwrap func(settings *S, r io.Reader) (io.ReadCloser, error)
 }
 

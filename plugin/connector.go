@@ -60,7 +60,8 @@ type (
 	// error only if the receiver has the whole message.
 	Sender = connector.Sender
 	// Publisher has Prepare, which writes a file where no consumer sees it, Commit, which makes it appear at most once,
-	// Sweep, which removes what is left, and Close.
+	// Sweep, which removes what is left, and Close. The token from Prepare is what Commit gets again after a crash, so it
+	// must not be empty. An empty one holds the document, and nothing is committed.
 	Publisher = connector.Publisher
 	// Message is one try at a delivery. Every try has the same ID, Names and Body. Its fields are:
 	//

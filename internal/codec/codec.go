@@ -40,6 +40,8 @@ type Wrapper interface {
 	// Unwrap returns the content inside the wrapping. r starts at the first byte of head. The content must be streamed,
 	// in memory that does not grow with it, and a wrapping that can expand must bound how far. If the wrapping has a
 	// checksum or a signature, Read must not return io.EOF until that has been verified. Close must leave r open.
+	// If the content ends before r does, the document is refused. A wrapper that reads ahead into a buffer of its own
+	// must itself refuse what is left there.
 	Unwrap(f *flow.Flow, r io.Reader) (io.ReadCloser, error)
 }
 

@@ -112,3 +112,42 @@ func TestTheEncodingIsPartOfHowAFlowSplits(t *testing.T) {
 	require.Equal(t, `"xml" "latin1" "" "" map[]`, flowWith(t, "encoding: latin1").Read.Splitting())
 	require.Equal(t, `"xml" "" "" "" map[]`, flowWith(t, "format: xml").Read.Splitting())
 }
+
+// brief is a wrapping of one byte, whose content ends after four. It panics when it is read if a second such byte follows.
+type brief struct{}
+
+func init() { codec.Register("brief", brief{}) }
+
+func (brief) Wraps(_ *flow.Flow, head []byte) bool { return bytes.HasPrefix(head, []byte{2}) }
+
+func (brief) Unwrap(_ *flow.Flow, r io.Reader) (io.ReadCloser, error) {
+	_, err := io.CopyN(io.Discard, r, 1)
+	return io.NopCloser(tripping{io.LimitReader(r, 4)}), err
+}
+
+type tripping struct{ io.Reader }
+
+func (r tripping) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if n > 0 && p[0] == 2 {
+		panic("tripped")
+	}
+	return n, err
+}
+
+func TestAWrapperCannotDropTheEndOfAnInput(t *testing.T) {
+	text, err := codec.Decode(nil, strings.NewReader("\x02<a/>"))
+	require.NoError(t, err)
+	content, err := io.ReadAll(text)
+	require.NoError(t, err)
+	require.Equal(t, "<a/>", string(content))
+
+	_, err = codec.Decode(nil, strings.NewReader("\x02<a/><b/>"))
+	require.ErrorAs(t, err, new(*problem.Refusal))
+	require.ErrorContains(t, err, "the file goes on after the end of its brief content")
+}
+
+func TestAPanicInAWrapperIsAnError(t *testing.T) {
+	_, err := codec.Decode(nil, strings.NewReader("\x02\x02"))
+	require.EqualError(t, err, "the program panicked: tripped")
+}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/flow"
 )
 
@@ -33,7 +34,7 @@ func Decode(f *flow.Flow, r io.Reader) (*Text, error) {
 		f = new(flow.Flow)
 	}
 	text := new(Text)
-	if err := text.open(f, r); err != nil {
+	if err := problem.Guard(func() error { return text.open(f, r) }); err != nil {
 		_ = text.Close() // Nothing was read, so only the first error matters.
 		return nil, err
 	}
@@ -58,8 +59,30 @@ func (t *Text) open(f *flow.Flow, r io.Reader) error {
 		}
 		t.Wrappings = append(t.Wrappings, name)
 		t.closers = append(t.closers, content)
-		r = content
+		r = unwrapped{name: name, content: content, wrapped: in}
 	}
+}
+
+// unwrapped is a wrapper's content. It ends only where the wrapped input does, so that no part of that is dropped. It
+// also returns the wrapper's panic as an error, since any goroutine may be the one that reads.
+type unwrapped struct {
+	name    string
+	content io.Reader
+	wrapped *bufio.Reader
+}
+
+func (u unwrapped) Read(p []byte) (n int, err error) {
+	err = problem.Guard(func() (err error) {
+		n, err = u.content.Read(p)
+		return err
+	})
+	if err != io.EOF {
+		return n, err
+	}
+	if _, err := u.wrapped.Peek(1); err != nil {
+		return n, err
+	}
+	return n, problem.Refuse("the file goes on after the end of its %s content, and the rest would be lost: send each part as a file of its own", u.name)
 }
 
 // IsAsSaved reports whether the text has exactly the input's bytes, so that an offset in one is an offset in the other.

@@ -89,7 +89,7 @@ type Sender interface {
 type Publisher interface {
 	Sink
 	// Prepare writes the content durably where no consumer sees it. Epoch numbers the caller's attempts from 1, and
-	// two of them never share a token.
+	// two of them never share a token. An empty token is an error, and nothing is committed.
 	Prepare(ctx context.Context, m *Message, epoch int) (token string, err error)
 	// Commit makes the prepared content appear, durably and without overwriting. Of any number of calls with one
 	// token, at most one does so, and the others succeed too. The receipt is the name. Content that someone else may
@@ -115,6 +115,11 @@ type Failure struct {
 	RetryAfter time.Duration
 }
 
-func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Error() string {
+	if f.Err == nil {
+		return "the connector failed, and gave no cause"
+	}
+	return f.Err.Error()
+}
 
 func (f *Failure) Unwrap() error { return f.Err }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/connector"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/store"
 )
@@ -143,7 +144,11 @@ func (in *inbox) take(ctx context.Context, p *Poll, f connector.File, name strin
 	if err != nil {
 		return err
 	}
-	d, err := in.document(ctx, p, f, r)
+	var d *document.Document
+	err = problem.Guard(func() (err error) {
+		d, err = in.document(ctx, p, f, r)
+		return err
+	})
 	if errors.Is(err, connector.ErrChanged) || errors.Is(err, errGone) {
 		p.Engine.Logger.Info("a file is passed over", "flow", p.Flow.Name, "name", f.Name, "why", err.Error())
 		return s.Delete(ctx, name)
@@ -155,11 +160,12 @@ func (in *inbox) take(ctx context.Context, p *Poll, f connector.File, name strin
 	if err != nil {
 		return err
 	}
-	if refusal == "" {
-		err = in.Archive(ctx, f)
-	} else {
-		err = in.Refuse(ctx, f, refusal)
-	}
+	err = problem.Guard(func() error {
+		if refusal == "" {
+			return in.Archive(ctx, f)
+		}
+		return in.Refuse(ctx, f, refusal)
+	})
 	if err == nil || errors.Is(err, connector.ErrChanged) {
 		return s.Delete(context.WithoutCancel(ctx), name)
 	}
@@ -192,8 +198,12 @@ func (in *inbox) document(ctx context.Context, p *Poll, f connector.File, r rece
 		return nil, gone(err)
 	}
 	defer func() { _ = content.Close() }()
-	read := func(buffer []byte) (int, error) {
-		n, err := content.Read(buffer)
+	read := func(buffer []byte) (n int, err error) {
+		// A panic that went up through the submission would leave the goroutines that store the file waiting.
+		err = problem.Guard(func() (err error) {
+			n, err = content.Read(buffer)
+			return err
+		})
 		return n, gone(err)
 	}
 	taken, err := p.Submit(ctx, Arrival{Name: f.Name, Origin: r.Origin, Content: readerFunc(read)})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/tranche/internal/connector"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/process/wait"
@@ -131,7 +132,7 @@ func (p *Poller) Run(ctx context.Context, due time.Time, wanted func() bool) (do
 func (p *Poller) poll(ctx context.Context, manual bool, report func(Taken)) (documents int, err error) {
 	poll := &Poll{Options: p.Options, Incidents: p.incidents, Manual: manual, report: report, backlog: &p.backlog}
 	began := time.Now()
-	err = p.source.Poll(ctx, poll)
+	err = problem.Guard(func() error { return p.source.Poll(ctx, poll) })
 	if err == nil && p.Collector != nil && !manual {
 		err = p.Collector.Drained(ctx, began)
 	}

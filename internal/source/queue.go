@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/connector"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/process/wait"
 	"example.com/tranche/internal/store"
@@ -87,7 +88,7 @@ func (q *queue) takeUntilTrouble(ctx context.Context, p *Poll) (drained bool, er
 		q.ready = false
 		taking.Go(func() error {
 			defer func() { <-slots }()
-			err := q.take(ctx, p, message)
+			err := problem.Guard(func() error { return q.take(ctx, p, message) })
 			if err != nil {
 				q.troubled.Store(true)
 			}
@@ -144,7 +145,7 @@ func messageArrival(message *connector.Delivery) Arrival {
 func (q *queue) hold(ctx context.Context, p *Poll, message *connector.Delivery, step func() error) error {
 	began := time.Now()
 	for {
-		err := step()
+		err := problem.Guard(step)
 		if err == nil || errors.Is(err, connector.ErrReturned) {
 			return err
 		}

@@ -20,3 +20,15 @@ func (p *Permanent) Error() string { return p.Cause }
 func Panicked(cause any) *Permanent {
 	return &Permanent{Cause: fmt.Sprintf("the program panicked: %v", cause), Stack: debug.Stack()}
 }
+
+// Guard calls do, and returns a panic in it as an error. It is for a plug-in's code on a goroutine where a panic would
+// end the process, and with it every other document.
+func Guard(do func() error) (err error) {
+	defer func() {
+		cause := recover()
+		if cause != nil {
+			err = Panicked(cause)
+		}
+	}()
+	return do()
+}

@@ -93,7 +93,7 @@ func (a *attempt) sweepStranded() {
 	}
 	for _, file := range a.stranded {
 		if unit.Delivery(a.Output, file.address).Outcome() == ledger.Sent {
-			publisher.Sweep(a.sendCtx, file.message, a.log.Epoch)
+			a.sweep(publisher, file.message)
 		}
 	}
 }

@@ -123,6 +123,11 @@ func (t *transfer) prepare(ctx context.Context, sink connector.Publisher) (token
 	if err != nil {
 		return "", err
 	}
+	if token == "" {
+		// The journal would take it for a withdrawn intent, and after a crash the file would be published again.
+		sink.Sweep(ctx, t.message, t.epoch)
+		return "", ownError{&problem.Permanent{Cause: "the connector's Prepare returned an empty token, so the file is not published"}}
+	}
 	if err := t.journal.ended(); err != nil {
 		sink.Sweep(ctx, t.message, t.epoch)
 		return "", ownError{err}

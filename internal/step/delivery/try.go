@@ -152,9 +152,20 @@ func (a *attempt) conclude(address ledger.Address, message *connector.Message, b
 	}
 	publisher, files := a.sink.(connector.Publisher)
 	if files && message != nil && v.event == ledger.Refused && logErr == nil {
-		publisher.Sweep(a.sendCtx, message, a.log.Epoch)
+		a.sweep(publisher, message)
 	}
 	a.count(t, v, logErr)
+}
+
+// sweep removes what was prepared for a message. A panic in the publisher stops the attempt, as it does in a transfer.
+func (a *attempt) sweep(publisher connector.Publisher, message *connector.Message) {
+	err := problem.Guard(func() error {
+		publisher.Sweep(a.sendCtx, message, a.log.Epoch)
+		return nil
+	})
+	if err != nil {
+		a.halt(err)
+	}
 }
 
 // record writes a verdict to the attempt's log, and returns once it is durable.

@@ -8,6 +8,10 @@ type Value = lines.Value
 // LineFormat is a format with one record on each line. Each line is a transaction, and a path is the name of one of
 // its values. Keys, grouping, stated counts, rejects and resuming after a crash work as they do for JSON Lines.
 //
+// A reject states its own count, totals and id, so that it can be submitted again. For that, Write must also write the
+// header or trailer lines that state them, so that Parse reads the same values back. Otherwise, and in a format without
+// Write, those lines stay as they were in the whole file.
+//
 // Parse and Write are called from many goroutines, and more than once for the same record, so they must always give the
 // same result. An error or a panic in either makes that one transaction invalid.
 type LineFormat struct {

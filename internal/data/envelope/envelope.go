@@ -134,6 +134,17 @@ func (w *Writer) Overwrite(r split.Range, text []byte) {
 	}
 }
 
+// Withdraw takes back the Overwrite of exactly this range, if it is still to come, and returns its text.
+func (w *Writer) Withdraw(r split.Range) (text []byte, found bool) {
+	i := slices.IndexFunc(w.edits, func(e edit) bool { return e.Range == r })
+	if i < 0 {
+		return nil, false
+	}
+	text = w.edits[i].text
+	w.edits = slices.Delete(w.edits, i, i+1)
+	return text, true
+}
+
 // Source returns a range of the source as it is. It is valid until the writer is used again.
 func (w *Writer) Source(r split.Range) ([]byte, error) {
 	return w.input.Bytes(r.From, int(r.To-r.From))

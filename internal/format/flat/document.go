@@ -35,15 +35,28 @@ func (c *compiled) Open(index *split.Index, input store.Object) (format.Document
 func (d *document) BeginReject(w *envelope.Writer) { overwrite(w, d.layout.HeaderPadding()) }
 
 func (d *document) Accepts(v *split.View, node record.ID, text []byte) bool {
-	_, fits := rewrite(v, node, text)
+	_, fits := rewrite(v, node, text, nil)
 	return fits
 }
 
 // Replace leaves a value as it is if the new one does not fit.
 func (d *document) Replace(w *envelope.Writer, v *split.View, node record.ID, text []byte) error {
-	if edit, fits := rewrite(v, node, text); fits {
-		overwrite(w, edit)
+	edit, fits := rewrite(v, node, text, nil)
+	if !fits {
+		return nil
 	}
+	if v.Replayer.(*replayer).parser.RewritesWholeLines() {
+		// Another value of the same line may have been replaced already, and must stay so.
+		earlier, found := w.Withdraw(split.Range{From: edit.From, To: edit.To})
+		if found {
+			edit.Text = earlier
+			both, fits := rewrite(v, node, text, earlier)
+			if fits {
+				edit.Text = both.Text
+			}
+		}
+	}
+	overwrite(w, edit)
 	return nil
 }
 
@@ -52,7 +65,8 @@ func overwrite(w *envelope.Writer, edit flatfile.Edit) {
 }
 
 // rewrite returns the edit of the file that gives a column of a view another text. It reports false if that does not fit.
-func rewrite(v *split.View, node record.ID, text []byte) (flatfile.Edit, bool) {
+// It starts from raw, or from the file's own record if that is nil.
+func rewrite(v *split.View, node record.ID, text, raw []byte) (flatfile.Edit, bool) {
 	nodes := v.Tree.Nodes
 	offset := nodes[node].Where
 	var within []path.Step
@@ -63,7 +77,10 @@ func rewrite(v *split.View, node record.ID, text []byte) (flatfile.Edit, bool) {
 		return flatfile.Edit{}, false
 	}
 	parser := v.Replayer.(*replayer).parser
-	parser.Parse(v.Record(offset), true)
+	if raw == nil {
+		raw = v.Record(offset)
+	}
+	parser.Parse(raw, true)
 	edit, fits := parser.Rewrite(within, text)
 	edit.From += offset
 	edit.To += offset

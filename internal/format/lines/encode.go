@@ -46,7 +46,7 @@ func (e *encoder) Value(f *encode.Field, _ record.Kind, text []byte) error {
 }
 
 func (e *encoder) CloseRecord(*encode.Field) error {
-	line, err := e.write()
+	line, err := e.format.write(e.values)
 	if err != nil {
 		return fmt.Errorf("cannot be written as %s: %w", e.format.Name, err)
 	}
@@ -55,9 +55,9 @@ func (e *encoder) CloseRecord(*encode.Field) error {
 }
 
 // write refuses a line that a reader would take for no record, or for two.
-func (e *encoder) write() (line string, err error) {
+func (f *Format) write(values []Value) (line string, err error) {
 	defer recoverAsError(&err)
-	line, err = e.format.Write(e.values)
+	line, err = f.Write(values)
 	switch {
 	case err != nil:
 		return "", err

@@ -3,7 +3,8 @@
 //
 // Each line is a transaction, and a path is the name of one of its values. Everything that a flow can say of JSON
 // Lines works too, such as read.key, read.group_by, and record types that are told apart by has. A reject is the
-// source's own lines. Counts, totals and ids that other lines state are left in it as they were.
+// source's own lines. A line that states a count, a total or an id is made to fit the reject through Parse and Write. It
+// stays as it was if there is no Write, or if Write cannot give a line with the new values.
 package lines
 
 import (
@@ -15,6 +16,7 @@ import (
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format"
 	"example.com/tranche/internal/format/flat"
+	"example.com/tranche/internal/format/flat/flatfile"
 )
 
 // Value is one named value of a record.
@@ -57,6 +59,9 @@ func Register(f Format) {
 			Traits:  encode.Traits{Flat: true, Rows: true, UniqueNames: true},
 			Dialect: func(*flow.Target) encode.Dialect { return dialect{&f} },
 		}
+	}
+	if f.Parse != nil && f.Write != nil {
+		flatfile.AddLineWriter(f.Name, f.lineOf)
 	}
 	format.Register(full)
 }

@@ -123,3 +123,11 @@ func TestAFormatThatIsOnlyReadNeedsAnotherForItsTargets(t *testing.T) {
 	_, err := pipeline.Compile(pipelinetest.Load(t, pipelinetest.Copying("format: readonly", "per: document")), nil)
 	assert.ErrorContains(t, err, "cannot write the format readonly; give target out another format")
 }
+
+func TestARejectStatesItsOwnCountTotalAndID(t *testing.T) {
+	j := job(t, `format: pairs, identity: /trailer/id, records: {trailer: {has: count}},
+  expect: {count: /trailer/count, totals: [{of: sum, equals: /trailer/total}]}`, "format: pairs")
+	reject := j.Run("sum=1.5\r\nsum=2\r\ncount=2|note=<é>|total=3.5|id=A\r\n").Reject(2)
+	assert.Equal(t, "sum=2\r\ncount=1|note=<é>|total=2|id=A-R2\r\n", reject)
+	assert.Equal(t, "sum=2\n", j.Complete(reject).Output())
+}

@@ -11,6 +11,15 @@ var lineFormats = map[string]Converter{}
 // AddLineFormat has the files of a format read as JSON Lines, after each line has gone through convert, unless that is nil.
 func AddLineFormat(name string, convert Converter) { lineFormats[name] = convert }
 
+// LineWriter is the reverse of a Converter. It fails if no line stands for the object.
+type LineWriter func(object []byte) (line []byte, err error)
+
+// lineWriters is written only while packages are initialised, so it needs no lock.
+var lineWriters = map[string]LineWriter{}
+
+// AddLineWriter lets Rewrite change the values in the lines of a format that has a Converter.
+func AddLineWriter(name string, write LineWriter) { lineWriters[name] = write }
+
 // hasObjects reports whether each record is a JSON object, or is converted to one.
 func (r *Settings) hasObjects() bool {
 	_, found := lineFormats[r.Format]

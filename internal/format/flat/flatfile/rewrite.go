@@ -3,6 +3,7 @@ package flatfile
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,14 +21,14 @@ type Edit struct {
 // Rewrite returns the edit that gives the first value at plain steps another text, in the record's own manner.
 // It reports false if there is no such value, or the text does not fit.
 func (p *Parser) Rewrite(steps []path.Step, text []byte) (e Edit, ok bool) {
-	if p.convert != nil { // the value has no known place in the line
-		return e, false
-	}
 	if p.kind == jsonLines {
 		p.json.walk(0, steps, func(t int, _ int64) bool {
 			e, ok = p.json.rewrite(t, text)
 			return false
 		})
+		if ok && p.RewritesWholeLines() {
+			return p.rewriteLine(e)
+		}
 		return e, ok
 	}
 	c := findColumn(p.columns[p.Type], steps[0].Local)
@@ -54,6 +55,23 @@ func (p *Parser) Rewrite(steps []path.Step, text []byte) (e Edit, ok bool) {
 		return e, false
 	}
 	return p.rewriteField(p.fields[c.at], string(text))
+}
+
+// RewritesWholeLines reports whether each edit from Rewrite replaces the whole line, since a value has no known place
+// in a line that is converted.
+func (p *Parser) RewritesWholeLines() bool { return p.convert != nil }
+
+// rewriteLine turns an edit of the object that a line was converted to into an edit of the line.
+func (p *Parser) rewriteLine(e Edit) (Edit, bool) {
+	write := lineWriters[p.format.read.Format]
+	if write == nil {
+		return Edit{}, false
+	}
+	line, err := write(slices.Concat(p.converted[:e.From], e.Text, p.converted[e.To:]))
+	if err != nil {
+		return Edit{}, false
+	}
+	return Edit{0, int64(len(p.text)), line}, true
 }
 
 func (p *Parser) rewriteField(f field, text string) (Edit, bool) {

@@ -15,6 +15,8 @@ type Lookup[S any] struct {
 	// Description is a sentence for the JSON Schema.
 	Description string
 	// NewService also checks flows, so it uses no network. An error of its own is shown with the flow's file and line.
+	// It is called once the flow's environment variables are known to be set, and not in a process that only hands a
+	// document over to a worker.
 	NewService func(settings *S) (LookupService, error)
 }
 

@@ -43,12 +43,12 @@ var kinds []kind
 // RegisterService adds a kind of lookup that asks a service. Call it while the package is initialised. It panics if
 // the flow key is taken.
 //
-// open is called whenever a flow is compiled, even if only to check it. It must not use the network, so the service
-// should connect when it is first asked. It reports a mistake in the flow with the definition's At.Errorf.
+// open is called by [Start], or else when the service is first asked. It also serves to check a flow, so it must not use
+// the network, and the service should connect when it is first asked. It reports a mistake in the flow with the
+// definition's At.Errorf.
 func RegisterService[S any](key flow.Kind, open func(Definition[S]) (Service, error)) {
 	register(key, true, func(d Definition[S]) (Lookup, error) {
-		service, err := open(d)
-		return Lookup{Service: service}, err
+		return Lookup{Service: &deferred{open: func() (Service, error) { return open(d) }}}, nil
 	})
 }
 
@@ -100,7 +100,7 @@ func (*serviceFlag) Check(_ *flow.Flow, l *flow.Lookup) error {
 	return nil
 }
 
-// Open opens all lookups of a flow, in the flow's order. It uses no network.
+// Open opens all lookups of a flow, in the flow's order. It uses no network, and makes no service yet.
 func Open(f *flow.Flow) ([]Lookup, error) {
 	var lookups []Lookup
 	for i := range f.Lookups {
@@ -111,7 +111,7 @@ func Open(f *flow.Flow) ([]Lookup, error) {
 		}
 		opened, err := k.open(f, defined)
 		if err != nil {
-			return nil, err // No service has been asked yet, so none has a connection to close.
+			return nil, err // No service has been made yet, so there is none to close.
 		}
 		opened.Name = defined.Name
 		lookups = append(lookups, opened)

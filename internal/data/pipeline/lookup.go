@@ -62,6 +62,14 @@ func (p *Pipeline) compileRowPaths(name string, rows *lookup.Rows) (paths lookup
 	return paths, err
 }
 
+// StartLookups makes the services of the flow's lookups. Its error is a mistake in their settings.
+func (p *Pipeline) StartLookups() error { return lookup.Start(p.program.Lookups) }
+
+// HasServices reports whether Close has anything to free.
+func (p *Pipeline) HasServices() bool {
+	return slices.ContainsFunc(p.program.Lookups, func(l lookup.Lookup) bool { return l.Service != nil })
+}
+
 // Close frees the connections of the flow's lookups. No call on a document may be under way.
 func (p *Pipeline) Close() error { return lookup.Close(p.program.Lookups) }
 

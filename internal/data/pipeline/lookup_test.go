@@ -97,15 +97,28 @@ targets: {out: {dir: out, format: csv, rows: lines, map: {v: v}, csv: {header: f
 	require.Equal(t, []int{4}, openedServices["first"].batches)
 }
 
+// unforeseenDepth is so deep that the outermost key is not fetched ahead.
+const unforeseenDepth = 5
+
+func nestedLookup(depth int) string {
+	return strings.Repeat(`lookup("first", `, depth) + `value(".")` + strings.Repeat(")", depth)
+}
+
+func TestAKeyBehindALookupOfTheSameServiceIsAskedInABatch(t *testing.T) {
+	r := compile(t, twoServices+lines("transaction: /all/t", `v: {expr: '`+nestedLookup(3)+`'}`)).Run(codes(50, 50))
+	require.Contains(t, r.Output(), `{"v":"K49+++"}`)
+	require.Equal(t, []int{50, 50, 50}, openedServices["first"].batches)
+}
+
 func TestAnOutageMakesNoTransactionInvalid(t *testing.T) {
-	// The outer key is not foreseen, so the service fails while keys are fetched ahead, or in the midst of mapping.
-	const nested = `lookup("first", lookup("first", value(".")))`
+	// The service fails while keys are fetched ahead, or in the midst of mapping.
+	nested := nestedLookup(unforeseenDepth)
 	for _, keys := range []string{
 		lines("transaction: /all/t", `v: {expr: '`+nested+`', required: true}`),
 		lines("transaction: /all/t", `v: {expr: '`+nested+` ?? "none"', default: none}`),
 		lines(`transaction: /all/t, rules: [{assert: '`+nested+` != nil'}]`, "v: ."),
 	} {
-		for failsFrom := 1; failsFrom <= 3; failsFrom++ {
+		for failsFrom := 1; failsFrom <= unforeseenDepth+1; failsFrom++ {
 			j := compile(t, twoServices+keys)
 			d, err := j.Open(codes(3, 3))
 			require.NoError(t, err)
@@ -129,11 +142,11 @@ func TestAnOutageMakesNoTransactionInvalid(t *testing.T) {
 func TestAnOutageMakesNoCanonicalInvalid(t *testing.T) {
 	j := compile(t, twoServices+`
 read: {transaction: /all/t}
-map: {v: {expr: 'lookup("first", lookup("first", value(".")))'}}
+map: {v: {expr: '`+nestedLookup(unforeseenDepth)+`'}}
 targets: {out: {dir: out, format: jsonl}}`)
 	d, err := j.Open(codes(3, 3))
 	require.NoError(t, err)
-	openedServices["first"].failsFrom = 3
+	openedServices["first"].failsFrom = unforeseenDepth + 1
 	var visited []int64
 	err = d.Canonicals(t.Context(), pipeline.Unit{First: 1, Count: 3}, func(row pipeline.Row) error {
 		require.False(t, row.Invalid)

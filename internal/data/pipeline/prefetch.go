@@ -10,6 +10,10 @@ import (
 // prefetchCount is the number of transactions whose keys are gathered at a time.
 const prefetchCount = 1000
 
+// prefetchRounds bounds the rounds of a prefetch, unless the flow has more services. Answers that do not all fit into
+// the cache would otherwise be fetched without end.
+const prefetchRounds = 4
+
 // eachTransaction readies the session to map the work's unit, and visits its transactions. If the flow has lookups that
 // ask a service, it fetches their answers ahead of the visits.
 func (s *session) eachTransaction(ctx context.Context, work Work, visit func(*split.Transaction) error) error {
@@ -38,11 +42,11 @@ func (s *session) eachTransaction(ctx context.Context, work Work, visit func(*sp
 // prefetch fills the caches with the answers that some work will need. Keys are computed by expressions, so the only
 // way to learn them is to map the transactions and throw the result away.
 //
-// One service's answer may be another's key, so it makes up to one round for each service. A key that it still misses
-// costs a call of its own later.
+// One answer may be the next key, or decide whether that is looked up, so it makes rounds until one fetches nothing. A
+// key that it still misses after the last round costs a call of its own later.
 func (s *session) prefetch(ctx context.Context, work Work) error {
 	m := &mapper{session: s, work: work, stage: discard{}, emit: func(int, []byte) error { return nil }}
-	for range s.caches {
+	for range max(prefetchRounds, len(s.caches)) {
 		for _, cache := range s.caches {
 			cache.Gather()
 		}

@@ -159,6 +159,10 @@ func (c *Cache) remember(f *Flow) {
 	case known == nil:
 	case known.Files.Text == f.Files.Text:
 		f.limiters = known.limiters
+		if known.Pipeline.HasServices() {
+			// A step may still be asking its lookups, so they are closed later, as below, but without the limiters.
+			c.flows[rand.Text()] = &Flow{Flow: known.Flow, Pipeline: known.Pipeline, used: time.Now()}
+		}
 	default:
 		// Under a name that no document has, it is closed once what it has in flight is long done.
 		known.used = time.Now()

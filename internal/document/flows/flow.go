@@ -107,13 +107,25 @@ func (c *Cache) compile(parsed *flow.Flow, use Use) (*Flow, error) {
 			return nil, err
 		}
 	}
-	if use == ToTry || use == ToHandOver {
-		return f, nil
-	}
-	if err := f.openOutputs(); err != nil {
+	if err := f.start(); err != nil {
+		_ = f.close() // Nothing has been used, so only the first error matters.
 		return nil, err
 	}
 	return f, nil
+}
+
+// start makes the lookup services and the sinks that the flow's use needs.
+func (f *Flow) start() error {
+	if f.Use == ToHandOver {
+		return nil
+	}
+	if err := f.Pipeline.StartLookups(); err != nil {
+		return err
+	}
+	if f.Use == ToTry {
+		return nil
+	}
+	return f.openOutputs()
 }
 
 func requireEnvironment(parsed *flow.Flow, use Use) error {

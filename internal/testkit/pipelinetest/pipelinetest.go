@@ -70,6 +70,7 @@ func CompileLoaded(t testing.TB, f *flow.Flow) *Job {
 	t.Helper()
 	p, err := pipeline.Compile(f, nil)
 	require.NoError(t, err)
+	require.NoError(t, p.StartLookups())
 	return &Job{T: t, Flow: f, Pipeline: p}
 }
 

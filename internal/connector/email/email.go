@@ -177,7 +177,7 @@ func (s *Sender) greet(ctx context.Context, conn net.Conn) (*smtp.Client, error)
 	}
 	name, _ := os.Hostname()
 	if err := client.Hello(cmp.Or(name, "localhost")); err != nil {
-		return nil, err
+		return nil, lastGreeting(err)
 	}
 	if !s.implicitTLS && !s.plain {
 		offered, _ := client.Extension("STARTTLS")
@@ -194,6 +194,17 @@ func (s *Sender) greet(ctx context.Context, conn net.Conn) (*smtp.Client, error)
 		}
 	}
 	return client, nil
+}
+
+// lastGreeting makes the error of HELO the only cause of a failed greeting. go-mail also wraps that of EHLO, but a
+// server that does not know EHLO answers it with 5xx, which says nothing about whether to try again.
+func lastGreeting(err error) error {
+	both, wrapsSeveral := err.(interface{ Unwrap() []error })
+	if !wrapsSeveral {
+		return err
+	}
+	causes := both.Unwrap()
+	return fmt.Errorf("EHLO: %v; HELO: %w", causes[0], causes[len(causes)-1])
 }
 
 // Close implements connector.Sink.

@@ -67,3 +67,31 @@ func TestAMailWhoseBodyBreaksOffIsNeverEnded(t *testing.T) {
 	require.Equal(t, []string{"MAIL FROM:<me@example.com>", `RCPT TO:<"a b"@example.com>`, "DATA"}, got.commands[1:])
 	require.Error(t, got.dataErr)
 }
+
+func TestAFailedGreetingIsJudgedByTheAnswerToHELO(t *testing.T) {
+	for answer, final := range map[string]bool{"421 busy": false, "": false, "554 go away": true} {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		go func() {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			defer func() { _ = conn.Close() }()
+			text := textproto.NewConn(conn)
+			for _, reply := range []string{"220 hello", "502 what is EHLO?"} {
+				_ = text.PrintfLine("%s", reply)
+				_, _ = text.ReadLine()
+			}
+			if answer != "" {
+				_ = text.PrintfLine("%s", answer)
+			}
+		}()
+		sender, err := NewSender(&Settings{URL: "smtp://" + listener.Addr().String(), From: "me@example.com", To: []string{"you@example.com"}}, time.Minute)
+		require.NoError(t, err)
+		_, err = sender.Send(t.Context(), &connector.Message{ID: "m"})
+		require.ErrorContains(t, err, "what is EHLO?")
+		require.Equal(t, final, connector.IsRefused(err), answer)
+		require.NoError(t, listener.Close())
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -381,4 +382,10 @@ func TestASecondPieceWithTheSameBytesIsNotDroppedIfItFits(t *testing.T) {
 	w.add(parts[0], parts[0], parts[1], parts[2])
 	require.Nil(t, w.attempt(), "a second beginning can only be a redelivery")
 	w.requireDocuments(doc)
+}
+
+func TestTheSendersOwnErrorIsNotBlamedOnTheStore(t *testing.T) {
+	badForm := errors.New("a form must have a file")
+	_, err := newWorker(t, "", "").Stage(t.Context(), "a.xml", nil, iotest.ErrReader(badForm))
+	require.Equal(t, badForm, err)
 }

@@ -116,18 +116,37 @@ func (s folder) open(ctx context.Context, id string) (fragments.Content, error) 
 	return s.Open(ctx, s.name("content", id))
 }
 
-// Stage stores a fragment's bytes. The fragment is not in the pool until Add is called.
+// Stage stores a fragment's bytes. The fragment is not in the pool until Add is called. An error of content is
+// returned as it is, since it is no failure of the store.
 func (p *Pool) Stage(ctx context.Context, name string, headers map[string]string, content io.Reader) (Arrival, error) {
 	s := p.folder()
 	arrival := Arrival{Fragment: fragments.Fragment{ID: strings.ToLower(rand.Text()[:12]), Name: name, Numbering: fragments.ReadNumbering(name, headers)}}
+	sent := &watchedReader{reader: content}
 	err := store.Write(ctx, s, s.name("content", arrival.ID), func(w io.Writer) (err error) {
-		arrival.Summary, err = fragments.Summarise(io.TeeReader(content, w))
+		arrival.Summary, err = fragments.Summarise(io.TeeReader(sent, w))
 		return err
 	})
+	if sent.err != nil {
+		return arrival, sent.err
+	}
 	if err != nil {
 		return arrival, fmt.Errorf("storing a piece: %w", err)
 	}
 	return arrival, nil
+}
+
+// watchedReader remembers the error of a reader, to tell it from that of the writer that it is copied to.
+type watchedReader struct {
+	reader io.Reader
+	err    error
+}
+
+func (r *watchedReader) Read(p []byte) (int, error) {
+	n, err := r.reader.Read(p)
+	if err != nil && err != io.EOF {
+		r.err = err
+	}
+	return n, err
 }
 
 // Discard removes staged fragments that have not been added.

@@ -24,6 +24,8 @@ type Sites struct {
 	Folder string
 	// IsOpen reports whether another document is unfinished.
 	IsOpen func(ctx context.Context, document string) (bool, error)
+	// HasEnded reports whether the document has been acknowledged as partial or complete. It is needed if Document is set.
+	HasEnded func(ctx context.Context) (bool, error)
 
 	// bindings maps the hash of an address to its *binding.
 	bindings sync.Map
@@ -32,8 +34,8 @@ type Sites struct {
 // documentSite is the folder that a document writes to.
 type documentSite struct {
 	connector.Site
-	// Round is the round in which the folder was found. A replay may use a new folder of that name, unless Missed is
-	// set.
+	// Round is the round in which the folder was found. A replay of a document that has ended may use a new folder of
+	// that name, unless Missed is set.
 	Round int `json:",omitempty"`
 	// Missed means that the folder has been away while the document was writing to it.
 	Missed bool `json:",omitempty"`
@@ -94,7 +96,16 @@ func (b *binding) site(ctx context.Context, q siteQuery, fresh bool) (connector.
 		return connector.Site{}, err
 	}
 	next := documentSite{Round: max(own.Round, q.round), Missed: own.Missed}
-	if found && (own.Round >= q.round || own.Missed) {
+	bound := found && (own.Round >= q.round || own.Missed)
+	if found && !bound {
+		// A reset of a running child also begins a round, while the other children still write to the folder.
+		ended, err := b.HasEnded(ctx)
+		if err != nil {
+			return connector.Site{}, ownError{err}
+		}
+		bound = !ended
+	}
+	if bound {
 		next.Site, err = b.revisit(ctx, q, own)
 	} else {
 		next.Site, err = b.find(ctx, q)

@@ -46,6 +46,7 @@ func (s *share) file(document, name string) Job {
 func (s *share) sendThrough(job Job, wrap func(connector.Publisher) connector.Sink) ledger.Delivery {
 	job.Sites = &Sites{Store: s.store, Document: job.Document, Folder: "documents/" + job.Document,
 		IsOpen: func(_ context.Context, id string) (bool, error) { return !s.ended[id], nil }}
+	job.Sites.HasEnded = func(context.Context) (bool, error) { return s.ended[job.Document], nil }
 	err := limiterTo(s.T, s.out, wrap).Send(s.Context(), job)
 	if _, later := errors.AsType[*Later](err); !later {
 		require.NoError(s, err)
@@ -211,4 +212,23 @@ func TestAFolderIsWaitedForAlthoughTheDocumentsRecordOfItIsDamaged(t *testing.T)
 	require.NoError(t, s.store.(*sealed.Store).Store.Replace(t.Context(), records[0].Name, []byte("spoilt")))
 	require.NoError(t, os.Rename(s.out, s.out+"-away"))
 	s.requireWaits(s.file("one", "b"), "waiting for the folder")
+}
+
+func TestOnlyAReplayOfADocumentThatHasEndedMakesItsFolderAnew(t *testing.T) {
+	for _, ended := range []bool{false, true} {
+		s := newShare(t)
+		s.requireSent(s.file("one", "a"))
+		require.NoError(t, os.Rename(s.out, s.out+"-away"))
+		s.ended["one"] = ended
+
+		job := s.file("one", "b")
+		listing, err := job.Ledger.List(t.Context(), job.First)
+		require.NoError(t, err)
+		require.NoError(t, job.Ledger.ReopenAndClose(t.Context(), listing, ledger.Reopening{}))
+		if ended {
+			s.requireSent(job)
+		} else {
+			s.requireWaits(job, "waiting for the folder")
+		}
+	}
 }

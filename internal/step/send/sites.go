@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/step/delivery"
 )
 
@@ -19,8 +20,21 @@ func (s *Step) sitesOf(d *document.Document) *delivery.Sites {
 	cache := document.Cached[sitesCache](d)
 	cache.once.Do(func() {
 		cache.sites = &delivery.Sites{Store: d.Store(), Document: d.ID, Folder: d.RecordName(document.SitesFolder), IsOpen: s.isOpen}
+		cache.sites.HasEnded = func(ctx context.Context) (bool, error) { return hasEnded(ctx, d) }
 	})
 	return cache.sites
+}
+
+func hasEnded(ctx context.Context, d *document.Document) (bool, error) {
+	state, err := d.State(ctx)
+	if err != nil {
+		return false, err
+	}
+	last, err := d.Issued(ctx, state.Ack)
+	if err != nil {
+		return false, err
+	}
+	return last.Status == ack.Partial || last.Status == ack.Complete, nil
 }
 
 // Sites returns the memory of the folders that belong to no document, such as an inbox.

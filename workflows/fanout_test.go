@@ -111,7 +111,9 @@ func TestALongDocumentContinuesAsNewWithItsCountsAndItsSlowChildren(t *testing.T
 		Finished: activities.Counts{Sent: childrenPerRun - 2, Invalid: 1},
 		Window:   []WindowPlace{{ID: "doc-2", First: 2, Weight: 1}},
 	}, continuedWith[DocumentInput](d.testEnv))
-	require.Equal(t, stallAfter, d.elapsed())
+	// The test's clock also follows the real one while so many children are started, so the time is not exact.
+	require.GreaterOrEqual(t, d.elapsed(), stallAfter)
+	require.Less(t, d.elapsed(), time.Hour, "the slow child is not waited for")
 }
 
 func TestAFullWindowStaysFullOverContinueAsNew(t *testing.T) {

@@ -129,6 +129,9 @@ func (d *daemon) Freeze() {
 
 // FreePort lies below the range that the system hands to outgoing connections, so it stays free during a restart.
 func FreePort(t testing.TB) int {
+	// A process that is being started meanwhile would inherit the trial listener, and keep the port for a moment.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for range 100 {
 		port := 10_000 + rand.IntN(22_000)
 		if listener, err := net.Listen("tcp", loopback(port)); err == nil {

@@ -67,7 +67,7 @@ type (
 	//
 	//	ID           the idempotency key
 	//	Body         the content, and ContentType its media type
-	//	Names        file names, in order of preference
+	//	Names        file names, in order of preference. Another document may ask for the first SharedNames of them too
 	//	Subject      a line for people, and Topic words between dots for subscribers
 	//	Repeat       whether an earlier try had no clear answer, so that the receiver may have the message
 	//	Variables    Flow, Document, Name, Key, Change, Number, Batch, Part, Parts and Time

@@ -10,6 +10,7 @@ package connector
 import (
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"example.com/tranche/internal/flow"
@@ -20,8 +21,13 @@ type Message struct {
 	// ID is the idempotency key: letters, digits and dashes.
 	ID string
 	// Names are relative slash paths, already escaped, in order of preference. A sink of files takes the first that is
-	// free or already holds the same content. No other message has the last.
+	// free, or that is one of OwnNames and already holds the same content. No other message has the last.
 	Names []string
+	// SharedNames counts the names, from the first, that another document may ask for too. A file under one of them may
+	// be that document's, even if it has the same content.
+	SharedNames int
+	// Restored says that the message comes from a backup, so it may have been delivered without any record of that.
+	Restored bool
 	// Subject is a line for people, such as an email's.
 	Subject string
 	// Topic is words between dots that subscribers can filter by, such as a default routing key.
@@ -38,6 +44,12 @@ type Message struct {
 	// its token here knows that no earlier call can have published the file.
 	Untried string
 }
+
+// OwnNames are the names that no other document asks for. The content under one of them proves the delivery.
+func (m *Message) OwnNames() []string { return m.Names[m.SharedNames:] }
+
+// Owns reports whether a name is one of OwnNames.
+func (m *Message) Owns(name string) bool { return slices.Contains(m.OwnNames(), name) }
 
 // Body is a message's content: Bytes if it is small, otherwise Stream.
 type Body struct {

@@ -75,6 +75,14 @@ func (s State) Faulted() bool { return s.Hold.Kind == HoldFault }
 // Restored reports whether the document is held because it came back from a backup.
 func (s State) Restored() bool { return s.Hold.Kind == HoldRestored }
 
+// FromBackup reports whether the document may have sent messages that this store has no record of.
+func (s State) FromBackup() bool {
+	return s.has(FlagCopied) || s.has(FlagHold.with(Cause{Kind: HoldRestored, Number: 1}.String()))
+}
+
+// MarkCopied notes in a backup that the original of a finished document may yet be replayed.
+func (d *Document) MarkCopied(ctx context.Context) error { return setFlag(ctx, d, FlagCopied, true) }
+
 // Released reports whether a cause has been released.
 func (s State) Released(cause Cause) bool { return s.has(FlagRelease.with(cause.String())) }
 

@@ -54,6 +54,7 @@ const (
 	FlagFlow       Flag = "flow"       // .NUMBER: the Revision of a corrected flow
 	FlagReset      Flag = "reset"      // .RUN: true, once a reset of the settler has reopened what failed
 	FlagAck        Flag = "ack"        // .NUMBER: the Issued acknowledgement
+	FlagCopied     Flag = "copied"     // true, in a backup's copy of a partial document
 	FlagPurged     Flag = "purged"     // the time
 )
 

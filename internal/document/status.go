@@ -212,7 +212,7 @@ func (s *Status) Phase() string {
 func (s *Status) Signature() string {
 	flags := slices.DeleteFunc(slices.Clone(s.flags), func(flag string) bool {
 		kind, _ := Flag(flag).Cut()
-		return kind == FlagAck || kind == FlagPause || kind == FlagSuperseded || kind == FlagPurged
+		return kind == FlagAck || kind == FlagPause || kind == FlagSuperseded || kind == FlagPurged || kind == FlagCopied
 	})
 	return Hash(append(flags, ledger.Signature(s.Whole), ledger.Signature(s.Units...))...)[:24]
 }

@@ -18,6 +18,8 @@ type Delivery struct {
 	failed bool
 	// Refused means that the receiver's last answer was a plain refusal. Unlike failed, it outlasts a reopening.
 	Refused bool
+	// FoundUnsent means that a person has found that the receiver does not have the message.
+	FoundUnsent bool
 	// uncertain means that some try had no clear answer. A later refusal does not undo that.
 	uncertain bool
 	// refusalEpoch is the epoch of the last refusal, and lastEpoch is that of the last record.
@@ -61,7 +63,7 @@ func (d *Delivery) apply(output Output, epoch int, r Record, reopenings []Reopen
 	case Doubted:
 		d.doubt(r.Detail)
 	case Cleared:
-		*d = Delivery{round: d.round, lastEpoch: d.lastEpoch, uncertain: true}
+		*d = Delivery{round: d.round, lastEpoch: d.lastEpoch, uncertain: true, FoundUnsent: true}
 	case Missed:
 		d.Tries++
 		d.uncertain = true

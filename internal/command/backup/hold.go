@@ -22,7 +22,11 @@ func holdCopy(ctx context.Context, copied *document.Catalog, d *document.Documen
 	}
 	// A document whose records cannot be read is not known to be finished.
 	a, unreadable := inspect.Acknowledgement(ctx, d)
-	if !wasOpen && unreadable == nil && a.Status != ack.Running && a.Status != ack.Held {
+	finished := !wasOpen && unreadable == nil && a.Status != ack.Running && a.Status != ack.Held
+	if finished && a.Status == ack.Partial {
+		return false, d.MarkCopied(ctx)
+	}
+	if finished {
 		return false, nil
 	}
 	state, err := d.State(ctx)

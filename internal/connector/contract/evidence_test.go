@@ -76,6 +76,14 @@ func checkFolder(t *testing.T, open func(*testing.T) receiver) {
 		_, err := p.Commit(t.Context(), m, strings.Join(words, " "))
 		requireInDoubt(t, err)
 	})
+	run("a rename that ended between its link and its unlink doubles nothing", func(t *testing.T, m *connector.Message) {
+		m.Names = append(m.Names, "sub/m-2.bin")
+		m.SharedNames = 1
+		require.NoError(t, os.Link(filepath.Join(r.dir, "sub", strings.Fields(token)[0]), filepath.Join(r.dir, m.Names[0])))
+		_, err := p.Commit(t.Context(), m, token)
+		requireInDoubt(t, err)
+		require.Equal(t, []arrival{r.expect(m)}, r.take())
+	})
 	run("a token that is only a name", func(t *testing.T, m *connector.Message) {
 		for _, want := range [][]arrival{{r.expect(m)}, nil} {
 			_, err := p.Commit(t.Context(), m, strings.Fields(token)[0])
@@ -153,6 +161,14 @@ func checkDirect(t *testing.T, open func(*testing.T) receiver) {
 		_, err = p.Commit(t.Context(), m, token)
 		requireInDoubt(t, err)
 		require.Empty(t, r.take())
+
+		// Another document's file with the same content is no evidence, neither after a crash nor on a first try.
+		m.SharedNames = 1
+		r.put(m.Names[0], m.Body.Bytes)
+		_, err = p.Commit(t.Context(), m, token)
+		requireInDoubt(t, err)
+		require.Equal(t, m.Names[1], mustDeliver(t, p, m))
+		require.Len(t, r.take(), 2)
 	})
 }
 

@@ -136,6 +136,14 @@ func TestARenameByCopyingIsSentOnce(t *testing.T) {
 	requireInDoubt(t, err)
 	require.EqualValues(t, 1, appearances.Load())
 
+	for i, id := range []string{"monday", "tuesday"} {
+		twin := message(id, []byte("same"))
+		twin.Names[0] = "daily.bin"
+		twin.SharedNames = 1
+		require.Equal(t, twin.Names[i], mustDeliver(t, p, twin))
+	}
+	require.EqualValues(t, 3, appearances.Load())
+
 	_, err = deliver(t.Context(), p, message("taken-at-once", []byte("mine")), 1)
 	requireInDoubt(t, err)
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -64,7 +65,7 @@ func message(id string, content []byte) *connector.Message {
 
 // anew is a later try at the same message.
 func anew(m *connector.Message) *connector.Message {
-	return &connector.Message{ID: m.ID, Names: m.Names, ContentType: m.ContentType, Body: m.Body}
+	return &connector.Message{ID: m.ID, Names: m.Names, SharedNames: m.SharedNames, ContentType: m.ContentType, Body: m.Body}
 }
 
 // streamed calls midway after half of its content. The content spans two S3 parts.
@@ -292,7 +293,7 @@ func checkPublisher(t *testing.T, open func(*testing.T) receiver) {
 		require.NoError(t, committers.Wait())
 		require.Equal(t, []arrival{r.expect(m)}, r.take())
 	})
-	run("the same content counts as sent", func(t *testing.T, m *connector.Message) {
+	run("the same content under its own name counts as sent", func(t *testing.T, m *connector.Message) {
 		r.put(m.Names[0], m.Body.Bytes)
 		token := prepare(t, m, 1)
 		require.Equal(t, m.Names[0], commit(t, m, token))
@@ -300,6 +301,47 @@ func checkPublisher(t *testing.T, open func(*testing.T) receiver) {
 		commit(t, m, token)
 		require.Empty(t, r.take())
 		require.Empty(t, r.litter())
+	})
+	// twinOf is another document's message with the same first name and content.
+	twinOf := func(m *connector.Message) *connector.Message {
+		m.SharedNames = 1
+		twin := anew(m)
+		twin.ID = "twin"
+		twin.Names = []string{m.Names[0], "sub/third.xml"}
+		return twin
+	}
+	run("the same content under a shared name is another document's", func(t *testing.T, m *connector.Message) {
+		twin := twinOf(m)
+		mustDeliver(t, p, twin)
+		token := prepare(t, m, 1)
+		name, err := p.Commit(t.Context(), m, token)
+		require.NoError(t, err)
+		require.Equal(t, m.Names[1], name)
+		commit(t, m, token)
+		require.ElementsMatch(t, []arrival{r.expect(twin), arrived(m.Names[1], m.Body.Bytes)}, r.take())
+		require.Empty(t, r.litter())
+	})
+	run("twins that are prepared together get a file each, also after a crash", func(t *testing.T, m *connector.Message) {
+		twin := twinOf(m)
+		theirs := prepare(t, twin, 1)
+		mine := prepare(t, m, 1)
+		commit(t, twin, theirs)
+		if r.dir != "" {
+			require.NoError(t, os.Chtimes(filepath.Join(r.dir, m.Names[0]), time.Time{}, time.Now().Add(-time.Minute)))
+		}
+		for range 2 {
+			commit(t, m, mine)
+			commit(t, twin, theirs)
+		}
+		require.ElementsMatch(t, []arrival{r.expect(twin), arrived(m.Names[1], m.Body.Bytes)}, r.take())
+	})
+	run("a restored message is not written beside what may be its file", func(t *testing.T, m *connector.Message) {
+		m.SharedNames = 1
+		m.Restored = true
+		mustDeliver(t, p, m)
+		_, err := p.Prepare(t.Context(), m, 1)
+		requireInDoubt(t, err)
+		require.Equal(t, []arrival{r.expect(m)}, r.take())
 	})
 	run("two messages with one name", func(t *testing.T, m *connector.Message) {
 		other := message("other", []byte("mine too"))

@@ -36,12 +36,15 @@ func IsDirect(token string) bool { return strings.HasPrefix(token, directToken) 
 func CommitDirect(ctx context.Context, storage Creator, m *connector.Message, first bool) (string, error) {
 	if !first {
 		doubt := Doubt(m.Names[0], "its direct write was cut short, and it may have been taken since; remove any part of it that is left")
-		return Vanished(ctx, storage, m, m.Names, doubt)
+		return Vanished(ctx, storage, m, m.OwnNames(), doubt)
 	}
 	for _, name := range m.Names {
 		err := storage.WriteNew(ctx, name, m)
 		if !errors.Is(err, fs.ErrExist) {
 			return name, err
+		}
+		if !m.Owns(name) {
+			continue
 		}
 		holder, err := Holder(ctx, storage, m, []string{name})
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"time"
 
 	"example.com/tranche/internal/connector"
@@ -47,14 +48,15 @@ func Vanished(ctx context.Context, p Storage, m *connector.Message, names []stri
 	if len(names) == 1 {
 		return names[0], nil
 	}
+	// Where several names hold the content, the earlier ones are those of other documents.
 	guess := ""
-	for _, name := range names {
+	for _, name := range slices.Backward(names) {
 		same, err := Holds(ctx, p, name, m)
 		if same {
 			return name, nil
 		}
 		if err != nil {
-			guess = cmp.Or(guess, name)
+			guess = name
 		}
 	}
 	return cmp.Or(guess, names[0]), nil
@@ -81,7 +83,7 @@ func (p *Publisher) settleVanished(ctx context.Context, m *connector.Message, hi
 	if why == "" {
 		return Vanished(ctx, p.folder, m, m.Names, nil)
 	}
-	return Vanished(ctx, p.folder, m, m.Names, Doubt(m.Names[0], why))
+	return Vanished(ctx, p.folder, m, m.OwnNames(), Doubt(m.Names[0], why))
 }
 
 // otherCause says what other than publishing may have taken a hidden file away, or returns an empty string.
@@ -125,7 +127,7 @@ func (p *Publisher) settleIfCopied(ctx context.Context, m *connector.Message, hi
 	if err != nil || renaming != Copies {
 		return "", err
 	}
-	return Vanished(ctx, p.folder, m, m.Names, Doubt(m.Names[0], copiedAndTaken))
+	return Vanished(ctx, p.folder, m, m.OwnNames(), Doubt(m.Names[0], copiedAndTaken))
 }
 
 func (p *Publisher) copies(ctx context.Context, hidden string) bool {

@@ -46,6 +46,9 @@ func (p *Publisher) Prepare(ctx context.Context, m *connector.Message, epoch int
 	if err := p.enter(ctx, m); err != nil {
 		return "", err
 	}
+	if err := CheckRestored(ctx, p.folder, m); err != nil {
+		return "", err
+	}
 	if p.Direct {
 		return PrepareDirect(m, epoch), nil
 	}
@@ -109,7 +112,7 @@ func (p *Publisher) publish(ctx context.Context, m *connector.Message, hidden hi
 		}
 	}
 	for _, name := range m.Names {
-		done, err := p.publishAs(ctx, m, hidden.path, name)
+		done, err := p.publishAs(ctx, m, hidden.path, name, first)
 		if done {
 			return name, nil
 		}
@@ -131,15 +134,18 @@ func (p *Publisher) publish(ctx context.Context, m *connector.Message, hidden hi
 	return "", NamesTaken(m)
 }
 
-// publishAs reports false and no error if the name holds something else.
-func (p *Publisher) publishAs(ctx context.Context, m *connector.Message, from, name string) (bool, error) {
+// publishAs reports false and no error if the name holds another file than the message's.
+func (p *Publisher) publishAs(ctx context.Context, m *connector.Message, from, name string, first bool) (bool, error) {
 	for tries := 1; ; tries++ {
-		err := p.folder.Rename(ctx, from, name)
-		if !errors.Is(err, fs.ErrExist) {
-			return err == nil, err
+		renameErr := p.folder.Rename(ctx, from, name)
+		if !errors.Is(renameErr, fs.ErrExist) {
+			return renameErr == nil, renameErr
 		}
-		same, err := Holds(ctx, p.folder, name, m)
-		if same {
+		own, err := Holds(ctx, p.folder, name, m)
+		if own {
+			own, err = p.isOwnFile(ctx, m, from, name, renameErr, first)
+		}
+		if own {
 			// The name is evidence enough. A server that renames by copying may never let the hidden file go.
 			_ = p.folder.Remove(ctx, from)
 			return true, nil

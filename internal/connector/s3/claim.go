@@ -55,7 +55,7 @@ func (p *Publisher) choose(ctx context.Context, m *connector.Message, s *prepare
 	return i, nil
 }
 
-// free reports whether a name has no other claim, and no object other than one with the message's own content.
+// free reports whether a name has no other claim, and no object other than the message's own.
 func (p *Publisher) free(ctx context.Context, m *connector.Message, name string, epoch int) (bool, error) {
 	claims, err := p.storage.bucket.Uploads(ctx, p.claims(name))
 	if err != nil && !lasting(err) { // a server without such listings still takes objects
@@ -77,5 +77,5 @@ func (p *Publisher) free(ctx context.Context, m *connector.Message, name string,
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) { // Commit has the last word
 		return true, nil
 	}
-	return same, err
+	return same && m.Owns(name), err
 }

@@ -42,6 +42,9 @@ func (p *Publisher) Prepare(ctx context.Context, m *connector.Message, epoch int
 	if err := files.CheckNames(m); err != nil {
 		return "", err
 	}
+	if err := files.CheckRestored(ctx, p.storage, m); err != nil {
+		return "", refusalIfLasting(err)
+	}
 	if p.Direct {
 		return files.PrepareDirect(m, epoch), nil
 	}
@@ -140,7 +143,10 @@ func (p *Publisher) commit(ctx context.Context, m *connector.Message, s *prepare
 		endedByConflict := errors.Is(err, bucket.ErrConflict)
 		same, err := files.Holds(ctx, p.storage, s.names[i], m)
 		switch {
+		case same && !m.Owns(s.names[i]) && time.Since(s.began) > claimLife:
+			return "", files.WhoseFile(s.names[i])
 		case same:
+			// The name was free when it was claimed, and the claim has kept other documents from it.
 			return s.names[i], s.drop(ctx, -1)
 		case endedByConflict:
 		case errors.Is(err, fs.ErrNotExist):

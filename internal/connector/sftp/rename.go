@@ -15,10 +15,6 @@ import (
 	"example.com/tranche/internal/connector/files"
 )
 
-// errAppeared is the fs.ErrExist of a name that was free before a rename that failed. Either another writer was
-// quicker, or the server has copied the file and could not delete the original.
-var errAppeared = fmt.Errorf("%w", fs.ErrExist)
-
 // Rename implements files.Folder. The protocol forbids a rename onto a file, but not every server heeds that, and
 // none says why it failed: so look before and after.
 func (f *Folder) Rename(ctx context.Context, from, to string) error {
@@ -54,7 +50,7 @@ func (s *session) renameIfFree(from, to string) error {
 	_, statErr := s.client.Lstat(to)
 	switch {
 	case statErr == nil:
-		return errAppeared
+		return files.ErrAppeared
 	case !answered(statErr):
 		return statErr
 	case errors.Is(err, fs.ErrNotExist):
@@ -93,7 +89,7 @@ func (s *session) tryRename(dir string) (files.Renaming, error) {
 	}
 	err = s.renameIfFree(from, to)
 	switch {
-	case errors.Is(err, errAppeared):
+	case errors.Is(err, files.ErrAppeared):
 		return files.Copies, nil
 	case errors.Is(err, files.ErrRenameRefused), errors.Is(err, fs.ErrNotExist):
 		return files.Refuses, nil
@@ -113,7 +109,7 @@ func (s *session) tryRename(dir string) (files.Renaming, error) {
 // Move implements files.Storage. OpenSSH answers a rename to another file system with a bare failure, so that is copied.
 func (f *Folder) Move(ctx context.Context, file connector.File, to string) error {
 	err := files.MoveByRename(ctx, f, file, to)
-	if errors.Is(err, errAppeared) {
+	if errors.Is(err, files.ErrAppeared) {
 		// Trying the next name, as for one that is taken, could make a copy under each.
 		return fmt.Errorf("the server failed to rename it, though %s appeared; it may not allow deleting", to)
 	}

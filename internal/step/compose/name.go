@@ -25,10 +25,20 @@ func (c *Composer) address(message *connector.Message, address ledger.Address, w
 	}
 	message.Topic = strings.Join(words, ".")
 	message.Names, err = c.names(message, address, extension)
-	return err
+	if err != nil {
+		return err
+	}
+	template := c.flow.FileName(c.output)
+	if template.Given() && !template.Uses("document") {
+		message.SharedNames = len(message.Names) - ownNames
+	}
+	return nil
 }
 
-// names returns a message's file name, and others for when that is taken by other content. No two messages of a
+// ownNames is how many of a message's names, at their end, are sure to have the document's id or the message's.
+const ownNames = 2
+
+// names returns a message's file name, and others for when that is taken. No two messages of a
 // document have the same first name.
 func (c *Composer) names(message *connector.Message, address ledger.Address, extension string) ([]string, error) {
 	v := &message.Variables

@@ -41,6 +41,8 @@ type Job struct {
 	Pack bool
 	// Ordered sends one message at a time, and stops at the first that stays open.
 	Ordered bool
+	// Restored says that the ledger comes from a backup, and so may lack deliveries.
+	Restored bool
 	// Messages yields the output's messages in order, whether they are sent or not.
 	Messages func(*ledger.Unit) iter.Seq[ledger.Message]
 	// Build makes the bytes and names of a message. It is called for one message at a time.

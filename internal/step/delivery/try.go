@@ -116,6 +116,7 @@ func (a *attempt) send(address ledger.Address, message *connector.Message) {
 // hand transfers a message, given what the ledger knows of its earlier tries.
 func (a *attempt) hand(address ledger.Address, message *connector.Message) (receipt string, err error) {
 	recorded := a.unit.Delivery(a.Output, address)
+	message.Restored = a.Restored && !recorded.FoundUnsent
 	t := transfer{sink: a.sink, journal: a, address: address, message: message, epoch: a.log.Epoch}
 	t.token, err = a.tokenOf(recorded, message)
 	if err != nil {

@@ -147,6 +147,7 @@ func (s *Step) send(ctx context.Context, d *document.Document, w work) error {
 		Listed:   w.listed,
 		Pack:     w.pack,
 		Ordered:  plan.Ordered(w.output),
+		Restored: state.FromBackup(),
 		Sites:    s.sitesOf(d),
 		Messages: func(unit *ledger.Unit) iter.Seq[ledger.Message] { return unit.Messages(w.output) },
 		Build:    composer.Compose,

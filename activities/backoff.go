@@ -73,6 +73,9 @@ func (s *setbacks) begin(ctx context.Context) {
 	id := stepID(ctx)
 	if old, ok := s.byStep[id]; ok {
 		old.trying = true
+		if old.stall.Outage {
+			old.stall = source.Stall{} // The receiver may be back, and this attempt may then send for a long time.
+		}
 		s.byStep[id] = old
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
+	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/source"
@@ -47,7 +48,9 @@ func retry(code, message string, delay time.Duration) error {
 func (g *Guard) forHistory(ctx context.Context, ref Ref, err error) error {
 	if errors.Is(err, errGivenUp) {
 		g.setbacks.clear(ctx)
-		return temporal.NewNonRetryableApplicationError(err.Error(), "GivenUp", nil)
+		// A person has asked for this end. Unless it is benign, the SDK logs it as an error.
+		options := temporal.ApplicationErrorOptions{NonRetryable: true, Category: temporal.ApplicationErrorCategoryBenign}
+		return temporal.NewApplicationErrorWithOptions(err.Error(), "GivenUp", options)
 	}
 	if later, ok := errors.AsType[*delivery.Later](err); ok {
 		_, notification := errors.AsType[notificationWait](err)
@@ -84,6 +87,10 @@ func (g *Guard) retryWaiting(ctx context.Context, ref Ref, later *delivery.Later
 	var stall source.Stall
 	if later.Denied {
 		stall = source.Stall{Document: ref.Document, Flow: ref.Flow, Reason: "retrying " + later.Reason + ": " + later.Cause}
+	} else if later.Cause != "" && !notification {
+		// While a receiver is down most messages get no try, so the ledger has nothing to say about them.
+		reason := document.WaitingFor + later.Reason + ": " + later.Cause
+		stall = source.Stall{Document: ref.Document, Flow: ref.Flow, Reason: reason, Outage: true}
 	}
 	g.setbacks.note(ctx, code, delay, stall)
 	return retry(code, later.Reason, delay)

@@ -15,6 +15,9 @@ import (
 // stallLife is how long the note of a stall counts. Its writer renews it, and may die without removing it.
 const stallLife = 2 * time.Minute
 
+// WaitingFor begins the reason of a document that waits for a receiver or for its turn.
+const WaitingFor = "waiting for "
+
 // ReportStall tells the operator why work that will go on by itself is not going on now.
 func (c *Catalog) ReportStall(err error) {
 	metrics.Stalls.WithLabelValues().Inc()

@@ -114,24 +114,6 @@ func doubtReason(status *document.Status) string {
 	return ack.InDoubt + strings.Join(doubts, "; ")
 }
 
-func waitReason(ctx context.Context, d *document.Document, status *document.Status) (string, error) {
-	var waits []string
-	for _, output := range status.Plan.Outputs() {
-		unsent := status.Outputs[output]
-		if unsent.Open > 0 && unsent.Detail != "" {
-			waits = append(waits, "retrying "+status.Plan.Title(output)+": "+unsent.Detail)
-		}
-	}
-	stall, err := d.Stall(ctx)
-	if err != nil {
-		return "", err
-	}
-	if stall != "" {
-		waits = append(waits, stall)
-	}
-	return strings.Join(waits, "; "), nil
-}
-
 // Acknowledgement returns the latest revision if it still holds, and otherwise the live counts with status running.
 func Acknowledgement(ctx context.Context, d *document.Document) (*ack.Acknowledgement, error) {
 	a, err := document.Mending(ctx, d, "Acknowledge", func(ctx context.Context) (*ack.Acknowledgement, error) {

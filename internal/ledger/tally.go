@@ -23,8 +23,8 @@ type Tally struct {
 // Unsent counts an output's messages that are not sent.
 type Unsent struct {
 	Open, Failed int64
-	// Detail is one of their errors.
-	Detail string
+	// Detail is the error of one failed message, and Retrying that of one open message.
+	Detail, Retrying string
 	// InDoubt counts those of the failed messages that wait for a person, and Doubt says why one of them does.
 	InDoubt int64
 	Doubt   string
@@ -71,7 +71,11 @@ func (f Fold) unsent(u *Unit, output Output) (unsent Unsent) {
 		d := u.Delivery(output, m.Address)
 		switch f.Ending.Apply(d.Outcome()) {
 		case Pending:
-			unsent.add(Unsent{Open: 1, Detail: d.Detail})
+			unsent.add(Unsent{Open: 1})
+			// A refusal was final. If its message is open, a replay has reopened it and has yet to try it.
+			if !d.Refused {
+				unsent.add(Unsent{Retrying: d.Detail})
+			}
 		case Failed:
 			unsent.add(Unsent{Failed: 1, Detail: d.Detail})
 			if d.InDoubt {
@@ -102,6 +106,7 @@ func (u *Unsent) add(other Unsent) {
 	u.Failed += other.Failed
 	u.InDoubt += other.InDoubt
 	u.Detail = cmp.Or(u.Detail, other.Detail)
+	u.Retrying = cmp.Or(u.Retrying, other.Retrying)
 	u.Doubt = cmp.Or(u.Doubt, other.Doubt)
 }
 

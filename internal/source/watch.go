@@ -37,6 +37,8 @@ type Stall struct {
 	Reason string
 	// Failing is how long the step has ended in nothing but passing errors. It is zero for a step that only waits.
 	Failing time.Duration
+	// Outage says that the step only waits for a receiver that is down. Any other stall of the document matters more.
+	Outage bool
 }
 
 // Watch raises the incidents of the work that one process does: receivers that are down, and steps that keep failing.
@@ -96,9 +98,17 @@ func (w *Watch) Look(ctx context.Context, stalls []Stall) error {
 // longer hold.
 func (w *Watch) noteStalls(ctx context.Context, stalls []Stall) (err error) {
 	stalled := map[string]bool{}
+	troubled := map[string]bool{}
 	for _, stall := range stalls {
 		stalled[stall.Document] = true
-		if time.Since(w.noted[stall.Document].written) > refreshEvery {
+		troubled[stall.Document] = troubled[stall.Document] || !stall.Outage
+	}
+	for _, stall := range stalls {
+		if stall.Outage && troubled[stall.Document] {
+			continue
+		}
+		old := w.noted[stall.Document]
+		if time.Since(old.written) > refreshEvery || old.Outage != stall.Outage {
 			w.noted[stall.Document] = note{stall, time.Now()}
 			err = errors.Join(err, w.Engine.NoteStall(ctx, stall.Flow, stall.Document, stall.Reason))
 		}

@@ -213,7 +213,7 @@ func (db *poller) stuck(ctx context.Context, p *source.Poll, d *document.Documen
 	}
 	retrying := false
 	for output, unsent := range s.Outputs {
-		if unsent.Open > 0 && (unsent.Detail == "" || output.Kind != ledger.Target || s.Plan.Ordered(output)) {
+		if unsent.Open > 0 && (unsent.Retrying == "" || output.Kind != ledger.Target || s.Plan.Ordered(output)) {
 			return false, nil
 		}
 		retrying = retrying || unsent.Open > 0

@@ -2,41 +2,21 @@ package send
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/step/delivery"
 )
 
 // awaitEarlier keeps an ordered target's documents in order of arrival. A held document stands aside.
 func (s *Step) awaitEarlier(ctx context.Context, d *document.Document) error {
-	earlier, err := d.EarlierOpenIDs(ctx)
-	if err != nil {
+	id, position, err := d.Ahead(ctx)
+	if err != nil || id == "" {
 		return err
 	}
-	for position, id := range slices.Backward(earlier) {
-		other, err := s.Documents.StatusOf(ctx, id)
-		if err != nil {
-			return err
-		}
-		if goesFirst(other) {
-			// The further back a document is, and the longer the target has been down, the less often it asks.
-			delay := max(time.Duration(min(position+1, 50))*200*time.Millisecond, min(s.orderedOutage(d.Flow)/10, time.Minute))
-			return &delivery.Later{Delay: delay, Reason: "waiting for " + id + ", which arrived earlier"}
-		}
-	}
-	return nil
-}
-
-// goesFirst reports whether an earlier document is running and may have more for an ordered target.
-func goesFirst(other *document.Status) bool {
-	hasMore := other.Unmapped
-	for i, target := range other.Plan.Targets {
-		hasMore = hasMore || target.Ordered && other.Targets[i].Pending > 0
-	}
-	return hasMore && other.Phase() == ack.Running
+	// The further back a document is, and the longer the target has been down, the less often it asks.
+	delay := max(time.Duration(min(position+1, 50))*200*time.Millisecond, min(s.orderedOutage(d.Flow)/10, time.Minute))
+	return &delivery.Later{Delay: delay, Reason: "waiting for " + id + ", which arrived earlier"}
 }
 
 // orderedOutage is how long an ordered target of a flow has been failing. No document can go on meanwhile.

@@ -12,6 +12,8 @@ type Issued struct {
 	ack.Acknowledgement
 	// Signature tells cheaply that nothing has happened since, and Digest that nothing of consequence has.
 	Signature, Digest string
+	// InDoubt counts the messages in doubt, if they are what holds the document.
+	InDoubt int64 `json:",omitempty"`
 	// Notifications has the acknowledgement and the alert that go out for this revision, by their kind of output.
 	Notifications map[string]Notification `json:"Letters,omitempty"`
 }

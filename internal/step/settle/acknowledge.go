@@ -46,7 +46,13 @@ func (s *Step) Acknowledge(ctx context.Context, d *document.Document) (Acknowled
 	result.Revision++
 	next.Revision = result.Revision
 	next.Finished = &now
-	if err := status.Tolerate(s.writeNotifications(ctx, d, status, &next)); err != nil {
+	if next.Status == ack.Held && !status.Held() {
+		next.InDoubt = status.Unsent().InDoubt
+	}
+	// A person who has settled some of the doubts knows of the rest.
+	fewerDoubts := next.InDoubt > 0 && next.InDoubt < last.InDoubt
+	alert := needsAlert(d, status) && !fewerDoubts
+	if err := status.Tolerate(s.writeNotifications(ctx, d, status, &next, alert)); err != nil {
 		return result, err
 	}
 	if err := d.Issue(ctx, next); err != nil {
@@ -59,7 +65,7 @@ func (s *Step) Acknowledge(ctx context.Context, d *document.Document) (Acknowled
 }
 
 // writeNotifications stores the acknowledgement and the alert that go out for a revision, and adds them to it.
-func (s *Step) writeNotifications(ctx context.Context, d *document.Document, status *document.Status, next *document.Issued) error {
+func (s *Step) writeNotifications(ctx context.Context, d *document.Document, status *document.Status, next *document.Issued, alert bool) error {
 	if len(status.Plan.Notifications()) == 0 {
 		return nil
 	}
@@ -75,7 +81,7 @@ func (s *Step) writeNotifications(ctx context.Context, d *document.Document, sta
 			return err
 		}
 	}
-	if f.Alert == nil || !needsAlert(d, status) {
+	if f.Alert == nil || !alert {
 		return nil
 	}
 	return addNotification(ctx, d, next, ledger.Alert, "text", func(w io.Writer) error {

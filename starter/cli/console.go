@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,8 @@ type console struct {
 	json    bool
 	// exit is the worst status among the documents shown.
 	exit error
+	// watched is the last link that the command has printed to a document that it waits for.
+	watched atomic.Pointer[watchLink]
 }
 
 func (c *console) jsonFlag(cmd *cobra.Command) *cobra.Command {
@@ -44,6 +47,7 @@ func (c *console) with(do func(ctx context.Context, args []string) error) func(*
 			return err
 		}
 		err = do(cmd.Context(), args)
+		c.sayIfLinkEnds()
 		_ = c.Close() // An error in closing a connection changes nothing that was recorded.
 		if err != nil {
 			return err
@@ -108,10 +112,7 @@ func (c *console) await(ctx context.Context, d *document.Document) (*ack.Acknowl
 		if err != nil {
 			return nil, err
 		}
-		link := cluster.UI().Link(d.ID)
-		if link != "" {
-			c.say("Watch %s at %s", d.ID, link)
-		}
+		c.sayWhereToWatch(cluster, d)
 		state, err := d.State(ctx)
 		if err == nil && state.Paused && !state.Ended() {
 			c.say("%s is paused. To go on: starter resume %s", d.ID, d.ID)

@@ -27,9 +27,12 @@ func statusCommand(c *console) *cobra.Command {
 				return err
 			}
 			ui := cluster.FindUI(c.DataDir)
-			if ui.Down && a.Status == ack.Running {
+			switch {
+			case ui.Down && a.Status == ack.Running:
 				defer c.sayNoWorker(d)
-			} else if !ui.Down && ui.URL != "" {
+			case ui.Down:
+				defer c.say("The web UI is not running. %s", howToSee(d.ID))
+			case ui.URL != "":
 				c.say("Watch %s at %s", d.ID, ui.Link(d.ID))
 			}
 			state, err := d.State(ctx)

@@ -12,11 +12,11 @@ import (
 
 func uiCommand(c *console) *cobra.Command {
 	return &cobra.Command{
-		Use:     "ui",
-		Short:   "Print the link that logs you in to the web UI",
-		Example: "  starter ui",
-		Args:    atMost(0),
-		RunE: c.with(func(context.Context, []string) error {
+		Use:     "ui [DOC]",
+		Short:   "Print the link that logs you in to the web UI, or to a document's page there",
+		Example: "  starter ui\n  starter ui batch-3fa9c1d2e07b",
+		Args:    atMost(1),
+		RunE: c.with(func(ctx context.Context, args []string) error {
 			ui := cluster.FindUI(c.DataDir)
 			if ui.Down {
 				return cluster.ErrDown
@@ -24,7 +24,15 @@ func uiCommand(c *console) *cobra.Command {
 			if ui.URL == "" {
 				return errors.New("your Temporal settings name a cluster; set TRANCHE_UI_URL to its web UI")
 			}
-			fmt.Println(ui.Home())
+			if len(args) == 0 {
+				fmt.Println(ui.Home())
+				return nil
+			}
+			d, err := c.Engine.Find(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			fmt.Println(ui.Link(d.ID))
 			return nil
 		}),
 	}

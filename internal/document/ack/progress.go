@@ -62,6 +62,7 @@ type chartLine struct {
 }
 
 type tick struct {
+	// At is a percentage of the plot, so that the labels keep their size however wide the page is.
 	At    float64
 	Label string
 }
@@ -87,12 +88,12 @@ func (p *Progress) chart() *chart {
 	}
 	countStep := roundStep(p.total / 5)
 	for count := int64(0); count <= p.total; count += countStep {
-		c.Counts = append(c.Counts, tick{y(float64(count)), thousands(count)})
+		c.Counts = append(c.Counts, tick{100 - percent(count, p.total), thousands(count)})
 	}
 	unit, suffix := timeUnit(p.length)
 	timeStep := roundStep(int64(p.length/unit) / 8)
 	for count := int64(0); time.Duration(count)*unit <= p.length; count += timeStep {
-		c.Times = append(c.Times, tick{math.Round(plotWidth * float64(count) * unit.Seconds() / p.length.Seconds()), thousands(count) + suffix})
+		c.Times = append(c.Times, tick{math.Round(1000*float64(count)*unit.Seconds()/p.length.Seconds()) / 10, thousands(count) + suffix})
 	}
 	return c
 }

@@ -19,6 +19,7 @@ import (
 //	documents/ID/keys/FIRST     the key and line of each transaction
 //	documents/ID/ledger/        see package ledger
 //	documents/ID/letters/       notifications: acknowledgements and alerts as they are delivered
+//	documents/ID/duplicates/    the arrivals that were duplicates of it, in a flow with duplicates_within
 //	open/FLOW/TIME-ID           the documents with work to do, in order of arrival
 //	latest/FLOW                 the newest document of a flow whose documents supersede each other
 //	sender-ids/HASH/N           the document that a sender's own id stands for
@@ -82,6 +83,11 @@ func (m *Manifest) RecordName(path string) string { return RecordsOf(m.ID) + "/"
 
 // FlagName is the object that is there while a flag is set.
 func (m *Manifest) FlagName(flag Flag) string { return m.RecordName(FlagsFolder + "/" + string(flag)) }
+
+// DuplicateName is the object that says that an arrival was a duplicate of the document.
+func (m *Manifest) DuplicateName(origin string) string {
+	return m.RecordName("duplicates/" + Hash(origin)[:32])
+}
 
 // OpenName is the object that is there while the document has work to do.
 func (m *Manifest) OpenName() string {

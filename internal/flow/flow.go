@@ -43,6 +43,9 @@ type Flow struct {
 	Fanout string `yaml:"fanout" default:"auto" enum:"auto,each,packed"`
 	// Keep is how long payloads stay once a document is complete, refused or cancelled.
 	Keep time.Duration `yaml:"keep" default:"24h"`
+	// DuplicatesWithin is how long after a document's arrival the same content counts as a duplicate of it. Without it,
+	// that is for ever.
+	DuplicatesWithin time.Duration `yaml:"duplicates_within" min:"1"`
 
 	// Files reads the schemas and lookup tables that belong to the flow.
 	Files *Bundle

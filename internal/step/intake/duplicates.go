@@ -11,8 +11,9 @@ import (
 // Duplicate detection. A document's identity is the hash of its flow's name and its content, which ingest.go
 // computes. Each document with that identity has a numbered claim on it.
 //
-// A submission is a duplicate, and gets the document of the latest claim, except in three cases: that document was
-// refused, the submission says Again, or the flow is one in which a newer document supersedes an older one (Exclusive).
+// A submission is a duplicate, and gets the document of the latest claim, except in four cases: that document was
+// refused, the submission says Again, the flow is one in which a newer document supersedes an older one (Exclusive), or
+// the flow's time for duplicates has passed (window.go).
 // It then writes the next claim, and of two that try at once only one succeeds.
 //
 // An arrival is one file or message at a source. Its Origin, such as the file's name, size and time, stays the same when
@@ -28,7 +29,7 @@ func (s *Step) claim(ctx context.Context, submission Submission, manifest docume
 		if err != nil {
 			return nil, err
 		}
-		original, err := s.findOriginal(ctx, submission, manifest.Identity, taken)
+		original, err := s.findOriginal(ctx, submission, manifest, taken)
 		if err != nil || original != nil {
 			return original, err
 		}
@@ -47,11 +48,21 @@ func (s *Step) claim(ctx context.Context, submission Submission, manifest docume
 }
 
 // findOriginal returns the document that a submission repeats, or nil.
-func (s *Step) findOriginal(ctx context.Context, submission Submission, identity string, taken int) (*document.Document, error) {
+func (s *Step) findOriginal(ctx context.Context, submission Submission, arriving document.Manifest, taken int) (*document.Document, error) {
+	identity := arriving.Identity
 	if taken > 0 && !submission.wantsAnother(identity, taken) {
 		latest, state, err := s.occurrence(ctx, identity, taken)
-		if err != nil || !state.Refused {
-			return latest, err
+		if err != nil {
+			return nil, err
+		}
+		if !state.Refused {
+			duplicate, err := submission.repeats(ctx, latest, arriving.Submitted)
+			if err != nil {
+				return nil, err
+			}
+			if duplicate {
+				return latest, nil
+			}
 		}
 	}
 	if submission.Origin == "" {
@@ -63,7 +74,11 @@ func (s *Step) findOriginal(ctx context.Context, submission Submission, identity
 		if err != nil {
 			return nil, err
 		}
-		if manifest.Origin == submission.Origin {
+		same, err := s.cameBefore(ctx, submission, manifest)
+		if err != nil {
+			return nil, err
+		}
+		if same {
 			d, _, err := s.Register(ctx, manifest)
 			return d, err
 		}

@@ -97,7 +97,7 @@ func TestTheAcknowledgementFitsAPhoneAndADesktop(t *testing.T) {
 	page := browser.Open(t)
 	showAcknowledgement(w, page, w.Ack(3, "run", w.Write("flow.yaml", flow), name).Document)
 
-	for _, width := range []int{390, 770, 1200} {
+	for _, width := range []int{390, 910, 1200} {
 		page.MustSetViewport(width, 1100, 1, false)
 		page.MustElement("#links").MustScrollIntoView()
 		browser.Screenshot(t, page, fmt.Sprint("acknowledgement-", width))

@@ -41,7 +41,7 @@ func (s *Service) Replay(ctx context.Context, d *document.Document, options Repl
 	}
 	switch {
 	case state.Ending == ledger.Cancelled:
-		return nil, fmt.Errorf("%s was cancelled, which is final; run --again sends all of it anew", d.ID)
+		return s.replayCancelled(ctx, d, state, options.Flow)
 	case state.Purged && options.Flow != nil:
 		return nil, fmt.Errorf("%s is purged, so its input is gone; to run it under this flow: starter run FLOW FILE --again", d.ID)
 	case state.Purged:

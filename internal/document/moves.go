@@ -135,11 +135,18 @@ func (d *Document) Resume(ctx context.Context) error {
 }
 
 // Cancel ends the document for good. What is not sent counts as failed.
-func (d *Document) Cancel(ctx context.Context) error {
+func (d *Document) Cancel(ctx context.Context) error { return d.cancel(ctx, End{At: time.Now()}) }
+
+// Withdraw is Cancel for a document that is to start over under a corrected flow. A cancellation that came first stands.
+func (d *Document) Withdraw(ctx context.Context) error {
+	return d.cancel(ctx, End{At: time.Now(), Withdrawn: true})
+}
+
+func (d *Document) cancel(ctx context.Context, end End) error {
 	if err := d.requirePhase(ctx, ack.Running, ack.Held, ack.Partial, ack.Cancelled); err != nil {
 		return err
 	}
-	return errors.Join(d.MarkOpen(ctx), setFlag(ctx, d, FlagCancel, End{At: time.Now()}))
+	return errors.Join(d.MarkOpen(ctx), setFlag(ctx, d, FlagCancel, end))
 }
 
 func (d *Document) requirePhase(ctx context.Context, allowed ...string) error {
@@ -158,6 +165,8 @@ type End struct {
 	At time.Time
 	// By is the newer document.
 	By string `json:",omitempty"`
+	// Withdrawn says that no person cancelled the document, but a replay that starts it over.
+	Withdrawn bool `json:",omitempty"`
 }
 
 // End reads the record of an ending. It fails with fs.ErrNotExist if the document has not ended in that way.

@@ -58,9 +58,11 @@ func (c *console) with(do func(ctx context.Context, args []string) error) func(*
 
 // withDocument opens the service and the document that the command's argument names.
 func (c *console) withDocument(do func(context.Context, *document.Document) error) func(*cobra.Command, []string) error {
-	return c.withDocumentOrSet(do, func(_ context.Context, set *collect.Set) error {
-		return fmt.Errorf("%s is a set of pieces and no document yet; starter status %[1]s says what can be done", set.ID)
-	})
+	return c.withDocumentOrSet(do, func(_ context.Context, set *collect.Set) error { return notYetADocument(set) })
+}
+
+func notYetADocument(set *collect.Set) error {
+	return fmt.Errorf("%s is a set of pieces and no document yet; starter status %[1]s says what can be done", set.ID)
 }
 
 // withDocumentOrSet is withDocument for a command that also knows what to do with a set of pieces.

@@ -30,8 +30,8 @@ func (s *Step) Correct(ctx context.Context, d *document.Document, f *flows.Flow)
 	if err != nil || current.Hash == f.Revision.Hash {
 		return err
 	}
-	if f.Name != d.Flow {
-		return f.At.Errorf("this flow is named %s, but the document belongs to %s", f.Name, d.Flow)
+	if err := RequireSameName(d, f); err != nil {
+		return err
 	}
 	if status.Ending == ledger.Superseded {
 		return nil // Nothing will be mapped again, and starting over would make an old file the newest.
@@ -54,6 +54,14 @@ func (s *Step) Correct(ctx context.Context, d *document.Document, f *flows.Flow)
 		return errors.New("another replay has just corrected the flow; try again")
 	}
 	return err
+}
+
+// RequireSameName fails unless a corrected flow has the name of the document's own.
+func RequireSameName(d *document.Document, f *flows.Flow) error {
+	if f.Name != d.Flow {
+		return f.At.Errorf("this flow is named %s, but the document belongs to %s", f.Name, d.Flow)
+	}
+	return nil
 }
 
 // refuseNewHolds fails if a corrected flow finds something in the input that would have held the document. What the

@@ -38,6 +38,9 @@ type Message struct {
 	Body      Body
 	// Repeat says that an earlier try had no clear answer, so the receiver may have the message or still be at work on it.
 	Repeat bool
+	// Resent says that a person has asked for one more delivery of a message that was sent. The ID is then a new one, and
+	// takes the place of any idempotency key that the flow sets, which the receiver has seen.
+	Resent bool
 	// Site, if set, is the only folder that a Locator may write the message to. It is never made anew.
 	Site *Site
 	// Untried is for a publisher's own use. Prepare puts its token here and Commit clears it, so a Commit that finds

@@ -19,6 +19,7 @@ import (
 	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/step/mend"
 	"example.com/tranche/internal/step/replay"
+	"example.com/tranche/internal/step/resend"
 	"example.com/tranche/internal/step/retention"
 	"example.com/tranche/internal/step/send"
 	"example.com/tranche/internal/step/settle"
@@ -52,6 +53,7 @@ type Engine struct {
 	Send      *send.Step
 	Settle    *settle.Step
 	Replay    *replay.Step
+	Resend    *resend.Step
 	Retention *retention.Step
 
 	Mend    *mend.Step
@@ -77,6 +79,7 @@ func New(options Options) *Engine {
 	e.Send = &send.Step{Documents: documents, Flows: cache}
 	e.Settle = &settle.Step{Flows: cache, Inspect: e.Inspect}
 	e.Replay = &replay.Step{Flows: cache}
+	e.Resend = &resend.Step{Documents: documents, Flows: cache, Inspect: e.Inspect, Send: e.Send}
 	e.Retention = &retention.Step{Documents: documents}
 	e.DryRun = &dryrun.Runner{Flows: cache, Split: e.Split, Gates: e.Gates, Stage: e.Stage, Settle: e.Settle}
 	return e

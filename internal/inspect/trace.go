@@ -107,6 +107,10 @@ func (t *tracer) addLedger(ctx context.Context, trace *ack.Trace, i int) (err er
 		if err != nil {
 			return err
 		}
+		deliveries, err = t.withResends(ctx, trace.Number, output, deliveries)
+		if err != nil {
+			return err
+		}
 		trace.Deliveries = append(trace.Deliveries, deliveries...)
 	}
 	return nil

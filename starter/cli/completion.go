@@ -31,7 +31,7 @@ func addCompletion(root *cobra.Command) {
 		"fanout": oneOf(flow.FanoutAuto, flow.FanoutEach, flow.FanoutPacked), "status": oneOf(ack.Statuses...), "kind": oneOf(propose.Kinds...),
 		"schema": cobra.FixedCompletions([]string{"xsd"}, cobra.ShellCompDirectiveFilterFileExt), "flow": command.CompleteFlowFiles,
 		"since": oneOf("1h", "24h", "7d"), "until": oneOf(), "key": oneOf(), "limit": oneOf(), "messages": oneOf(), "encoding": oneOf(),
-		"dialect": oneOf("postgres", "mysql", "mariadb", "oracle"), "order": oneOf(),
+		"dialect": oneOf("postgres", "mysql", "mariadb", "oracle"), "order": oneOf(), "target": completeTargets, "number": oneOf(), "part": oneOf(),
 	}
 	for _, cmd := range root.Commands() {
 		var positions []cobra.CompletionFunc
@@ -52,6 +52,9 @@ func addCompletion(root *cobra.Command) {
 				complete = completeFlowNames
 			}
 			_ = cmd.RegisterFlagCompletionFunc(name, complete) // This fails only where the command has no such flag.
+		}
+		if cmd.Name() == "replay" {
+			_ = cmd.RegisterFlagCompletionFunc("name", completeFlowNames)
 		}
 	}
 	root.InitDefaultCompletionCmd()
@@ -99,4 +102,22 @@ func completeFlowNames(cmd *cobra.Command, _ []string, _ string) (names []string
 	}
 	slices.Sort(names)
 	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeTargets offers the targets of the document that is named already.
+func completeTargets(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	s, err := service.Open(cmd.Context(), service.Options{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	defer func() { _ = s.Close() }()
+	if d, err := s.Engine.Find(cmd.Context(), args[0]); err == nil {
+		for _, target := range d.Revision.Plan.Targets {
+			names = append(names, target.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -26,6 +26,11 @@ func statusCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			resends, err := inspect.ResendNotes(ctx, d)
+			if err != nil {
+				return err
+			}
+			a.Notes = append(a.Notes, resends...)
 			ui := cluster.FindUI(c.DataDir)
 			switch {
 			case ui.Down && a.Status == ack.Running:

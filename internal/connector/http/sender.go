@@ -44,6 +44,9 @@ func (s *Sender) Send(ctx context.Context, m *connector.Message) (string, error)
 		return "", err
 	}
 	request := s.request(ctx, http.MethodPost, u, &m.Variables)
+	if m.Resent {
+		request.Header.Del("Idempotency-Key")
+	}
 	setUnlessGiven(request.Header, "Idempotency-Key", m.ID)
 	setUnlessGiven(request.Header, "Content-Type", m.ContentType)
 	request.ContentLength, err = m.Body.Size()

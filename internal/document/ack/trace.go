@@ -40,6 +40,8 @@ type Delivery struct {
 	Part    int    `json:"part,omitempty"`
 	Batch   int64  `json:"batch,omitempty"`
 	Outcome string `json:"outcome"`
+	// Resend is the number of the resend that this is a message of, or 0.
+	Resend int `json:"resend,omitempty"`
 	// To is the connector or HTTP method, and the address as the flow spells it.
 	To string `json:"to,omitempty"`
 	// ID is the idempotency key or message id.
@@ -91,26 +93,34 @@ func (t *Trace) Write(w io.Writer) error {
 		uneventful := map[string]int{}
 		for _, d := range t.Deliveries {
 			if d.Outcome != ledger.Failed.String() && len(d.Attempts) <= 1 {
-				uneventful[d.Target]++
-				if uneventful[d.Target] > briefDeliveries {
+				uneventful[d.heading()]++
+				if uneventful[d.heading()] > briefDeliveries {
 					continue
 				}
 			}
 			d.write(out)
 		}
 		for _, d := range t.Deliveries {
-			further := uneventful[d.Target] - briefDeliveries
+			further := uneventful[d.heading()] - briefDeliveries
 			if further > 0 {
-				writeRow(out, "Target", fmt.Sprintf("%s: %d more messages; --json lists them all", d.Target, further))
-				delete(uneventful, d.Target)
+				writeRow(out, "Target", fmt.Sprintf("%s: %d more messages; --json lists them all", d.heading(), further))
+				delete(uneventful, d.heading())
 			}
 		}
 		return nil
 	})
 }
 
+// heading is the target's name, with the resend if the message is of one.
+func (d *Delivery) heading() string {
+	if d.Resend == 0 {
+		return d.Target
+	}
+	return fmt.Sprintf("%s, resend %d", d.Target, d.Resend)
+}
+
 func (d *Delivery) write(out *bufio.Writer) {
-	title := d.Target
+	title := d.heading()
 	if d.Part != 0 {
 		title += fmt.Sprintf(", part %d", d.Part)
 	} else if d.Batch != 0 {

@@ -42,8 +42,8 @@ func (r *replayer) replayMany(ctx context.Context, names []string) error {
 	}
 	slices.SortFunc(chosen, func(a, b arrival) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.id, b.id)) })
 	var ids []string
-	for _, document := range chosen {
-		ids = append(ids, document.id)
+	for _, one := range chosen {
+		ids = append(ids, one.id)
 	}
 	ids = slices.Compact(ids)
 	if len(ids) > 0 {

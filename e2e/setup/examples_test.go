@@ -37,6 +37,9 @@ func TestEveryExampleFlowRuns(t *testing.T) {
 	t.Parallel()
 	var flows []string
 	require.NoError(t, fs.WalkDir(os.DirFS(world.Example("")), ".", func(name string, _ fs.DirEntry, err error) error {
+		if path.Base(name) == "tests" {
+			return fs.SkipDir
+		}
 		if path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" {
 			flows = append(flows, name)
 		}
@@ -166,6 +169,7 @@ func fragmentsExample(t *testing.T, w *world.World, flow string) {
 func customExample(t *testing.T, w *world.World, flow string) {
 	const summary = `<summary><item description="Crème base 25 kg" lines="1">759.55</item></summary>`
 	starter := buildCustom(t, "custom-worker", "custom-starter", "./starter")
+	require.Contains(t, w.Start(starter, "test", flow).Wait(0).Stdout(), "Passed: 1 sample.")
 	require.Contains(t, w.Start(starter, "try", flow, statementBatch).Wait(0).Stdout(), summary)
 	require.Equal(t, ledger.Counts{Sent: statementsInBatch}, w.Start(starter, "run", flow, statementBatch, "--json").Wait(0).Ack().Counts)
 	require.Len(t, w.Files("out"), statementsInBatch)

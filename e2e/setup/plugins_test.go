@@ -44,6 +44,7 @@ func requireSecretNotStored(t *testing.T, w *world.World) {
 
 func pluginsExample(t *testing.T, w *world.World, flow string) {
 	starter := buildCustom(t, "custom-plugins", "plugins-starter", "./starter")
+	require.Contains(t, w.Start(starter, "test", flow).Wait(0).Stdout(), "Passed: 1 sample.")
 	shop := w.Target("WEBHOOK_URL")
 	require.Contains(t, w.Start(starter, "schema").Wait(0).Stdout(), "signing_key is shared with the receiver.")
 	require.Contains(t, w.Start(starter, "try", flow, prices).Wait(0).Stdout(), "id=007|price=89.00")

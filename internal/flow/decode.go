@@ -30,6 +30,7 @@ type scope struct {
 	byName      bool   // a key's name can make it secret
 	destination bool
 	outlet      *Outlet // the innermost, if there is one
+	outletDepth int     // the number of keys from the top to a key of that outlet
 }
 
 const (
@@ -214,6 +215,7 @@ func (d *decoder) field(node ast.Node, mapping reflect.Value, k key) error {
 	d.within.destination = outer.destination || k.Tag.Get("destination") != ""
 	if holder, isOutlet := mapping.Addr().Interface().(hasOutlet); isOutlet {
 		d.within.outlet = holder.outlet()
+		d.within.outletDepth = len(d.keys)
 	}
 	return d.decode(node, k.in(mapping), k.Tag)
 }

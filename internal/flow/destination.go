@@ -17,3 +17,24 @@ func (d *decoder) noteDestination(written string) {
 	}
 	d.within.outlet.Destination = strings.TrimSpace(d.within.outlet.Destination + " " + written)
 }
+
+// Label is something that a connector sends beside a message's body, such as a header, a routing key or a subject.
+type Label struct {
+	// Key is its place within the connector's settings, such as headers.Accept.
+	Key string
+	// Value has references to the environment as the file spells them, and is *** if the file has a secret there.
+	Value Template
+}
+
+// noteLabel adds a template in a connector's settings to its outlet's Labels.
+func (d *decoder) noteLabel(written string) {
+	if !d.within.inSettings || d.within.destination || d.within.outlet == nil {
+		return
+	}
+	if d.storedForm(written, "SECRET") != written {
+		written = "***"
+	}
+	value, _ := ParseTemplate(written) // The caller has reported any mistake.
+	key := strings.Join(d.keys[d.within.outletDepth:], ".")
+	d.within.outlet.Labels = append(d.within.outlet.Labels, Label{Key: key, Value: value})
+}

@@ -95,6 +95,17 @@ func (f *Flow) RequireEnvironment(unused ...string) error {
 	return nil
 }
 
+// UnsetInMessages returns the first variable without a value that has a part in the bytes or the name of a message, or
+// "". It leaves out those of lookups, which say where a table or a service is.
+func (f *Flow) UnsetInMessages() (name string, at Position) {
+	for _, v := range f.variables {
+		if !v.set && !v.optional && v.section != "lookups" && (v.inMessage || v.key == "name") {
+			return v.name, v.at
+		}
+	}
+	return "", Position{}
+}
+
 // Overridden lists the variables that have a default and are set, outside the top-level keys that will not be used.
 func (f *Flow) Overridden(unused ...string) []string {
 	var names []string

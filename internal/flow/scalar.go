@@ -52,6 +52,7 @@ func (d *decoder) scalar(node ast.Node, into reflect.Value, tag reflect.StructTa
 			return d.errorf(node, "is wrong: %v", objection)
 		}
 		value.FromEnvironment = d.environmentIn(written)
+		d.noteLabel(written)
 	case *Constant:
 		*value = Constant{Text: expand(written), Quoted: node.Type() == ast.StringType}
 	case *LocalPath:

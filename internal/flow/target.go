@@ -17,6 +17,8 @@ type Outlet struct {
 	Title string
 	// Destination has the values that say where messages go, as the file spells them and without secrets.
 	Destination string
+	// Labels are the connector's other templates, such as headers, in the same form and in the file's order.
+	Labels []Label
 	// Name is the file or object name.
 	Name Template `yaml:"name"`
 	// Timeout is how long the other side may make no progress.

@@ -22,7 +22,7 @@ func RunStarter(mappers map[string]service.Mapper) {
 		Example: "  starter init statements --from batch.xml\n  starter try flow.yaml batch.xml\n  starter run flow.yaml batch.xml\n  starter replay batch-3fa9c1d2e07b",
 	}
 	root.AddCommand(
-		runCommand(c), tryCommand(c), checkCommand(), initCommand(c), schemaCommand(), ddlCommand(), listCommand(c), statusCommand(c), traceCommand(c),
+		runCommand(c), tryCommand(c), testCommand(c), checkCommand(), initCommand(c), schemaCommand(), ddlCommand(), listCommand(c), statusCommand(c), traceCommand(c),
 		replayCommand(c), resendCommand(c), releaseCommand(c), decideCommand(c), pauseCommand(c), resumeCommand(c), cancelCommand(c), purgeCommand(c),
 		uiCommand(c), envCommand(c), backupCommand(c), restoreCommand(c),
 	)

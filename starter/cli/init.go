@@ -18,6 +18,7 @@ import (
 
 	"example.com/tranche/docs"
 	"example.com/tranche/internal/command"
+	"example.com/tranche/internal/command/flowtest"
 	"example.com/tranche/internal/command/propose"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
@@ -109,6 +110,8 @@ func (i *initializer) run(ctx context.Context, dir string) (err error) {
 		return fmt.Errorf("%s is written, but could not be tried on the sample: %w", flowPath, err)
 	}
 	fmt.Printf("\nWrote %s. Next:\n  starter try %[2]s %[3]s\n  starter run %[2]s %[3]s\n", flowPath, shellWord(flowPath), shellWord(i.sample))
+	fmt.Printf("To guard the mapping, put small samples in %s and record their results:\n  starter test --update %s\n",
+		filepath.Join(dir, flowtest.Folder), shellWord(flowPath))
 	return nil
 }
 

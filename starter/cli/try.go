@@ -11,7 +11,6 @@ import (
 	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/step/intake"
-	"example.com/tranche/internal/store/folder"
 )
 
 type try struct {
@@ -41,16 +40,11 @@ func (t *try) run(ctx context.Context, flowPath, path string) error {
 
 // dryRun takes the steps of a real run in a temporary store, and passes the result to use. Then it removes the store.
 func (t *try) dryRun(ctx context.Context, flowPath, path string, use func(*ack.Acknowledgement) error) error {
-	dir, err := os.MkdirTemp("", "tranche-try-")
+	e, remove, err := engine.NewScratch(engine.Options{Environment: os.LookupEnv, Mappers: t.mappers, Logger: t.logger()})
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	scratch, err := folder.Open(dir)
-	if err != nil {
-		return err
-	}
-	e := engine.New(engine.Options{Store: scratch, Environment: os.LookupEnv, Mappers: t.mappers, Logger: t.logger()})
+	defer remove()
 	f, err := e.Flows.Open(flowPath, flows.ToTry)
 	if err != nil {
 		return err

@@ -30,6 +30,22 @@ func Start(lookups []Lookup) error {
 	return nil
 }
 
+// StandIn has other services answer for those among lookups, which are then never made. Call it in place of Start.
+func StandIn(lookups []Lookup, byName map[string]Service) {
+	for _, l := range lookups {
+		service, isDeferred := l.Service.(*deferred)
+		if !isDeferred {
+			continue
+		}
+		service.open = func() (Service, error) {
+			if byName[l.Name] == nil {
+				return nil, errors.New("nothing stands in for its service")
+			}
+			return byName[l.Name], nil
+		}
+	}
+}
+
 func (d *deferred) start() error {
 	d.once.Do(func() { d.service, d.err = d.open() })
 	return d.err

@@ -183,34 +183,68 @@ type Unmatched struct {
 // paths of the flow, and vouched reports whether a schema declares one; both take steps from the document's top.
 func (a *Audit) Unmatched(named [][]path.Step, vouched func([]path.Step) bool) []Unmatched {
 	var found []Unmatched
-	unmatchedPlaces := map[string]bool{}
+	for _, m := range Outermost(a.Misses(named, vouched)) {
+		sentence := m.Code.At.Errorf("%s matches nothing in this document: %s", m.Code.Text, m.Cause).Error()
+		found = append(found, Unmatched{Path: m.Code.Text, Sentence: sentence, Misspelt: m.Misspelt, Optional: m.Optional, line: m.Code.At.Line})
+	}
+	return slices.Compact(found)
+}
+
+// Miss is a path of the flow that matches nothing in a document, whether or not the each around it does.
+type Miss struct {
+	Code flow.Code
+	// Place spells the path whole. Together with Code it identifies the path in any document.
+	Place string
+	// Cause says where the path ends, and what may have been meant.
+	Cause string
+	// Lacking is the number of its steps that the document does not have.
+	Lacking int
+	// Misspelt and Optional are as in Unmatched.
+	Misspelt, Optional bool
+
+	// context is the Place of the each that the path is read in.
+	context string
+}
+
+// Misses returns all paths that match nothing, each after the each that it is in. Its arguments are those of Unmatched.
+func (a *Audit) Misses(named [][]path.Step, vouched func([]path.Step) bool) []Miss {
+	var misses []Miss
 	for _, s := range a.open {
-		u := Unmatched{Path: s.code.Text, line: s.code.At.Line}
-		cause := "its names occur, but nothing meets its conditions"
+		m := Miss{Code: s.code, Place: s.place, Cause: "its names occur, but nothing meets its conditions", context: s.context}
 		lacking := slices.Concat(s.lacking()...)
 		if lacking == nil && !s.exact {
 			continue
 		}
 		if lacking != nil {
-			cause = lacking[0].describe(named)
-			u.Optional = slices.ContainsFunc(lacking, func(t *trail) bool { return !t.inCanonical && vouched(t.steps) })
+			m.Cause = lacking[0].describe(named)
+			m.Lacking = lacking[0].left()
+			m.Optional = slices.ContainsFunc(lacking, func(t *trail) bool { return !t.inCanonical && vouched(t.steps) })
 		}
 		// A control total has a hold of its own, for any name that is lacking.
-		mayHold := !u.Optional && !s.defaulted && s.totalOf == nil
+		mayHold := !m.Optional && !s.defaulted && s.totalOf == nil
 		for _, t := range lacking {
 			if mayHold && t.isMisspelt(named) {
-				u.Misspelt = true
-				cause = t.describe(named)
+				m.Misspelt = true
+				m.Cause = t.describe(named)
 			}
 		}
-		u.Sentence = s.code.At.Errorf("%s matches nothing in this document: %s", s.code.Text, cause).Error()
-		if !unmatchedPlaces[s.context] {
-			found = append(found, u)
-		}
-		unmatchedPlaces[s.place] = true
+		misses = append(misses, m)
 	}
-	slices.SortStableFunc(found, func(a, b Unmatched) int { return cmp.Compare(a.line, b.line) })
-	return slices.Compact(found)
+	return misses
+}
+
+// Outermost leaves out the misses that are inside an each which is itself among them, and sorts the others by line.
+func Outermost(misses []Miss) []Miss {
+	var outermost []Miss
+	missedPlaces := map[string]bool{}
+	for _, m := range misses {
+		if !missedPlaces[m.context] {
+			outermost = append(outermost, m)
+		}
+		missedPlaces[m.Place] = true
+	}
+	slices.SortStableFunc(outermost, func(a, b Miss) int { return cmp.Compare(a.Code.At.Line, b.Code.At.Line) })
+	return outermost
 }
 
 // EmptyTotal is a control total that is 0 because a name in its path is nowhere in the document.

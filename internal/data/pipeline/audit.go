@@ -32,6 +32,17 @@ func (d *Document) UnmatchedPaths(ctx context.Context) ([]mapping.Unmatched, err
 	return audit.Unmatched(p.named, p.format.Declares), nil
 }
 
+// Misses is UnmatchedPaths for a caller that looks at several documents together.
+func (d *Document) Misses(ctx context.Context) ([]mapping.Miss, error) {
+	p := d.pipeline
+	audit := p.program.AuditPaths()
+	shown, err := d.show(ctx, audit)
+	if !shown {
+		return nil, err
+	}
+	return audit.Misses(p.named, p.format.Declares), nil
+}
+
 // CheckPaths adds the paths that match nothing to a summary: as doubts if they are plainly misspelt, and else as notes.
 func (d *Document) CheckPaths(ctx context.Context, summary *Summary) error {
 	unmatched, err := d.UnmatchedPaths(ctx)

@@ -65,6 +65,11 @@ func (p *Pipeline) compileRowPaths(name string, rows *lookup.Rows) (paths lookup
 // StartLookups makes the services of the flow's lookups. Its error is a mistake in their settings.
 func (p *Pipeline) StartLookups() error { return lookup.Start(p.program.Lookups) }
 
+// StandInLookups has other services answer the flow's lookups, in place of StartLookups.
+func (p *Pipeline) StandInLookups(byName map[string]lookup.Service) {
+	lookup.StandIn(p.program.Lookups, byName)
+}
+
 // HasServices reports whether Close has anything to free.
 func (p *Pipeline) HasServices() bool {
 	return slices.ContainsFunc(p.program.Lookups, func(l lookup.Lookup) bool { return l.Service != nil })

@@ -51,6 +51,8 @@ const (
 	ToTry
 	// ToHandOver leaves the work, the environment and the Go mappers to a worker.
 	ToHandOver
+	// ToTest reaches no other system, so the caller must give the flow a stand-in for each one that it would ask.
+	ToTest
 )
 
 var checks []func(*Flow) error
@@ -116,7 +118,7 @@ func (c *Cache) compile(parsed *flow.Flow, use Use) (*Flow, error) {
 
 // start makes the lookup services and the sinks that the flow's use needs.
 func (f *Flow) start() error {
-	if f.Use == ToHandOver {
+	if f.Use == ToHandOver || f.Use == ToTest {
 		return nil
 	}
 	if err := f.Pipeline.StartLookups(); err != nil {
@@ -130,7 +132,7 @@ func (f *Flow) start() error {
 
 func requireEnvironment(parsed *flow.Flow, use Use) error {
 	switch use {
-	case ToHandOver:
+	case ToHandOver, ToTest:
 		return nil
 	case ToTry:
 		return parsed.RequireEnvironment("source", "targets", "rejects", "acknowledge", "notify", "alert")

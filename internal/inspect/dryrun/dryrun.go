@@ -6,13 +6,11 @@ import (
 	"errors"
 	"strings"
 
-	"example.com/tranche/internal/connector"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/step/compose"
 	"example.com/tranche/internal/step/gate"
 	"example.com/tranche/internal/step/settle"
 	"example.com/tranche/internal/step/split"
@@ -121,43 +119,4 @@ func (r *Runner) stageAll(ctx context.Context, d *document.Document) (*document.
 		return nil, err
 	}
 	return d.LoadStatus(ctx)
-}
-
-var errEnough = errors.New("enough messages are shown")
-
-func (r *Runner) preview(ctx context.Context, d *document.Document, status *document.Status, output ledger.Output, count int) ([]ack.Message, error) {
-	f, err := r.Flows.First(ctx, d)
-	if err != nil {
-		return nil, err
-	}
-	composer := compose.New(ctx, r.Flows, d, f, output)
-	defer composer.Close()
-	var messages []ack.Message
-	show := func(unit *ledger.Unit) error {
-		for m := range unit.Messages(output) {
-			if len(messages) >= count {
-				return errEnough
-			}
-			message, err := composer.Compose(unit, m)
-			if err != nil {
-				return err
-			}
-			shown := ack.Message{Target: status.Plan.Title(output)}
-			shown.Body, shown.Cut = composer.Beginning()
-			if connector.TraitsOf(f.Outlet(output)).KeepsFiles {
-				shown.Name = message.Names[0]
-			}
-			messages = append(messages, shown)
-		}
-		return nil
-	}
-	if status.Plan.Batched(output) {
-		err = show(status.Fold.Whole)
-	} else {
-		err = status.EachUnit(ctx, func(t ledger.Tally) bool { return t.Outputs[output].Open > 0 }, show)
-	}
-	if errors.Is(err, errEnough) {
-		return messages, nil
-	}
-	return messages, err
 }

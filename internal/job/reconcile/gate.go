@@ -32,8 +32,8 @@ const (
 
 func init() {
 	flows.RegisterCheck(func(f *flows.Flow) error {
-		if f.Use == flows.ToHandOver {
-			return nil // The listing's address may need the worker's environment.
+		if f.Use == flows.ToHandOver || f.Use == flows.ToTest {
+			return nil // The listing's address may need an environment that this process lacks.
 		}
 		return Check(f.Flow)
 	})

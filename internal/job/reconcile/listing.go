@@ -70,6 +70,9 @@ func newLister(spec *Settings, rows int64) (l *lister, err error) {
 			shape: l.shape, items: strings.TrimLeft(spec.Items, "/."), next: strings.TrimLeft(next, "/."), body: bufio.NewReaderSize(nil, replyBuffer),
 		}
 	}
+	if spec.saved != "" {
+		return l, nil
+	}
 	given := spec.HTTP
 	settings := given
 	settings.Headers = map[string]flow.Template{"Accept": {Segments: []flow.Segment{{Text: "application/json, */*;q=0.5"}}}}
@@ -79,6 +82,13 @@ func newLister(spec *Settings, rows int64) (l *lister, err error) {
 	maps.Copy(settings.Headers, given.Headers)
 	l.client, err = web.NewClient(&settings, spec.Timeout, spec.Concurrency)
 	return l, err
+}
+
+func (l *lister) close() error {
+	if l.client == nil {
+		return nil
+	}
+	return l.client.Close()
 }
 
 // listing sums up one reading of all pages, so that a second reading can be compared with it.
@@ -98,6 +108,9 @@ type pageHashes struct {
 
 // read puts the key and digest of every listed record into a spill.
 func (l *lister) read(ctx context.Context, into *spill) (*listing, error) {
+	if l.spec.saved != "" {
+		return l.readSaved(into)
+	}
 	if l.spec.Pages == nil {
 		return l.readWhole(ctx, into)
 	}

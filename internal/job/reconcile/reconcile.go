@@ -78,7 +78,7 @@ func Check(f *flow.Flow) (err error) {
 
 // Close frees the disk and the connections.
 func (c *Comparison) Close() error {
-	return errors.Join(c.file.reset(), c.listed.reset(), c.verdicts.reset(), c.deletes.reset(), c.lister.client.Close())
+	return errors.Join(c.file.reset(), c.listed.reset(), c.verdicts.reset(), c.deletes.reset(), c.lister.close())
 }
 
 // maxListingAttempts is how often Compare reads a listing that changes while it is being read.

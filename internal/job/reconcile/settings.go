@@ -48,6 +48,9 @@ type Settings struct {
 	Concurrency int `yaml:"concurrency" default:"4" min:"1"`
 	// Rate is the most pages to ask for, such as 10/s.
 	Rate flow.Rate `yaml:"rate"`
+
+	// saved is the file that UseSavedListing has put in the service's place.
+	saved string
 }
 
 // SchemaName is the name of the settings in the JSON Schema.

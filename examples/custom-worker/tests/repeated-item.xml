@@ -1,0 +1,12 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<StatementBatch xmlns="urn:example:statements">
+<Sender>ST_042</Sender>
+<Statement currency="EUR">
+ <StatementHeader><StatementID>000201</StatementID><StatementType>Delivery</StatementType><PurposeCoded>Original</PurposeCoded><IssueDate>2027-02-01</IssueDate><Buyer>Kiln &amp; Crate</Buyer></StatementHeader>
+ <StatementDetail><DeliveryIdentification><BuyerLineItemNumber>1</BuyerLineItemNumber></DeliveryIdentification><Description>Pallet wrap</Description><Amount>120.50</Amount></StatementDetail>
+ <StatementDetail><DeliveryIdentification><BuyerLineItemNumber>2</BuyerLineItemNumber></DeliveryIdentification><Description>Hex bolt</Description><Amount>15.00</Amount></StatementDetail>
+ <StatementDetail><DeliveryIdentification><BuyerLineItemNumber>3</BuyerLineItemNumber></DeliveryIdentification><Description>Pallet wrap</Description><Amount>9.50</Amount></StatementDetail>
+ <StatementSummary><TotalAmount>145.00</TotalAmount></StatementSummary>
+</Statement>
+<Trailer><Count>1</Count><Total>145.00</Total></Trailer>
+</StatementBatch>

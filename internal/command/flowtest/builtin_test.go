@@ -1,0 +1,3 @@
+package flowtest
+
+import _ "example.com/tranche/internal/builtin"

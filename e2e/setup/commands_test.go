@@ -38,7 +38,9 @@ func TestCompletion(t *testing.T) {
 	for typed, want := range map[string]string{
 		"status ba":          `^` + id + `\tbooks, .*\n:36`,
 		"status x":           `^:36`,
-		"replay " + id + " ": `^:4`,
+		"status " + id + " ": `^:4`,
+		"replay " + id + " ": `^` + id + `\tbooks`,
+		"replay --name ":     `^books\n:4`,
 		"run ":               `^yaml\nyml\n:8`,
 		"run flow.yaml a b":  `^:0`,
 		"run --fanout ":      `^auto\neach\npacked\n`,

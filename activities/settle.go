@@ -71,7 +71,11 @@ func (a *Activities) Acknowledge(ctx context.Context, ref Ref) (AcknowledgeResul
 	if err != nil {
 		return AcknowledgeResult{}, err
 	}
-	return a.Engine.Settle.Acknowledge(ctx, d)
+	result, err := a.Engine.Settle.Acknowledge(ctx, d)
+	if err != nil {
+		return result, err
+	}
+	return result, a.closeOriginals(ctx, d, ref)
 }
 
 // Finish marks the document settled, and returns the number of messages that the settler failed to send.

@@ -43,6 +43,7 @@ func TestASpreadsheetExportAndItsCorrectedReject(t *testing.T) {
 	require.Equal(t, ledger.Counts{Sent: 1}, a.Counts)
 	require.Contains(t, w.Read("out/books/00419.json"), `"total":300.00`)
 	require.Len(t, w.Files("out/books"), 3)
+	require.Contains(t, strings.Join(a.Notes, "\n"), "it corrects january-")
 }
 
 func TestAFixedWidthFileIsCheckedAgainstItself(t *testing.T) {
@@ -67,6 +68,7 @@ func TestAFixedWidthFileIsCheckedAgainstItself(t *testing.T) {
 
 	corrected := w.Write("corrected.txt", strings.Replace(w.Only("out/rejects"), "D000112          ", "D0001124400654321", 1))
 	require.Equal(t, ledger.Counts{Sent: 1}, w.With("OUT", "later").Ack(complete, "run", flow, corrected).Counts)
+	require.Equal(t, ledger.Counts{Sent: 2, Skipped: 1}, w.Status(a.Document).Counts)
 	require.Contains(t, w.Only("later/bank"), "644006543210000287000\n900000100000000287000\n")
 }
 

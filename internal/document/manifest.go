@@ -34,6 +34,8 @@ type Manifest struct {
 	Revision Revision
 	// Origin names the arrival at the flow's source, if it came from one.
 	Origin string `json:",omitempty"`
+	// Corrects names the document or the transaction that a person has said this one corrects.
+	Corrects string `json:",omitempty"`
 	// Refusal says why the input could not even be stored as text.
 	Refusal string `json:",omitempty"`
 	// Polled is set if the source made the document itself, in a numbered poll.

@@ -55,6 +55,8 @@ const (
 	FlagReset      Flag = "reset"      // .RUN: true, once a reset of the settler has reopened what failed
 	FlagAck        Flag = "ack"        // .NUMBER: the Issued acknowledgement
 	FlagCopied     Flag = "copied"     // true, in a backup's copy of a partial document
+	FlagCorrects   Flag = "corrects"   // the Originals
+	FlagUnlinked   Flag = "unlinked"   // why it is not taken as a correction
 	FlagPurged     Flag = "purged"     // the time
 )
 

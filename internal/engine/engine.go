@@ -15,6 +15,7 @@ import (
 	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/inspect/dryrun"
 	"example.com/tranche/internal/process/cores"
+	"example.com/tranche/internal/step/correction"
 	"example.com/tranche/internal/step/gate"
 	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/step/mend"
@@ -56,9 +57,10 @@ type Engine struct {
 	Resend    *resend.Step
 	Retention *retention.Step
 
-	Mend    *mend.Step
-	Inspect *inspect.Inspector
-	DryRun  *dryrun.Runner
+	Corrections *correction.Step
+	Mend        *mend.Step
+	Inspect     *inspect.Inspector
+	DryRun      *dryrun.Runner
 }
 
 // New returns an engine.
@@ -80,6 +82,8 @@ func New(options Options) *Engine {
 	e.Settle = &settle.Step{Flows: cache, Inspect: e.Inspect}
 	e.Replay = &replay.Step{Flows: cache}
 	e.Resend = &resend.Step{Documents: documents, Flows: cache, Inspect: e.Inspect, Send: e.Send}
+	e.Corrections = &correction.Step{Documents: documents, Flows: cache, Inspect: e.Inspect, Unfinished: e.Replay.Unfinished}
+	e.Gates.Corrections = e.Corrections
 	e.Retention = &retention.Step{Documents: documents}
 	e.DryRun = &dryrun.Runner{Flows: cache, Split: e.Split, Gates: e.Gates, Stage: e.Stage, Settle: e.Settle}
 	return e

@@ -118,17 +118,9 @@ func (l *errorLister) emit(entry ack.Entry) error {
 
 // problemsOf says why a transaction is invalid, or which targets it failed at.
 func problemsOf(ctx context.Context, status *document.Status, from *chunks.Reader, unit *ledger.Unit, i int) ([]problem.Problem, error) {
-	var problems []problem.Problem
-	for _, chunk := range unit.ChunksFor(i, ledger.Problems) {
-		data, err := from.Read(ctx, unit.Staged, chunk)
-		if err != nil {
-			from.Close() // The file may be mended, and must then be opened anew.
-			return nil, err
-		}
-		problems, err = ledger.DecodeProblems(problems, data)
-		if err != nil {
-			return nil, fmt.Errorf("reading why transaction %d is invalid: %w", unit.Transactions[i].Number, err)
-		}
+	problems, err := readProblems(ctx, from, unit.Staged, i)
+	if err != nil {
+		return nil, err
 	}
 	for target, plan := range status.Plan.Targets {
 		outcome, delivery := status.Fold.At(unit, i, target)
@@ -154,4 +146,27 @@ func explainFailure(target string, delivery ledger.Delivery) (code, message stri
 	default:
 		return "undelivered", "target " + target + ": " + delivery.Detail
 	}
+}
+
+// WhyInvalid returns the problems of the staged transaction at index i.
+func WhyInvalid(ctx context.Context, d *document.Document, staged *ledger.Staged, i int) ([]problem.Problem, error) {
+	from := &chunks.Reader{Store: d.Store()}
+	defer from.Close()
+	return readProblems(ctx, from, staged, i)
+}
+
+func readProblems(ctx context.Context, from *chunks.Reader, staged *ledger.Staged, i int) ([]problem.Problem, error) {
+	var problems []problem.Problem
+	for _, chunk := range staged.ChunksFor(i, ledger.Problems) {
+		data, err := from.Read(ctx, staged, chunk)
+		if err != nil {
+			from.Close() // The file may be mended, and must then be opened anew.
+			return nil, err
+		}
+		problems, err = ledger.DecodeProblems(problems, data)
+		if err != nil {
+			return nil, fmt.Errorf("reading why transaction %d is invalid: %w", staged.Transactions[i].Number, err)
+		}
+	}
+	return problems, nil
 }

@@ -40,13 +40,32 @@ func TestATransactionIsTracedByItsKeyOrItsName(t *testing.T) {
 	s.Run(d)
 	for _, wanted := range []string{"7", d.ID + "-2"} {
 		var traces []*ack.Trace
-		total, err := s.Inspect.Trace(t.Context(), wanted, 10, func(trace *ack.Trace) error {
+		traced, err := s.Inspect.Trace(t.Context(), wanted, 10, func(trace *ack.Trace) error {
 			traces = append(traces, trace)
 			return nil
 		})
 		require.NoError(t, err)
-		require.EqualValues(t, 1, total)
+		require.EqualValues(t, 1, traced.Total)
 		require.Equal(t, "sent", traces[0].Outcome)
 		require.JSONEq(t, `{"n":7}`, traces[0].Deliveries[0].Body)
 	}
+}
+
+func TestTheBeginningOfAKeyIsTracedUnlessAKeyIsExactlyThat(t *testing.T) {
+	s := enginetest.New(t)
+	s.Admit(s.Submit(s.Flow(numbers), "<a><t>471</t><t>4711</t><t>4712</t><t>147</t></a>"))
+	trace := func(text string) (keys []string, traced inspect.Traced) {
+		traced, err := s.Inspect.Trace(t.Context(), text, 2, func(trace *ack.Trace) error {
+			keys = append(keys, trace.Key)
+			return nil
+		})
+		require.NoError(t, err)
+		return keys, traced
+	}
+	keys, traced := trace("471")
+	require.Equal(t, []any{[]string{"471"}, inspect.Traced{Total: 1}}, []any{keys, traced})
+	keys, traced = trace("47")
+	require.Equal(t, []any{[]string{"471", "4711"}, inspect.Traced{Total: 3, ByBeginning: true}}, []any{keys, traced})
+	keys, _ = trace("")
+	require.Empty(t, keys)
 }

@@ -18,17 +18,62 @@ import (
 	"example.com/tranche/internal/store"
 )
 
-// match is a transaction that was looked for.
-type match struct {
-	document *document.Document
+// Match is a transaction that was looked for.
+type Match struct {
+	Document *document.Document
 	ledger.Position
+	// key is empty if the transaction was found by its name.
+	key string
 }
 
-// findKey returns up to limit transactions with a key, newest document first, and counts them all.
-func (in *Inspector) findKey(ctx context.Context, key string, limit int) (found []match, total int64, err error) {
+// matches is the first transactions that a search has found, newest document first, and the count of all.
+type matches struct {
+	first []Match
+	count int64
+}
+
+func (m *matches) add(at ledger.Position, key []byte, limit int) {
+	m.count++
+	if len(m.first) < limit {
+		m.first = append(m.first, Match{Position: at, key: string(key)})
+	}
+}
+
+// merge adds the matches in one document.
+func (m *matches) merge(d *document.Document, other matches, limit int) {
+	for _, match := range other.first {
+		match.Document = d
+		m.first = append(m.first, match)
+	}
+	slices.SortStableFunc(m.first, func(a, b Match) int { return b.Document.Submitted.Compare(a.Document.Submitted) })
+	m.first = m.first[:min(len(m.first), limit)]
+	m.count += other.count
+}
+
+// hits is the transactions that have a key, and those whose key only begins with it. One pass finds both.
+type hits struct{ exact, longer matches }
+
+// FindKeyInFlow returns up to limit of a flow's transactions with a key, newest document first, and counts them all.
+func (in *Inspector) FindKeyInFlow(ctx context.Context, flow, key string, limit int) ([]Match, int64, error) {
+	found, err := in.findKey(ctx, flow, key, limit)
+	return found.exact.first, found.exact.count, err
+}
+
+// Positions returns up to limit of one document's transactions that have exactly a key, and counts them all.
+func (in *Inspector) Positions(ctx context.Context, d *document.Document, key string, limit int) ([]ledger.Position, int64, error) {
+	found, err := in.searchMending(ctx, d.ID, &ledger.KeyFinder{Key: []byte(key)}, limit)
+	var positions []ledger.Position
+	for _, match := range found.exact.first {
+		positions = append(positions, match.Position)
+	}
+	return positions, found.exact.count, err
+}
+
+// findKey searches the documents of a flow, or with "" those of all flows.
+func (in *Inspector) findKey(ctx context.Context, flow, key string, limit int) (found hits, err error) {
 	ids, err := in.Documents.IDs(ctx)
 	if err != nil {
-		return nil, 0, err
+		return hits{}, err
 	}
 	finders := sync.Pool{New: func() any { return &ledger.KeyFinder{Key: []byte(key)} }}
 	var mutex sync.Mutex
@@ -38,33 +83,23 @@ func (in *Inspector) findKey(ctx context.Context, key string, limit int) (found 
 		group.Go(func() error {
 			finder := finders.Get().(*ledger.KeyFinder)
 			defer finders.Put(finder)
-			hits, err := in.searchMending(ctx, id, finder, limit)
-			if err != nil || hits.count == 0 {
+			here, err := in.searchMending(ctx, id, finder, limit)
+			if err != nil || here.exact.count+here.longer.count == 0 {
 				return err
 			}
 			d, err := in.Documents.Document(ctx, id)
-			if err != nil {
+			if err != nil || flow != "" && d.Flow != flow {
 				return err
 			}
 			mutex.Lock()
 			defer mutex.Unlock()
-			for _, position := range hits.first {
-				found = append(found, match{document: d, Position: position})
-			}
-			slices.SortStableFunc(found, func(a, b match) int { return b.document.Submitted.Compare(a.document.Submitted) })
-			found = found[:min(len(found), limit)]
-			total += hits.count
+			found.exact.merge(d, here.exact, limit)
+			found.longer.merge(d, here.longer, limit)
 			return nil
 		})
 	}
 	err = group.Wait()
-	return found, total, err
-}
-
-// hits is the first transactions of one document that have a key, and the count of all.
-type hits struct {
-	first []ledger.Position
-	count int64
+	return found, err
 }
 
 func (in *Inspector) searchMending(ctx context.Context, id string, finder *ledger.KeyFinder, limit int) (hits, error) {
@@ -88,13 +123,11 @@ func (in *Inspector) search(ctx context.Context, id string, finder *ledger.KeyFi
 		return hits{}, fmt.Errorf("listing the keys of %s: %w", id, err)
 	}
 	var found hits
+	if len(finder.Key) > 0 {
+		finder.Longer = func(at ledger.Position, key []byte) { found.longer.add(at, key, limit) }
+	}
 	for _, list := range lists {
-		err := in.searchList(ctx, folder+"/"+list, finder, func(position ledger.Position) {
-			found.count++
-			if len(found.first) < limit {
-				found.first = append(found.first, position)
-			}
-		})
+		err := in.searchList(ctx, folder+"/"+list, finder, func(at ledger.Position) { found.exact.add(at, finder.Key, limit) })
 		if err != nil {
 			return hits{}, err
 		}
@@ -115,7 +148,7 @@ func (in *Inspector) searchList(ctx context.Context, name string, finder *ledger
 }
 
 // findName returns the transaction with a name such as batch-3fa9c1d2e07b-146, if there is one.
-func (in *Inspector) findName(ctx context.Context, name string) ([]match, error) {
+func (in *Inspector) findName(ctx context.Context, name string) ([]Match, error) {
 	dash := strings.LastIndexByte(name, '-')
 	if dash <= 0 {
 		return nil, nil
@@ -138,5 +171,5 @@ func (in *Inspector) findName(ctx context.Context, name string) ([]match, error)
 	if number < 1 || number > a.Actual {
 		return nil, nil
 	}
-	return []match{{document: d, Position: ledger.Position{Number: number}}}, nil
+	return []Match{{Document: d, Position: ledger.Position{Number: number}}}, nil
 }

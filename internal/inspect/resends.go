@@ -10,12 +10,6 @@ import (
 	"example.com/tranche/internal/ledger"
 )
 
-// Positions returns up to limit of one document's transactions that have exactly a key, and counts them all.
-func (in *Inspector) Positions(ctx context.Context, d *document.Document, key string, limit int) ([]ledger.Position, int64, error) {
-	found, err := in.searchMending(ctx, d.ID, &ledger.KeyFinder{Key: []byte(key)}, limit)
-	return found.first, found.count, err
-}
-
 // withResends follows the deliveries of the transaction with a number by those of their resends.
 func (t *tracer) withResends(ctx context.Context, number int64, output ledger.Output, deliveries []ack.Delivery) ([]ack.Delivery, error) {
 	if output.Kind != ledger.Target {

@@ -40,6 +40,11 @@ func Draft(ctx context.Context, d *document.Document, status *document.Status) (
 	if err != nil {
 		return document.Issued{}, err
 	}
+	corrections, err := correctionNotes(ctx, d, status)
+	if err != nil {
+		return document.Issued{}, err
+	}
+	a.Notes = append(a.Notes, corrections...)
 	findings, err := d.Findings(ctx, status.State)
 	if err != nil {
 		return document.Issued{}, err

@@ -13,39 +13,63 @@ import (
 	"example.com/tranche/internal/step/compose"
 )
 
-// Trace tells what became of the transactions with a business key, or of the one with a name such as
-// batch-3fa9c1d2e07b-146. It visits up to limit of them, newest document first, and returns how many there are.
-func (in *Inspector) Trace(ctx context.Context, key string, limit int, visit func(*ack.Trace) error) (total int64, err error) {
-	found, total, err := in.findKey(ctx, key, limit)
+// Traced says how many transactions a trace has found, also beyond its limit.
+type Traced struct {
+	Total int64
+	// ByBeginning says that their keys only begin with what was asked for.
+	ByBeginning bool
+}
+
+// Trace tells what became of the transactions with a business key. If there are none, it takes the one with a name such
+// as batch-3fa9c1d2e07b-146, or else those whose key begins with the text. It visits up to limit of them, newest
+// document first.
+func (in *Inspector) Trace(ctx context.Context, text string, limit int, visit func(*ack.Trace) error) (Traced, error) {
+	found, traced, err := in.find(ctx, text, limit)
 	if err != nil {
-		return 0, err
-	}
-	if total == 0 {
-		found, err = in.findName(ctx, key)
-		if err != nil {
-			return 0, err
-		}
-		key = ""
-		total = int64(len(found))
+		return traced, err
 	}
 	var t *tracer
 	for _, m := range found {
-		if t == nil || t.document.ID != m.document.ID {
-			status, err := m.document.LoadWholeStatus(ctx, 0)
+		if t == nil || t.document.ID != m.Document.ID {
+			t, err = in.newTracer(ctx, m.Document)
 			if err != nil {
-				return 0, err
+				return traced, err
 			}
-			t = &tracer{Inspector: in, document: m.document, status: status, unit: &ledger.Unit{}}
 		}
-		trace, err := t.trace(ctx, key, m.Position)
+		trace, err := t.trace(ctx, m.key, m.Position)
 		if err != nil {
-			return total, err
+			return traced, err
 		}
+		t.addCorrections(trace)
 		if err := visit(trace); err != nil {
-			return total, err
+			return traced, err
 		}
 	}
-	return total, nil
+	return traced, nil
+}
+
+func (in *Inspector) find(ctx context.Context, text string, limit int) ([]Match, Traced, error) {
+	found, err := in.findKey(ctx, "", text, limit)
+	if err != nil || found.exact.count > 0 {
+		return found.exact.first, Traced{Total: found.exact.count}, err
+	}
+	named, err := in.findName(ctx, text)
+	if err != nil || len(named) > 0 {
+		return named, Traced{Total: int64(len(named))}, err
+	}
+	return found.longer.first, Traced{Total: found.longer.count, ByBeginning: true}, nil
+}
+
+func (in *Inspector) newTracer(ctx context.Context, d *document.Document) (*tracer, error) {
+	status, err := d.LoadWholeStatus(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	originals, err := d.Originals(ctx, status.State)
+	if err != nil {
+		return nil, err
+	}
+	return &tracer{Inspector: in, document: d, status: status, originals: originals, unit: &ledger.Unit{}}, nil
 }
 
 // tracer follows the transactions of one document, and folds only the units that hold them.
@@ -53,6 +77,8 @@ type tracer struct {
 	*Inspector
 	document *document.Document
 	status   *document.Status
+	// originals are what the document corrects.
+	originals []document.Originals
 	// unit is the one that was last needed.
 	unit *ledger.Unit
 }
@@ -95,6 +121,9 @@ func (t *tracer) addLedger(ctx context.Context, trace *ack.Trace, i int) (err er
 	trace.URL = t.linkTo(t.document, t.unit.Staged)
 	if outcome == ledger.Sent || outcome == ledger.Invalid {
 		trace.Reason = ""
+	}
+	if outcome == ledger.Skipped && t.unit.Invalid(i) {
+		trace.Reason = "it was invalid, and its correction was delivered"
 	}
 	from := &chunks.Reader{Store: t.document.Store()}
 	defer from.Close()

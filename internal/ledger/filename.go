@@ -8,12 +8,13 @@ import (
 
 // A file's name is its kind, a dot and a number. These are the kinds, and the beginnings of those that have a variable part.
 const (
-	stagedKind   = "staged"
-	problemsKind = "problems"
-	reopenKind   = "reopen"
-	closeKind    = "close"
-	logPrefix    = "send."
-	seriesPrefix = "series."
+	stagedKind     = "staged"
+	problemsKind   = "problems"
+	reopenKind     = "reopen"
+	closeKind      = "close"
+	correctionKind = "correction"
+	logPrefix      = "send."
+	seriesPrefix   = "series."
 )
 
 func (o Output) logKind() string { return logPrefix + o.String() }

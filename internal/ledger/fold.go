@@ -18,6 +18,9 @@ func (f Fold) At(u *Unit, i, target int) (Outcome, Delivery) {
 // at is At for a given transaction number. In an outline, the transaction at index i stands for several.
 func (f Fold) at(u *Unit, i int, number int64, target int) (Outcome, Delivery) {
 	if u.Invalid(i) {
+		if u.Corrections.Has(number, Closed) {
+			return Skipped, Delivery{}
+		}
 		return Invalid, Delivery{}
 	}
 	output := Output{Target, target}

@@ -53,8 +53,11 @@ func (w *KeyWriter) Flush() error {
 
 // KeyFinder searches key lists, one at a time.
 type KeyFinder struct {
-	// Key is the key to find. It must match exactly.
-	Key   []byte
+	// Key is the key to find.
+	Key []byte
+	// Longer, unless nil, hears of each transaction whose key begins with Key and is longer. It must not keep the key.
+	Longer func(at Position, key []byte)
+
 	frame []byte
 }
 
@@ -90,8 +93,13 @@ func (f *KeyFinder) findInFrame(visit func(Position)) error {
 	c := cursor{data: body}
 	for at := (Position{Number: c.number()}); c.more(); at.Number++ {
 		at.Line += c.number()
-		if bytes.Equal(c.text(), f.Key) {
+		key := c.text()
+		switch {
+		case !bytes.HasPrefix(key, f.Key):
+		case len(key) == len(f.Key):
 			visit(at)
+		case f.Longer != nil:
+			f.Longer(at, key)
 		}
 	}
 	return c.err()

@@ -12,6 +12,7 @@
 //	send.OUTPUT.EPOCH    the log of one attempt at one output                      attempt.go, record.go
 //	reopen.ROUND         a replay has begun                                        round.go
 //	close.ROUND          and has been mapped                                       round.go
+//	correction.NUMBER    other documents correct some invalid transactions         correction.go
 //	series.TARGET.BATCH  in unit 0 only, the members of some batches               batch.go
 //
 // # Epochs

@@ -12,6 +12,9 @@ type Tally struct {
 	Targets []Counts
 	// Outputs has the outputs with messages that are not sent.
 	Outputs map[Output]Unsent
+	// Closed counts the invalid transactions whose correction is delivered, which are among the skipped. Claimed counts
+	// those whose correction is not yet.
+	Closed, Claimed Corrected
 	// Unbatched lists the batched targets that have transactions which are in no batch yet.
 	Unbatched []int
 	// Rounds is the sum of the units' rounds, so it grows with every replay.
@@ -58,6 +61,9 @@ func (f Fold) Tally(u *Unit) Tally {
 func (f Fold) countTransactions(t *Tally, u *Unit) {
 	for i := range u.Transactions {
 		number, end := u.Run(i)
+		if u.Corrections != nil && u.Invalid(i) {
+			t.countCorrections(u.Corrections[number])
+		}
 		for number < end {
 			count := f.Whole.batchedAlike(number, end)
 			f.count(t, u, i, number, count)
@@ -126,6 +132,8 @@ func (t *Tally) Merge(other Tally) {
 			t.Unbatched = append(t.Unbatched, target)
 		}
 	}
+	t.Closed.add(other.Closed)
+	t.Claimed.add(other.Claimed)
 	t.Rounds += other.Rounds
 	t.Unmapped = t.Unmapped || other.Unmapped
 	t.Sending = t.Sending || other.Sending

@@ -12,6 +12,8 @@ type Unit struct {
 	Listing
 	// Staged is nil until the unit has published, and is always nil in the whole.
 	*Staged
+	// Corrections are the transactions of other documents that take the place of invalid ones.
+	Corrections Corrections
 
 	plan *Plan
 	// reopenings has the reopening that began round 1, then that of round 2, and so on.
@@ -31,6 +33,10 @@ func (l *Ledger) Load(ctx context.Context, plan *Plan, listing Listing) (*Unit, 
 		return nil, err
 	}
 	u := &Unit{Listing: listing, Staged: staged, plan: plan, outputs: map[Output]*deliveries{}}
+	u.Corrections, err = l.Corrections(ctx, listing)
+	if err != nil {
+		return nil, err
+	}
 	for round := 1; round <= listing.Round(); round++ {
 		name := l.name(u.First, reopenKind, round)
 		reopening, err := store.ReadJSON[Reopening](ctx, l.store, name)

@@ -123,6 +123,11 @@ func (c *console) await(ctx context.Context, d *document.Document) (*ack.Acknowl
 		defer stopShowing()
 	}
 	a, err := c.Wait(ctx, d)
+	if err == nil {
+		if err := c.AwaitOriginals(ctx, d); err != nil {
+			c.say("%v", err)
+		}
+	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("interrupted, and nothing is lost. To go on with %s: starter resume %s, or start a worker", d.Name, d.ID)
 	}

@@ -27,6 +27,7 @@ type run struct {
 	again, detach bool
 	fragments     bool
 	fanout        string
+	corrects      string
 
 	flow  *flows.Flow
 	queue string
@@ -45,6 +46,7 @@ func runCommand(c *console) *cobra.Command {
 		RunE:    r.with(r.run),
 	}
 	cmd.Flags().BoolVar(&r.again, "again", false, "send a known document anew")
+	cmd.Flags().StringVar(&r.corrects, "corrects", "", "the files correct invalid transactions of the document `DOC`, or the one named DOC-NUMBER")
 	cmd.Flags().BoolVar(&r.detach, "detach", false, "store the documents, leave the work to a worker, and return")
 	cmd.Flags().BoolVar(&r.fragments, "fragments", false, "the files are the pieces of one document, in any order")
 	cmd.Flags().StringVar(&r.fanout, "fanout", "", "the `way` to give transactions their child workflows: each, packed or auto (default: the flow's)")
@@ -67,6 +69,9 @@ func (r *run) run(ctx context.Context, args []string) (err error) {
 	if r.fragments && len(args) == 1 {
 		return command.UsageError("--fragments needs the files that are the pieces")
 	}
+	if r.corrects != "" && (r.fragments || len(args) == 1) {
+		return command.UsageError("--corrects needs the corrected files, and does not go with --fragments")
+	}
 	paths := args[1:]
 	use := flows.ToRun
 	if len(paths) == 0 {
@@ -74,6 +79,12 @@ func (r *run) run(ctx context.Context, args []string) (err error) {
 	}
 	if err := r.open(args[0], use); err != nil {
 		return err
+	}
+	if r.corrects != "" {
+		r.corrects, err = r.Engine.Corrections.Resolve(ctx, r.flow, r.corrects)
+		if err != nil {
+			return err
+		}
 	}
 	var poller *source.Poller
 	if len(paths) == 0 {
@@ -157,6 +168,7 @@ func (r *run) submitFile(ctx context.Context, path string) submitted {
 	s := submitted{name: in.name}
 	s.document, s.fresh, s.err = r.Engine.Intake.Submit(ctx, intake.Submission{
 		Flow: r.flow, Name: in.name, Content: in, Queue: r.queue, Fanout: r.fanout, Again: r.again, HeadStart: !r.detach,
+		Corrects: r.corrects,
 	})
 	stop()
 	if s.err == nil {
@@ -168,6 +180,11 @@ func (r *run) submitFile(ctx context.Context, path string) submitted {
 func (r *run) start(ctx context.Context, s submitted) error {
 	if err := r.connect(ctx); err != nil {
 		return err
+	}
+	if !s.fresh && r.corrects != "" {
+		if err := r.Declare(ctx, s.document, r.corrects); err != nil {
+			return err
+		}
 	}
 	if s.fresh || !r.detach {
 		return r.Launch(ctx, s.document, s.fresh)

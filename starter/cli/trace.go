@@ -24,7 +24,8 @@ func traceCommand(c *console) *cobra.Command {
 		Use:   "trace KEY",
 		Short: "Show what happened to the transactions with a business key, in all documents",
 		Long: "Show what happened to the transactions with a business key, newest document first: the source line, the problems,\n" +
-			"what was sent where and when, and each attempt. KEY may also be a transaction's name from an acknowledgement.",
+			"what was sent where and when, and each attempt. KEY may also be a transaction's name from an acknowledgement.\n" +
+			"If nothing matches exactly, KEY is taken as the beginning of a key.",
 		Example: "  starter trace 000569635\n  starter trace batch-3fa9c1d2e07b-146 --json",
 		Args:    exactly("KEY"),
 		RunE:    t.with(t.run),
@@ -38,14 +39,18 @@ func (t *trace) run(ctx context.Context, args []string) error {
 	if t.limit < 1 {
 		return command.UsageError("--limit is at least 1")
 	}
-	total, err := t.Engine.Inspect.Trace(ctx, args[0], t.limit, t.write)
+	traced, err := t.Engine.Inspect.Trace(ctx, args[0], t.limit, t.write)
 	switch {
 	case err != nil:
 		return err
-	case total == 0:
-		return fmt.Errorf("no transaction has the key %q. Keys match exactly, and a document that was refused or is not yet split has none", args[0])
-	case total > int64(t.shown):
-		t.say("These are %d of %d transactions with this key; --limit shows more.", t.shown, total)
+	case traced.Total == 0:
+		return fmt.Errorf("no transaction has the key %q, or one that begins with it. A document that was refused or is not yet split has none", args[0])
+	case traced.ByBeginning && traced.Total > int64(t.shown):
+		t.say("No key is exactly %q. These are %d of %d transactions whose key begins with it; give more of the key, or raise --limit.", args[0], t.shown, traced.Total)
+	case traced.ByBeginning:
+		t.say("No key is exactly %q, so it was taken as the beginning of one.", args[0])
+	case traced.Total > int64(t.shown):
+		t.say("These are %d of %d transactions with this key; --limit shows more.", t.shown, traced.Total)
 	}
 	if cluster.FindUI(t.DataDir).Down {
 		t.say("The web UI is not running. To follow a link, start: worker")

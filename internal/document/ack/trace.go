@@ -30,8 +30,17 @@ type Trace struct {
 	Reason     string            `json:"reason,omitempty"`
 	Problems   []problem.Problem `json:"problems,omitempty"`
 	Deliveries []Delivery        `json:"deliveries,omitempty"`
+	// Corrects names the invalid transaction that this one corrects, and Corrections are those that correct this one.
+	Corrects    string       `json:"corrects,omitempty"`
+	Corrections []Correction `json:"corrections,omitempty"`
 	// URL is the workflow's page in the web UI.
 	URL string `json:"url,omitempty"`
+}
+
+// Correction is a transaction that takes the place of an invalid one.
+type Correction struct {
+	Name  string `json:"name"`
+	State string `json:"state"`
 }
 
 // Delivery is one message that carries a transaction, or else a target's outcome.
@@ -86,6 +95,10 @@ func (t *Trace) Write(w io.Writer) error {
 		writeRow(out, "Source", place)
 		writeRow(out, "Document", fmt.Sprintf("%s, flow %s, arrived %s", t.Document, t.Flow, t.Started.Format(time.RFC3339)))
 		writeRow(out, "Web UI", t.URL)
+		writeRow(out, "Corrects", t.Corrects)
+		for _, c := range t.Corrections {
+			writeRow(out, "Corrected", "by "+c.Name+": "+c.State)
+		}
 		for _, p := range t.Problems {
 			writeRow(out, "Problem", describeProblem(p))
 		}

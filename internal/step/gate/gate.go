@@ -1,7 +1,7 @@
 // Package gate decides, between Split and the fan-out, whether a document may go on. A gate is one check, which may hold
 // the document until a person releases it. They come in three stages, each in an activity of its own:
 //
-//	CheckInput       in Split:    ambiguous readings, stated counts and totals, empty totals, the sender's own id
+//	CheckInput       in Split:    ambiguous readings, stated counts and totals, empty totals, the sender's own id, corrections
 //	CheckJob         in Compare:  the gates that jobs have registered, such as the comparison of a reconcile flow
 //	CheckMaxInvalid  in Screen:   max_invalid, for which everything is mapped first
 //
@@ -21,6 +21,7 @@ import (
 	"example.com/tranche/internal/document/input"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/process/cores"
+	"example.com/tranche/internal/step/correction"
 	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/step/stage"
 )
@@ -31,7 +32,9 @@ type Step struct {
 	Flows     *flows.Cache
 	// Stage maps a document for max_invalid.
 	Stage *stage.Step
-	Cores cores.Pool
+	// Corrections links a corrected reject to its original.
+	Corrections *correction.Step
+	Cores       cores.Pool
 }
 
 // Gate is one check. It holds the document with Document.Hold, and reports whether the document is held. It may be
@@ -80,7 +83,7 @@ func NeedsJob(f *flows.Flow, state document.State) bool {
 // CheckInput is the first stage. It clears the document if that passes and its flow has no job with a gate.
 func (s *Step) CheckInput(ctx context.Context, d *document.Document, f *flows.Flow, summary pipeline.Summary) error {
 	c := Candidate{Document: d, Flow: f, Summary: summary, Cores: s.Cores, Progress: func(string, int64) {}}
-	held, err := pass(ctx, c, checkDoubts, checkStated, checkEmptyTotals, s.checkSenderID)
+	held, err := pass(ctx, c, checkDoubts, checkStated, checkEmptyTotals, s.checkSenderID, s.checkCorrection)
 	if err != nil || held {
 		return err
 	}
@@ -148,6 +151,11 @@ func checkDoubts(ctx context.Context, c Candidate) (bool, error) {
 // checkStated holds an input that misses a count or a total that it states.
 func checkStated(ctx context.Context, c Candidate) (bool, error) {
 	return holdFor(ctx, c.Document, document.HoldMismatch, c.Summary.Mismatches)
+}
+
+// checkCorrection holds a correction that has no clear original, or that could deliver a transaction twice.
+func (s *Step) checkCorrection(ctx context.Context, c Candidate) (bool, error) {
+	return s.Corrections.Admit(ctx, c.Document, c.Flow)
 }
 
 func holdFor(ctx context.Context, d *document.Document, kind document.HoldKind, reasons []string) (bool, error) {

@@ -47,6 +47,8 @@ type Submission struct {
 	Fanout string
 	// Again makes a new document even of content that the flow has seen.
 	Again bool
+	// Corrects names the document or the transaction that this one corrects, if a person has said so.
+	Corrects string
 	// Replaces is a document that sent nothing, in whose place this one is to run unless another already does.
 	Replaces *document.Document
 	// Stored, if set, is called once the content is safe and before it is a document. Its error undoes the submission.
@@ -118,6 +120,7 @@ func (s *Step) storeContent(ctx context.Context, submission Submission, unique b
 		Keep:      f.Keep,
 		Revision:  f.Revision,
 		Origin:    submission.Origin,
+		Corrects:  submission.Corrects,
 	}
 	if err := s.fill(ctx, submission, &manifest, unique); err != nil {
 		return document.Manifest{}, errors.Join(err, s.Drop(ctx, manifest.Payloads))

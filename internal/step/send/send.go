@@ -44,6 +44,11 @@ type work struct {
 // Unit sends one of a unit's outputs, and copies what a target has taken to its archive. Listed saves listing the unit
 // again, and may be nil. The caller must not have written to the unit since it was made.
 func (s *Step) Unit(ctx context.Context, d *document.Document, unit pipeline.Unit, output ledger.Output, listed *ledger.Listing) error {
+	if output.Kind == ledger.Rejects {
+		if err := d.IndexRejects(ctx, unit.First); err != nil {
+			return err
+		}
+	}
 	return withArchive(ctx, d, output, func(output ledger.Output) error {
 		w := work{first: unit.First, output: output, pack: unit.Count >= manyMessages}
 		if output.Kind != ledger.Archive { // An archive must see what has just been sent.

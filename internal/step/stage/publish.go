@@ -158,9 +158,18 @@ func (t task) keepProblems(ctx context.Context, staged *ledger.Staged) error {
 }
 
 // amend lays what a replay has mapped over what was published before. Messages that are fixed keep their bytes, and a
-// transaction that has one stays valid.
+// transaction that has one stays valid. An invalid one that has a correction stays invalid, or both would be sent.
 func (t task) amend(ctx context.Context, fresh *ledger.Staged) (*ledger.Staged, error) {
 	fixed, err := t.fixedChunks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The corrections are listed anew: one that this misses will find the round open, and wait for its end.
+	listing, err := list(ctx, t.document, t.unit.First)
+	if err != nil {
+		return nil, err
+	}
+	corrections, err := t.document.Ledger.Corrections(ctx, listing)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +180,8 @@ func (t task) amend(ctx context.Context, fresh *ledger.Staged) (*ledger.Staged, 
 		result := old.Chunks(i)
 		if next < len(fresh.Transactions) && fresh.Transactions[next].Number == transaction.Number {
 			kept := slices.DeleteFunc(slices.Clone(result), func(chunk ledger.Chunk) bool { return !fixed(transaction.Number, chunk) })
-			if len(kept) == 0 || !fresh.Invalid(next) {
+			corrected := old.Invalid(i) && corrections.Taken(transaction.Number)
+			if !corrected && (len(kept) == 0 || !fresh.Invalid(next)) {
 				transaction = fresh.Transactions[next]
 				result = t.merge(kept, fresh.Chunks(next), int32(len(old.Files)))
 			}

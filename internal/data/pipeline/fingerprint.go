@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/data/record"
+	"example.com/tranche/internal/data/split"
+	"example.com/tranche/internal/format"
+)
+
+// Fingerprint returns a hash of a transaction's names and values, without those that some problems point at. It stays the
+// same when an editor or a spreadsheet changes quotes, space, line ends or the zeros of a number. It is "" for a
+// transaction that is too large to be read whole.
+func (d *Document) Fingerprint(ctx context.Context, number int64, problems []problem.Problem) (string, error) {
+	var faulty []string
+	for _, p := range problems {
+		step := p.Path[strings.LastIndexByte(p.Path, '/')+1:]
+		name, _, _ := strings.Cut(strings.TrimPrefix(step, "@"), "[")
+		faulty = append(faulty, strings.ToLower(name))
+	}
+	s := d.session()
+	defer s.release()
+	s.wanted = &format.Shape{Whole: true}
+	defer func() { s.wanted = s.shape }()
+	hash := sha256.New()
+	err := s.eachInUnit(ctx, Unit{First: number, Count: 1}, func(t *split.Transaction) error {
+		if err := s.reader.Begin(t, split.Boundary{}, false); err != nil {
+			return err
+		}
+		node, err := s.record(ctx, t, nil)
+		if err != nil || node == record.None {
+			return err
+		}
+		writeValues(hash, s.view.Tree, node, faulty)
+		return s.reader.Err()
+	})
+	if _, tooLarge := errors.AsType[*format.SizeError](err); tooLarge {
+		return "", nil
+	}
+	return string(hash.Sum(nil)), err
+}
+
+// writeValues writes the name and the value of each node from id down that has one, unless its name is left out.
+func writeValues(w io.Writer, tree *record.Tree, id record.ID, leftOut []string) {
+	name := strings.ToLower(record.Spelling(tree.Nodes[id].Name))
+	hasElements := false
+	for child := tree.Nodes[id].First; child != record.None; child = tree.Nodes[child].Next {
+		hasElements = hasElements || tree.Nodes[child].Flags&record.Attribute == 0
+		if !slices.Contains(leftOut, strings.ToLower(record.Spelling(tree.Nodes[child].Name))) {
+			writeValues(w, tree, child, leftOut)
+		}
+	}
+	if hasElements {
+		return
+	}
+	value := bytes.TrimSpace(tree.String(id))
+	if len(value) == 0 {
+		return
+	}
+	number, err := tree.Decimal(id)
+	if err == nil {
+		value = number.Append(nil)
+		if number.Scale() > 0 {
+			value = bytes.TrimSuffix(bytes.TrimRight(value, "0"), []byte("."))
+		}
+	}
+	_, _ = fmt.Fprintf(w, "%q=%q\n", name, value) // A hash takes every write.
+}

@@ -10,6 +10,7 @@ import (
 func TestADocumentWhoseFlowIsMissingIsCancelledInPlainWords(t *testing.T) {
 	t.Parallel()
 	w, _ := web(t, 3, "")
+	w.Write("flow.yaml", w.Read("flow.yaml")+"\nacknowledge: {dir: acknowledged}\n")
 	document := w.Ack(0, "run", "flow.yaml", "batch.xml", "--detach").Document
 	require.NoError(t, os.RemoveAll(w.Path("data/store/flows")))
 	require.Equal(t, "held", w.Ack(3, "resume", document).Status)

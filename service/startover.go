@@ -47,7 +47,7 @@ func (s *Service) startOver(ctx context.Context, old *document.Document, state d
 	if isFlowQueue(queue) || len(f.GoMappers()) > 0 {
 		queue = FlowQueue(f)
 	}
-	submission := intake.Submission{Flow: f, Name: old.Name, Content: original, Queue: queue, Origin: successorOrigin(old.ID), Corrects: old.Corrects}
+	submission := intake.Submission{Flow: f, Name: old.Name, Folder: old.Folder, Content: original, Queue: queue, Origin: successorOrigin(old.ID), Corrects: old.Corrects}
 	if state.Refused {
 		// The file may have been submitted again since, and that document then stands for this one.
 		submission.Replaces = old

@@ -69,8 +69,8 @@ func stallName(flow, id string) string { return "stalls/" + flow + "/" + id }
 
 // SenderIDName is the object that says which document a sender's own id stands for. Each document that gives the id up
 // leaves the next number to another.
-func SenderIDName(flow, senderID string, number int) string {
-	return SenderIDsFolder + "/" + Hash(flow, senderID) + "/" + strconv.Itoa(number)
+func SenderIDName(sender, senderID string, number int) string {
+	return SenderIDsFolder + "/" + Hash(sender, senderID) + "/" + strconv.Itoa(number)
 }
 
 // PollName is the object that has the manifest of one of a flow's numbered polls.

@@ -19,7 +19,9 @@ import (
 // document's id, and as a claim on the identity of its content. Each copy restores the other.
 type Manifest struct {
 	ID, Name, Flow string
-	// Identity is the hash of the flow's name and the content.
+	// Folder is the subfolder of the inbox that the document came in, or empty.
+	Folder string `json:",omitempty"`
+	// Identity is the hash of the Sender and the content.
 	Identity string
 	// Occurrence counts the documents of one identity, from 1.
 	Occurrence int
@@ -40,6 +42,14 @@ type Manifest struct {
 	Refusal string `json:",omitempty"`
 	// Polled is set if the source made the document itself, in a numbered poll.
 	Polled *Polled `json:",omitempty"`
+}
+
+// Sender is the flow's name, with the folder if there is one. Only documents of one sender can repeat each other.
+func (m *Manifest) Sender() string {
+	if m.Folder == "" {
+		return m.Flow
+	}
+	return m.Flow + "/" + m.Folder
 }
 
 // Revision is a flow as a document knows it.

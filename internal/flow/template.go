@@ -18,11 +18,13 @@ type Variables struct {
 	Flow, Document, Name, Key, Change string
 	Number, Batch                     int64
 	Part, Parts                       int
+	// Folder is the subfolder of the inbox that the document came in, or empty.
+	Folder string
 	// Time is when the document arrived, so that a repeated message has the same address.
 	Time time.Time
 }
 
-var variableNames = []string{"flow", "document", "name", "key", "change", "number", "batch", "part", "parts", "time"}
+var variableNames = []string{"flow", "document", "name", "folder", "key", "change", "number", "batch", "part", "parts", "time"}
 
 func (v *Variables) value(name string) string {
 	switch name {
@@ -32,6 +34,8 @@ func (v *Variables) value(name string) string {
 		return v.Document
 	case "name":
 		return v.Name
+	case "folder":
+		return v.Folder
 	case "key":
 		return v.Key
 	case "change":

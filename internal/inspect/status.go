@@ -20,6 +20,7 @@ func Draft(ctx context.Context, d *document.Document, status *document.Status) (
 	a := ack.Acknowledgement{
 		Document: d.ID,
 		Name:     d.Name,
+		Folder:   d.Folder,
 		Flow:     d.Flow,
 		Revision: status.Ack,
 		Status:   status.Phase(),

@@ -40,6 +40,8 @@ type Arrival struct {
 	// Name is what the sender called it, without a folder.
 	Name    string
 	Content io.Reader
+	// Folder is the subfolder of the inbox that it came in, or empty.
+	Folder string
 	// Origin, if given, tells this arrival from any other. The same origin with the same content gives the same
 	// document again, even in a flow where repeated content is otherwise a new document.
 	Origin string
@@ -78,7 +80,7 @@ func (o Options) Take(ctx context.Context, a Arrival) (Taken, error) {
 	}
 	d, fresh, err := o.Engine.Intake.Submit(ctx, intake.Submission{
 		Flow: o.Flow, Name: a.Name, Content: a.Content, Origin: a.Origin, Queue: o.Queue, Fanout: o.Fanout, Again: o.Again,
-		HeadStart: !o.Detached, Payloads: a.Payloads,
+		HeadStart: !o.Detached, Payloads: a.Payloads, Folder: a.Folder,
 	})
 	if err != nil {
 		return Taken{}, err

@@ -27,6 +27,7 @@ type run struct {
 	again, detach bool
 	fragments     bool
 	fanout        string
+	folder        folderFlag
 	corrects      string
 
 	flow  *flows.Flow
@@ -50,6 +51,7 @@ func runCommand(c *console) *cobra.Command {
 	cmd.Flags().BoolVar(&r.detach, "detach", false, "store the documents, leave the work to a worker, and return")
 	cmd.Flags().BoolVar(&r.fragments, "fragments", false, "the files are the pieces of one document, in any order")
 	cmd.Flags().StringVar(&r.fanout, "fanout", "", "the `way` to give transactions their child workflows: each, packed or auto (default: the flow's)")
+	r.folder.addTo(cmd)
 	return r.jsonFlag(cmd)
 }
 
@@ -85,6 +87,9 @@ func (r *run) run(ctx context.Context, args []string) (err error) {
 		if err != nil {
 			return err
 		}
+	}
+	if err := r.checkFolder(paths); err != nil {
+		return err
 	}
 	var poller *source.Poller
 	if len(paths) == 0 {
@@ -168,7 +173,7 @@ func (r *run) submitFile(ctx context.Context, path string) submitted {
 	s := submitted{name: in.name}
 	s.document, s.fresh, s.err = r.Engine.Intake.Submit(ctx, intake.Submission{
 		Flow: r.flow, Name: in.name, Content: in, Queue: r.queue, Fanout: r.fanout, Again: r.again, HeadStart: !r.detach,
-		Corrects: r.corrects,
+		Corrects: r.corrects, Folder: r.folder.name,
 	})
 	stop()
 	if s.err == nil {

@@ -16,6 +16,7 @@ import (
 type try struct {
 	*console
 	messages int
+	folder   folderFlag
 }
 
 func tryCommand(c *console) *cobra.Command {
@@ -28,6 +29,7 @@ func tryCommand(c *console) *cobra.Command {
 		RunE:    func(cmd *cobra.Command, args []string) error { return t.run(cmd.Context(), args[0], args[1]) },
 	}
 	cmd.Flags().IntVar(&t.messages, "messages", 2, "how many messages to show for each target")
+	t.folder.addTo(cmd)
 	return t.jsonFlag(cmd)
 }
 
@@ -55,7 +57,7 @@ func (t *try) dryRun(ctx context.Context, flowPath, path string, use func(*ack.A
 	}
 	defer func() { _ = in.Close() }()
 	stop := t.show(in.progress)
-	d, _, err := e.Intake.Submit(ctx, intake.Submission{Flow: f, Name: in.name, Content: in, Fanout: flow.FanoutPacked, HeadStart: true})
+	d, _, err := e.Intake.Submit(ctx, intake.Submission{Flow: f, Name: in.name, Folder: t.folder.name, Content: in, Fanout: flow.FanoutPacked, HeadStart: true})
 	stop()
 	if err != nil {
 		return err

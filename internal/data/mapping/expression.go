@@ -252,6 +252,7 @@ type variable struct {
 
 var variables = map[string]variable{
 	"document": {textKind, func(r *Run) any { return r.in.Document }},
+	"folder":   {textKind, func(r *Run) any { return r.in.Folder }},
 	"key":      {textKind, func(r *Run) any { return string(r.in.Key) }},
 	"kind":     {textKind, func(r *Run) any { return record.Spelling(r.in.Tree.Nodes[r.in.Transaction].Name) }},
 	"change":   {textKind, func(r *Run) any { return r.in.Change }},

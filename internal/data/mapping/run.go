@@ -16,6 +16,7 @@ import (
 // Variables are those of expressions. Part, Parts and Batch are 1 where they are left 0.
 type Variables struct {
 	Document    string
+	Folder      string
 	Key         []byte
 	Number      int64
 	Part, Parts int

@@ -12,6 +12,7 @@ import (
 
 func (s *session) evaluate(o *mapping.Operand, in mapping.Input) (a split.Amount) {
 	in.Document = s.document.source.Document
+	in.Folder = s.document.source.Subfolder
 	s.run.Begin(in)
 	var err error
 	a.Sum, a.Found, err = s.run.Evaluate(o, in.Transaction)

@@ -133,7 +133,7 @@ func (s *session) showTransaction(ctx context.Context, audit *mapping.Audit, t *
 			return err
 		}
 	}
-	in := mapping.Input{Tree: s.view.Tree, Variables: mapping.Variables{Document: s.document.source.Document, Number: t.Number}}
+	in := mapping.Input{Tree: s.view.Tree, Variables: mapping.Variables{Document: s.document.source.Document, Folder: s.document.source.Subfolder, Number: t.Number}}
 	in.Key, err = s.key(ctx, t)
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func (s *session) canonical(ctx context.Context, t *split.Transaction) (row Row,
 	if len(s.reader.Problems()) > 0 {
 		return row, nil
 	}
-	variables := mapping.Variables{Document: s.document.source.Document, Key: row.Key, Number: t.Number}
+	variables := mapping.Variables{Document: s.document.source.Document, Folder: s.document.source.Subfolder, Key: row.Key, Number: t.Number}
 	s.run.Begin(mapping.Input{Tree: s.view.Tree, Transaction: node, Variables: variables})
 	s.run.CheckRules()
 	row.Tree, row.Record = s.run.Canonical()
@@ -82,7 +82,7 @@ func (d *Document) MapDeletions(ctx context.Context, work Work, stage Stage, eac
 			return nil
 		}
 		err := stage.Transaction(number, key, 0, 1)
-		s.run.BeginDeletion(mapping.Variables{Document: d.source.Document, Key: key, Number: number, Change: work.Change(number)})
+		s.run.BeginDeletion(mapping.Variables{Document: d.source.Document, Folder: d.source.Subfolder, Key: key, Number: number, Change: work.Change(number)})
 		for i, t := range s.targets {
 			if err == nil && s.run.Wants(t.Target) {
 				err = s.run.Encode(t.Target, func(section int, data []byte) error { return stage.Chunk(i, section, 1, data) })

@@ -23,8 +23,8 @@ type Source struct {
 	Store    store.Store
 	// Folder is where Index wrote.
 	Folder string
-	// Document is the expression variable.
-	Document string
+	// Document is the expression variable, and Subfolder the variable folder.
+	Document, Subfolder string
 }
 
 // Document is an indexed input, open for work. It does not own its Input, and needs no closing.

@@ -51,6 +51,7 @@ func (s *session) batch(ctx context.Context, number int64, at Chunk) (b mapping.
 	v := s.viewOf(s.framing)
 	b.Tree = v.Tree
 	b.Document = s.document.source.Document
+	b.Folder = s.document.source.Subfolder
 	b.Batch = number
 	if at.Number == 0 || at.Number > s.document.Transactions() { // or is a delete
 		b.Transaction, err = v.Show(ctx, 0, 0)

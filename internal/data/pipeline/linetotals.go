@@ -43,7 +43,7 @@ func (s *session) addUpLines(ctx context.Context, t *split.Transaction) (lineTot
 	err := s.eachPart(ctx, t, t.Start(), t.End, func(p *format.Part, node record.ID) error {
 		tree := s.view.Tree
 		if s.program.NeedsFilledLists() {
-			variables := mapping.Variables{Number: t.Number, Part: p.Part, Parts: int(t.Parts)}
+			variables := mapping.Variables{Document: s.document.source.Document, Folder: s.document.source.Subfolder, Number: t.Number, Part: p.Part, Parts: int(t.Parts)}
 			s.run.Begin(mapping.Input{Tree: tree, Transaction: node, Variables: variables, LineTotals: totals.sums})
 			s.run.NoteFilledLists(totals.filled)
 			if err := s.lookupErr(); err != nil {

@@ -76,6 +76,7 @@ func (m *mapper) transaction(ctx context.Context, t *split.Transaction) error {
 	in := &m.input
 	in.Tree = m.view.Tree
 	in.Document = m.document.source.Document
+	in.Folder = m.document.source.Subfolder
 	in.Key = key
 	in.Number = t.Number
 	in.Part = 1

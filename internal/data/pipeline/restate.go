@@ -103,7 +103,7 @@ func (s *session) placeOfStated(ctx context.Context, c *check, t *split.Transact
 	if group == record.Root {
 		group = s.top.First(v.Tree, group)
 	}
-	s.run.Begin(mapping.Input{Tree: v.Tree, Transaction: group, Variables: mapping.Variables{Document: s.document.source.Document}})
+	s.run.Begin(mapping.Input{Tree: v.Tree, Transaction: group, Variables: mapping.Variables{Document: s.document.source.Document, Folder: s.document.source.Subfolder}})
 	node, value = s.run.Solve(c.expression, group, want)
 	return v, node, value, nil
 }

@@ -44,6 +44,7 @@ var Statuses = []string{Running, Complete, Partial, Held, Refused, Cancelled}
 type Acknowledgement struct {
 	Document string     `json:"document"`
 	Name     string     `json:"name"`
+	Folder   string     `json:"folder,omitempty"`
 	Flow     string     `json:"flow"`
 	Revision int        `json:"revision"`
 	Status   string     `json:"status"`

@@ -39,6 +39,7 @@ type xmlAcknowledgement struct {
 	XMLName  xml.Name   `xml:"Acknowledgement"`
 	Document string     `xml:"document,attr"`
 	Name     string     `xml:"name,attr"`
+	Folder   string     `xml:"folder,attr,omitempty"`
 	Flow     string     `xml:"flow,attr"`
 	Revision int        `xml:"revision,attr"`
 	Status   string     `xml:"status,attr"`
@@ -68,7 +69,7 @@ func (x xmlErrors) MarshalXML(encoder *xml.Encoder, start xml.StartElement) erro
 
 func (a *Acknowledgement) writeXML(out *bufio.Writer) error {
 	x := xmlAcknowledgement{
-		Document: a.Document, Name: a.Name, Flow: a.Flow, Revision: a.Revision, Status: a.Status, Started: a.Started,
+		Document: a.Document, Name: a.Name, Folder: a.Folder, Flow: a.Flow, Revision: a.Revision, Status: a.Status, Started: a.Started,
 		Finished: a.Finished, Stated: a.Stated, Actual: a.Actual, Valid: a.Valid, Counts: a.Counts,
 		Reason: a.Reason, Changes: a.Changes, Notes: a.Notes, Errors: xmlErrors{a},
 	}

@@ -80,6 +80,7 @@ func (a *Acknowledgement) writeText(out *bufio.Writer, limit int) error {
 	}
 	row("Document", a.Document)
 	row("Name", a.Name)
+	row("Folder", a.Folder)
 	row("Flow", a.Flow)
 	row("Status", status)
 	row("Reason", a.Reason)

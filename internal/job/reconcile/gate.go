@@ -103,7 +103,7 @@ func compareOnce(ctx context.Context, c gate.Candidate) error {
 	if err := addRows(ctx, c, comparison); err != nil {
 		return err
 	}
-	variables := &flow.Variables{Flow: d.Flow, Document: d.ID, Name: d.Name, Time: d.Submitted}
+	variables := &flow.Variables{Flow: d.Flow, Document: d.ID, Name: d.Name, Folder: d.Folder, Time: d.Submitted}
 	result, err := comparison.Compare(ctx, variables, func(listed int64) error {
 		c.Progress("listed", listed)
 		return d.CheckHalt(ctx, false)

@@ -121,7 +121,7 @@ func (c *Composer) readerAt(revision int) (*flows.Flow, *pipeline.Document, erro
 
 // Variables returns what the placeholders of a message's name and address stand for.
 func Variables(d *document.Document, output ledger.Output, unit *ledger.Unit, m ledger.Message) flow.Variables {
-	v := flow.Variables{Flow: d.Flow, Document: d.ID, Name: d.Name, Time: d.Submitted}
+	v := flow.Variables{Flow: d.Flow, Document: d.ID, Name: d.Name, Folder: d.Folder, Time: d.Submitted}
 	switch {
 	case output.IsNotification():
 		v.Number = m.Number

@@ -17,7 +17,7 @@ func (s *Step) checkSenderID(ctx context.Context, c Candidate) (bool, error) {
 		return false, nil
 	}
 	for number := 1; ; number++ {
-		owner, err := s.claim(ctx, d, document.SenderIDName(d.Flow, senderID, number))
+		owner, err := s.claim(ctx, d, document.SenderIDName(d.Sender(), senderID, number))
 		if err != nil {
 			return false, fmt.Errorf("claiming the sender's id for %s: %w", d.ID, err)
 		}

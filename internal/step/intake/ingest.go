@@ -25,7 +25,7 @@ func (s *Step) ingest(ctx context.Context, submission Submission, manifest *docu
 		manifest.Refusal = refusal.Reason
 		err = nil
 	}
-	manifest.Identity = document.Hash(manifest.Flow, hex.EncodeToString(hash.Sum(nil)), manifest.Refusal)
+	manifest.Identity = document.Hash(manifest.Sender(), hex.EncodeToString(hash.Sum(nil)), manifest.Refusal)
 	return err
 }
 

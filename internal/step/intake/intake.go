@@ -41,6 +41,8 @@ type Submission struct {
 	Name    string
 	Content io.Reader
 	Queue   string
+	// Folder is the subfolder of the inbox that it came in, or empty.
+	Folder string
 	// Origin names the arrival. Submitting it again gives the same document, whatever Again and the flow say.
 	Origin string
 	// Fanout overrides the flow's.
@@ -113,6 +115,7 @@ func (s *Step) storeContent(ctx context.Context, submission Submission, unique b
 	manifest := document.Manifest{
 		Name:      strings.ToValidUTF8(submission.Name, "?"),
 		Flow:      f.Name,
+		Folder:    submission.Folder,
 		Payloads:  cmp.Or(submission.Payloads, document.NewPayloads()),
 		Submitted: time.Now().UTC(),
 		Queue:     submission.Queue,

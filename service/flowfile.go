@@ -11,6 +11,7 @@ import (
 	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/process/wait"
+	"example.com/tranche/internal/source"
 )
 
 const (
@@ -56,6 +57,16 @@ func (s *Service) openFlowFiles(paths []string) ([]*flowFile, error) {
 	return files, nil
 }
 
+// joinInboxes makes all flows known at their inboxes before any is polled, so that none refuses another's files.
+func (s *Service) joinInboxes(ctx context.Context, files []*flowFile) error {
+	for _, f := range files {
+		if err := source.Join(ctx, s.Engine, f.flow, FlowQueue(f.flow)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // fingerprint returns text that changes with the flow file, its schemas and its lookup tables.
 func (f *flowFile) fingerprint() string {
 	var text strings.Builder
@@ -70,6 +81,9 @@ func (f *flowFile) fingerprint() string {
 // serve stops the present source and serves a version of the flow. After an error, no source is being served.
 func (f *flowFile) serve(ctx context.Context, next *flows.Flow) error {
 	f.stop()
+	if err := source.Join(ctx, f.Engine, next, FlowQueue(next)); err != nil {
+		return err
+	}
 	stop, err := f.serveFlow(ctx, next)
 	if err != nil {
 		return err

@@ -62,6 +62,9 @@ func (s *Service) work(ctx context.Context, paths []string, address string) erro
 	if err != nil {
 		return err
 	}
+	if err := s.joinInboxes(ctx, files); err != nil {
+		return err
+	}
 	m := &monitor{Service: s}
 	if address != "" {
 		stop, err := m.listen(address)

@@ -27,6 +27,8 @@ type Definition[S any] struct {
 
 	// Listens says that senders bring their documents, so that a worker serves the source and never polls it.
 	Listens bool
+	// Folders says that NewSource returns a FolderInbox, which is at Place and heeds Source.Subfolders.
+	Folders bool
 	// PollEvery is the usual time between polls, if that is not ten seconds.
 	PollEvery time.Duration
 
@@ -62,7 +64,7 @@ type backEnd interface {
 	isSource(*flow.Source) bool
 	checkSource(*flow.Source) error
 	newSource(*flow.Source) (Source, error)
-	sourceTraits() SourceTraits
+	sourceTraits(*flow.Source) SourceTraits
 }
 
 // registry is written only while packages are initialised, so it needs no lock.

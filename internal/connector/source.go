@@ -42,10 +42,41 @@ type LocalInbox interface {
 	Folder() (place string, locator Locator)
 }
 
+// FolderInbox is the Inbox of a connector that has Definition.Folders.
+type FolderInbox interface {
+	Inbox
+	// Has reports whether anything still has a listed file's name.
+	Has(ctx context.Context, f File) (bool, error)
+	// SetAside is Refuse if there is a reason, and otherwise Archive. It calls note before each try at a name, and again
+	// once the file has that name. An error of note ends it.
+	SetAside(ctx context.Context, f File, reason string, note func(Aside) error) error
+	// Clear removes a file that was set aside, and its reason. It leaves whatever else has taken their names.
+	Clear(ctx context.Context, a Aside) error
+}
+
+// Aside is a file that an inbox has moved to its archive or its refused folder, or is about to.
+type Aside struct {
+	// Path is where the file goes.
+	Path string
+	// At is when the move began, by this machine's clock.
+	At time.Time
+	// Moved says that File describes it in its new place, and not as it was listed.
+	Moved bool
+	File  File
+	// ReasonSize is the size of the reason beside it, or 0.
+	ReasonSize int64
+}
+
 // File is a file or object as it was at one time.
 type File struct {
 	// Name has no folder.
-	Name     string
+	Name string
+	// Folder is the subfolder of the inbox that has the file, or empty.
+	Folder string
+	// Link says that the name is a link, and that the rest describes what it leads to.
+	Link bool
+	// IsFolder says that it is a folder, and so is Unfit.
+	IsFolder bool
 	Size     int64
 	Modified time.Time
 	// Version is the server's own mark of the content, where it has one.
@@ -54,9 +85,20 @@ type File struct {
 	Unfit string
 }
 
+// Path is the file's slash path from the top of its inbox.
+func (f File) Path() string {
+	if f.Folder == "" {
+		return f.Name
+	}
+	return f.Folder + "/" + f.Name
+}
+
+// Unlistable is the File.Unfit of a subfolder whose files cannot be seen.
+const Unlistable = "Tranche is not allowed to list this folder"
+
 // Identity is the same for as long as the file is.
 func (f File) Identity() string {
-	return fmt.Sprintf("%s/%d/%d/%s", f.Name, f.Size, f.Modified.UnixNano(), f.Version)
+	return fmt.Sprintf("%s/%d/%d/%s", f.Path(), f.Size, f.Modified.UnixNano(), f.Version)
 }
 
 // Queue is a source of messages.

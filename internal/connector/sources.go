@@ -17,6 +17,10 @@ type SourceTraits struct {
 	Listens bool
 	// PollEvery is the time between polls, unless the flow says otherwise.
 	PollEvery time.Duration
+	// Place identifies a FolderInbox, and is empty for any other source. Flows with the same place share their inbox.
+	Place string
+	// Local says that Place is a folder of this machine.
+	Local bool
 }
 
 func backEndOfSource(s *flow.Source) backEnd {
@@ -34,7 +38,7 @@ func TraitsOfSource(s *flow.Source) SourceTraits {
 	if b == nil {
 		return SourceTraits{PollEvery: usualPollEvery}
 	}
-	return b.sourceTraits()
+	return b.sourceTraits(s)
 }
 
 // NewSource returns the source's Inbox or Queue, on the terms of NewSink.
@@ -50,13 +54,13 @@ func NewSource(s *flow.Source) (Source, error) {
 	return source, nil
 }
 
-// sourceCheck has no keys. It refuses a connector that can only send.
+// sourceCheck has no keys. It refuses a connector that can only send, and keys that the connector would not heed.
 type sourceCheck struct{}
 
 var _ = flow.Extend[flow.Source, sourceCheck](flow.Order{})
 
 func (sourceCheck) Check(_ *flow.Flow, s *flow.Source) error {
-	var faults []error
+	faults := []error{checkFolderKeys(s)}
 	for _, b := range registry {
 		if b.isSource(s) {
 			faults = append(faults, b.checkSource(s))
@@ -81,6 +85,12 @@ func (r *Registered[S]) newSource(s *flow.Source) (Source, error) {
 	return r.definition.NewSource(r.OfSource(s), s)
 }
 
-func (r *Registered[S]) sourceTraits() SourceTraits {
-	return SourceTraits{Listens: r.definition.Listens, PollEvery: cmp.Or(r.definition.PollEvery, usualPollEvery)}
+func (r *Registered[S]) sourceTraits(s *flow.Source) SourceTraits {
+	d := &r.definition
+	traits := SourceTraits{Listens: d.Listens, PollEvery: cmp.Or(d.PollEvery, usualPollEvery)}
+	if d.Folders {
+		traits.Local = d.LocalFolder != nil
+		traits.Place = plainPlace(d.Place(r.OfSource(s)), traits.Local)
+	}
+	return traits
 }

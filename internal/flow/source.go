@@ -30,4 +30,7 @@ type Source struct {
 	Cron string `yaml:"cron"`
 	// Timezone is the zone that cron is read in.
 	Timezone string `yaml:"timezone" default:"UTC"`
+
+	// Pieces is set by the check of a job that makes one document of several arrivals.
+	Pieces bool
 }

@@ -12,8 +12,8 @@
 // A format is one package that calls [Register] while it is initialised, and that package builtin imports. It adds its
 // own flow keys with flow.Extend. To be read, it has an [Input], which states its [Traits] and leads to three types:
 //
-//   - A [Compiled] is the format as one flow describes it. It checks the flow's paths, and indexes a document by
-//     feeding start and end tags to a split.Indexer.
+//   - A [Compiled] is the format as one flow describes it. It checks the flow's paths, tells the flow's files from
+//     others (see [Fit]), and indexes a document by feeding start and end tags to a split.Indexer.
 //   - A [Document] is one indexed document. It reports doubts, and changes the values that a reject states.
 //   - A [Reader] builds the record.Tree of one transaction, or of one part, and validates it on the way.
 //

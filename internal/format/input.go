@@ -24,6 +24,9 @@ type Compiled interface {
 	Declares(steps []path.Step) bool
 	// Prepare learns how the flow uses its documents. A mistake in the flow is a *flow.Error.
 	Prepare(u Usage) error
+	// Fit judges by the beginning of a text whether it is a document of the flow, for an inbox that flows share. It reads
+	// no more than it needs, and at most about FitBytes. Its error is the reader's, or a *problem.Refusal, which means no.
+	Fit(text io.Reader) (Fit, error)
 	// NewFeeder returns what feeds one document to the index.
 	NewFeeder() split.Feeder
 	// Open opens a document whose index is finished.

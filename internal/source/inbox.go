@@ -2,20 +2,13 @@ package source
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"io/fs"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/connector"
-	"example.com/tranche/internal/data/problem"
-	"example.com/tranche/internal/document"
-	"example.com/tranche/internal/store"
 )
 
 const (
@@ -23,9 +16,6 @@ const (
 	unmovable = "unmovable"
 	// moveAgainAfter is the pause between two tries at moving such a file, so that a poll need not try them all.
 	moveAgainAfter = 30 * time.Second
-	// receiptLife is how long a receipt is kept once its file is gone. One is left behind only by a crash, or when a
-	// person removes the file.
-	receiptLife = time.Hour
 )
 
 // inbox is a source of files.
@@ -33,6 +23,10 @@ type inbox struct {
 	connector.Inbox
 	// folder is nil unless the inbox is on this machine.
 	folder *inboxFolder
+	// shared is nil unless the inbox is a connector.FolderInbox, which other flows may take files from too.
+	shared *sharing
+	// cleared is when old files were last cleared from the archive and the refused folder.
+	cleared time.Time
 	// swept is when old receipts were last removed.
 	swept time.Time
 	// logged has the reason that was last logged for each file that is passed over.
@@ -43,22 +37,18 @@ type inbox struct {
 	stuck map[string]failedMove
 }
 
+func newInbox(from connector.Inbox, o Options) *inbox {
+	in := &inbox{Inbox: from, folder: folderOf(from)}
+	folders, hasFolders := from.(connector.FolderInbox)
+	if hasFolders {
+		in.shared = &sharing{FolderInbox: folders, own: memberOf(o.Flow)}
+	}
+	return in
+}
+
 type failedMove struct {
 	at  time.Time
 	err error
-}
-
-// receipt is in the store from before a file is read until it has left the inbox. Every process that takes the file in
-// that time uses the same Origin, and so makes the same document. The same file put back later is a new arrival.
-type receipt struct {
-	Origin string
-	// Document, or else Piece, is set once a move has failed, so that the file is not read again.
-	Document string `json:",omitempty"`
-	Piece    bool   `json:",omitempty"`
-}
-
-func receiptName(flow string, f connector.File) string {
-	return fmt.Sprintf("taken/%s/%.16x", flow, sha256.Sum256([]byte(f.Identity())))
 }
 
 // Poll implements Source.
@@ -76,7 +66,18 @@ func (in *inbox) Poll(ctx context.Context, p *Poll) error {
 	if err := in.sweep(ctx, p, files); err != nil {
 		return err
 	}
-	err = in.takeAll(ctx, p, files)
+	if in.shared == nil {
+		return in.takeListed(ctx, p, files)
+	}
+	files, err = in.shared.begin(ctx, p, files)
+	if err != nil {
+		return err
+	}
+	return errors.Join(in.takeListed(ctx, p, files), in.shared.report(ctx, p), in.clear(ctx, p))
+}
+
+func (in *inbox) takeListed(ctx context.Context, p *Poll, files []connector.File) error {
+	err := in.takeAll(ctx, p, files)
 	if len(in.stuck) == 0 && err == nil {
 		return p.Resolve(ctx, unmovable)
 	}
@@ -94,7 +95,7 @@ func (in *inbox) takeAll(ctx context.Context, p *Poll, files []connector.File) e
 	// blocked is written only while the single slot is held, so the slot guards it.
 	blocked := false
 	for _, f := range files {
-		name := receiptName(p.Flow.Name, f)
+		name := in.receiptName(p, f)
 		move := stuckBefore[name]
 		if time.Since(move.at) < moveAgainAfter {
 			in.noteStuck(name, move)
@@ -123,104 +124,13 @@ func (in *inbox) takeAll(ctx context.Context, p *Poll, files []connector.File) e
 func (in *inbox) logPassedOver(p *Poll) {
 	reasons := map[string]string{}
 	for _, f := range in.PassedOver() {
-		reasons[f.Name] = f.Unfit
-		if in.logged[f.Name] != f.Unfit {
-			p.Engine.Logger.Info("a file is passed over", "flow", p.Flow.Name, "name", f.Name, "why", f.Unfit)
+		reasons[f.Path()] = f.Unfit
+		if in.logged[f.Path()] != f.Unfit {
+			p.Engine.Logger.Info("a file is passed over", "flow", p.Flow.Name, "name", f.Path(), "why", f.Unfit)
 		}
 	}
 	in.logged = reasons
 }
-
-// take stores one file as a document, and then moves it out of the inbox. name is that of the file's receipt.
-func (in *inbox) take(ctx context.Context, p *Poll, f connector.File, name string) error {
-	s := p.Engine.Store
-	if err := store.FirstWins(store.PutJSON(ctx, s, name, receipt{Origin: rand.Text()})); err != nil {
-		return fmt.Errorf("recording that %s is being taken: %w", f.Name, err)
-	}
-	r, err := store.ReadJSON[receipt](ctx, s, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // Another process has just moved the file.
-	}
-	if err != nil {
-		return err
-	}
-	var d *document.Document
-	err = problem.Guard(func() (err error) {
-		d, err = in.document(ctx, p, f, r)
-		return err
-	})
-	if errors.Is(err, connector.ErrChanged) || errors.Is(err, errGone) {
-		p.Engine.Logger.Info("a file is passed over", "flow", p.Flow.Name, "name", f.Name, "why", err.Error())
-		return s.Delete(ctx, name)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.Name, err)
-	}
-	refusal, err := p.Refusal(ctx, d)
-	if err != nil {
-		return err
-	}
-	err = problem.Guard(func() error {
-		if refusal == "" {
-			return in.Archive(ctx, f)
-		}
-		return in.Refuse(ctx, f, refusal)
-	})
-	if err == nil || errors.Is(err, connector.ErrChanged) {
-		return s.Delete(context.WithoutCancel(ctx), name)
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	in.noteStuck(name, failedMove{time.Now(), err})
-	if r.Document != "" || r.Piece {
-		return nil
-	}
-	r.Piece = d == nil
-	if !r.Piece {
-		r.Document = d.ID
-	}
-	return store.ReplaceJSON(ctx, s, name, r)
-}
-
-var errGone = errors.New("the file is gone")
-
-// document submits a file, unless its receipt says what became of it.
-func (in *inbox) document(ctx context.Context, p *Poll, f connector.File, r receipt) (*document.Document, error) {
-	if r.Piece {
-		return nil, nil
-	}
-	if r.Document != "" {
-		return p.Engine.Document(ctx, r.Document)
-	}
-	content, err := in.Open(ctx, f)
-	if err != nil {
-		return nil, gone(err)
-	}
-	defer func() { _ = content.Close() }()
-	read := func(buffer []byte) (n int, err error) {
-		// A panic that went up through the submission would leave the goroutines that store the file waiting.
-		err = problem.Guard(func() (err error) {
-			n, err = content.Read(buffer)
-			return err
-		})
-		return n, gone(err)
-	}
-	taken, err := p.Submit(ctx, Arrival{Name: f.Name, Origin: r.Origin, Content: readerFunc(read)})
-	return taken.Document, err
-}
-
-// gone turns the absence of the file into errGone, so that it cannot be mistaken for a missing object in the store.
-func gone(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return errGone
-	}
-	return err
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (read readerFunc) Read(p []byte) (int, error) { return read(p) }
 
 func (in *inbox) noteStuck(name string, move failedMove) {
 	in.mutex.Lock()
@@ -238,28 +148,4 @@ func (in *inbox) reportStuck(ctx context.Context, p *Poll) error {
 	}
 	return p.Raise(ctx, unmovable, "files cannot be moved out of the inbox", files.String()+
 		"\n\nThey are stored, and are not processed again. Let Tranche move them, or remove them yourself.")
-}
-
-// sweep removes old receipts of files that are no longer there.
-func (in *inbox) sweep(ctx context.Context, p *Poll, files []connector.File) error {
-	if time.Since(in.swept) < receiptLife/2 {
-		return nil
-	}
-	receipts, err := p.Engine.Store.List(ctx, "taken/"+p.Flow.Name)
-	if err != nil {
-		return err
-	}
-	listed := make(map[string]bool, len(files))
-	for _, f := range files {
-		listed[receiptName(p.Flow.Name, f)] = true
-	}
-	for _, entry := range receipts {
-		if !listed[entry.Name] && time.Since(entry.Modified) > receiptLife {
-			if err := p.Engine.Store.Delete(ctx, entry.Name); err != nil {
-				return err
-			}
-		}
-	}
-	in.swept = time.Now()
-	return nil
 }

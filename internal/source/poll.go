@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -71,6 +72,8 @@ type Taken struct {
 	Fresh, Duplicate bool
 	// Held, in place of a document, describes the arrivals that a Collector cannot make one of.
 	Held *ack.Acknowledgement
+	// Problem, in place of a document, tells whoever waits for the poll of files that no flow takes.
+	Problem error
 }
 
 // Take stores an arrival and starts its document.
@@ -132,6 +135,12 @@ func (p *Poll) Launch(ctx context.Context, d *document.Document, fresh bool) err
 	p.documents++
 	p.report(Taken{Document: d, Name: d.Name, Fresh: fresh})
 	return nil
+}
+
+func (p *Poll) reportProblem(text string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.report(Taken{Problem: errors.New(text)})
 }
 
 // Documents counts the documents that the poll has reported so far.

@@ -8,7 +8,10 @@
 //
 // The package keeps these objects in the store:
 //
-//	taken/FLOW/HASH       the receipt of a file that is being taken, or that cannot be moved away
+//	inboxes/INBOX/FLOW    a flow that takes files from an inbox (members.go)
+//	taken/INBOX/HASH      the receipt of a file that is being taken, or that cannot be moved away
+//	handled/INBOX/HASH    a file that has lately been moved out of a shared inbox (route.go)
+//	aside/FLOW/KIND/HASH  an archived or refused file that is to be cleared (clear.go)
 //	incidents/FLOW/KEY    an incident that lasts, or whose alert is yet to be sent
 package source
 
@@ -89,13 +92,16 @@ func open(o Options) (Source, error) {
 			return job.open(o)
 		}
 	}
+	if err := checkSubfolders(o); err != nil {
+		return nil, err
+	}
 	from, err := connector.NewSource(o.Flow.Source)
 	if err != nil {
 		return nil, err
 	}
 	switch from := from.(type) {
 	case connector.Inbox:
-		return &inbox{Inbox: from, folder: folderOf(from)}, nil
+		return newInbox(from, o), nil
 	case connector.Queue:
 		return &queue{Queue: from}, nil
 	}

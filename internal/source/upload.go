@@ -92,3 +92,7 @@ func baseName(name string) string {
 	name = path.Base(strings.ReplaceAll(name, `\`, "/"))
 	return name[:min(len(name), 255)]
 }
+
+type readerFunc func([]byte) (int, error)
+
+func (read readerFunc) Read(p []byte) (int, error) { return read(p) }

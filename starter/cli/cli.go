@@ -24,7 +24,7 @@ func RunStarter(mappers map[string]service.Mapper) {
 	root.AddCommand(
 		runCommand(c), tryCommand(c), testCommand(c), checkCommand(), initCommand(c), schemaCommand(), ddlCommand(), listCommand(c), statusCommand(c), traceCommand(c),
 		replayCommand(c), resendCommand(c), releaseCommand(c), decideCommand(c), pauseCommand(c), resumeCommand(c), cancelCommand(c), purgeCommand(c),
-		uiCommand(c), envCommand(c), backupCommand(c), restoreCommand(c),
+		leaveCommand(c), uiCommand(c), envCommand(c), backupCommand(c), restoreCommand(c),
 	)
 	addCompletion(root)
 	command.Main(root)

@@ -35,7 +35,7 @@ func (r *run) sourceOptions() source.Options {
 }
 
 func submittedOf(t source.Taken) submitted {
-	return submitted{document: t.Document, held: t.Held, name: t.Name, fresh: t.Fresh}
+	return submitted{document: t.Document, held: t.Held, name: t.Name, fresh: t.Fresh, err: t.Problem}
 }
 
 // poll submits what the source has now.

@@ -118,6 +118,55 @@ func checkInbox(t *testing.T, open func(*testing.T) receiver) {
 			arrived("bad/ones/b.xml", first), arrived("bad/ones/b.xml.reason.txt", reason),
 			arrived("bad/ones/b-TIME.xml", second), arrived("bad/ones/b-TIME.xml.reason.txt", reason)}, got)
 	})
+	t.Run("takes subfolders, and keeps them apart", func(t *testing.T) {
+		r := open(t)
+		for _, name := range []string{"a.xml", "acme/a.xml", "b c/a.xml", "acme/deep/d.xml", ".git/e.xml", "archive/f.xml", "done/g.xml"} {
+			r.put(name, []byte(name))
+		}
+		inbox := sourceOf(t, r.endpoint, flow.Source{Subfolders: true, Archive: "done"}).(connector.FolderInbox)
+		files, _ := list(t, inbox)
+		var paths []string
+		for _, f := range files {
+			got, err := read(t, inbox, f)
+			require.NoError(t, err)
+			require.Equal(t, f.Path(), string(got))
+			require.NoError(t, inbox.Archive(t.Context(), f))
+			there, err := inbox.Has(t.Context(), f)
+			require.NoError(t, err)
+			require.False(t, there)
+			paths = append(paths, f.Path())
+		}
+		require.ElementsMatch(t, []string{"a.xml", "acme/a.xml", "b c/a.xml"}, paths)
+		files, _ = list(t, inbox)
+		require.Empty(t, files)
+		require.Subset(t, r.take(), []arrival{arrived("done/a.xml", []byte("a.xml")), arrived("done/acme/a.xml", []byte("acme/a.xml"))})
+	})
+	t.Run("clears only what it has set aside", func(t *testing.T) {
+		r := open(t)
+		for _, name := range []string{"a.xml", "crashed.xml", "replaced.xml"} {
+			r.put(name, []byte("sent"))
+		}
+		inbox := sourceOf(t, r.endpoint, flow.Source{}).(connector.FolderInbox)
+		files, _ := list(t, inbox)
+		noted := map[string]connector.Aside{}
+		for _, f := range files {
+			require.NoError(t, inbox.SetAside(t.Context(), f, "why", func(a connector.Aside) error {
+				if !a.Moved || f.Name != "crashed.xml" {
+					noted[f.Name] = a
+				}
+				return nil
+			}))
+		}
+		r.put("refused/replaced.xml", []byte("another"))
+		for range 2 {
+			for _, a := range noted {
+				require.NoError(t, inbox.Clear(t.Context(), a))
+			}
+		}
+		require.ElementsMatch(t, []arrival{
+			arrived("refused/replaced.xml", []byte("another")), arrived("refused/replaced.xml.reason.txt", []byte("why\n")),
+		}, r.take())
+	})
 	t.Run("leaves a file that has changed", func(t *testing.T) {
 		r := open(t)
 		inbox := sourceOf(t, r.endpoint, flow.Source{}).(connector.Inbox)

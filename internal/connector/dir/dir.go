@@ -51,17 +51,16 @@ func (f *Folder) path(name string) string {
 }
 
 // List implements files.Storage.
-func (f *Folder) List(context.Context) ([]connector.File, error) {
-	entries, err := os.ReadDir(f.root)
+func (f *Folder) List(ctx context.Context, folder string) ([]connector.File, error) {
+	entries, err := os.ReadDir(f.path(folder))
 	var found []connector.File
 	for _, entry := range entries {
-		path := f.path(entry.Name())
-		info, err := os.Stat(path)
+		path := filepath.Join(f.path(folder), entry.Name())
+		file, err := f.Stat(ctx, path)
 		if err != nil {
 			found = append(found, connector.File{Name: entry.Name(), Unfit: files.Unreadable})
 			continue
 		}
-		file := files.FileOf(info)
 		if file.Unfit == "" && beingWritten(path) {
 			file.Unfit = "a program has it open for writing"
 		}
@@ -72,11 +71,7 @@ func (f *Folder) List(context.Context) ([]connector.File, error) {
 
 // Stat implements files.Storage.
 func (f *Folder) Stat(_ context.Context, name string) (connector.File, error) {
-	info, err := os.Stat(f.path(name))
-	if err != nil {
-		return connector.File{}, err
-	}
-	return files.FileOf(info), nil
+	return files.Describe(f.path(name), os.Lstat, os.Stat)
 }
 
 // Open implements files.Storage.

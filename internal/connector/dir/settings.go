@@ -25,6 +25,7 @@ var Connector = connector.Register(connector.Definition[Settings]{
 	SourceRank:  1,
 	NewSink:     newSink,
 	NewSource:   newSource,
+	Folders:     true,
 	Place:       (*Settings).place,
 	LocalFolder: func(s *Settings) string { return string(s.Path) },
 	Describe:    describe,

@@ -17,8 +17,8 @@ import (
 // Storage is a folder or a bucket's prefix. Names are slash paths, from its top unless they are absolute. A missing
 // file is fs.ErrNotExist and a taken name fs.ErrExist. Changes are durable on return, and create the folders they need.
 type Storage interface {
-	// List returns all that is directly at the top.
-	List(ctx context.Context) ([]connector.File, error)
+	// List returns all that is directly in a folder. The empty name is the top.
+	List(ctx context.Context, folder string) ([]connector.File, error)
 	Stat(ctx context.Context, name string) (connector.File, error)
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
 	// Write makes a new file, in place of any that has the name. If it fails it tries to leave none.
@@ -65,8 +65,9 @@ type Folder interface {
 
 // Unchanged fails with connector.ErrChanged if the file under f's name is no longer f.
 func Unchanged(ctx context.Context, p Storage, f connector.File) error {
-	now, err := p.Stat(ctx, f.Name)
-	if err == nil && now.Identity() != f.Identity() {
+	now, err := p.Stat(ctx, f.Path())
+	now.Folder = f.Folder
+	if err == nil && (now.Identity() != f.Identity() || now.Link != f.Link) {
 		return connector.ErrChanged
 	}
 	return err
@@ -77,7 +78,7 @@ func MoveByRename(ctx context.Context, folder Folder, f connector.File, to strin
 	if err := Unchanged(ctx, folder, f); err != nil {
 		return err
 	}
-	if err := folder.Rename(ctx, f.Name, to); err != nil {
+	if err := folder.Rename(ctx, f.Path(), to); err != nil {
 		return err
 	}
 	// The sender may have put a new file under the name between the check and the rename.
@@ -88,7 +89,7 @@ func MoveByRename(ctx context.Context, folder Folder, f connector.File, to strin
 	if moved.Size == f.Size && moved.Modified.Equal(f.Modified) {
 		return nil
 	}
-	if err := folder.Rename(ctx, to, f.Name); err != nil {
+	if err := folder.Rename(ctx, to, f.Path()); err != nil {
 		return err
 	}
 	return connector.ErrChanged
@@ -100,7 +101,7 @@ func MoveByCopy(ctx context.Context, folder Folder, f connector.File, to string)
 	parent, _ := path.Split(to)
 	hidden := parent + ".tranche-" + rand.Text() + ".tmp"
 	err := folder.Write(ctx, hidden, connector.Body{Stream: func(w io.Writer) error {
-		original, err := folder.Open(ctx, f.Name)
+		original, err := folder.Open(ctx, f.Path())
 		if err != nil {
 			return err
 		}
@@ -117,13 +118,13 @@ func MoveByCopy(ctx context.Context, folder Folder, f connector.File, to string)
 	}
 	err = Unchanged(ctx, folder, f)
 	if err == nil {
-		err = folder.Remove(ctx, f.Name)
+		err = folder.Remove(ctx, f.Path())
 	}
 	if err == nil {
 		return nil
 	}
 	// While the original is there, every poll would add a copy.
-	_, statErr := folder.Stat(ctx, f.Name)
+	_, statErr := folder.Stat(ctx, f.Path())
 	if statErr == nil {
 		_ = folder.Remove(ctx, to)
 	}
@@ -148,11 +149,26 @@ const (
 
 // FileOf describes a file of a folder.
 func FileOf(info fs.FileInfo) connector.File {
-	file := connector.File{Name: info.Name(), Size: info.Size(), Modified: info.ModTime()}
+	file := connector.File{Name: info.Name(), Size: info.Size(), Modified: info.ModTime(), IsFolder: info.IsDir()}
 	if !info.Mode().IsRegular() {
 		file.Unfit = NoFile
 	}
 	return file
+}
+
+// Describe is Storage.Stat for a folder, which may have links.
+func Describe(path string, lstat, stat func(string) (fs.FileInfo, error)) (connector.File, error) {
+	info, err := lstat(path)
+	link := err == nil && info.Mode()&fs.ModeSymlink != 0
+	if link {
+		info, err = stat(path)
+	}
+	if err != nil {
+		return connector.File{}, err
+	}
+	file := FileOf(info)
+	file.Link = link
+	return file, nil
 }
 
 // Until returns a writer that fails once ctx has ended.

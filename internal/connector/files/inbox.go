@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,20 +16,17 @@ import (
 	"example.com/tranche/internal/process/wait"
 )
 
-// reasonSuffix ends the name of the file that says why the one beside it was refused.
-const reasonSuffix = ".reason.txt"
-
-// maxNameTries is how many names a file is offered in the folder that it moves to.
-const maxNameTries = 1000
-
 // temporaryEndings are what transfer programs, browsers and editors call a file until it is complete.
 var temporaryEndings = []string{".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".download", ".inprogress", ".swp", "~"}
 
-// Inbox is a connector.Inbox on a Storage.
+// Inbox is a connector.FolderInbox on a Storage.
 type Inbox struct {
 	storage                 Storage
 	match, archive, refused string
 	settle                  time.Duration
+	subfolders              bool
+	// own has the subfolders that are never input.
+	own []string
 
 	mutex      sync.Mutex
 	since      map[string]time.Time // when each identity was first seen, by this machine's clock, which may not be the server's
@@ -40,7 +35,7 @@ type Inbox struct {
 
 // NewInbox returns an inbox that owns the storage. Settle is zero where files appear whole.
 func NewInbox(storage Storage, s *flow.Source, settle time.Duration) (*Inbox, error) {
-	in := &Inbox{storage: storage, match: cmp.Or(s.Match, "*"), settle: settle,
+	in := &Inbox{storage: storage, match: cmp.Or(s.Match, "*"), settle: settle, subfolders: s.Subfolders, own: connector.OwnFolders(s),
 		archive: cmp.Or(s.Archive, "archive"), refused: cmp.Or(s.Refused, "refused")}
 	if strings.Contains(in.match, "/") {
 		return nil, errors.New("match is a pattern for names directly in the folder, so it cannot hold a slash")
@@ -69,7 +64,7 @@ func (in *Inbox) List(ctx context.Context) ([]connector.File, error) {
 // scan returns the files that have settled, and how long the others need at least.
 func (in *Inbox) scan(ctx context.Context) (ready []connector.File, unsettled time.Duration, err error) {
 	began := time.Now()
-	all, err := in.storage.List(ctx)
+	all, err := in.listAll(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -79,7 +74,7 @@ func (in *Inbox) scan(ctx context.Context) (ready []connector.File, unsettled ti
 	seen := map[string]time.Time{}
 	in.passedOver = nil
 	for _, f := range all {
-		if f.Unfit == NoFile && in.isOwnFolder(f.Name) {
+		if f.Unfit == NoFile && f.Folder == "" && in.isOwnFolder(f.Name) {
 			continue
 		}
 		f.Unfit = cmp.Or(f.Unfit, in.whyUnwanted(f))
@@ -100,7 +95,7 @@ func (in *Inbox) scan(ctx context.Context) (ready []connector.File, unsettled ti
 	}
 	in.since = seen
 	slices.SortFunc(ready, func(a, b connector.File) int {
-		return cmp.Or(a.Modified.Compare(b.Modified), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(a.Modified.Compare(b.Modified), cmp.Compare(a.Path(), b.Path()))
 	})
 	return ready, unsettled, nil
 }
@@ -130,76 +125,21 @@ func (in *Inbox) whyUnwanted(f connector.File) string {
 		return "its name does not fit match"
 	case temporary, strings.HasPrefix(name, "."), strings.HasPrefix(name, "~"), name == "thumbs.db", name == "desktop.ini":
 		return "its name is that of a hidden or temporary file"
+	case f.Link && in.subfolders:
+		return isLink
 	case f.Size == 0:
 		return "it is empty"
 	}
 	return ""
 }
 
-// Archive implements connector.Inbox.
-func (in *Inbox) Archive(ctx context.Context, f connector.File) error {
-	return in.moveTo(ctx, f, in.archive, func(to string) error { return in.storage.Move(ctx, f, to) })
-}
-
-// Refuse implements connector.Inbox. The reason is written first, so that no crash leaves the file without it.
-func (in *Inbox) Refuse(ctx context.Context, f connector.File, reason string) error {
-	return in.moveTo(ctx, f, in.refused, func(to string) error {
-		_, err := in.storage.Stat(ctx, to)
-		if !errors.Is(err, fs.ErrNotExist) {
-			return cmp.Or(err, fs.ErrExist)
-		}
-		text := connector.Body{Bytes: []byte(strings.TrimSpace(reason) + "\n")}
-		if err := in.storage.Write(ctx, to+reasonSuffix, text); err != nil {
-			return err
-		}
-		return in.storage.Move(ctx, f, to)
-	})
-}
-
-// moveTo calls move with one name in the folder after another, until it finds one that is free.
-func (in *Inbox) moveTo(ctx context.Context, f connector.File, folder string, move func(to string) error) error {
-	err := Unchanged(ctx, in.storage, f)
-	for try := 0; err == nil || errors.Is(err, fs.ErrExist) && try < maxNameTries; try++ {
-		err = move(join(folder, asideName(f, try)))
-		if err == nil {
-			return nil
-		}
-	}
+// Has implements connector.FolderInbox.
+func (in *Inbox) Has(ctx context.Context, f connector.File) (bool, error) {
+	_, err := in.storage.Stat(ctx, f.Path())
 	if errors.Is(err, fs.ErrNotExist) {
-		_, statErr := in.storage.Stat(ctx, f.Name)
-		if errors.Is(statErr, fs.ErrNotExist) {
-			return nil
-		}
+		return false, nil
 	}
-	return fmt.Errorf("cannot move %s to %s: %w", f.Name, folder, err)
-}
-
-// join is path.Join that keeps the two slashes which begin a Windows share.
-func join(folder, name string) string {
-	joined := path.Join(folder, name)
-	if runtime.GOOS == "windows" && strings.HasPrefix(folder, "//") {
-		return "/" + joined
-	}
-	return joined
-}
-
-// asideName is the file's own name at first, then has its time, then a number too. It leaves room for reasonSuffix.
-func asideName(f connector.File, try int) string {
-	ending := path.Ext(f.Name)
-	if len(ending) > 16 {
-		ending = ""
-	}
-	stem := strings.TrimSuffix(f.Name, ending)
-	if len(stem) > 200 {
-		stem = strings.ToValidUTF8(stem[:200], "")
-	}
-	if try > 0 {
-		stem += f.Modified.UTC().Format("-20060102T150405Z")
-	}
-	if try > 1 {
-		stem += fmt.Sprintf("-%d", try)
-	}
-	return stem + ending
+	return err == nil, err
 }
 
 // Close implements connector.Source.

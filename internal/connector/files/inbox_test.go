@@ -19,7 +19,7 @@ type growing struct {
 	began time.Time
 }
 
-func (g growing) List(context.Context) ([]connector.File, error) {
+func (g growing) List(context.Context, string) ([]connector.File, error) {
 	old := g.began.AddDate(-1, 0, 0)
 	size := 1 + int64(min(time.Since(g.began), time.Minute)/(4*time.Second))
 	return []connector.File{{Name: "rests", Size: 1, Modified: old}, {Name: "slow", Size: size, Modified: old}}, nil

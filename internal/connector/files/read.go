@@ -17,7 +17,7 @@ func (in *Inbox) Open(ctx context.Context, f connector.File) (io.ReadCloser, err
 	if err := check(); err != nil {
 		return nil, err
 	}
-	content, err := in.storage.Open(ctx, f.Name)
+	content, err := in.storage.Open(ctx, f.Path())
 	if err != nil {
 		return nil, err
 	}

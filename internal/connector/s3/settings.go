@@ -35,6 +35,7 @@ var Connector = connector.Register(connector.Definition[Settings]{
 	SourceRank:  3,
 	NewSink:     newSink,
 	NewSource:   newSource,
+	Folders:     true,
 	Place:       func(s *Settings) string { return s.Endpoint + s.URL },
 })
 

@@ -51,14 +51,18 @@ func fileOf(o bucket.Object) connector.File {
 }
 
 // List implements files.Storage.
-func (p *Storage) List(ctx context.Context) ([]connector.File, error) {
-	objects, folders, err := p.bucket.Children(ctx, p.bucket.Prefix)
+func (p *Storage) List(ctx context.Context, folder string) ([]connector.File, error) {
+	prefix := p.bucket.Prefix
+	if folder != "" {
+		prefix += folder + "/"
+	}
+	objects, folders, err := p.bucket.Children(ctx, prefix)
 	found := make([]connector.File, len(objects))
 	for i, o := range objects {
 		found[i] = fileOf(o)
 	}
-	for _, folder := range folders {
-		found = append(found, connector.File{Name: path.Base(folder), Unfit: files.NoFile})
+	for _, below := range folders {
+		found = append(found, connector.File{Name: path.Base(strings.TrimPrefix(below, prefix)), IsFolder: true, Unfit: files.NoFile})
 	}
 	return found, err
 }
@@ -86,7 +90,7 @@ func (p *Storage) Move(ctx context.Context, f connector.File, to string) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return cmp.Or(err, fs.ErrExist)
 	}
-	from := bucket.Object{Key: p.key(f.Name), Size: f.Size, ETag: `"` + f.Version + `"`}
+	from := bucket.Object{Key: p.key(f.Path()), Size: f.Size, ETag: `"` + f.Version + `"`}
 	upload, err := p.bucket.Begin(ctx, p.key(to), bucket.Attributes{})
 	if err != nil {
 		return err

@@ -35,6 +35,7 @@ var Connector = connector.Register(connector.Definition[Settings]{
 	SourceRank:  2,
 	NewSink:     newSink,
 	NewSource:   newSource,
+	Folders:     true,
 	Place:       place,
 })
 

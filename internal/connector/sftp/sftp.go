@@ -86,8 +86,8 @@ func (f *Folder) locate(err error, name string) error {
 }
 
 // List implements files.Storage.
-func (f *Folder) List(ctx context.Context) (found []connector.File, err error) {
-	err = f.do(ctx, ".", func(s *session, dir string) error {
+func (f *Folder) List(ctx context.Context, folder string) (found []connector.File, err error) {
+	err = f.do(ctx, folder, func(s *session, dir string) error {
 		entries, err := s.client.ReadDirContext(ctx, dir)
 		for _, info := range entries {
 			file := files.FileOf(info)
@@ -96,6 +96,7 @@ func (f *Folder) List(ctx context.Context) (found []connector.File, err error) {
 				target, err := s.client.Stat(path.Join(dir, info.Name()))
 				if err == nil {
 					file = files.FileOf(target)
+					file.Link = true
 				}
 			}
 			found = append(found, file)
@@ -108,10 +109,7 @@ func (f *Folder) List(ctx context.Context) (found []connector.File, err error) {
 // Stat implements files.Storage.
 func (f *Folder) Stat(ctx context.Context, name string) (file connector.File, err error) {
 	err = f.do(ctx, name, func(s *session, name string) error {
-		info, err := s.client.Stat(name)
-		if err == nil {
-			file = files.FileOf(info)
-		}
+		file, err = files.Describe(name, s.client.Lstat, s.client.Stat)
 		return err
 	})
 	return file, err

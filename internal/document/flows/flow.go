@@ -82,15 +82,16 @@ func (c *Cache) Open(path string, use Use) (*Flow, error) {
 	if err := f.bundle.WriteJSON(hash); err != nil {
 		return nil, fmt.Errorf("hashing the flow %s: %w", path, err)
 	}
-	f.Revision = document.Revision{
-		Hash:      hex.EncodeToString(hash.Sum(nil)),
-		Plan:      ledger.PlanOf(parsed),
-		Splitting: document.Hash(parsed.Read.Splitting() + parsed.Records.Matching),
-	}
+	f.Revision = RevisionOf(parsed, hex.EncodeToString(hash.Sum(nil)))
 	if use != ToHandOver {
 		c.remember(f)
 	}
 	return f, nil
+}
+
+// RevisionOf describes a compiled flow that is stored under a hash.
+func RevisionOf(f *flow.Flow, hash string) document.Revision {
+	return document.Revision{Hash: hash, Plan: ledger.PlanOf(f), Splitting: document.Hash(f.Read.Splitting() + f.Records.Matching)}
 }
 
 func (c *Cache) compile(parsed *flow.Flow, use Use) (*Flow, error) {

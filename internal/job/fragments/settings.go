@@ -34,5 +34,6 @@ func (k *keys) Check(f *flow.Flow, s *flow.Source) error {
 	if k.Fragments != nil && f.Read.Format != flow.XML {
 		return s.At.Errorf("source.fragments is for XML, and this flow reads %s", f.Read.Format)
 	}
+	s.Pieces = k.Fragments != nil
 	return nil
 }

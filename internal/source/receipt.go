@@ -70,7 +70,7 @@ func (in *inbox) sweep(ctx context.Context, p *Poll, files []connector.File) err
 		// Another flow's file need not be in this flow's listing.
 		r, err := store.ReadJSON[receipt](ctx, s, entry.Name)
 		if err == nil && r.isOf(p.Flow.Name) || store.DamageIn(err) != nil {
-			err = s.Delete(ctx, entry.Name)
+			err = errors.Join(p.Resolve(ctx, strayKey(r)), s.Delete(ctx, entry.Name))
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/data/record"
@@ -20,12 +22,7 @@ import (
 // same when an editor or a spreadsheet changes quotes, space, line ends or the zeros of a number. It is "" for a
 // transaction that is too large to be read whole.
 func (d *Document) Fingerprint(ctx context.Context, number int64, problems []problem.Problem) (string, error) {
-	var faulty []string
-	for _, p := range problems {
-		step := p.Path[strings.LastIndexByte(p.Path, '/')+1:]
-		name, _, _ := strings.Cut(strings.TrimPrefix(step, "@"), "[")
-		faulty = append(faulty, strings.ToLower(name))
-	}
+	faulty := d.pipeline.faultyNames(problems)
 	s := d.session()
 	defer s.release()
 	s.wanted = &format.Shape{Whole: true}
@@ -48,17 +45,46 @@ func (d *Document) Fingerprint(ctx context.Context, number int64, problems []pro
 	return string(hash.Sum(nil)), err
 }
 
-// writeValues writes the name and the value of each node from id down that has one, unless its name is left out.
-func writeValues(w io.Writer, tree *record.Tree, id record.ID, leftOut []string) {
+// faultyNames says which nodes some problems point at.
+type faultyNames struct {
+	// nodes are the last steps of the problems' paths. All that is in such a node is at fault.
+	nodes []string
+	// rules has the words of the broken rules. A rule points at no node, so the values that it names are at fault.
+	rules string
+}
+
+func (p *Pipeline) faultyNames(problems []problem.Problem) faultyNames {
+	var faulty faultyNames
+	for _, found := range problems {
+		step := found.Path[strings.LastIndexByte(found.Path, '/')+1:]
+		name, _, _ := strings.Cut(strings.TrimPrefix(step, "@"), "[")
+		faulty.nodes = append(faulty.nodes, strings.ToLower(name))
+		for _, rule := range p.flow.Read.Rules {
+			if strings.Contains(found.Message, cmp.Or(rule.Message, rule.Assert.Text)) {
+				faulty.rules += words(rule.Assert.Text)
+			}
+		}
+	}
+	return faulty
+}
+
+// words returns the words of a text in lower case, with one space around each.
+func words(text string) string {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }
+	return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), separates), " ") + " "
+}
+
+// writeValues writes the name and the value of each node from id down that has one, unless it is at fault.
+func writeValues(w io.Writer, tree *record.Tree, id record.ID, faulty faultyNames) {
 	name := strings.ToLower(record.Spelling(tree.Nodes[id].Name))
 	hasElements := false
 	for child := tree.Nodes[id].First; child != record.None; child = tree.Nodes[child].Next {
 		hasElements = hasElements || tree.Nodes[child].Flags&record.Attribute == 0
-		if !slices.Contains(leftOut, strings.ToLower(record.Spelling(tree.Nodes[child].Name))) {
-			writeValues(w, tree, child, leftOut)
+		if !slices.Contains(faulty.nodes, strings.ToLower(record.Spelling(tree.Nodes[child].Name))) {
+			writeValues(w, tree, child, faulty)
 		}
 	}
-	if hasElements {
+	if hasElements || strings.Contains(faulty.rules, words(name)) {
 		return
 	}
 	value := bytes.TrimSpace(tree.String(id))

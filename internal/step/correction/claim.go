@@ -21,7 +21,7 @@ const mappingDelay = 500 * time.Millisecond
 // double says why.
 func (s *Step) claim(ctx context.Context, d *document.Document) (double string, err error) {
 	doubles := 0
-	err = s.eachInChain(ctx, d, func(share *share, original bool) error {
+	lost, err := s.eachInChain(ctx, d, func(share *share, original bool) error {
 		if err := share.claim(ctx, d.ID); err != nil {
 			return err
 		}
@@ -44,6 +44,9 @@ func (s *Step) claim(ctx context.Context, d *document.Document) (double string, 
 	})
 	if doubles > 1 {
 		double += fmt.Sprintf("; so could %d more", doubles-1)
+	}
+	if double == "" && lost != "" {
+		double = "it could go out twice: an earlier correction, " + lost + ", is not in this store, and may have been sent"
 	}
 	return double, err
 }

@@ -25,7 +25,7 @@ func (s *Step) Close(ctx context.Context, d *document.Document) ([]*document.Doc
 		return nil, status.Tolerate(err)
 	}
 	var touched []*document.Document
-	err = s.eachInChain(ctx, d, func(share *share, _ bool) error {
+	_, err = s.eachInChain(ctx, d, func(share *share, _ bool) error {
 		if share.unit == nil {
 			return nil
 		}

@@ -75,7 +75,7 @@ func (s *Step) Admit(ctx context.Context, d *document.Document, f *flows.Flow) (
 	if err != nil || double == "" {
 		return false, err
 	}
-	return d.Hold(ctx, HoldDouble.Once(), double)
+	return d.Hold(ctx, HoldDouble.Once(), double+". To drop it: starter cancel "+d.ID)
 }
 
 // Declare says what a document that was submitted earlier corrects. Corrects is a name that Resolve has returned. It

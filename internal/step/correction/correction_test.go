@@ -79,6 +79,8 @@ func rejectName(d *document.Document, number int) string {
 
 func TestWhatIsTakenAsACorrection(t *testing.T) {
 	t.Parallel()
+	keyless := strings.Replace(orders, ", key: id", "", 1)
+	withRule := strings.Replace(orders, "key: id", `key: id, rules: [{assert: 'decimal("amount") > 0', message: no credits}]`, 1)
 	for _, c := range []struct {
 		title, flow, original, name, row, note string
 	}{
@@ -87,8 +89,11 @@ func TestWhatIsTakenAsACorrection(t *testing.T) {
 		{title: "its name, with more changed", original: "1,mon,n/a\n", name: "Copy of REJECT", row: "1,tue,7\n", note: "it corrects"},
 		{title: "its name, and the key corrected", original: "x1,mon,7\n", name: "REJECT", row: "1,mon,7\n", note: "it corrects"},
 		{title: "its name, and a repeated key", original: "1,mon,n/a\n1,mon,?\n", name: "REJECT", row: "1,mon,7\n", note: "it corrects"},
-		{title: "its name, and no key", flow: strings.Replace(orders, ", key: id", "", 1), original: "1,mon,n/a\n", name: "REJECT", row: "1,mon,7\n", note: "it corrects"},
-		{title: "its name over another row", original: "1,mon,n/a\n", name: "REJECT", row: "2,mon,7\n", note: "another key and other values"},
+		{title: "its name, and no key", flow: keyless, original: "1,mon,n/a\n", name: "REJECT", row: "1,mon,7\n", note: "it corrects"},
+		{title: "its name over another row", original: "1,mon,n/a\n", name: "REJECT", row: "2,mon,7\n", note: "does not have its key"},
+		{title: "its name over another row, and no key", flow: keyless, original: "1,mon,n/a\n", name: "REJECT", row: "2,mon,7\n", note: "does not have its key"},
+		{title: "renamed, and a rule now met", flow: withRule, original: "1,mon,-7\n", name: "fixed.csv", row: "1,mon,7\n", note: "it corrects"},
+		{title: "a rule met on another day", flow: withRule, original: "1,mon,-7\n", name: "tue.csv", row: "1,tue,7\n", note: "differs in values"},
 		{title: "the key on another day", original: "1,mon,n/a\n", name: "tue.csv", row: "1,tue,7\n", note: "differs in values"},
 		{title: "a key that is invalid twice", original: "1,mon,n/a\n1,mon,?\n", name: "fixed.csv", row: "1,mon,7\n", note: "other transactions too"},
 		{title: "a key that is also valid", original: "1,mon,n/a\n1,mon,3\n", name: "fixed.csv", row: "1,mon,7\n", note: "other transactions too"},
@@ -167,6 +172,28 @@ func TestACorrectionIsHeldOnceAReplayHasSentItsOriginal(t *testing.T) {
 	require.NoError(t, d.Release(t.Context()))
 	require.EqualValues(t, 1, s.finish(d).Sent)
 	require.Equal(t, ledger.Counts{Sent: 1}, s.Status(original).Counts)
+}
+
+func TestEachCorrectionDoesNotAlertAnew(t *testing.T) {
+	s := newSite(t, orders+"\nalert: {dir: '${OUT}/alerts'}")
+	original, _ := s.run("in.csv", "1,mon,a\n2,mon,b\n")
+	s.run("fixed.csv", "1,mon,7\n")
+	require.Equal(t, 2, s.Status(original).Ack)
+	require.Len(t, s.Files("out/alerts"), 1)
+}
+
+func TestACorrectionThatABackupLacksHoldsTheNext(t *testing.T) {
+	s := newSite(t, orders)
+	original, _ := s.run("in.csv", "1,mon,n/a\n")
+	listing, err := original.Ledger.List(t.Context(), 1)
+	require.NoError(t, err)
+	claim := ledger.CorrectionRecord{Document: "late-0123456789ab", State: ledger.Claimed, Pairs: []ledger.Pair{{Invalid: 1, Correction: 1}}}
+	require.NoError(t, original.Ledger.AddCorrections(t.Context(), listing, claim))
+	d, a := s.run("fixed.csv", "1,mon,7\n")
+	require.Contains(t, a.Reason, "late-0123456789ab, is not in this store")
+	require.NoError(t, d.Release(t.Context()))
+	s.finish(d)
+	require.Equal(t, ledger.Counts{Skipped: 1}, s.Status(original).Counts)
 }
 
 func TestAPossibleDoubleThatCannotBeDecidedIsNoted(t *testing.T) {

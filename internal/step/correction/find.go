@@ -187,13 +187,13 @@ func (f *finder) ownerOf(ctx context.Context, senderID string) (owner *document.
 
 // confirm takes a marked document as the correction of its reject, unless another transaction was written over that.
 func (f *finder) confirm(ctx context.Context, r *reject) (finding, error) {
-	if r.key != f.key {
+	if r.key != f.key || f.key == "" {
 		alike, err := f.resembles(ctx, r)
 		if err != nil {
 			return finding{}, err
 		}
 		if !alike {
-			return f.undecided(r, "it is marked as the reject of "+r.String()+", but has another key and other values"), nil
+			return f.undecided(r, "it is marked as the reject of "+r.String()+", but does not have its key, and differs in values that were not at fault"), nil
 		}
 	}
 	return f.correcting(ctx, r)

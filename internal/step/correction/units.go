@@ -3,6 +3,7 @@ package correction
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -113,11 +114,11 @@ func (s *share) addEarlier(to links, by string) {
 }
 
 // eachInChain visits the shares of a correction's originals, and then those of their earlier corrections. The visitor
-// may read a share's unit anew.
-func (s *Step) eachInChain(ctx context.Context, d *document.Document, visit func(share *share, original bool) error) error {
+// may read a share's unit anew. Lost names an earlier correction that is not in the store, as it came too late for a backup.
+func (s *Step) eachInChain(ctx context.Context, d *document.Document, visit func(share *share, original bool) error) (lost string, err error) {
 	originals, err := originalsOf(ctx, d)
 	if err != nil {
-		return err
+		return "", err
 	}
 	earlier := links{}
 	err = s.eachShare(ctx, originals, func(share *share) error {
@@ -130,9 +131,16 @@ func (s *Step) eachInChain(ctx context.Context, d *document.Document, visit func
 		return nil
 	})
 	if err != nil {
-		return err
+		return "", err
 	}
-	return s.eachShare(ctx, earlier.sorted(), func(share *share) error { return visit(share, false) })
+	for id := range earlier {
+		_, err := s.Documents.Document(ctx, id)
+		if errors.Is(err, document.ErrUnknown) {
+			lost = id
+			delete(earlier, id)
+		}
+	}
+	return lost, s.eachShare(ctx, earlier.sorted(), func(share *share) error { return visit(share, false) })
 }
 
 // reached reports whether any target has, or may have, some of a unit's transaction at index i.

@@ -51,7 +51,7 @@ func (s *Step) Acknowledge(ctx context.Context, d *document.Document) (Acknowled
 	}
 	// A person who has settled some of the doubts knows of the rest.
 	fewerDoubts := next.InDoubt > 0 && next.InDoubt < last.InDoubt
-	alert := needsAlert(d, status) && !fewerDoubts
+	alert := needsAlert(d, status) && !fewerDoubts && !onlyCorrected(last, next)
 	if err := status.Tolerate(s.writeNotifications(ctx, d, status, &next, alert)); err != nil {
 		return result, err
 	}
@@ -117,6 +117,13 @@ func needsAlert(d *document.Document, status *document.Status) bool {
 	default:
 		return true
 	}
+}
+
+// onlyCorrected reports whether a partial document has changed only by invalid transactions that now count as skipped.
+// Whoever corrects them one by one knows of the rest.
+func onlyCorrected(last, next document.Issued) bool {
+	closed := last.Invalid - next.Invalid
+	return last.Status == ack.Partial && next.Status == ack.Partial && closed > 0 && next.Skipped-last.Skipped == closed
 }
 
 // measure counts what a revision of the acknowledgement adds to the last.

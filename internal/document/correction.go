@@ -52,12 +52,17 @@ func (d *Document) Unlinked(ctx context.Context, state State) (string, error) {
 // is searched for every key. So the index stays small both for a million rejects and for a million documents.
 const fewRejects = 8
 
-func rejectedKeyFolder(flow, key string) string { return "rejects/" + flow + "/keys/" + Hash(key)[:32] }
+// rejectsOf is the index of one Manifest.Sender. It is named by a hash, since a partner's folder may have any name.
+func rejectsOf(sender string) string { return "rejects/" + Hash(sender)[:32] }
 
-func manyRejectsFolder(flow string) string { return "rejects/" + flow + "/many" }
+func rejectedKeyFolder(sender, key string) string {
+	return rejectsOf(sender) + "/keys/" + Hash(key)[:32]
+}
 
-func repeatedKeyName(flow, key string) string {
-	return "rejects/" + flow + "/repeated/" + Hash(key)[:32]
+func manyRejectsFolder(sender string) string { return rejectsOf(sender) + "/many" }
+
+func repeatedKeyName(sender, key string) string {
+	return rejectsOf(sender) + "/repeated/" + Hash(key)[:32]
 }
 
 // IndexRejects lets a unit's invalid transactions be found by key. Call it before their rejects are sent.
@@ -77,10 +82,10 @@ func (d *Document) IndexRejects(ctx context.Context, first int64) error {
 			continue
 		}
 		if len(folders) == fewRejects {
-			folders = []string{manyRejectsFolder(d.Flow)}
+			folders = []string{manyRejectsFolder(d.Sender())}
 			break
 		}
-		folders = append(folders, rejectedKeyFolder(d.Flow, string(staged.Key(i))))
+		folders = append(folders, rejectedKeyFolder(d.Sender(), string(staged.Key(i))))
 	}
 	for _, folder := range folders {
 		if err := store.FirstWins(store.Put(ctx, d.Store(), folder+"/"+d.ID, nil)); err != nil {
@@ -90,14 +95,14 @@ func (d *Document) IndexRejects(ctx context.Context, first int64) error {
 	return nil
 }
 
-// MayHaveRejected lists the documents of a flow that may have rejected a key. It takes up to limit of those that are
+// MayHaveRejected lists the documents of a sender that may have rejected a key. It takes up to limit of those that are
 // entered under the key itself.
-func (c *Catalog) MayHaveRejected(ctx context.Context, flow, key string, limit int) ([]string, error) {
-	byKey, err := c.Store.Children(ctx, rejectedKeyFolder(flow, key))
+func (c *Catalog) MayHaveRejected(ctx context.Context, sender, key string, limit int) ([]string, error) {
+	byKey, err := c.Store.Children(ctx, rejectedKeyFolder(sender, key))
 	if err != nil {
 		return nil, fmt.Errorf("looking for rejects: %w", err)
 	}
-	many, err := c.Store.Children(ctx, manyRejectsFolder(flow))
+	many, err := c.Store.Children(ctx, manyRejectsFolder(sender))
 	if err != nil {
 		return nil, fmt.Errorf("looking for rejects: %w", err)
 	}
@@ -108,7 +113,7 @@ func (c *Catalog) MayHaveRejected(ctx context.Context, flow, key string, limit i
 
 // UnindexRejects takes a purged document out of the index, as far as it is found there under a key.
 func (d *Document) UnindexRejects(ctx context.Context, key string) error {
-	for _, folder := range []string{rejectedKeyFolder(d.Flow, key), manyRejectsFolder(d.Flow)} {
+	for _, folder := range []string{rejectedKeyFolder(d.Sender(), key), manyRejectsFolder(d.Sender())} {
 		if err := d.Store().Delete(ctx, folder+"/"+d.ID); err != nil {
 			return fmt.Errorf("taking %s out of the index of rejects: %w", d.ID, err)
 		}
@@ -116,12 +121,12 @@ func (d *Document) UnindexRejects(ctx context.Context, key string) error {
 	return nil
 }
 
-// MarkKeyRepeated notes that a key stands for several transactions of a flow, which saves searching for them again.
-func (c *Catalog) MarkKeyRepeated(ctx context.Context, flow, key string) error {
-	return store.FirstWins(store.Put(ctx, c.Store, repeatedKeyName(flow, key), nil))
+// MarkKeyRepeated notes that a key stands for several transactions of a sender, which saves searching for them again.
+func (c *Catalog) MarkKeyRepeated(ctx context.Context, sender, key string) error {
+	return store.FirstWins(store.Put(ctx, c.Store, repeatedKeyName(sender, key), nil))
 }
 
 // KeyRepeated reports whether MarkKeyRepeated has been called.
-func (c *Catalog) KeyRepeated(ctx context.Context, flow, key string) (bool, error) {
-	return c.Store.Exists(ctx, repeatedKeyName(flow, key))
+func (c *Catalog) KeyRepeated(ctx context.Context, sender, key string) (bool, error) {
+	return c.Store.Exists(ctx, repeatedKeyName(sender, key))
 }

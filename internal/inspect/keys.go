@@ -53,9 +53,10 @@ func (m *matches) merge(d *document.Document, other matches, limit int) {
 // hits is the transactions that have a key, and those whose key only begins with it. One pass finds both.
 type hits struct{ exact, longer matches }
 
-// FindKeyInFlow returns up to limit of a flow's transactions with a key, newest document first, and counts them all.
-func (in *Inspector) FindKeyInFlow(ctx context.Context, flow, key string, limit int) ([]Match, int64, error) {
-	found, err := in.findKey(ctx, flow, key, limit)
+// FindKeyOfSender returns up to limit of the transactions of a Manifest.Sender that have a key, newest document first,
+// and counts them all.
+func (in *Inspector) FindKeyOfSender(ctx context.Context, sender, key string, limit int) ([]Match, int64, error) {
+	found, err := in.findKey(ctx, sender, key, limit)
 	return found.exact.first, found.exact.count, err
 }
 
@@ -69,8 +70,8 @@ func (in *Inspector) Positions(ctx context.Context, d *document.Document, key st
 	return positions, found.exact.count, err
 }
 
-// findKey searches the documents of a flow, or with "" those of all flows.
-func (in *Inspector) findKey(ctx context.Context, flow, key string, limit int) (found hits, err error) {
+// findKey searches the documents of a sender, or with "" those of all flows.
+func (in *Inspector) findKey(ctx context.Context, sender, key string, limit int) (found hits, err error) {
 	ids, err := in.Documents.IDs(ctx)
 	if err != nil {
 		return hits{}, err
@@ -88,7 +89,7 @@ func (in *Inspector) findKey(ctx context.Context, flow, key string, limit int) (
 				return err
 			}
 			d, err := in.Documents.Document(ctx, id)
-			if err != nil || flow != "" && d.Flow != flow {
+			if err != nil || sender != "" && d.Sender() != sender {
 				return err
 			}
 			mutex.Lock()

@@ -83,7 +83,7 @@ func (r *run) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	if r.corrects != "" {
-		r.corrects, err = r.Engine.Corrections.Resolve(ctx, r.flow, r.corrects)
+		r.corrects, err = r.Engine.Corrections.Resolve(ctx, r.flow, r.folder.name, r.corrects)
 		if err != nil {
 			return err
 		}

@@ -377,3 +377,12 @@ func TestPiecesThatAreHeldRaiseNoAlert(t *testing.T) {
 	p.write("tests/cut.pieces/end", "te>late</Note></Tx><Count>1</Count></Batch>")
 	require.Contains(t, p.record(), "tests/cut.pieces: complete, 1 message")
 }
+
+func TestSamplesComeInTheFolderOfTheSetup(t *testing.T) {
+	p := newProject(t, map[string]string{"tests/orders.csv": orders, "tests/setup.yaml": "folder: acme\n", "flow.yaml": `name: orders
+read: {format: csv, key: id}
+targets: {books: {dir: out, name: "{folder}/{key}.csv"}}
+`})
+	p.record()
+	require.Contains(t, p.read(ordersRecording), "acme/4711.csv")
+}

@@ -127,6 +127,7 @@ func (s *session) submitFile(ctx context.Context, path string) error {
 // sample would change the name of every message.
 func (s *session) submit(ctx context.Context, submission intake.Submission) (*document.Document, error) {
 	submission.Flow = s.flow
+	submission.Folder = s.setup.Folder
 	submission.Fanout = flow.FanoutPacked
 	manifest, err := s.Intake.StoreUnique(ctx, submission)
 	if err != nil {

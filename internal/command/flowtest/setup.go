@@ -22,6 +22,8 @@ type setup struct {
 	Env texts `yaml:"env"`
 	// Arrived is when every sample arrives.
 	Arrived moment `yaml:"arrived"`
+	// Folder is the subfolder of the inbox that every sample comes in.
+	Folder string `yaml:"folder"`
 	// Lookups has the answers of each lookup that asks a service.
 	Lookups map[string]texts `yaml:"lookups"`
 	// Changes says what has happened to the objects of a flow that polls a database, by key.
@@ -58,7 +60,7 @@ func (s *setup) decode() error {
 	}
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
 		at := flow.Position{File: s.path, Line: syntax.GetToken().Position.Line}
-		return at.Errorf("%s; the file is YAML with the keys env, arrived, lookups, changes and optional", syntax.GetMessage())
+		return at.Errorf("%s; the file is YAML with the keys env, arrived, folder, lookups, changes and optional", syntax.GetMessage())
 	}
 	if err != nil {
 		return flow.Position{File: s.path}.Errorf("%v", err)

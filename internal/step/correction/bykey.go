@@ -45,7 +45,7 @@ func (f *finder) findByKey(ctx context.Context) (finding, error) {
 
 // rejectsWithKey returns the flow's rejects that have the document's key. Those that are still invalid come first.
 func (f *finder) rejectsWithKey(ctx context.Context) ([]*reject, error) {
-	ids, err := f.Documents.MayHaveRejected(ctx, f.document.Flow, f.key, maxSameKey)
+	ids, err := f.Documents.MayHaveRejected(ctx, f.document.Sender(), f.key, maxSameKey)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (f *finder) rejectsIn(ctx context.Context, d *document.Document) ([]*reject
 
 func (f *finder) unlessKeyRepeats(ctx context.Context, r *reject) (finding, error) {
 	undecided := f.undecided(r, "it resembles a reject, but its key stands for other transactions too")
-	repeats, err := f.Documents.KeyRepeated(ctx, f.document.Flow, f.key)
+	repeats, err := f.Documents.KeyRepeated(ctx, f.document.Sender(), f.key)
 	if err != nil || repeats {
 		return undecided, err
 	}
@@ -115,7 +115,7 @@ func (f *finder) unlessKeyRepeats(ctx context.Context, r *reject) (finding, erro
 	if err != nil || !repeats {
 		return found, err
 	}
-	return undecided, f.Documents.MarkKeyRepeated(ctx, f.document.Flow, f.key)
+	return undecided, f.Documents.MarkKeyRepeated(ctx, f.document.Sender(), f.key)
 }
 
 // keyRepeats reports whether the flow has had the key in any transaction but one original and its corrections.
@@ -134,7 +134,7 @@ func (f *finder) keyRepeats(ctx context.Context, originals []document.Originals)
 	if err != nil {
 		return false, err
 	}
-	matches, total, err := f.Inspect.FindKeyInFlow(ctx, f.document.Flow, f.key, maxSameKey)
+	matches, total, err := f.Inspect.FindKeyOfSender(ctx, f.document.Sender(), f.key, maxSameKey)
 	if err != nil || total > maxSameKey {
 		return true, err
 	}

@@ -226,7 +226,7 @@ func TestANamedDocumentIsMatchedByKey(t *testing.T) {
 	d := s.submit("repeated.csv", header+"3,tue,7\n", original.ID)
 	require.Contains(t, s.finish(d).Reason, "is repeated")
 	require.Equal(t, correction.HoldUnmatched, s.Status(d).Hold.Kind)
-	_, err := s.Corrections.Resolve(t.Context(), s.flow, original.ID+"-5")
+	_, err := s.Corrections.Resolve(t.Context(), s.flow, "", original.ID+"-5")
 	require.ErrorContains(t, err, "no invalid transaction")
 	release, err := s.Corrections.Declare(t.Context(), d, original.ID+"-4")
 	require.NoError(t, err)
@@ -248,4 +248,20 @@ func TestAPackWithManyRejectsIsIndexedOnce(t *testing.T) {
 	require.Len(t, s.Files("store/rejects"), 1)
 	s.run("fixed.csv", "13,mon,7\n")
 	require.Equal(t, ledger.Counts{Skipped: 1, Invalid: 19}, s.Status(original).Counts)
+}
+
+func TestOnlyItsOwnPartnerCorrectsAReject(t *testing.T) {
+	s := newSite(t, orders)
+	run := func(folder, name, rows string) *document.Document {
+		d, _, err := s.Intake.Submit(t.Context(), intake.Submission{Flow: s.flow, Folder: folder, Name: name, Content: strings.NewReader(header + rows)})
+		require.NoError(t, err)
+		s.finish(d)
+		return d
+	}
+	original := run("acme", "a.csv", "1,mon,n/a\n2,mon,2\n")
+	require.False(t, s.Status(run("bolt", "b.csv", "1,mon,1\n")).IsCorrection())
+	require.False(t, s.Status(run("cork", rejectName(original, 1), "1,mon,1\n")).IsCorrection())
+	_, err := s.Corrections.Resolve(t.Context(), s.flow, "bolt", original.ID)
+	require.ErrorContains(t, err, `needs --folder "acme"`)
+	require.True(t, s.Status(run("acme", "c.csv", "1,mon,1\n")).IsCorrection())
 }

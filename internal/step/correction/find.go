@@ -88,7 +88,7 @@ func (f *finder) readerOf(ctx context.Context, d *document.Document) (*pipeline.
 	return input.Shared(ctx, d, first)
 }
 
-// reject is a transaction of the same flow that is invalid, or was so before a replay.
+// reject is a transaction of the same flow and folder that is invalid, or was so before a replay.
 type reject struct {
 	ledger.Name
 	document *document.Document
@@ -101,7 +101,7 @@ type reject struct {
 
 // rejectAt returns a transaction if it is a reject, and otherwise nil.
 func (f *finder) rejectAt(ctx context.Context, d *document.Document, number int64) (*reject, error) {
-	if d.Flow != f.document.Flow || d.ID == f.document.ID || d.Polled != nil {
+	if d.Sender() != f.document.Sender() || d.ID == f.document.ID || d.Polled != nil {
 		return nil, nil
 	}
 	status, err := d.LoadWholeStatus(ctx, 0)
@@ -171,7 +171,7 @@ func (f *finder) rejectNumbered(ctx context.Context, d *document.Document, digit
 // ownerOf returns the document that a sender's own id stands for, or nil.
 func (f *finder) ownerOf(ctx context.Context, senderID string) (owner *document.Document, err error) {
 	for number := 1; ; number++ {
-		id, err := store.ReadJSON[string](ctx, f.Documents.Store, document.SenderIDName(f.document.Flow, senderID, number))
+		id, err := store.ReadJSON[string](ctx, f.Documents.Store, document.SenderIDName(f.document.Sender(), senderID, number))
 		if errors.Is(err, fs.ErrNotExist) {
 			return owner, nil
 		}

@@ -16,22 +16,24 @@ import (
 // maxNamed bounds the transactions of one correction, and so the memory that matching them takes.
 const maxNamed = 2_000_000
 
-// Resolve checks what a person says that a file corrects: a document, or one transaction by its name. It returns that in
-// full, for Manifest.Corrects.
-func (s *Step) Resolve(ctx context.Context, f *flows.Flow, text string) (string, error) {
+// Resolve checks what a person says that a file from a folder corrects: a document, or one transaction by its name. It
+// returns that in full, for Manifest.Corrects.
+func (s *Step) Resolve(ctx context.Context, f *flows.Flow, folder, text string) (string, error) {
 	d, number, err := s.parse(ctx, text)
 	switch {
 	case err != nil:
 		return "", err
 	case d.Flow != f.Name:
 		return "", fmt.Errorf("%s belongs to the flow %s, and a correction must go to the same flow", d.ID, d.Flow)
+	case d.Folder != folder:
+		return "", fmt.Errorf("%s came in another folder, so its correction needs --folder %q", d.ID, d.Folder)
 	case f.Exclusive() || d.Polled != nil:
 		return "", fmt.Errorf("the flow %s takes no corrections, since its next document takes the place of %s", d.Flow, d.ID)
 	case number == 0:
 		return d.ID, nil
 	}
 	name := ledger.Name{Document: d.ID, Number: number}
-	anyOfFlow := &finder{Step: s, document: &document.Document{Manifest: document.Manifest{Flow: d.Flow}}}
+	anyOfFlow := &finder{Step: s, document: &document.Document{Manifest: document.Manifest{Flow: d.Flow, Folder: d.Folder}}}
 	r, err := anyOfFlow.rejectAt(ctx, d, number)
 	if err == nil && r == nil {
 		err = errNoReject(name)

@@ -2,12 +2,12 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"go.temporal.io/sdk/activity"
 
 	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/step/gate"
 )
@@ -17,6 +17,8 @@ type Verdict struct {
 	Actual int64
 	// Hold is the cause of a hold, as a code.
 	Hold string `json:",omitempty"`
+	// Reason explains the hold without values.
+	Reason string `json:",omitempty"`
 	// Ended means refused, cancelled or superseded.
 	Ended bool `json:",omitempty"`
 	// Compare says that the document has yet to pass the gate of its flow's job.
@@ -94,7 +96,11 @@ func (a *Activities) check(ctx context.Context, ref Ref, gates func(*document.Do
 	if err != nil {
 		return Verdict{}, err
 	}
-	return Verdict{Actual: summary.Actual, Hold: state.Hold.String(), Compare: gate.NeedsJob(f, state), Screen: gate.NeedsMaxInvalid(f)}, nil
+	verdict := Verdict{Actual: summary.Actual, Hold: state.Hold.String(), Compare: gate.NeedsJob(f, state), Screen: gate.NeedsMaxInvalid(f)}
+	if state.Held() {
+		verdict.Reason, err = inspect.HoldGist(ctx, d, state.Hold)
+	}
+	return verdict, err
 }
 
 // PlanInput asks for the units that begin with a transaction.
@@ -144,8 +150,7 @@ func (a *Activities) Cancel(ctx context.Context, ref Ref) error {
 	if err != nil {
 		return err
 	}
-	err = d.Cancel(ctx)
-	if err != nil && !errors.Is(err, document.ErrFinished) {
+	if err := cancelUnlessFinished(ctx, d); err != nil {
 		return err
 	}
 	waker := Waker{Client: a.Client, Namespace: activity.GetInfo(ctx).Namespace}

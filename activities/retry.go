@@ -30,6 +30,9 @@ func onRoute(route Route, err error) error {
 	}
 	titled := *later
 	titled.Reason = route.Title + ": " + later.Reason
+	if gist := delivery.Gist(later.Cause); gist != "" {
+		titled.Reason += " (" + gist + ")"
+	}
 	if route.Output.IsNotification() {
 		return notificationWait{&titled}
 	}

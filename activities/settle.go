@@ -2,9 +2,11 @@ package activities
 
 import (
 	"context"
+	"errors"
 
 	"go.temporal.io/sdk/client"
 
+	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/step/settle"
 )
 
@@ -44,7 +46,12 @@ func (a *Activities) Survey(ctx context.Context, in SurveyInput) (SurveyResult, 
 			return SurveyResult{}, err
 		}
 	}
-	return a.Engine.Settle.CheckBarrier(ctx, d)
+	progress, err := a.Engine.Settle.CheckBarrier(ctx, d)
+	if err != nil || progress.Status != ack.Running {
+		return progress, err
+	}
+	progress.Reason = a.display(ctx, in.Ref).showProgress(ctx, d, progress.Folded)
+	return progress, nil
 }
 
 // SendWholeInput names a route that needs the whole document.
@@ -71,11 +78,15 @@ func (a *Activities) Acknowledge(ctx context.Context, ref Ref) (AcknowledgeResul
 	if err != nil {
 		return AcknowledgeResult{}, err
 	}
-	result, err := a.Engine.Settle.Acknowledge(ctx, d)
+	issued, err := a.Engine.Settle.Acknowledge(ctx, d)
 	if err != nil {
-		return result, err
+		return issued, err
 	}
-	return result, a.closeOriginals(ctx, d, ref)
+	if issued.Status != ack.Running {
+		issued.Folded.Ack = issued.Revision
+		issued.Reason = a.display(ctx, ref).showRevision(ctx, d, issued.Folded)
+	}
+	return issued, errors.Join(ctx.Err(), a.closeOriginals(ctx, d, ref))
 }
 
 // Finish marks the document settled, and returns the number of messages that the settler failed to send.
@@ -84,5 +95,15 @@ func (a *Activities) Finish(ctx context.Context, ref Ref) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return a.Engine.Settle.Finish(ctx, d)
+	status, undelivered, err := a.Engine.Settle.Finish(ctx, d)
+	if err != nil {
+		return 0, err
+	}
+	display := a.display(ctx, ref)
+	if undelivered > 0 {
+		// An acknowledgement or an alert may have failed since the revision was issued.
+		display.Warn(ctx, d, display.showTrouble(ctx, d, status))
+	}
+	display.Warn(ctx, d, display.showEnd(ctx, d, status))
+	return undelivered, nil
 }

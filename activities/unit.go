@@ -12,6 +12,7 @@ import (
 type UnitInput struct {
 	Ref
 	Unit Unit
+	Role Role `json:",omitempty"`
 }
 
 // Small reports whether the unit is mapped in a moment.
@@ -49,18 +50,29 @@ func (a *Activities) Publish(ctx context.Context, in UnitInput) (UnitResult, err
 	if err := a.publish(ctx, in, d, round); err != nil {
 		return UnitResult{}, err
 	}
-	return d.LoadUnitStatus(ctx, in.Unit.First)
+	result, err := d.LoadUnitStatus(ctx, in.Unit.First)
+	if err != nil || len(result.Routes) > 0 || result.Invalid+result.Undelivered == 0 {
+		return result, err
+	}
+	v, err := a.visit(ctx, in)
+	result.Cause = v.result.Cause
+	return result, err
 }
 
 func (a *Activities) publish(ctx context.Context, in UnitInput, d *document.Document, round ledger.Listing) error {
 	if err := a.Engine.Stage.Publish(ctx, d, in.Unit, round, runID(ctx)); err != nil {
 		return err
 	}
+	return a.leave(ctx, in.Ref, d, round)
+}
+
+// leave ends a unit's round, and tells the settler.
+func (a *Activities) leave(ctx context.Context, ref Ref, d *document.Document, round ledger.Listing) error {
 	wake, err := a.Engine.Stage.Leave(ctx, d, round, runID(ctx))
 	if err != nil || !wake {
 		return err
 	}
-	return WakeSettler(ctx, a.Client, in.Ref, d.Queue)
+	return WakeSettler(ctx, a.Client, ref, d.Queue)
 }
 
 // SendInput names one route of a unit.

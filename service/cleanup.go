@@ -91,10 +91,17 @@ func (s *Service) scheduledCleanUp(ctx context.Context) (retention.Cleaned, erro
 	if cleaned != (retention.Cleaned{}) {
 		s.Engine.Logger.Info("the store is cleaned", "documents", cleaned.Documents, "orphans", cleaned.Orphans, "bytes", cleaned.Bytes)
 	}
+	s.showAllTrouble(ctx)
 	if err := s.deleteOldScheduledRuns(ctx); err != nil {
 		s.Engine.Logger.Debug("old polls are left to the namespace's retention", "error", err)
 	}
 	return cleaned, err
+}
+
+func (s *Service) showAllTrouble(ctx context.Context) {
+	if err := s.display().ShowAllTrouble(ctx); err != nil && ctx.Err() == nil {
+		s.Engine.Logger.Warn("the web UI's list of what needs a person may be incomplete", "error", err)
+	}
 }
 
 // deleteOldScheduledRuns deletes all but the latest finished polls and clean-ups, which would outnumber the documents.

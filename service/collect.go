@@ -34,7 +34,7 @@ func (s *Service) serveCollector(ctx context.Context, options *source.Options) (
 	options.Collector = collector
 	w := s.backgroundWorker(collectQueue(flow))
 	w.RegisterWorkflow(workflows.Collect)
-	w.RegisterActivity(&activities.Collecting{Collector: collector})
+	w.RegisterActivity(&activities.Collecting{Collector: collector, Display: s.display()})
 	return w.Stop, startWorker(w, collectQueue(flow))
 }
 
@@ -67,10 +67,11 @@ func (s *Service) Decide(ctx context.Context, set *collect.Set, decide func(*col
 	if err := decide(collect.NewCollector(options, nil)); err != nil {
 		return err
 	}
-	if !detached {
-		return nil
-	}
 	if _, err := s.Cluster(ctx); err != nil {
+		return err
+	}
+	// If the set is still held, the next attempt lists it again.
+	if err := s.display().ShowHeldPieces(ctx, set.Flow, ""); err != nil {
 		return err
 	}
 	_, err = s.signal(ctx, collectID(set.Flow), workflows.LookSignal)

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 
+	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/step/replay"
 	"example.com/tranche/workflows"
@@ -10,6 +11,22 @@ import (
 
 // Each control is recorded in the store first, and only then are the workflows told. So it takes effect with no worker
 // running, and a workflow that is reset obeys it too.
+
+// Pause stops a document's sends until it is resumed, and returns once those in flight are recorded.
+func (s *Service) Pause(ctx context.Context, d *document.Document) error {
+	if err := d.Pause(ctx); err != nil {
+		return err
+	}
+	// The pause holds even if Temporal cannot be reached.
+	if _, err := s.Cluster(ctx); err != nil {
+		s.Engine.Logger.Warn("the document is paused, but the web UI does not show that", "error", err)
+		return nil
+	}
+	s.showTrouble(ctx, d)
+	_, err := s.signal(ctx, activities.SettlerID(d.ID), activities.WakeSignal)
+	s.display().Warn(ctx, d, err)
+	return nil
+}
 
 // Release lets a held document go on.
 func (s *Service) Release(ctx context.Context, d *document.Document) error {
@@ -27,6 +44,7 @@ func (s *Service) Release(ctx context.Context, d *document.Document) error {
 		// Such a hold can come at any point, so it is not known which of the workflows wait.
 		return s.Resume(ctx, d)
 	}
+	s.showTrouble(ctx, d)
 	s.wakeSteps(ctx, d)
 	parentRuns, err := s.signal(ctx, d.ID, workflows.ReleaseSignal)
 	if err != nil {

@@ -45,14 +45,20 @@ func (s *Service) restart(ctx context.Context, d *document.Document, scope resta
 	if err != nil {
 		return err
 	}
+	if _, err := s.display().CancelIfTerminated(ctx, d); err != nil {
+		return err
+	}
 	s.wakeSteps(ctx, d)
-	parentRuns, err := s.isRunning(ctx, d.ID)
+	parentRuns, err := s.display().IsRunning(ctx, d.ID)
 	if err != nil {
 		return err
 	}
 	status, err := d.LoadStatus(ctx)
 	if err != nil {
 		return err
+	}
+	if status.Phase() == ack.Running {
+		s.showTrouble(ctx, d)
 	}
 	awaitsSplit := !status.Cleared && !status.Ended() && !status.Held()
 	parentsTurn := status.Dispatching() || awaitsSplit
@@ -73,34 +79,15 @@ func (s *Service) restart(ctx context.Context, d *document.Document, scope resta
 			return err
 		}
 	}
-	return activities.WakeSettler(ctx, c.Client, s.ref(d), d.Queue)
+	return activities.WakeSettler(ctx, c.Client, s.display().Ref(d), d.Queue)
 }
 
 // restartChildren starts a workflow for each unfinished unit that has none.
 func (s *Service) restartChildren(ctx context.Context, d *document.Document) error {
 	// A unit that cannot be read must not hold up those that were found before it.
 	units, listErr := s.Engine.Replay.UnfinishedUnits(ctx, d)
-	err := forEachUnit(ctx, units, func(ctx context.Context, unit activities.Unit) error { return s.restartChild(ctx, d, unit) })
+	err := forEachUnit(ctx, units, func(ctx context.Context, unit activities.Unit) error { return s.display().RestartChild(ctx, d, unit) })
 	return errors.Join(listErr, err)
-}
-
-func (s *Service) restartChild(ctx context.Context, d *document.Document, unit activities.Unit) error {
-	running, err := s.isRunning(ctx, childID(d.ID, unit))
-	if err != nil {
-		return err
-	}
-	if running {
-		return nil
-	}
-	// The ledger is read after Temporal, since starting a child that has just finished would replay it.
-	status, err := d.LoadUnitStatus(ctx, unit.First)
-	if err != nil {
-		return err
-	}
-	if !status.Unmapped && len(status.Routes) == 0 {
-		return nil
-	}
-	return s.startChild(ctx, d, unit)
 }
 
 // forEachUnit calls do for a few units at a time, and stops at the first error.
@@ -131,7 +118,7 @@ func (s *Service) resumeIfStuck(ctx context.Context, d *document.Document) error
 	if status.Dispatching() {
 		inCharge = d.ID
 	}
-	running, err := s.isRunning(ctx, inCharge)
+	running, err := s.display().IsRunning(ctx, inCharge)
 	if err != nil {
 		return err
 	}

@@ -87,6 +87,7 @@ func (s *Service) Serve(ctx context.Context, queue string) error {
 	}
 	q.worker = w
 	q.stopWatching = s.guard.Watch(s.waker())
+	s.startWatchingTerminations()
 	return nil
 }
 
@@ -97,6 +98,18 @@ func (s *Service) workerOptions() worker.Options {
 		// The default of one second mistakes a busy machine for a deadlock.
 		DeadlockDetectionTimeout: time.Minute,
 	}
+}
+
+// serveAttention lets people cancel the workflows that mark documents as needing them.
+func (s *Service) serveAttention() (stop func(), err error) {
+	options := s.workerOptions()
+	options.LocalActivityWorkerOnly = true
+	w := worker.New(s.cluster.Client, activities.AttentionQueue, options)
+	w.RegisterWorkflow(workflows.NeedsAttention)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.startWatchingTerminations()
+	return w.Stop, startWorker(w, activities.AttentionQueue)
 }
 
 // backgroundWorker returns a small worker for the queue of a poll, a collector or the clean-up.
@@ -170,8 +183,18 @@ func (s *Service) ensureWorkerIfAble(ctx context.Context, d *document.Document) 
 // read it either, and some step must run to hold the document and say so.
 func (s *Service) checkRunnable(ctx context.Context, d *document.Document) error {
 	_, err := s.Engine.Flows.Current(ctx, d)
-	if mend.IsPermanent(err) {
+	if err == nil || mend.IsPermanent(err) || needsNoFlow(ctx, d) {
 		return nil
 	}
 	return err
+}
+
+// needsNoFlow reports whether a document has ended without anything to send or to see through.
+func needsNoFlow(ctx context.Context, d *document.Document) bool {
+	state, err := d.State(ctx)
+	if err != nil || !state.Ended() {
+		return false
+	}
+	status, err := d.LoadStatus(ctx)
+	return err == nil && !status.Tried() && len(status.Plan.Notifications()) == 0
 }

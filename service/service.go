@@ -54,6 +54,8 @@ type Service struct {
 	// mutex guards served, which has this process's task queues by name, and is nil once the service is closed.
 	mutex  sync.Mutex
 	served map[string]*servedQueue
+	// stopWatching ends watchTerminations, which runs from the first Serve on.
+	stopWatching func()
 }
 
 // Open opens the store. Temporal is not reached until something needs it.
@@ -120,6 +122,9 @@ func (s *Service) Close() error {
 	s.connecting.Do(func() { s.connectErr = errClosed })
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.stopWatching != nil {
+		s.stopWatching()
+	}
 	s.stopWorkers()
 	s.served = nil
 	if s.cluster != nil {

@@ -8,11 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
-	"go.temporal.io/sdk/converter"
 
-	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/process/wait"
 )
@@ -29,8 +26,11 @@ const (
 	idleTimeout = time.Minute
 )
 
-// hasWork is the search for running workflows of documents that are not held.
-const hasWork = "ExecutionStatus = 'Running' AND (Outcome IS NULL OR Outcome != 'held') AND Document IS NOT NULL"
+const (
+	// ofDocuments is the search for the running workflows of documents, and hasWork for those that are not held.
+	ofDocuments = "ExecutionStatus = 'Running' AND Document IS NOT NULL AND WorkflowType != 'NeedsAttention'"
+	hasWork     = ofDocuments + " AND (Outcome IS NULL OR Outcome != 'held')"
+)
 
 // takeOver serves every flow's queue that has work, and the queue of any command that is gone, until ctx ends.
 func (s *Service) takeOver(ctx context.Context) error {
@@ -46,6 +46,7 @@ func (s *Service) takeOver(ctx context.Context) error {
 		s.reportUnlessStopping(ctx, scanner.scanStore(ctx, scan == 0))
 		if scan%scansPerSearch == 0 {
 			s.reportUnlessStopping(ctx, scanner.scanTemporal(ctx))
+			s.reportUnlessStopping(ctx, scanner.scanHeld(ctx))
 			scanner.dropIdleQueues(ctx)
 		}
 		if wait.For(ctx, delay) != nil {
@@ -64,6 +65,7 @@ type workScanner struct {
 	// cannotRun says when each document was found not to run here. Finding that out compiles its flow, so it is
 	// remembered for a while.
 	cannotRun map[string]time.Time
+	held      heldScan
 }
 
 // scanStore sees to every open document, whatever is wrong with one of them, and returns the first error.
@@ -162,7 +164,7 @@ func (w *workScanner) scanTemporal(ctx context.Context) error {
 			return nil // The queue is not one of ours, and its name cannot be put in the next query.
 		}
 		skipped = append(skipped, execution.GetTaskQueue())
-		d, found := w.documentOf(ctx, execution)
+		d, found := w.display().DocumentOf(ctx, execution)
 		if !found || !w.shouldServe(ctx, d) {
 			continue
 		}
@@ -172,17 +174,6 @@ func (w *workScanner) scanTemporal(ctx context.Context) error {
 	}
 }
 
-// documentOf finds a workflow's document. There may be none, since the namespace may also serve another store.
-func (w *workScanner) documentOf(ctx context.Context, execution *workflow.WorkflowExecutionInfo) (d *document.Document, found bool) {
-	var id string
-	payload := execution.GetSearchAttributes().GetIndexedFields()[activities.DocumentAttribute.GetName()]
-	if err := converter.GetDefaultDataConverter().FromPayload(payload, &id); err != nil {
-		return nil, false
-	}
-	d, err := w.Engine.Document(ctx, id)
-	return d, err == nil
-}
-
 // dropIdleQueues stops serving the queues of commands whose work is done.
 func (w *workScanner) dropIdleQueues(ctx context.Context) {
 	for queue, checked := range w.takenOver {
@@ -190,7 +181,7 @@ func (w *workScanner) dropIdleQueues(ctx context.Context) {
 			continue
 		}
 		w.takenOver[queue] = time.Now()
-		request := &workflowservice.CountWorkflowExecutionsRequest{Query: hasWork + " AND TaskQueue = '" + queue + "'"}
+		request := &workflowservice.CountWorkflowExecutionsRequest{Query: ofDocuments + " AND TaskQueue = '" + queue + "'"}
 		count, err := w.cluster.Client.CountWorkflow(ctx, request)
 		if err == nil && count.GetCount() == 0 {
 			w.stopServing(queue)

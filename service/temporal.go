@@ -9,7 +9,6 @@ import (
 
 	"example.com/tranche/activities"
 	"example.com/tranche/internal/document"
-	"example.com/tranche/workflows"
 )
 
 // isNotFound reports whether Temporal lacks a workflow or schedule, or has the workflow only as a closed one.
@@ -18,16 +17,13 @@ func isNotFound(err error) bool {
 	return ok
 }
 
-// isRunning reports whether a workflow is open and has had a task.
-func (s *Service) isRunning(ctx context.Context, workflowID string) (bool, error) {
-	described, err := s.cluster.Client.DescribeWorkflowExecution(ctx, workflowID, "")
-	if isNotFound(err) {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("ask Temporal about workflow %s: %w", workflowID, err)
-	}
-	return activities.IsRunning(described.GetWorkflowExecutionInfo()), nil
+func (s *Service) display() activities.Display {
+	return activities.Display{Engine: s.Engine, Client: s.cluster.Client, Namespace: s.cluster.Namespace, Embedded: s.cluster.Embedded}
+}
+
+// showTrouble brings the web UI's list of what needs a person up to date for a document.
+func (s *Service) showTrouble(ctx context.Context, d *document.Document) {
+	s.display().Warn(ctx, d, s.display().ShowTrouble(ctx, d))
 }
 
 // signal signals a workflow, and reports whether it is running.
@@ -63,12 +59,7 @@ func (s *Service) wakeSteps(ctx context.Context, d *document.Document) {
 	}
 }
 
-// ref names a document in the input of a workflow.
-func (s *Service) ref(d *document.Document) activities.Ref {
-	return activities.Ref{Document: d.ID, Flow: d.Flow, Embedded: s.cluster.Embedded}
-}
-
 // childID is the workflow id of a document's unit.
 func childID(documentID string, unit activities.Unit) string {
-	return workflows.ChildOf(activities.UnitInput{Ref: activities.Ref{Document: documentID}, Unit: unit}).ID
+	return activities.ChildOf(activities.UnitInput{Ref: activities.Ref{Document: documentID}, Unit: unit}).ID
 }

@@ -19,8 +19,6 @@ const (
 	superviseEvery = 500 * time.Millisecond
 	// workerTimeout is how long a worker has to take on a document that this process cannot run.
 	workerTimeout = 2*scanRemoteEvery + 2*time.Second
-	// closeTimeout is how long workflows are given to close once their document is acknowledged.
-	closeTimeout = 3 * time.Second
 )
 
 // Wait returns a document's acknowledgement once it is settled or held. If the process that does its work goes
@@ -109,23 +107,12 @@ func (s *Service) awaitClosed(ctx context.Context, d *document.Document, a *ack.
 	if !s.serves(d.Queue) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
-	defer cancel()
-	s.awaitWorkflow(ctx, activities.SettlerID(d.ID))
+	ids := []string{activities.SettlerID(d.ID)}
 	// The parent of a held document stays open, to wait for the release.
 	if a.Status != ack.Held {
-		s.awaitWorkflow(ctx, d.ID)
+		ids = append(ids, d.ID)
 	}
-}
-
-// awaitWorkflow returns once a workflow is not known to be running.
-func (s *Service) awaitWorkflow(ctx context.Context, workflowID string) {
-	for {
-		running, _ := s.isRunning(ctx, workflowID)
-		if !running || wait.For(ctx, 3*time.Millisecond) != nil {
-			return
-		}
-	}
+	s.display().AwaitClosed(ctx, ids...)
 }
 
 // heldWithoutFlow returns the acknowledgement of a document that is held because its stored flow is damaged, and

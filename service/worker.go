@@ -109,6 +109,18 @@ func (s *Service) serveAll(ctx context.Context, files []*flowFile, m *monitor) e
 		<-ctx.Done()
 		stopCleanUp()
 	})
+	stopAttention, err := s.serveAttention()
+	if err != nil {
+		return err
+	}
+	serving.Go(func() {
+		// A database on this machine may be new, or be that of an earlier release. A cluster's list waits for the clean-up.
+		if s.cluster.Embedded {
+			s.showAllTrouble(ctx)
+		}
+		<-ctx.Done()
+		stopAttention()
+	})
 
 	m.ready.Store(true)
 	s.Engine.Logger.Info("the worker is ready", "ui", s.cluster.UI().URL, "data", s.DataDir)

@@ -10,6 +10,8 @@ import (
 // DocumentInput names a stored document. The other fields carry its progress over continue-as-new.
 type DocumentInput struct {
 	activities.Ref
+	// Shows is that of activities.DocumentStart.
+	Shows *DocumentResult `json:",omitempty"`
 	// Next is the first transaction without a child, or 0 before the document is admitted.
 	Next int64 `json:",omitempty"`
 	// Actual is the number of transactions that Split found.
@@ -20,16 +22,11 @@ type DocumentInput struct {
 	Window []WindowPlace `json:",omitempty"`
 }
 
-// DocumentResult is the acknowledgement in brief. A later replay does not change it.
-type DocumentResult struct {
-	Status   string `json:"status"`
-	Revision int    `json:"revision"`
-	Actual   int64  `json:"actual"`
-	activities.Counts
-}
+// DocumentResult is the acknowledgement in brief. A later revision is the result of a further run.
+type DocumentResult = activities.DocumentResult
 
-// isFinal reports whether the document has been acknowledged as something other than held.
-func (r DocumentResult) isFinal() bool {
+// isFinal reports whether a document has been acknowledged as something other than held.
+func isFinal(r DocumentResult) bool {
 	return r.Status != "" && r.Status != running && r.Status != held
 }
 
@@ -40,10 +37,10 @@ func Document(ctx workflow.Context, in DocumentInput) (DocumentResult, error) {
 	if temporal.IsCanceledError(err) {
 		err = d.cancel(ctx)
 	}
-	if err == nil && d.result.Status == refused {
-		err = nonRetryable("Refused", "nothing was sent; starter status "+d.Document+" says why", d.result.Counts)
+	if err != nil {
+		return d.result, err
 	}
-	return d.result, err
+	return d.result, d.verdict(ctx)
 }
 
 // documentRun is the state of one run of Document.
@@ -57,6 +54,9 @@ type documentRun struct {
 func (d *documentRun) run(ctx workflow.Context) error {
 	if err := d.startOverIfReset(ctx); err != nil {
 		return err
+	}
+	if d.Shows != nil {
+		return d.follow(ctx)
 	}
 	if d.Next == 0 {
 		if err := d.admit(ctx); err != nil {
@@ -72,12 +72,12 @@ func (d *documentRun) run(ctx workflow.Context) error {
 // startOverIfReset forgets the progress of earlier runs after a reset. Temporal resets only as far back as the last
 // continue-as-new, but whoever resets a Document means all of it.
 func (d *documentRun) startOverIfReset(ctx workflow.Context) error {
-	if d.Next == 0 {
+	if d.Next == 0 && d.Shows == nil {
 		return nil
 	}
 	var wasReset bool
 	originalRun := workflow.GetInfo(ctx).OriginalRunID
-	if err := localActivity(ctx, d.Ref, "Go on, or begin again", steps.WasReset, originalRun).Get(ctx, &wasReset); err != nil {
+	if err := localActivity(ctx, d.Ref, linksHint, steps.WasReset, originalRun).Get(ctx, &wasReset); err != nil {
 		return err
 	}
 	if wasReset {
@@ -106,10 +106,12 @@ func (d *documentRun) admit(ctx workflow.Context) error {
 		if err := d.handOver(ctx); err != nil {
 			return err
 		}
-		if err := d.show(ctx, d.progress(held)); err != nil {
+		hold := d.progress(held)
+		hold.Reason = verdict.Reason
+		if err := d.show(ctx, hold); err != nil {
 			return err
 		}
-		if err := awaitSignal(ctx, releases); err != nil {
+		if err := d.awaitShowing(ctx, releases); err != nil {
 			return err
 		}
 	}
@@ -138,20 +140,41 @@ func (d *documentRun) handOver(ctx workflow.Context) error {
 
 // awaitSettler leaves the barrier to the settler, and shows its counts until it has acknowledged the document.
 func (d *documentRun) awaitSettler(ctx workflow.Context) error {
-	reports := workflow.GetSignalChannel(ctx, settledSignal)
-	discard(reports)
+	discard(workflow.GetSignalChannel(ctx, settledSignal))
 	if err := d.handOver(ctx); err != nil {
 		return err
 	}
-	for !d.result.isFinal() {
+	return d.showReports(ctx)
+}
+
+// follow is all that a run does which the settler has started in order to show a replay, or the end.
+func (d *documentRun) follow(ctx workflow.Context) error {
+	d.result = *d.Shows
+	d.DocumentInput = DocumentInput{Ref: d.Ref, Next: d.result.Actual + 1, Actual: d.result.Actual}
+	if err := d.show(ctx, d.result); err != nil {
+		return err
+	}
+	return d.showReports(ctx)
+}
+
+func (d *documentRun) showReports(ctx workflow.Context) error {
+	reports := workflow.GetSignalChannel(ctx, settledSignal)
+	for !isFinal(d.result) {
 		if historyIsLong(ctx) {
 			return workflow.NewContinueAsNewError(ctx, Document, d.DocumentInput)
 		}
-		if err := awaitSignal(ctx, reports); err != nil {
+		// Most documents end with the first report, and so pay for no label.
+		await := d.awaitShowing
+		if d.result.Status == "" {
+			await = awaitSignal
+		}
+		if err := await(ctx, reports); err != nil {
 			return err
 		}
-		for reports.ReceiveAsync(&d.result) {
-			// Only the latest report counts.
+		// Only the latest report counts.
+		for reports.Len() > 0 {
+			d.result = DocumentResult{}
+			reports.Receive(ctx, &d.result)
 		}
 		if err := d.show(ctx, d.result); err != nil {
 			return err
@@ -167,6 +190,7 @@ func (d *documentRun) cancel(ctx workflow.Context) error {
 	if err := activity(ctx, d.Ref, "Send no more", steps.Cancel, d.Ref).Get(ctx, nil); err != nil {
 		return err
 	}
+	d.result = DocumentResult{}
 	return d.awaitSettler(ctx)
 }
 
@@ -175,29 +199,4 @@ func (d *documentRun) progress(status string) DocumentResult {
 	counts := d.Finished
 	counts.Pending += d.Actual - counts.Total()
 	return DocumentResult{Status: status, Actual: d.Actual, Counts: counts}
-}
-
-// show puts the counts in the web UI. The details are a Query, which only a running worker answers, so the memo and
-// the search attribute Outcome repeat them.
-func (d *documentRun) show(ctx workflow.Context, now DocumentResult) error {
-	if now == d.shown {
-		return nil
-	}
-	workflow.SetCurrentDetails(ctx, d.details(now))
-	if now.Status != d.shown.Status {
-		if err := setOutcome(ctx, now.Status); err != nil {
-			return err
-		}
-	}
-	d.shown = now
-	return workflow.UpsertMemo(ctx, map[string]any{"Transactions": now.Actual, "Counts": describe(now.Counts)})
-}
-
-// details names the settler, which the web UI's tree of children lacks.
-func (d *documentRun) details(now DocumentResult) string {
-	details := "**" + now.Status + "**: " + describe(now.Counts)
-	if now.Status == held {
-		details += "\n\n`starter status " + d.Document + "` says why, and how to let it go on."
-	}
-	return details + "\n\nWorkflow `" + activities.SettlerID(d.Document) + "` sends the batches and the acknowledgement."
 }

@@ -137,7 +137,7 @@ func TestCancellingAHeldDocumentSettlesIt(t *testing.T) {
 	d.status = held
 	d.at(time.Hour, d.CancelWorkflow)
 	d.run()
-	require.Equal(t, "cancelled", d.result().Status)
+	require.True(t, temporal.IsCanceledError(d.GetWorkflowError()))
 	require.Equal(t, []string{"Split", "HandOver", "Cancel", "HandOver"}, d.steps())
 }
 
@@ -151,7 +151,7 @@ func TestCancellingStartsNoMoreChildrenAndCancelsNone(t *testing.T) {
 	}
 	d.at(time.Second, d.CancelWorkflow)
 	d.run()
-	require.Equal(t, "cancelled", d.result().Status)
+	require.True(t, temporal.IsCanceledError(d.GetWorkflowError()))
 	require.Equal(t, []string{"Split", "Plan", "child", "Cancel", "HandOver"}, d.steps())
 	require.Len(t, d.times("child"), windowSize)
 }
@@ -162,7 +162,22 @@ func TestOnlyAFinalReportOfTheSettlerEndsADocument(t *testing.T) {
 	d.at(time.Minute, func() { d.SignalWorkflow(settledSignal, DocumentResult{Status: held, Revision: 1}) })
 	d.at(time.Hour, func() { d.SignalWorkflow(settledSignal, DocumentResult{Status: "partial", Revision: 2}) })
 	d.run()
-	require.Equal(t, DocumentResult{Status: "partial", Revision: 2}, d.result())
+	require.ErrorContains(t, d.GetWorkflowError(), "Revision 2 is partial")
+}
+
+func TestARunThatShowsAReplayStartsNothingUnlessItIsReset(t *testing.T) {
+	shows := DocumentInput{Ref: testRef, Shows: &DocumentResult{Status: running, Reason: "paused", Revision: 1, Actual: 2}}
+
+	d := newTestDocument(t, 2)
+	d.at(time.Hour, func() { d.SignalWorkflow(settledSignal, DocumentResult{Status: "complete", Revision: 2}) })
+	d.ExecuteWorkflow(Document, shows)
+	require.Equal(t, DocumentResult{Status: "complete", Revision: 2}, d.result())
+	require.Equal(t, []string{"WasReset"}, d.steps())
+
+	d = newTestDocument(t, 2)
+	d.wasReset = true
+	d.ExecuteWorkflow(Document, shows)
+	require.Equal(t, []string{"WasReset", "Split", "Plan", "child", "HandOver"}, d.steps())
 }
 
 func TestADocumentContinuesAsNewWhileItWaitsForTheSettler(t *testing.T) {

@@ -86,7 +86,7 @@ func (d *documentRun) startChildren(ctx workflow.Context, w *window, units []act
 }
 
 func (d *documentRun) startChild(ctx workflow.Context, w *window, in activities.UnitInput) {
-	child := ChildOf(in)
+	child := activities.ChildAmong(in, d.Actual)
 	// Children outlive a parent that is cancelled, reset or continued as new, and report through the ledger.
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{

@@ -88,7 +88,7 @@ func (s *settleRun) checkBarrier(ctx workflow.Context) (activities.SurveyResult,
 	if err := s.awaitStep(ctx, step, &barrier); err != nil {
 		return barrier, err
 	}
-	s.progress = DocumentResult{Status: barrier.Status, Actual: barrier.Actual, Counts: barrier.Counts}
+	s.progress = DocumentResult{Status: barrier.Status, Reason: barrier.Reason, Actual: barrier.Actual, Counts: barrier.Counts}
 	workflow.SetCurrentDetails(ctx, describe(barrier.Counts))
 	return barrier, nil
 }
@@ -145,7 +145,7 @@ func (s *settleRun) acknowledge(ctx workflow.Context) (done bool, err error) {
 	if issued.Status == running {
 		return false, nil
 	}
-	s.result = DocumentResult{Status: issued.Status, Revision: issued.Revision, Actual: issued.Actual, Counts: issued.Counts}
+	s.result = DocumentResult{Status: issued.Status, Reason: issued.Reason, Revision: issued.Revision, Actual: issued.Actual, Counts: issued.Counts}
 
 	// A wake ends this wait, so that a replay is not held up by an acknowledgement or alert that is being retried.
 	s.startSends(ctx, issued.Routes)
@@ -183,7 +183,8 @@ func (s *settleRun) conclude(ctx workflow.Context) error {
 	if s.undelivered == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("%d messages were not delivered. `starter status %s` says why; a reset of this workflow sends them again.", s.undelivered, s.Document)
+	message := fmt.Sprintf("%d messages were not delivered. %s A reset of this workflow sends them again. `starter status %s` has the replies.",
+		s.undelivered, s.result.Reason, s.Document)
 	return nonRetryable("failed", message, s.result.Counts)
 }
 

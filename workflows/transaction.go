@@ -1,9 +1,11 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"example.com/tranche/activities"
@@ -21,26 +23,16 @@ const (
 // Transaction maps, publishes and sends one transaction. If it is invalid or failed, the workflow records that and
 // then fails, so that it stands out in the web UI. Resetting it redoes only what is open.
 func Transaction(ctx workflow.Context, in activities.UnitInput) (activities.Counts, error) {
-	t := transactionRun{in}
-	var result activities.UnitResult
-	if err := t.mapSlices(ctx); err != nil {
-		return result.Counts, err
+	t := &transactionRun{UnitInput: in}
+	err := t.run(ctx)
+	if temporal.IsCanceledError(err) {
+		ctx, _ = workflow.NewDisconnectedContext(ctx)
+		err = t.stop(ctx)
 	}
-	if err := localActivity(ctx, t.Ref, "Commit what was staged to the ledger", steps.Publish, in).Get(ctx, &result); err != nil {
-		return result.Counts, err
+	if err != nil {
+		return t.result.Counts, err
 	}
-	for len(result.Routes) > 0 {
-		if err := t.send(ctx, result.Routes); err != nil {
-			return result.Counts, err
-		}
-		// The last step is a local activity, so that even a reset to the last workflow task runs it again. It then
-		// returns the routes that have something to send again.
-		result = activities.UnitResult{}
-		if err := localActivity(ctx, t.Ref, "Tell the barrier", steps.Report, in).Get(ctx, &result); err != nil {
-			return result.Counts, err
-		}
-	}
-	return result.Counts, t.conclude(ctx, result)
+	return t.result.Counts, t.conclude(ctx)
 }
 
 // Pack is Transaction for consecutive transactions.
@@ -48,10 +40,46 @@ func Pack(ctx workflow.Context, in activities.UnitInput) (activities.Counts, err
 	return Transaction(ctx, in)
 }
 
-type transactionRun struct{ activities.UnitInput }
+// transactionRun is the state of one run of Transaction or Pack.
+type transactionRun struct {
+	activities.UnitInput
+	result activities.UnitResult
+}
+
+func (t *transactionRun) run(ctx workflow.Context) error {
+	switch t.Role {
+	case activities.RoleShow:
+		return t.revisit(ctx, workflow.GetInfo(ctx).OriginalRunID)
+	case activities.RoleStop:
+		return t.stopUnlessReset(ctx)
+	default:
+		return t.work(ctx)
+	}
+}
+
+func (t *transactionRun) work(ctx workflow.Context) error {
+	if err := t.mapSlices(ctx); err != nil {
+		return err
+	}
+	if err := localActivity(ctx, t.Ref, "Commit what was staged to the ledger", steps.Publish, t.UnitInput).Get(ctx, &t.result); err != nil {
+		return err
+	}
+	for len(t.result.Routes) > 0 {
+		if err := t.send(ctx, t.result.Routes); err != nil {
+			return err
+		}
+		// The last step is a local activity, so that even a reset to the last workflow task runs it again. It then
+		// returns the routes that have something to send again.
+		t.result = activities.UnitResult{}
+		if err := localActivity(ctx, t.Ref, "Tell the barrier", steps.Report, t.UnitInput).Get(ctx, &t.result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // mapSlices maps the unit. Only a large transaction with parts has several slices, which are mapped side by side.
-func (t transactionRun) mapSlices(ctx workflow.Context) error {
+func (t *transactionRun) mapSlices(ctx workflow.Context) error {
 	const summary = "Validate, map and stage"
 	slices := t.Unit.Slices
 	if t.Small() {
@@ -77,7 +105,7 @@ func (t transactionRun) mapSlices(ctx workflow.Context) error {
 }
 
 // send sends to all routes side by side.
-func (t transactionRun) send(ctx workflow.Context, routes []activities.Route) error {
+func (t *transactionRun) send(ctx workflow.Context, routes []activities.Route) error {
 	var sends []workflow.Future
 	for _, route := range routes {
 		in := activities.SendInput{UnitInput: t.UnitInput, Route: route}
@@ -90,7 +118,7 @@ func (t transactionRun) send(ctx workflow.Context, routes []activities.Route) er
 }
 
 // leaveWindowIfSlow gives up the child's place in its parent's window, unless it is cancelled within sendInWindow.
-func (t transactionRun) leaveWindowIfSlow(ctx workflow.Context) {
+func (t *transactionRun) leaveWindowIfSlow(ctx workflow.Context) {
 	if err := sleep(ctx, sendInWindow, "If sending is slow, let other transactions start"); err != nil {
 		return
 	}
@@ -100,7 +128,8 @@ func (t transactionRun) leaveWindowIfSlow(ctx workflow.Context) {
 }
 
 // conclude shows the outcome in the web UI, and fails the workflow if anything is left for a replay to redo.
-func (t transactionRun) conclude(ctx workflow.Context, result activities.UnitResult) error {
+func (t *transactionRun) conclude(ctx workflow.Context) error {
+	result := t.result
 	outcome := outcomeOf(result)
 	if err := setOutcome(ctx, outcome); err != nil {
 		return err
@@ -108,7 +137,8 @@ func (t transactionRun) conclude(ctx workflow.Context, result activities.UnitRes
 	if result.Undelivered+result.Invalid == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("%s. `starter status %s` says why; a reset of this workflow redoes only what is open.", describe(result.Counts), t.Document)
+	message := fmt.Sprintf("%s A reset of this workflow redoes only what is open. `starter status %s` has the values and replies.",
+		cmp.Or(result.Cause, describe(result.Counts)+"."), t.Document)
 	return nonRetryable(outcome, message, result.Counts)
 }
 

@@ -16,6 +16,10 @@ const (
 	changeLeaveSteps = "leave-steps"
 	// changeAskChildren made a Document ask about silent children, in place of forgetting them.
 	changeAskChildren = "ask-children"
+	// changeShowWait made a Document that waits say on its first page where it stands.
+	changeShowWait = "show-wait"
+	// changeShowEnd made a partial Document fail, and a cancelled one end as cancelled.
+	changeShowEnd = "show-end"
 )
 
 // hasChange reports whether this run behaves as a change says. Every new run does.

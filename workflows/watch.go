@@ -33,7 +33,7 @@ func (d *documentRun) watch(ctx workflow.Context, w *window) error {
 			return err
 		}
 		w.old.moved = false
-		if err := sleep(ctx, refreshEvery, "Refresh the counts in the memo"); err != nil {
+		if err := sleep(ctx, refreshEvery, label(d.progress(running))); err != nil {
 			return err
 		}
 		if err := d.show(ctx, d.progress(running)); err != nil {

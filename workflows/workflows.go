@@ -4,7 +4,7 @@
 //	Transaction or Pack  Map, Publish, Send
 //	Settle               wait at the barrier, send batches and ordered messages, Acknowledge
 //
-// Poll, Collect and CleanUp serve a flow's source and the store.
+// Poll, Collect and CleanUp serve a flow's source and the store. NeedsAttention only marks a document that needs a person.
 //
 // The code is deterministic: it does no I/O, and knows no formats and no connectors. What has been done is recorded in
 // the ledger and not in Temporal's history, so any of these workflows can be reset or started again. Workflows that
@@ -35,9 +35,11 @@ const (
 
 // The statuses of a document that the workflows act on.
 const (
-	running = "running"
-	held    = "held"
-	refused = "refused"
+	running   = "running"
+	held      = "held"
+	refused   = "refused"
+	partial   = "partial"
+	cancelled = "cancelled"
 )
 
 // Register adds the workflows of documents to a worker.

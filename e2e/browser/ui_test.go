@@ -15,6 +15,7 @@ import (
 )
 
 func TestAnOperatorFindsAFailedTransactionAndResetsIt(t *testing.T) {
+	t.Parallel()
 	w := world.New(t)
 	exchange := w.Target("EXCHANGE_URL")
 	w.Env["EXCHANGE_TOKEN"] = "t0ken"
@@ -48,7 +49,7 @@ func TestAnOperatorFindsAFailedTransactionAndResetsIt(t *testing.T) {
 	page.MustNavigate(printed)
 	page.MustElementR("h1", document)
 	page.MustElementR("a", `Relationships\s*12`)
-	page.MustElementR("body", "Transaction 7, key "+sample.StatementKey(7))
+	page.MustElementR("body", "Transaction 7 of 12, key "+sample.StatementKey(7))
 	browser.Screenshot(t, page, "document")
 	page.MustElementR("a", `^\s*Memo\s*$`).MustClick()
 	page.MustElementR("body", "11 sent, 0 skipped, 0 invalid, 1 failed")
@@ -57,13 +58,7 @@ func TestAnOperatorFindsAFailedTransactionAndResetsIt(t *testing.T) {
 	page.MustElementR("td a", failed).MustClick()
 	page.MustElementR("h1", failed)
 	page.MustElementR("body", "redoes only what is open")
-	browser.Screenshot(t, page, "transaction")
-	page.MustElementByJS(`() => [...document.querySelectorAll("button")].find(b => b.checkVisibility() && b.innerText.trim() == "Reset") ?? null`).MustClick()
-	page.MustElement("dialog[open] button:has(#reset-event-id)").MustClick()
-	// The last event is the hardest case: a plain workflow would only repeat its recorded failure.
-	page.MustElementByJS(`() => [...document.querySelectorAll("[role=option]")].findLast(o => o.checkVisibility()) ?? null`).MustClick()
-	browser.Screenshot(t, page, "reset")
-	page.MustElementR("dialog[open] button", "Confirm").MustClick()
+	(&operator{page: page}).resets()
 
 	w.Await("the acknowledgement turns complete", func() bool { return w.Status(document).Status == "complete" })
 	require.Equal(t, 2, w.Status(document).Revision)

@@ -13,7 +13,6 @@ import (
 	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/store/stores"
 	"example.com/tranche/internal/testkit/world"
-	"example.com/tranche/workflows"
 )
 
 // A reset of the parent strands a child only within a moment that a test cannot aim at. A start that is delayed for a
@@ -37,7 +36,7 @@ func TestAChildThatNeverHadATaskIsFreed(t *testing.T) {
 	require.NoError(t, e.Units.Each(t.Context(), d, func(last activities.Unit) error { in.Unit = last; return nil }))
 	require.NoError(t, e.Close())
 	temporal := w.Temporal()
-	child := workflows.ChildOf(in)
+	child := activities.ChildOf(in)
 	stranded, err := temporal.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: child.ID, TaskQueue: d.Queue, StartDelay: 24 * time.Hour}, child.Workflow, in)
 	require.NoError(t, err)
 

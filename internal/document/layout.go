@@ -21,6 +21,7 @@ import (
 //	documents/ID/letters/       notifications: acknowledgements and alerts as they are delivered
 //	documents/ID/duplicates/    the arrivals that were duplicates of it, in a flow with duplicates_within
 //	documents/ID/resends/N/     a request to deliver sent messages once more, and its own ledger
+//	documents/ID/dismissed      the trouble that a person has dismissed in the web UI
 //	open/FLOW/TIME-ID           the documents with work to do, in order of arrival
 //	latest/FLOW                 the newest document of a flow whose documents supersede each other
 //	sender-ids/HASH/N           the document that a sender's own id stands for

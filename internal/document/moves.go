@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/tranche/internal/data/pipeline"
+	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/store"
@@ -25,8 +26,19 @@ func setFlag[T any](ctx context.Context, d *Document, flag Flag, record T) error
 }
 
 // Refuse ends a document whose input is broken.
-func (d *Document) Refuse(ctx context.Context, reason string) error {
-	return setFlag(ctx, d, FlagRefused, reason)
+func (d *Document) Refuse(ctx context.Context, refusal *problem.Refusal) error {
+	if err := setFlag(ctx, d, FlagRefusalGist, refusal.Gist); err != nil {
+		return err
+	}
+	return setFlag(ctx, d, FlagRefused, refusal.Reason)
+}
+
+// RefusalGist is RefusalReason without values. It is "" if there is no such text.
+func (d *Document) RefusalGist(ctx context.Context, state State) (string, error) {
+	if !state.has(FlagRefusalGist) {
+		return "", nil
+	}
+	return store.ReadJSON[string](ctx, d.Store(), d.FlagName(FlagRefusalGist))
 }
 
 // RefusalReason says why a refused document is refused.

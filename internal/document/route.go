@@ -43,6 +43,8 @@ type UnitStatus struct {
 	// Undelivered counts the failed messages of the outputs that the unit sends itself.
 	Undelivered int64   `json:",omitempty"`
 	Routes      []Route `json:",omitempty"`
+	// Cause says without values why transactions are invalid or failed. It is left to package inspect.
+	Cause string `json:",omitempty"`
 	// Unmapped says that the unit's present round has yet to be mapped.
 	Unmapped bool `json:"-"`
 }

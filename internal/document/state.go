@@ -42,22 +42,23 @@ type Flag string
 
 // The kinds of flag, each with what its object holds.
 const (
-	FlagSummary    Flag = "summary"    // what Split found
-	FlagRefused    Flag = "refused"    // the reason
-	FlagFindings   Flag = "compared"   // the Findings
-	FlagCleared    Flag = "cleared"    // true
-	FlagHold       Flag = "hold"       // .CAUSE: the reason
-	FlagRelease    Flag = "release"    // .CAUSE: the time
-	FlagPause      Flag = "pause"      // the time
-	FlagCancel     Flag = "cancel"     // the End
-	FlagSuperseded Flag = "superseded" // the End
-	FlagFlow       Flag = "flow"       // .NUMBER: the Revision of a corrected flow
-	FlagReset      Flag = "reset"      // .RUN: true, once a reset of the settler has reopened what failed
-	FlagAck        Flag = "ack"        // .NUMBER: the Issued acknowledgement
-	FlagCopied     Flag = "copied"     // true, in a backup's copy of a partial document
-	FlagCorrects   Flag = "corrects"   // the Originals
-	FlagUnlinked   Flag = "unlinked"   // why it is not taken as a correction
-	FlagPurged     Flag = "purged"     // the time
+	FlagSummary     Flag = "summary"    // what Split found
+	FlagRefused     Flag = "refused"    // the reason
+	FlagRefusalGist Flag = "gist"       // the same without values
+	FlagFindings    Flag = "compared"   // the Findings
+	FlagCleared     Flag = "cleared"    // true
+	FlagHold        Flag = "hold"       // .CAUSE: the reason
+	FlagRelease     Flag = "release"    // .CAUSE: the time
+	FlagPause       Flag = "pause"      // the time
+	FlagCancel      Flag = "cancel"     // the End
+	FlagSuperseded  Flag = "superseded" // the End
+	FlagFlow        Flag = "flow"       // .NUMBER: the Revision of a corrected flow
+	FlagReset       Flag = "reset"      // .RUN: true, once a reset of the settler has reopened what failed
+	FlagAck         Flag = "ack"        // .NUMBER: the Issued acknowledgement
+	FlagCopied      Flag = "copied"     // true, in a backup's copy of a partial document
+	FlagCorrects    Flag = "corrects"   // the Originals
+	FlagUnlinked    Flag = "unlinked"   // why it is not taken as a correction
+	FlagPurged      Flag = "purged"     // the time
 )
 
 func (f Flag) with(detail string) Flag { return f + "." + Flag(detail) }

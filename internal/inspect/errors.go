@@ -141,6 +141,8 @@ func explainFailure(target string, delivery ledger.Delivery) (code, message stri
 		return "cancelled", "the document was cancelled before target " + target + " had it"
 	case delivery.InDoubt:
 		return "doubt", "target " + target + " may or may not have it, as " + delivery.Detail
+	case delivery.Detail == ledger.Stopped:
+		return "cancelled", "a person stopped its workflow before target " + target + " had confirmed it"
 	case delivery.Refused:
 		return "refused", "target " + target + ": " + delivery.Detail
 	default:

@@ -34,6 +34,9 @@ const (
 	reviewed
 )
 
+// Stopped is the detail of a message that is Abandoned because a person has cancelled or terminated its workflow.
+const Stopped = "a person stopped its workflow"
+
 // ofMessage reports whether the event is about a message, and not about a log.
 func (e Event) ofMessage() bool { return e != ended && e != reviewed }
 

@@ -16,7 +16,7 @@ func pauseCommand(c *console) *cobra.Command {
 		Example: "  starter pause batch-3fa9c1d2e07b",
 		Args:    exactly("DOC"),
 		RunE: c.withDocument(func(ctx context.Context, d *document.Document) error {
-			if err := d.Pause(ctx); err != nil {
+			if err := c.Pause(ctx, d); err != nil {
 				return err
 			}
 			a, err := inspect.Acknowledgement(ctx, d)

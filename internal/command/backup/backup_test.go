@@ -99,7 +99,7 @@ func (s *site) finish(d *document.Document) {
 	require.NoError(s, err)
 	_, err = s.engine.Settle.Acknowledge(ctx, d)
 	require.NoError(s, err)
-	_, err = s.engine.Settle.Finish(ctx, d)
+	_, _, err = s.engine.Settle.Finish(ctx, d)
 	require.NoError(s, err)
 	require.Equal(s, ack.Complete, s.status(d))
 }

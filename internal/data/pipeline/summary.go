@@ -67,7 +67,7 @@ func (d *Document) Summary(ctx context.Context) (summary Summary, err error) {
 		summary.Mismatches = append(summary.Mismatches, fmt.Sprintf("%d more counts or totals do not match", mismatches-maxMismatches))
 	}
 	if d.index.WrongPath != "" && (summary.Stated == nil || *summary.Stated != 0 || s.checks[0].level > 0) {
-		return summary, problem.Refuse("%s", d.index.WrongPath)
+		return summary, problem.Refuse("%s", problem.Structure(d.index.WrongPath))
 	}
 	if summary.Mismatches != nil {
 		corrected, err := d.isReject()

@@ -3,8 +3,6 @@
 // document for an operator.
 package problem
 
-import "fmt"
-
 // Max is the most problems that are reported for one transaction.
 const Max = 100
 
@@ -16,11 +14,3 @@ type Problem struct {
 	Line    int64  `json:"line" xml:"line,attr,omitempty"`
 	Message string `json:"message" xml:",chardata"`
 }
-
-// Refusal says why a whole document cannot be read. Trying again will not help.
-type Refusal struct{ Reason string }
-
-func (r *Refusal) Error() string { return r.Reason }
-
-// Refuse returns a *Refusal.
-func Refuse(format string, args ...any) error { return &Refusal{Reason: fmt.Sprintf(format, args...)} }

@@ -144,7 +144,7 @@ func (s *Site) RunSettler(d *document.Document) *ack.Acknowledgement {
 	for _, route := range acknowledged.Routes {
 		require.NoError(s.T, s.Send.Whole(ctx, d, route.Output))
 	}
-	_, err = s.Settle.Finish(ctx, d)
+	_, _, err = s.Settle.Finish(ctx, d)
 	require.NoError(s.T, err)
 	a, err := inspect.Acknowledgement(ctx, d)
 	require.NoError(s.T, err)

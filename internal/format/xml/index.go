@@ -60,7 +60,7 @@ func (x *feeder) Feed(ctx context.Context, index *split.Indexer, saved json.RawM
 		}
 	}
 	if syntax, ok := errors.AsType[*xmlscan.SyntaxError](x.scanner.Err()); ok {
-		return 0, problem.Refuse("%v", syntax)
+		return 0, problem.Refuse("%s", problem.Structure(syntax.Error()))
 	}
 	if err := x.scanner.Err(); err != nil {
 		return 0, err

@@ -45,6 +45,9 @@ func (a *attempt) result(logErr error) error {
 	}
 	health := a.breaker.state(a.scope)
 	reason := fmt.Sprintf("%d of %d messages are still open after try %d of %d", stillOpen, len(a.open), a.maxTries, a.outlet.Retry.Attempts)
+	if len(a.open) == 1 {
+		reason = fmt.Sprintf("the message is still open after try %d of %d", a.maxTries, a.outlet.Retry.Attempts)
+	}
 	if health.away {
 		reason = fmt.Sprintf("%d of %d messages wait for their folder", stillOpen, len(a.open))
 	}

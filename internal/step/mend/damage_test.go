@@ -114,7 +114,7 @@ func (s *site) finish() *ack.Acknowledgement {
 	require.True(s, s.step(func() error { _, err := s.e.Settle.Acknowledge(ctx, s.d); return err }))
 	s.step(func() error { return s.e.Send.Whole(ctx, s.d, ledger.Output{Kind: ledger.Alert}) })
 	require.True(s, s.step(func() error { _, err := s.e.Settle.Acknowledge(ctx, s.d); return err }))
-	require.True(s, s.step(func() error { _, err := s.e.Settle.Finish(ctx, s.d); return err }))
+	require.True(s, s.step(func() error { _, _, err := s.e.Settle.Finish(ctx, s.d); return err }))
 	a, err := inspect.Acknowledgement(ctx, s.d)
 	require.NoError(s, err)
 	require.Equal(s, a.Actual, a.Total())

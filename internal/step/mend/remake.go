@@ -131,7 +131,7 @@ func (s *Step) remakeFlag(ctx context.Context, d *document.Document, flag docume
 		var blank document.Issued
 		blank.Revision, _ = strconv.Atoi(detail)
 		return errors.Join(d.MarkOpen(ctx), store.ReplaceJSON(ctx, d.Store(), name, blank))
-	case document.FlagHold, document.FlagRefused, document.FlagUnlinked:
+	case document.FlagHold, document.FlagRefused, document.FlagRefusalGist, document.FlagUnlinked:
 		return store.ReplaceJSON(ctx, d.Store(), name, "the record of the reason was damaged; the worker's log or the alert has it")
 	case document.FlagCancel, document.FlagSuperseded:
 		return store.ReplaceJSON(ctx, d.Store(), name, document.End{At: time.Now(), By: "a newer document"})

@@ -31,11 +31,15 @@ type Progress struct {
 	ledger.Counts
 	Actual int64
 	Status string
+	// Reason is that of the status, without values.
+	Reason string           `json:",omitempty"`
 	Routes []document.Route `json:",omitempty"`
+	// Folded is the status that all this comes from.
+	Folded *document.Status `json:"-"`
 }
 
 func progressOf(status *document.Status) Progress {
-	return Progress{Counts: status.Counts, Actual: status.Actual, Status: status.Phase()}
+	return Progress{Counts: status.Counts, Actual: status.Actual, Status: status.Phase(), Folded: status}
 }
 
 // maxBatchings bounds how often one call records batches. Only a replay beside it calls for a further try.
@@ -124,24 +128,24 @@ func (u unbatched) add(status *document.Status, unit *ledger.Unit, target int) {
 	}
 }
 
-// Finish takes the document off the list of those with work to do, unless a replay has just put it back. It returns
-// the number of messages that the settler failed to send.
-func (s *Step) Finish(ctx context.Context, d *document.Document) (undelivered int64, err error) {
+// Finish takes the document off the list of those with work to do, unless a replay has just put it back. It also
+// counts the messages that the settler failed to send.
+func (s *Step) Finish(ctx context.Context, d *document.Document) (status *document.Status, undelivered int64, err error) {
 	if err := d.MarkDone(ctx); err != nil {
-		return 0, err
+		return nil, 0, err
 	}
-	status, err := d.LoadStatus(ctx)
+	status, err = d.LoadStatus(ctx)
 	if err != nil || status.Phase() == ack.Running {
-		return 0, errors.Join(err, d.MarkOpen(ctx))
+		return status, 0, errors.Join(err, d.MarkOpen(ctx))
 	}
 	notifications, err := status.FailedNotifications(ctx)
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	for output, unsent := range status.Outputs {
 		if status.Plan.NeedsWholeDocument(output) && !status.Ended() {
 			undelivered += unsent.Failed
 		}
 	}
-	return undelivered + int64(len(notifications)), nil
+	return status, undelivered + int64(len(notifications)), nil
 }

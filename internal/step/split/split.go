@@ -36,7 +36,7 @@ func (s *Step) Split(ctx context.Context, d *document.Document, progress input.P
 	}
 	summary, err := Examine(ctx, d, f, progress)
 	if refusal, refused := errors.AsType[*problem.Refusal](err); refused {
-		return d.Refuse(ctx, refusal.Reason)
+		return d.Refuse(ctx, refusal)
 	}
 	if err != nil {
 		return err

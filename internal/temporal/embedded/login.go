@@ -24,6 +24,9 @@ const (
 //go:embed login.js
 var loginScript string
 
+//go:embed views.js
+var viewsScript string
+
 // requireToken lets a call through only with the token.
 func requireToken(token string) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
@@ -38,7 +41,7 @@ func requireToken(token string) echo.MiddlewareFunc {
 	}
 }
 
-// pageWithLogin serves the UI's one page with login.js added. The script is put first, because the page's content
+// pageWithLogin serves the UI's one page with login.js and views.js added. They are put first, because the page's content
 // security policy forbids any further script from the point where it is declared.
 func pageWithLogin(assets fs.FS) (echo.HandlerFunc, error) {
 	page, err := fs.ReadFile(assets, "index.html")
@@ -49,7 +52,7 @@ func pageWithLogin(assets fs.FS) (echo.HandlerFunc, error) {
 	if !found {
 		return nil, errors.New("this program was built with a Temporal web UI version that it does not support")
 	}
-	text := string(before) + "<head><script>" + loginScript + "</script>" + string(after)
+	text := string(before) + "<head><script>" + loginScript + viewsScript + "</script>" + string(after)
 	return func(c echo.Context) error {
 		// The address may hold the token.
 		c.Response().Header().Set("Cache-Control", "no-store")

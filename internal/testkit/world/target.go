@@ -24,6 +24,7 @@ type Request struct {
 type Reply struct {
 	Status     int
 	RetryAfter string
+	Body       string
 	// Delay holds the answer back.
 	Delay time.Duration
 	// Cut takes the request and breaks the connection instead of answering.
@@ -91,6 +92,7 @@ func (t *Target) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", reply.RetryAfter)
 	}
 	w.WriteHeader(max(reply.Status, http.StatusOK))
+	_, _ = io.WriteString(w, reply.Body)
 }
 
 // Requests returns all requests so far, in order of arrival.

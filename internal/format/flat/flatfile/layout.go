@@ -450,7 +450,7 @@ func (f *Format) nameColumns(l *Layout, header *row) error {
 			if len(l.Columns) == 1 {
 				hint += "; if that is several columns, set read.csv.delimiter"
 			}
-			return problem.Refuse("the flow reads the column %s, which the header on line %d lacks%s", name, header.Line, hint)
+			return problem.Refuse("the flow reads the column %s, which the header on line %d lacks%s", problem.Structure(name), header.Line, hint)
 		}
 	}
 	return nil

@@ -1,10 +1,9 @@
-package workflows_test
+package activities_test
 
 import (
 	"fmt"
 
 	"example.com/tranche/activities"
-	"example.com/tranche/workflows"
 )
 
 // ChildOf gives the id under which the web UI and the temporal command know the workflow of a transaction or a pack.
@@ -14,7 +13,7 @@ func ExampleChildOf() {
 		{First: 146, Count: 1, Key: "INV/2024 17"},
 		{First: 1, Count: 32768},
 	} {
-		child := workflows.ChildOf(activities.UnitInput{Ref: document, Unit: unit})
+		child := activities.ChildOf(activities.UnitInput{Ref: document, Unit: unit})
 		fmt.Println(child.Workflow, child.ID)
 	}
 	// Output:

@@ -1,11 +1,9 @@
-package workflows
+package activities
 
 import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"example.com/tranche/activities"
 )
 
 // Child says how a unit's workflow is started.
@@ -23,20 +21,27 @@ type Child struct {
 var notPlain = regexp.MustCompile(`[^\pL\pN]+`)
 
 // ChildOf names a unit's workflow.
-func ChildOf(in activities.UnitInput) Child {
+func ChildOf(in UnitInput) Child { return ChildAmong(in, 0) }
+
+// ChildAmong is ChildOf with the document's number of transactions in the summary, so that its page shows progress.
+func ChildAmong(in UnitInput, total int64) Child {
 	unit := in.Unit
+	ofTotal := ""
+	if total > 0 {
+		ofTotal = fmt.Sprintf(" of %d", total)
+	}
 	if unit.Count > 1 {
 		last := unit.First + unit.Count - 1
 		return Child{
 			ID:       fmt.Sprintf("%s-%d..%d", in.Document, unit.First, last),
 			Workflow: "Pack",
-			Summary:  fmt.Sprintf("Transactions %d to %d", unit.First, last),
+			Summary:  fmt.Sprintf("Transactions %d to %d%s", unit.First, last, ofTotal),
 		}
 	}
 	child := Child{
 		ID:       fmt.Sprintf("%s-%d", in.Document, unit.First),
 		Workflow: "Transaction",
-		Summary:  fmt.Sprintf("Transaction %d", unit.First),
+		Summary:  fmt.Sprintf("Transaction %d%s", unit.First, ofTotal),
 	}
 	key := strings.Trim(notPlain.ReplaceAllString(unit.Key, "-"), "-")
 	if key != "" {
@@ -44,4 +49,12 @@ func ChildOf(in activities.UnitInput) Child {
 		child.Summary += ", key " + key
 	}
 	return child
+}
+
+// unitOfChild undoes ChildOf, but for the key. It reports false for an id that is not a child's.
+func unitOfChild(document, id string) (unit Unit, ok bool) {
+	var last int64
+	numbers, _ := fmt.Sscanf(strings.TrimPrefix(id, document+"-"), "%d..%d", &unit.First, &last)
+	unit.Count = max(last-unit.First, 0) + 1
+	return unit, numbers > 0
 }

@@ -124,6 +124,9 @@ func searchLink(namespace, label, query string) string {
 	return fmt.Sprintf("[%s](/namespaces/%s/workflows?query=%s)", label, url.PathEscape(namespace), url.QueryEscape(query))
 }
 
+// LinksHint is for the first page of a Document, which itself can have no links.
+const LinksHint = "The tab User Metadata links to the failures, the settler and all other workflows."
+
 // Links is Markdown that leads to all workflows of a document, failures first.
 func Links(namespace, id string) string {
 	all := fmt.Sprintf("%s = %q", DocumentAttribute.GetName(), id)

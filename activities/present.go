@@ -23,6 +23,8 @@ type DocumentResult struct {
 	Revision int    `json:"revision"`
 	Actual   int64  `json:"actual"`
 	Counts
+	// See is LinksHint in a run that has no children to show.
+	See string `json:"see,omitempty"`
 }
 
 // showProgress shows a document that is running, and returns what it is waiting for.
@@ -81,6 +83,7 @@ func (v Display) showEnd(ctx context.Context, d *document.Document, status *docu
 		return err
 	}
 	end := DocumentResult{Status: status.Phase(), Reason: reason, Revision: status.Ack, Actual: status.Actual, Counts: status.Counts}
+	end.See = LinksHint
 	v.AwaitClosed(ctx, d.ID)
 	return v.startParent(ctx, d, enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE, &end)
 }

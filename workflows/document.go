@@ -77,7 +77,7 @@ func (d *documentRun) startOverIfReset(ctx workflow.Context) error {
 	}
 	var wasReset bool
 	originalRun := workflow.GetInfo(ctx).OriginalRunID
-	if err := localActivity(ctx, d.Ref, linksHint, steps.WasReset, originalRun).Get(ctx, &wasReset); err != nil {
+	if err := localActivity(ctx, d.Ref, "Go on, or begin again", steps.WasReset, originalRun).Get(ctx, &wasReset); err != nil {
 		return err
 	}
 	if wasReset {

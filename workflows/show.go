@@ -16,8 +16,6 @@ const (
 	maxLabel = 180
 	// labelLife is the length of a timer that is only there for its label.
 	labelLife = 10 * 365 * 24 * time.Hour
-	// linksHint is on the first page of a Document, which itself can have no links.
-	linksHint = "The tab User Metadata links to the failures, the settler and all other workflows."
 )
 
 // show puts the counts in the web UI. The details are a Query, which only a running worker answers, so the memo and
@@ -75,7 +73,7 @@ func (d *documentRun) verdict(ctx workflow.Context) error {
 		message := fmt.Sprintf("Nothing was sent: %s. `starter status %s` has the values.", d.result.Reason, d.Document)
 		return nonRetryable("Refused", message, d.result.Counts)
 	case d.result.Status == partial && hasChange(ctx, changeShowEnd):
-		message := fmt.Sprintf("Revision %d is %s %s", d.result.Revision, headline(d.result), linksHint)
+		message := fmt.Sprintf("Revision %d is %s %s", d.result.Revision, headline(d.result), activities.LinksHint)
 		return nonRetryable("Partial", message, d.result.Counts)
 	case d.result.Status == cancelled && hasChange(ctx, changeShowEnd):
 		return temporal.NewCanceledError(d.result)

@@ -55,7 +55,7 @@ func readsCauses(o *operator, shop *world.Target) {
 	})
 	flow := writeFlow(o.World, toShop+", retry: {delay: 1h}")
 	document := o.Ack(0, "run", flow, writeOrders(o.World, "few.xml", 4, 4, 3), "--detach").Document
-	o.sees(document+"-2-K2", `key K2, is failed: refused at target shop \(answered 422\), line 3`)
+	o.sees(document+"-2-K2", `key K2, has failed: refused at target shop \(answered 422\), line 3`)
 	o.requireNoPayload()
 	o.screenshot("transaction")
 	o.sees(document+"-3-K3", `key K3, is invalid: \w+ at /amount, line 4`)

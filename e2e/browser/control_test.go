@@ -92,9 +92,9 @@ func TestTerminateAndCancelStopTheSending(t *testing.T) {
 	flow := writeFlow(w, toShop+", retry: {delay: 1s, max_delay: 1s, attempts: 1000}")
 	document := w.Ack(0, "run", flow, writeOrders(w, "three.xml", 3, 3), "--detach").Document
 	o.cancels(document + "-1-K1")
-	o.sees(document+"-1-K1", "is failed: cancelled at target shop")
+	o.sees(document+"-1-K1", "has failed: cancelled at target shop")
 	o.terminates(document + "-2-K2")
-	o.sees(document+"-2-K2", "is failed: cancelled at target shop")
+	o.sees(document+"-2-K2", "has failed: cancelled at target shop")
 	shop.Always(world.Reply{})
 	a := o.awaitStatus(document, "partial")
 	require.Equal(t, ledger.Counts{Sent: 1, Failed: 2}, a.Counts)

@@ -42,12 +42,19 @@ func (o *operator) until(address, what string, wanted func(text string) bool) {
 	o.t.Helper()
 	const looksPerLoad = 60
 	looks := 0
+	text := ""
+	defer func() {
+		if o.t.Failed() {
+			o.t.Log("the page has:", text)
+		}
+	}()
 	o.Await(what, func() bool {
 		if looks%looksPerLoad == 0 {
 			o.page.MustNavigate(address).MustWaitLoad()
 		}
 		looks++
-		return wanted(o.text())
+		text = o.text()
+		return wanted(text)
 	})
 }
 

@@ -29,15 +29,15 @@ type Failure struct {
 	Key    string
 	// Unit is the unit that it belongs to.
 	Unit ledger.Span
-	// Why is its outcome and what led to that, such as "invalid: missing at /Buyer, line 7".
+	// Why is its outcome and what led to that, such as "is invalid: missing at /Buyer, line 7".
 	Why string
 }
 
 func (f Failure) String() string {
 	if f.Key == "" {
-		return fmt.Sprintf("Transaction %d is %s", f.Number, f.Why)
+		return fmt.Sprintf("Transaction %d %s", f.Number, f.Why)
 	}
-	return fmt.Sprintf("Transaction %d, key %s, is %s", f.Number, ack.Plain(f.Key), f.Why)
+	return fmt.Sprintf("Transaction %d, key %s, %s", f.Number, ack.Plain(f.Key), f.Why)
 }
 
 // Failures returns the first failures of a document. A failed batch is not among them, since it is one message.
@@ -95,16 +95,16 @@ func failuresIn(ctx context.Context, d *document.Document, status *document.Stat
 		if len(first) == limit {
 			continue
 		}
-		outcome := ledger.Failed
+		outcome := "has failed"
 		if invalid {
-			outcome = ledger.Invalid
+			outcome = "is invalid"
 			problems, err := problemPlaces(ctx, status, from, unit, i)
 			if err != nil {
 				return nil, 0, err
 			}
 			causes = append(problems, causes...)
 		}
-		why := outcome.String() + ": " + strings.Join(causes, "; ")
+		why := outcome + ": " + strings.Join(causes, "; ")
 		first = append(first, Failure{Number: number, Key: pipeline.UnitKey(unit.Key(i)), Unit: unit.Span(), Why: why})
 	}
 	return first, total, nil

@@ -99,8 +99,8 @@ func retryGist(status *document.Status) string {
 	var waits []string
 	for _, output := range status.Plan.Outputs() {
 		unsent := status.Outputs[output]
-		if unsent.Open > 0 && unsent.Detail != "" {
-			waits = append(waits, "retrying "+describeOutput(status.Plan, output, unsent.Detail))
+		if unsent.Retrying != "" {
+			waits = append(waits, "retrying "+describeOutput(status.Plan, output, unsent.Retrying))
 		}
 	}
 	return strings.Join(waits, "; ")

@@ -38,7 +38,7 @@ func TestTroubleStandsOutAndAnyWorkerServesAHeldDocument(t *testing.T) {
 		"partial: Transaction 2, key K2, is invalid",
 		held + "-attention NeedsAttention .*? held: mismatch",
 		"paused: nothing is sent",
-		"Needs a person",
+		"Saved Views 2",
 	}))
 	o.screenshot("front")
 	o.sees(partial+"-attention", "starter replay")

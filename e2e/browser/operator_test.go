@@ -84,7 +84,7 @@ func (o *operator) press(label string) {
 	o.page.MustElementByJS(find, label).MustClick()
 }
 
-func (o *operator) confirm() { o.page.MustElementR("dialog[open] button", "Confirm").MustClick() }
+func (o *operator) confirm() { o.page.MustElementR("dialog[open] button", "Confirm|Terminate").MustClick() }
 
 // resets resets the open workflow to its last event, where a plain workflow would only repeat its recorded failure.
 func (o *operator) resets() {

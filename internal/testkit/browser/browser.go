@@ -20,7 +20,8 @@ func Open(t *testing.T) *rod.Page {
 	start := launcher.New().Bin(testkit.Program(t, "chromium", "chromium-browser", "google-chrome")).
 		Leakless(false).NoSandbox(os.Geteuid() == 0).
 		Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1").
-		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
+		Set("disable-gpu").Set("disable-quic").Set("disable-component-update").
+		Set("force-prefers-reduced-motion") // Without a graphics card, an animation takes a whole core.
 	url, err := start.Launch()
 	require.NoError(t, err)
 	t.Cleanup(func() {

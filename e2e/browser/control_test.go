@@ -34,9 +34,9 @@ func TestTroubleStandsOutAndAnyWorkerServesAHeldDocument(t *testing.T) {
 	bare.Worker()
 	o := logIn(t, w)
 	o.until(o.workflows, "the front page shows all trouble", matchesAll([]string{
-		"FAILED " + partial + " Document .*? partial",
+		"FAILED " + partial + " Document partial",
 		"partial: Transaction 2, key K2, is invalid",
-		held + "-attention NeedsAttention .*? held: mismatch",
+		held + "-attention NeedsAttention held: mismatch",
 		"paused: nothing is sent",
 		"Saved Views 2",
 	}))

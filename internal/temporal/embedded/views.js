@@ -6,7 +6,7 @@
       localStorage.setItem(setting, JSON.stringify({ ...stored, default: value }));
     }
   };
-  const columns = ["Status", "Workflow ID", "Type", "Start", "Outcome"];
+  const columns = ["Status", "Workflow ID", "Type", "Outcome", "Start"];
   offer("namespace-workflow-table-columns", columns.map((label) => ({ label })));
   offer("saved-workflow-queries", [
     { id: "attention", type: "user", name: "Needs a person", query: '`WorkflowType`="NeedsAttention" AND `ExecutionStatus`="Running"' },

@@ -71,7 +71,7 @@ func readsCauses(o *operator, shop *world.Target) {
 	o.sees(held, `held: .* mismatch, a stated count or total is not met at /all/count, line 1`)
 	o.screenshot("held")
 	refused := o.Ack(1, "run", flow, o.Write("broken.xml", "<all>\n<order>s3cret</all>")).Document
-	o.sees(refused, `Nothing was sent: line 2, column \d+: .*order`)
+	o.sees(refused, `Nothing was sent: line 2, column \d+: the XML is not well-formed`)
 	o.requireNoPayload()
 	o.finds(needsPerson, 2, held, refused)
 

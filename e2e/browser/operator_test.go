@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-rod/rod"
 	"github.com/stretchr/testify/require"
@@ -40,8 +41,9 @@ func (o *operator) text() string { return o.page.MustElement("body").MustText() 
 // until loads a page again and again until its text is as wanted, since Temporal's search lags behind.
 func (o *operator) until(address, what string, wanted func(text string) bool) {
 	o.t.Helper()
-	const looksPerLoad = 60
-	looks := 0
+	// A busy machine may need longer to draw the page, so each load gets more time.
+	patience := time.Second
+	var loaded time.Time
 	text := ""
 	defer func() {
 		if o.t.Failed() {
@@ -49,10 +51,12 @@ func (o *operator) until(address, what string, wanted func(text string) bool) {
 		}
 	}()
 	o.Await(what, func() bool {
-		if looks%looksPerLoad == 0 {
+		if time.Since(loaded) > patience {
 			o.page.MustNavigate(address).MustWaitLoad()
+			loaded = time.Now()
+			patience *= 2
 		}
-		looks++
+		time.Sleep(100 * time.Millisecond)
 		text = o.text()
 		return wanted(text)
 	})
@@ -84,7 +88,11 @@ func (o *operator) press(label string) {
 	o.page.MustElementByJS(find, label).MustClick()
 }
 
-func (o *operator) confirm() { o.page.MustElementR("dialog[open] button", "Confirm|Terminate").MustClick() }
+// confirm waits until the dialog has closed, since leaving the page sooner would break its request off.
+func (o *operator) confirm() {
+	o.page.MustElementR("dialog[open] button", "Confirm|Terminate").MustClick()
+	o.page.MustWait(`() => !document.querySelector("dialog[open]")`)
+}
 
 // resets resets the open workflow to its last event, where a plain workflow would only repeat its recorded failure.
 func (o *operator) resets() {

@@ -48,9 +48,10 @@ func TestHistoryStaysBoundedWithAChildForEach(t *testing.T) {
 	require.Equal(t, expected, w.Only("out"))
 	w.Worker()
 	temporal := w.Temporal()
-	temporal.AwaitWorkflows("WorkflowType = 'Document' AND ExecutionStatus = 'Completed'", 1)
+	// The second is the run that has only the result and the links.
+	temporal.AwaitWorkflows("WorkflowType = 'Document' AND ExecutionStatus = 'Completed'", 2)
 	runs := temporal.Workflows("WorkflowType = 'Document'")
-	require.Greater(t, len(runs), 1)
+	require.Greater(t, len(runs), 2)
 	for _, run := range runs {
 		require.Less(t, run.HistoryLength, int64(10_000))
 	}

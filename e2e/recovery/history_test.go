@@ -33,7 +33,7 @@ var record = flag.String("record", "", "add the histories of this release to tes
 
 func replay(t *testing.T, id string, events *history.History) {
 	replayer := worker.NewWorkflowReplayer()
-	for _, w := range []any{workflows.Document, workflows.Transaction, workflows.Pack, workflows.Settle, workflows.Poll, workflows.Collect, workflows.CleanUp} {
+	for _, w := range []any{workflows.Document, workflows.Transaction, workflows.Pack, workflows.Settle, workflows.Poll, workflows.Collect, workflows.CleanUp, workflows.NeedsAttention} {
 		replayer.RegisterWorkflow(w)
 	}
 	options := worker.ReplayWorkflowHistoryOptions{OriginalExecution: workflow.Execution{ID: id}}
@@ -63,7 +63,7 @@ func TestEveryKindOfHistoryReplays(t *testing.T) {
 	temporal := w.Temporal()
 	kinds := map[string]bool{}
 	types := map[string]bool{}
-	for _, run := range temporal.Workflows("WorkflowType != 'Transaction' OR Flow != 'many'") {
+	for _, run := range temporal.Workflows("(WorkflowType != 'Transaction' OR Flow != 'many') AND ExecutionStatus != 'Terminated'") {
 		events := temporal.History(run.Execution)
 		kind := map[string]bool{run.Type.Name: true}
 		for _, event := range events.Events {
@@ -78,6 +78,7 @@ func TestEveryKindOfHistoryReplays(t *testing.T) {
 			save(t, testkit.Fixture(fmt.Sprintf("histories/%s/%s-%d.json.gz", *record, run.Type.Name, len(kinds))), events)
 		}
 	}
+	delete(types, "NeedsAttention") // It is removed again once its document has moved on.
 	require.Len(t, types, 7)
 }
 

@@ -235,6 +235,7 @@ func TestAnyResetRedoesOnlyWhatIsOpen(t *testing.T) {
 	w.Start(cli, "workflow", "reset", "-w", child(2), "--type", "FirstWorkflowTask", "--reason", "test").Wait(0)
 	require.Equal(t, int64(1), awaitRevision(w, document, 3).Failed)
 
+	temporal.AwaitWorkflows("WorkflowType = 'Document' AND ExecutionStatus = 'Failed'", 3)
 	require.NoError(t, temporal.Reset(document))
 	require.Equal(t, "complete", awaitRevision(w, document, 4).Status)
 

@@ -60,7 +60,7 @@ func (x *feeder) Feed(ctx context.Context, index *split.Indexer, saved json.RawM
 		}
 	}
 	if syntax, ok := errors.AsType[*xmlscan.SyntaxError](x.scanner.Err()); ok {
-		return 0, problem.Refuse("%s", problem.Structure(syntax.Error()))
+		return 0, refusalOf(syntax)
 	}
 	if err := x.scanner.Err(); err != nil {
 		return 0, err
@@ -255,4 +255,13 @@ func (x *feeder) Save() (saved json.RawMessage, err error) {
 		}
 	}
 	return json.Marshal(x.checkpoint)
+}
+
+// refusalOf keeps names out of the gist, since in broken XML any text can be taken for one.
+func refusalOf(syntax *xmlscan.SyntaxError) error {
+	fault := "the XML is not well-formed, or is past a limit"
+	if syntax.CutOff {
+		fault = "the XML is cut off"
+	}
+	return &problem.Refusal{Reason: syntax.Error(), Gist: fmt.Sprintf("line %d, column %d: %s", syntax.Line, syntax.Column, fault)}
 }

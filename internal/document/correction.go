@@ -95,8 +95,17 @@ func (d *Document) IndexRejects(ctx context.Context, first int64) error {
 	return nil
 }
 
+// HasRejected reports whether a sender has an index of rejects at all.
+func (c *Catalog) HasRejected(ctx context.Context, sender string) (bool, error) {
+	parts, err := c.Store.Children(ctx, rejectsOf(sender))
+	if err != nil {
+		return false, fmt.Errorf("looking for rejects: %w", err)
+	}
+	return len(parts) > 0, nil
+}
+
 // MayHaveRejected lists the documents of a sender that may have rejected a key. It takes up to limit of those that are
-// entered under the key itself.
+// entered under the key itself, and these come first.
 func (c *Catalog) MayHaveRejected(ctx context.Context, sender, key string, limit int) ([]string, error) {
 	byKey, err := c.Store.Children(ctx, rejectedKeyFolder(sender, key))
 	if err != nil {
@@ -106,9 +115,9 @@ func (c *Catalog) MayHaveRejected(ctx context.Context, sender, key string, limit
 	if err != nil {
 		return nil, fmt.Errorf("looking for rejects: %w", err)
 	}
-	ids := slices.Concat(byKey[:min(len(byKey), limit)], many)
-	slices.Sort(ids)
-	return slices.Compact(ids), nil
+	byKey = byKey[:min(len(byKey), limit)]
+	many = slices.DeleteFunc(many, func(id string) bool { return slices.Contains(byKey, id) })
+	return slices.Concat(byKey, many), nil
 }
 
 // UnindexRejects takes a purged document out of the index, as far as it is found there under a key.

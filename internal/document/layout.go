@@ -25,7 +25,7 @@ import (
 //	open/FLOW/TIME-ID           the documents with work to do, in order of arrival
 //	latest/FLOW                 the newest document of a flow whose documents supersede each other
 //	sender-ids/HASH/N           the document that a sender's own id stands for
-//	rejects/FLOW/               the documents that have rejected a key, so that its correction finds them
+//	rejects/SENDER/             the documents that have rejected a key, so that its correction finds them
 //	sites/, documents/ID/sites/ where targets' folders were found, so that no other folder is taken for them
 //	stalls/FLOW/ID              why a step keeps failing
 //	faults/HASH                 the text of an error that may not go into Temporal's history

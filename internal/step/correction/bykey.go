@@ -16,6 +16,10 @@ import (
 // maxSameKey bounds the transactions with one key that are looked at. A key that has more is no name for one of them.
 const maxSameKey = 16
 
+// maxSearched bounds the earlier documents that are searched for the sake of one with several transactions. Nearly all
+// such documents are ordinary, and must not slow down as a flow's rejects pile up.
+const maxSearched = 64
+
 func (f *finder) findByKey(ctx context.Context) (finding, error) {
 	if f.key == "" {
 		return finding{}, nil
@@ -26,7 +30,7 @@ func (f *finder) findByKey(ctx context.Context) (finding, error) {
 	}
 	var unclosed *reject
 	for _, r := range rejects {
-		alike, err := f.resembles(ctx, r)
+		alike, err := f.resembles(ctx, 1, r)
 		if err != nil {
 			return finding{}, err
 		}
@@ -48,6 +52,9 @@ func (f *finder) rejectsWithKey(ctx context.Context) ([]*reject, error) {
 	ids, err := f.Documents.MayHaveRejected(ctx, f.document.Sender(), f.key, maxSameKey)
 	if err != nil {
 		return nil, err
+	}
+	if f.summary.Actual > 1 {
+		ids = ids[:min(len(ids), maxSearched)]
 	}
 	var open, others []*reject
 	for _, id := range ids {
@@ -149,6 +156,10 @@ func (f *finder) keyRepeats(ctx context.Context, originals []document.Originals)
 		inChain := slices.Contains(chain, ledger.Name{Document: match.Document.ID, Number: match.Number})
 		// Once a person has let a second one go out, the key is known to come again.
 		if state.Cleared && !inChain || state.Released(HoldDouble.Once()) {
+			return true, nil
+		}
+		// A sender whose every file begins with this key must not be held each day.
+		if f.summary.Actual > 1 && match.Document.Corrects == "" && state.Released(HoldUnmatched.Once()) {
 			return true, nil
 		}
 	}

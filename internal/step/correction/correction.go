@@ -2,7 +2,7 @@
 //
 // The link is made in three steps, each of which can be repeated after a crash:
 //
-//  1. At the gates, the correction finds its originals (find.go, bykey.go, named.go), and records them once.
+//  1. At the gates, the correction finds its originals (find.go, bykey.go, several.go, named.go), and records them once.
 //  2. Still at the gates, it claims each original in that document's ledger (claim.go). A replay leaves a claimed
 //     transaction invalid, and the correction is held if the original has gone out in any other way.
 //  3. Once it is acknowledged, it closes the originals of what it has delivered (close.go).
@@ -26,7 +26,7 @@ import (
 
 // The holds of a correction.
 const (
-	// HoldUnmatched is for a document that is said to be a correction, and has a transaction without a clear original.
+	// HoldUnmatched is for a document that is said or seen to be a correction, and has a transaction without a clear original.
 	HoldUnmatched document.HoldKind = "unmatched"
 	// HoldDouble is for a correction whose original has gone out in another way, or still may.
 	HoldDouble document.HoldKind = "double"
@@ -55,7 +55,7 @@ func (s *Step) Admit(ctx context.Context, d *document.Document, f *flows.Flow) (
 		if err != nil {
 			return false, fmt.Errorf("looking for what %s corrects: %w", d.ID, err)
 		}
-		if found.doubt != "" && d.Corrects != "" {
+		if found.doubt != "" && (d.Corrects != "" || found.stops) {
 			held, err := d.Hold(ctx, HoldUnmatched.Once(), found.doubt)
 			if err != nil || held {
 				return held, err

@@ -98,7 +98,7 @@ func TestWhatIsTakenAsACorrection(t *testing.T) {
 		{title: "a key that is invalid twice", original: "1,mon,n/a\n1,mon,?\n", name: "fixed.csv", row: "1,mon,7\n", note: "other transactions too"},
 		{title: "a key that is also valid", original: "1,mon,n/a\n1,mon,3\n", name: "fixed.csv", row: "1,mon,7\n", note: "other transactions too"},
 		{title: "another key", original: "1,mon,n/a\n", name: "new.csv", row: "2,mon,7\n"},
-		{title: "several rows", original: "1,mon,n/a\n", name: "new.csv", row: "1,mon,7\n2,mon,7\n"},
+		{title: "several rows of another day", original: "1,mon,n/a\n", name: "new.csv", row: "1,tue,7\n2,tue,7\n"},
 	} {
 		t.Run(c.title, func(t *testing.T) {
 			if c.flow == "" {
@@ -121,6 +121,28 @@ func TestWhatIsTakenAsACorrection(t *testing.T) {
 			require.Equal(t, want, s.Status(original).Counts)
 		})
 	}
+}
+
+func TestAFileOfCorrectedRowsIsNotDoubledByAReplay(t *testing.T) {
+	s := newSite(t, orders)
+	original, _ := s.run("in.csv", "1,mon,a\n2,mon,b\n3,mon,c\n")
+	_, a := s.run("fixed.csv", "3,mon,7\n1,mon,7\n")
+	require.Equal(t, ack.Complete, a.Status)
+	require.Equal(t, ledger.Counts{Skipped: 2, Sent: 1}, s.reopen(original)().Counts)
+	require.Len(t, s.Files("out/books"), 3)
+}
+
+func TestAFileThatIsOnlyPartlyACorrectionIsHeld(t *testing.T) {
+	s := newSite(t, orders)
+	original, _ := s.run("in.csv", "1,mon,a\n2,mon,b\n")
+	d, a := s.run("mixed.csv", "1,mon,7\n2,tue,7\n9,mon,7\n")
+	require.Equal(t, ack.Held, a.Status)
+	require.Contains(t, a.Reason, "--corrects "+original.ID)
+	require.NoError(t, d.Release(t.Context()))
+	require.EqualValues(t, 3, s.finish(d).Sent)
+	require.Equal(t, ledger.Counts{Skipped: 1, Invalid: 1}, s.Status(original).Counts)
+	_, a = s.run("next.csv", "1,mon,8\n10,mon,7\n")
+	require.Equal(t, ack.Complete, a.Status)
 }
 
 func TestTheSendersIdLeadsToTheOriginal(t *testing.T) {

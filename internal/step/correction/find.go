@@ -23,6 +23,8 @@ import (
 type finding struct {
 	originals []document.Originals
 	doubt     string
+	// stops says that the doubt holds the document, even though nobody has said that it is a correction.
+	stops bool
 }
 
 // finder looks for the originals of one document.
@@ -30,7 +32,7 @@ type finder struct {
 	*Step
 	document *document.Document
 	summary  pipeline.Summary
-	// key is that of the document's transaction, if it has only one.
+	// key is that of the document's first transaction.
 	key string
 }
 
@@ -41,8 +43,11 @@ func (s *Step) find(ctx context.Context, d *document.Document, state document.St
 		return finding{}, err
 	}
 	f := &finder{Step: s, document: d, summary: summary}
-	if corrects == "" && (summary.Actual != 1 || !d.Revision.Plan.Rejects) {
-		return finding{}, nil // A reject is a document of one transaction.
+	if corrects == "" && (summary.Actual < 1 || !d.Revision.Plan.Rejects) {
+		return finding{}, nil
+	}
+	if corrects == "" && summary.Actual > 1 {
+		return f.findSeveral(ctx)
 	}
 	if summary.Actual == 1 {
 		err := f.eachKey(ctx, func(_ int64, key []byte) error {
@@ -188,7 +193,7 @@ func (f *finder) ownerOf(ctx context.Context, senderID string) (owner *document.
 // confirm takes a marked document as the correction of its reject, unless another transaction was written over that.
 func (f *finder) confirm(ctx context.Context, r *reject) (finding, error) {
 	if r.key != f.key || f.key == "" {
-		alike, err := f.resembles(ctx, r)
+		alike, err := f.resembles(ctx, 1, r)
 		if err != nil {
 			return finding{}, err
 		}
@@ -199,8 +204,8 @@ func (f *finder) confirm(ctx context.Context, r *reject) (finding, error) {
 	return f.correcting(ctx, r)
 }
 
-// resembles reports whether the document's transaction differs from a reject only where that has its problems.
-func (f *finder) resembles(ctx context.Context, r *reject) (bool, error) {
+// resembles reports whether one of the document's transactions differs from a reject only where that has its problems.
+func (f *finder) resembles(ctx context.Context, number int64, r *reject) (bool, error) {
 	if r.status.Purged {
 		return false, nil
 	}
@@ -208,7 +213,7 @@ func (f *finder) resembles(ctx context.Context, r *reject) (bool, error) {
 	for _, side := range []struct {
 		document *document.Document
 		number   int64
-	}{{f.document, 1}, {r.document, r.Number}} {
+	}{{f.document, number}, {r.document, r.Number}} {
 		reader, err := f.readerOf(ctx, side.document)
 		if err != nil {
 			return false, err

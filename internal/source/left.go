@@ -23,8 +23,7 @@ const (
 // leftFile is a file that this flow leaves in the inbox.
 type leftFile struct {
 	verdict
-	path  string
-	since time.Time
+	path string
 	// judged says that the verdict is this flow's own, and not taken from a receipt, which may go away.
 	judged bool
 }
@@ -32,12 +31,7 @@ type leftFile struct {
 func (s *sharing) leave(f connector.File, v verdict, judged bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	left := &leftFile{verdict: v, path: f.Path(), since: time.Now(), judged: judged}
-	before := s.left[f.Identity()]
-	if before != nil {
-		left.since = before.since
-	}
-	s.left[f.Identity()] = left
+	s.left[f.Identity()] = &leftFile{verdict: v, path: f.Path(), judged: judged}
 }
 
 // noteClaimed notes a file whose receipt is another flow's.
@@ -52,13 +46,18 @@ func (s *sharing) noteClaimed(f connector.File, flow string) {
 
 // report raises an incident for each kind of file that nobody takes, and resolves those that have none.
 func (s *sharing) report(ctx context.Context, p *Poll) error {
+	if err := s.noteWaiting(ctx, p); err != nil {
+		return err
+	}
 	var doubtful, waiting, closed listing
-	for _, f := range slices.SortedFunc(maps.Values(s.left), func(a, b *leftFile) int { return strings.Compare(a.path, b.path) }) {
+	byPath := func(a, b string) int { return strings.Compare(s.left[a].path, s.left[b].path) }
+	for _, identity := range slices.SortedFunc(maps.Keys(s.left), byPath) {
+		f := s.left[identity]
 		owner := s.member(f.flow)
 		switch {
 		case f.doubt != "":
 			doubtful.add(f.path + ": " + f.doubt)
-		case owner != nil && owner.Every != 0 && time.Since(f.since) > owner.Every+alertAfter:
+		case owner != nil && time.Since(owner.pollAfter(s.waiting[digest(identity)])) > alertAfter:
 			waiting.add(f.path + " is for flow " + f.flow)
 		}
 	}

@@ -35,8 +35,9 @@ type member struct {
 	SharedWith []string
 	// OwnFolders are the subfolders that the flow has ever moved files to.
 	OwnFolders []string
-	// Every is the time between its polls, or 0 where cron gives their times.
-	Every time.Duration
+	// Every is the time between its polls, or 0 where Cron gives their times, in Timezone.
+	Every          time.Duration
+	Cron, Timezone string
 }
 
 func memberOf(f *flows.Flow) member {
@@ -45,7 +46,7 @@ func memberOf(f *flows.Flow) member {
 	return member{
 		Flow: f.Name, Place: connector.TraitsOfSource(s).Place, Revision: f.Revision.Hash, File: host + ":" + f.Files.Origin,
 		Match: s.Match, Subfolders: s.Subfolders, SharedWith: s.SharedWith,
-		OwnFolders: connector.OwnFolders(s), Every: Every(s),
+		OwnFolders: connector.OwnFolders(s), Every: Every(s), Cron: s.Cron, Timezone: s.Timezone,
 	}
 }
 

@@ -36,6 +36,8 @@ type sharing struct {
 	compiled map[string]*flows.Flow
 	// left has the files that stay in the inbox, by their identity, so that each is read only once.
 	left map[string]*leftFile
+	// waiting is what the store says of the files that are left for other flows. It is nil until that has been read.
+	waiting waitingSince
 }
 
 // verdict says what is to become of a file. It has exactly one of its fields.

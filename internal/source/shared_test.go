@@ -95,6 +95,32 @@ func (o *office) requireInbox(names ...string) {
 	require.ElementsMatch(o.T, names, slices.Collect(maps.Keys(o.Files("inbox"))))
 }
 
+// serveLater returns the flow's next process, which starts when the files that it left have waited some time longer.
+func (o *office) serveLater(poller *Poller, later time.Duration) *Poller {
+	name := poller.source.(*inbox).shared.waitingName()
+	waiting, err := store.ReadJSON[waitingSince](o.T.Context(), o.Store, name)
+	require.NoError(o.T, err)
+	for file, since := range waiting {
+		waiting[file] = since.Add(-later)
+	}
+	require.NoError(o.T, store.ReplaceJSON(o.T.Context(), o.Store, name, waiting))
+	next, err := New(poller.Options)
+	require.NoError(o.T, err)
+	return next
+}
+
+func TestAFileOfAFlowOnCronDoesNotWaitInSilence(t *testing.T) {
+	o := newOffice(t)
+	orders := o.serve("orders", "", readOrders)
+	o.serve("invoices", ", cron: '0 2 * * *', timezone: Europe/Oslo", readInvoices)
+	o.drop("i.xml", anInvoice)
+	require.Empty(t, o.poll(orders))
+	require.Contains(t, o.poll(o.serveLater(orders, 50*time.Hour)), "i.xml is for flow invoices")
+
+	noon := time.Date(2027, time.January, 4, 12, 0, 0, 0, time.UTC)
+	require.Equal(t, noon.Add(13*time.Hour), orders.source.(*inbox).shared.member("invoices").pollAfter(noon).UTC())
+}
+
 func TestAFileWaitsForItsFlowUntilThatLeaves(t *testing.T) {
 	o := newOffice(t)
 	orders := o.serve("orders", "", readOrders)
@@ -106,13 +132,12 @@ func TestAFileWaitsForItsFlowUntilThatLeaves(t *testing.T) {
 	o.requireInbox("archive/o.xml", "i.xml", "refused/x.xml", "refused/x.xml.reason.txt")
 	require.Contains(t, o.Files("inbox")["refused/x.xml.reason.txt"], "\ninvoices: its root element other is not")
 
-	for _, f := range orders.source.(*inbox).shared.left {
-		f.since = f.since.Add(-time.Hour)
-	}
+	orders = o.serveLater(orders, time.Hour)
 	require.Contains(t, o.poll(orders), "i.xml is for flow invoices")
 	require.Empty(t, o.poll(invoices, orders))
 	require.Equal(t, []string{"orders o.xml", "invoices i.xml"}, o.log)
 	require.Empty(t, o.Files("store/incidents"))
+	require.Empty(t, o.Files("store/left"))
 	require.Empty(t, o.Files("store/taken"))
 
 	o.drop("late.xml", anInvoice)

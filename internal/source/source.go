@@ -10,6 +10,7 @@
 //
 //	inboxes/INBOX/FLOW    a flow that takes files from an inbox (members.go)
 //	taken/INBOX/HASH      the receipt of a file that is being taken, or that cannot be moved away
+//	left/INBOX/FLOW       since when a flow has left files for other flows (waiting.go)
 //	handled/INBOX/HASH    a file that has lately been moved out of a shared inbox (route.go)
 //	aside/FLOW/KIND/HASH  an archived or refused file that is to be cleared (clear.go)
 //	incidents/FLOW/KEY    an incident that lasts, or whose alert is yet to be sent

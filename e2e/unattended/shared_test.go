@@ -36,6 +36,9 @@ targets: {out: {dir: out, name: "{folder}-{key}.json", format: json}}
 	assert.Equal(t, []string{"acme-1.json", "bolt-1.json", "bolt-nail.json"}, names(w, "out"))
 	assert.JSONEq(t, `{"partner":"bolt"}`, w.Read("out/bolt-nail.json"))
 
+	assert.Contains(t, w.Starter(0, "list").Stdout(), "bolt/2\n")
+	assert.Contains(t, w.Starter(0, "trace", "nail", "--json").Stdout(), `"folder":"bolt"`)
+
 	file := w.Write("again.xml", batch("1"))
 	assert.Contains(t, w.Starter(2, "run", orders, file).Stderr(), "--folder")
 	assert.True(t, w.Ack(0, "run", orders, file, "--folder", "acme").Duplicate)

@@ -93,6 +93,7 @@ func (t *tracer) trace(ctx context.Context, key string, at ledger.Position) (*ac
 		Key:      key,
 		Document: d.ID,
 		Name:     d.Name,
+		Folder:   d.Folder,
 		Flow:     d.Flow,
 		Started:  d.Submitted,
 		Number:   at.Number,

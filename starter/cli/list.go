@@ -80,8 +80,12 @@ func (l *list) write(found []*ack.Acknowledgement) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "DOCUMENT\tFLOW\tSTATUS\tSTARTED\tTRANSACTIONS\tOUTCOME\tNAME")
 	for _, a := range found {
+		name := a.Name
+		if a.Folder != "" {
+			name = a.Folder + "/" + name
+		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\n",
-			a.Document, a.Flow, a.Status, a.Started.Local().Format(time.DateTime), a.Actual, ack.Describe(a.Counts), ack.Plain(a.Name))
+			a.Document, a.Flow, a.Status, a.Started.Local().Format(time.DateTime), a.Actual, ack.Describe(a.Counts), ack.Plain(name))
 	}
 	return table.Flush()
 }

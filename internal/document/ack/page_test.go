@@ -37,6 +37,15 @@ func TestAPageOfAMillionErrorsIsSmall(t *testing.T) {
 	require.Contains(t, page.String(), "mapped: 1,000,000")
 }
 
+func TestAPageAndATraceShowTheFolder(t *testing.T) {
+	a := &ack.Acknowledgement{Status: ack.Complete, Folder: "<acme>", Errors: func(func(ack.Entry, error) bool) {}}
+	var page, trace strings.Builder
+	require.NoError(t, ack.Page{Acknowledgement: a}.Write(&page))
+	require.Contains(t, page.String(), "<dt>Folder</dt><dd>&lt;acme&gt;</dd>")
+	require.NoError(t, (&ack.Trace{Folder: "acme"}).Write(&trace))
+	require.Regexp(t, `Folder:? +acme\n`, trace.String())
+}
+
 func TestRepliesAreGroupedByStatus(t *testing.T) {
 	a := &ack.Acknowledgement{Errors: func(yield func(ack.Entry, error) bool) {
 		for n, reply := range []string{"422: no such buyer 7", "404", "422: no such buyer 8"} {

@@ -20,6 +20,7 @@ type Trace struct {
 	Key      string    `json:"key"`
 	Document string    `json:"document"`
 	Name     string    `json:"name"`
+	Folder   string    `json:"folder,omitempty"`
 	Flow     string    `json:"flow"`
 	Started  time.Time `json:"started"`
 	Number   int64     `json:"number"`
@@ -93,6 +94,7 @@ func (t *Trace) Write(w io.Writer) error {
 		writeRow(out, "Reason", t.Reason)
 		writeRow(out, "Change", t.Change)
 		writeRow(out, "Source", place)
+		writeRow(out, "Folder", t.Folder)
 		writeRow(out, "Document", fmt.Sprintf("%s, flow %s, arrived %s", t.Document, t.Flow, t.Started.Format(time.RFC3339)))
 		writeRow(out, "Web UI", t.URL)
 		writeRow(out, "Corrects", t.Corrects)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/format"
+	"example.com/tranche/internal/step/intake"
 	"example.com/tranche/internal/store"
 )
 
@@ -223,7 +225,7 @@ func (s *sharing) rescue(ctx context.Context, p *Poll, content *fileContent, nam
 	}
 	owner := s.member(v.flow)
 	if owner == nil {
-		return fmt.Errorf("it was removed once it was opened, so ask its sender for it again: %s", v.refusal+v.doubt)
+		return holdOrphan(ctx, p, content, v.refusal+v.doubt)
 	}
 	f, err := s.flowOf(ctx, p, *owner)
 	if err != nil {
@@ -246,6 +248,39 @@ func (s *sharing) rescue(ctx context.Context, p *Poll, content *fileContent, nam
 	}
 	_, err = Options{Engine: p.Engine, Flow: f, Runner: p.Runner, Queue: owner.Queue, Detached: true}.Take(ctx, arrival)
 	return err
+}
+
+// holdOrphan keeps the only copy of a file for which no flow can be chosen, as a held document of the flow that opened it.
+// It returns errGone once it has, since nothing is left to move.
+func holdOrphan(ctx context.Context, p *Poll, content *fileContent, why string) error {
+	if p.Flow.Source.Pieces || p.Flow.Exclusive() {
+		// Such a flow takes no document out of turn.
+		return fmt.Errorf("it was removed once it was opened, so ask its sender for it again: %s", why)
+	}
+	a, err := content.arrival("")
+	if err != nil {
+		return err
+	}
+	e := p.Engine
+	manifest, err := e.Intake.StoreUnique(ctx, intake.Submission{Flow: p.Flow, Name: a.Name, Folder: a.Folder, Content: a.Content, Queue: p.Queue})
+	if err != nil {
+		return err
+	}
+	reason := "the server removed the file once it was opened, so it is kept here, although " + strings.ReplaceAll(why, "\n", "; ") +
+		". Release it if it is this flow's, and otherwise cancel it and ask its sender for it again"
+	// No worker takes a document up until it is marked as open, so no crash can leave this one free to run.
+	d, err := e.Add(ctx, manifest)
+	if err != nil {
+		return err
+	}
+	if _, err := d.Hold(ctx, document.State{}.NextCause(document.HoldFault), reason); err != nil {
+		return err
+	}
+	if err := d.MarkOpen(ctx); err != nil {
+		return err
+	}
+	intake.Count(d)
+	return cmp.Or(p.Launch(ctx, d, true), errGone)
 }
 
 // sweep forgets the files that were moved out so long ago that no flow is still looking at them.

@@ -237,6 +237,23 @@ func TestAFileThatIsRemovedOnceOpenedReachesItsFlow(t *testing.T) {
 	require.EqualValues(t, 1, o.Run(d).Sent)
 }
 
+func TestAFileThatIsRemovedOnceOpenedIsHeldIfNoFlowCanBeChosen(t *testing.T) {
+	o := newOffice(t)
+	o.serve("former", "", readOrders)
+	orders := o.serve("orders", "", readOrders)
+	in := orders.source.(*inbox)
+	in.Inbox = mailbox{in.Inbox, filepath.Join(o.Dir, "inbox")}
+	o.drop("o.xml", anOrder)
+	o.poll(orders)
+	d := o.Open(o.taken["o.xml"])
+	held := o.Run(d)
+	require.Equal(t, "held", held.Status)
+	require.Contains(t, held.Reason, "it fits the flows former and orders equally well")
+	require.Empty(t, o.Files("out"))
+	require.NoError(t, d.Release(t.Context()))
+	require.EqualValues(t, 1, o.Run(d).Sent)
+}
+
 func TestEachFolderIsASenderOfItsOwn(t *testing.T) {
 	o := newOffice(t)
 	poller := o.serve("orders", ", subfolders: true", `read: {transaction: /orders/o, key: id, identity: /orders/@id}

@@ -2,8 +2,8 @@
 // can be repeated safely, and lets only ids, keys and counts reach Temporal.
 //
 // The steps of the parent workflow are in document.go, those of a child in unit.go, and those of the settler in
-// settle.go. Those of a child that only shows or stops are in revisit.go. Their names are in recorded histories, so Survey (which checks the barrier) and Screen (which checks
-// max_invalid) keep theirs.
+// settle.go. Those of a child that only shows or stops are in revisit.go. Their names are in recorded histories, so
+// Survey (which checks the barrier) and Screen (which checks max_invalid) keep theirs.
 //
 // A [Display] keeps the web UI in step with the store.
 //

@@ -178,11 +178,19 @@ func (v Display) ShowHeldPieces(ctx context.Context, flow, set string) error {
 
 // showReplaced takes the documents that a newer one has replaced off the list. They have no work of their own to do that in.
 func (v Display) showReplaced(ctx context.Context, d *document.Document) error {
-	if d.Occurrence <= 1 {
-		newest, err := v.Engine.LatestArrival(ctx, d.Flow)
-		if err != nil || newest.IsZero() {
+	if d.Occurrence > 1 {
+		earlier, err := v.Engine.ClaimOf(ctx, d.Identity, d.Occurrence-1)
+		if err != nil {
 			return err
 		}
+		if err := v.showIfTroubled(ctx, earlier.ID); err != nil {
+			return err
+		}
+	}
+	// Only where each document supersedes those before it is the flow's whole list affected, and that list is then short.
+	newest, err := v.Engine.LatestArrival(ctx, d.Flow)
+	if err != nil || newest.IsZero() {
+		return err
 	}
 	return v.review(ctx, fmt.Sprintf("%s AND %s = %q", NeedsPerson, FlowAttribute.GetName(), d.Flow))
 }

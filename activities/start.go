@@ -74,7 +74,11 @@ func (v Display) RestartChild(ctx context.Context, d *document.Document, unit Un
 	if err != nil || IsRunning(run) {
 		return err
 	}
-	if isTerminated(run) {
+	terminated, err := v.terminatedByPerson(ctx, run)
+	if err != nil {
+		return err
+	}
+	if terminated {
 		return v.StartChild(ctx, d, unit, RoleStop)
 	}
 	// The ledger is read after Temporal, since starting a child that has just finished would replay it.

@@ -20,6 +20,21 @@ func isTerminated(run *workflow.WorkflowExecutionInfo) bool {
 	return run.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED
 }
 
+// serverIdentity is the name under which Temporal itself terminates a run, as it does for a history that is too long.
+const serverIdentity = "history-service"
+
+// terminatedByPerson tells a person's wish from an accident, after which the workflow is only to be started again.
+func (v Display) terminatedByPerson(ctx context.Context, run *workflow.WorkflowExecutionInfo) (bool, error) {
+	if !isTerminated(run) {
+		return false, nil
+	}
+	end, err := v.lastEvent(ctx, run)
+	if err != nil || end == nil {
+		return false, err
+	}
+	return end.GetWorkflowExecutionTerminatedEventAttributes().GetIdentity() != serverIdentity, nil
+}
+
 // Terminated finds the runs of documents, transactions and packs that were terminated after a time.
 func (v Display) Terminated(ctx context.Context, after time.Time) ([]*workflow.WorkflowExecutionInfo, error) {
 	const query = "ExecutionStatus = 'Terminated' AND CloseTime > '%s' AND WorkflowType IN ('Document', 'Transaction', 'Pack')"
@@ -29,8 +44,12 @@ func (v Display) Terminated(ctx context.Context, after time.Time) ([]*workflow.W
 // CancelIfTerminated cancels a document whose workflow a person has terminated, and reports whether that is so.
 func (v Display) CancelIfTerminated(ctx context.Context, d *document.Document) (terminated bool, err error) {
 	described, err := v.describe(ctx, d.ID)
+	if err != nil {
+		return false, err
+	}
 	run := described.GetWorkflowExecutionInfo()
-	if err != nil || !isTerminated(run) {
+	terminated, err = v.terminatedByPerson(ctx, run)
+	if err != nil || !terminated {
 		return false, err
 	}
 	state, err := d.State(ctx)
@@ -70,7 +89,11 @@ func (v Display) StopIfTerminated(ctx context.Context, d *document.Document, id 
 	described, err := v.describe(ctx, id)
 	run := described.GetWorkflowExecutionInfo()
 	unit, isChild := unitOfChild(d.ID, id)
-	if err != nil || !isChild || !isTerminated(run) {
+	if err != nil || !isChild {
+		return err
+	}
+	terminated, err := v.terminatedByPerson(ctx, run)
+	if err != nil || !terminated {
 		return err
 	}
 	unit.Key = keywordOf(run, KeyAttribute)

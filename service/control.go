@@ -28,6 +28,25 @@ func (s *Service) Pause(ctx context.Context, d *document.Document) error {
 	return nil
 }
 
+// Unpause undoes Pause, if there was one, and starts whatever the document lacks.
+func (s *Service) Unpause(ctx context.Context, d *document.Document) error {
+	state, err := d.State(ctx)
+	if err != nil {
+		return err
+	}
+	if err := d.Resume(ctx); err != nil {
+		return err
+	}
+	if state.Paused {
+		if _, err := s.Cluster(ctx); err != nil {
+			return err
+		}
+		// A worker may finish the document before Resume looks at it, and nothing else would then end this notice.
+		s.showTrouble(ctx, d)
+	}
+	return s.Resume(ctx, d)
+}
+
 // Release lets a held document go on.
 func (s *Service) Release(ctx context.Context, d *document.Document) error {
 	if err := s.ensureWorkerIfAble(ctx, d); err != nil {

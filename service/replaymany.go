@@ -90,9 +90,19 @@ func (w *replays) begin(ctx context.Context, id string) error {
 	}
 	go func() {
 		result.Acknowledgement, result.Err = w.Wait(ctx, successor)
+		if result.Err == nil {
+			w.awaitOriginals(ctx, successor)
+		}
 		w.ended <- result
 	}()
 	return nil
+}
+
+// awaitOriginals sees to the documents that a replayed correction has closed. Its own replay has succeeded either way.
+func (w *replays) awaitOriginals(ctx context.Context, d *document.Document) {
+	if err := w.AwaitOriginals(ctx, d); err != nil && ctx.Err() == nil {
+		w.Engine.Logger.Warn("a corrected document lacks its next acknowledgement", "correction", d.ID, "error", err)
+	}
 }
 
 // switchQueue stops serving the queues that neither this document nor a running one needs. Each starter run has a queue

@@ -61,3 +61,22 @@ func TestAnXMLRejectInTheInboxClosesItsOriginal(t *testing.T) {
 	})
 	require.Len(t, exchange.Requests(), 3)
 }
+
+func TestReplayingManyAcknowledgesWhatACorrectionCloses(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	books := w.Target("URL")
+	flow := w.Write("flow.yaml", `name: orders
+read: {format: csv, key: id}
+map: {id: {path: id, as: integer}, amount: {path: amount, as: decimal}}
+targets: {books: {http: {url: '${URL}'}, format: json}}
+rejects: {dir: rejects}
+acknowledge: {dir: acks}`)
+	original := w.Ack(3, "run", flow, w.Write("orders.csv", "id,amount\n4712,n/a\n")).Document
+	books.Always(world.Reply{Status: 422})
+	first := w.Ack(3, "run", flow, w.Write("fixed.csv", "id,amount\n4712,2\n")).Document
+	second := w.Ack(3, "run", flow, w.Write("other.csv", "id,amount\n4713,2\n")).Document
+	books.Always(world.Reply{})
+	w.Starter(0, "replay", first, second)
+	require.Contains(t, w.Read("acks/"+original+"-acknowledge-2.txt"), first+"-1 was delivered")
+}

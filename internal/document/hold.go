@@ -29,6 +29,10 @@ const (
 	HoldIdentity HoldKind = "identity"
 	// HoldInvalid is for more invalid transactions than the flow allows.
 	HoldInvalid HoldKind = "max_invalid"
+	// HoldUnmatched is for a document that is said or seen to be a correction, and has a transaction without a clear original.
+	HoldUnmatched HoldKind = "unmatched"
+	// HoldDouble is for a correction whose original has gone out in another way, or still may.
+	HoldDouble HoldKind = "double"
 )
 
 // The kinds that can come again after a release, and so are numbered by State.NextCause.

@@ -138,6 +138,11 @@ func (d *Document) Pause(ctx context.Context) error {
 	}
 }
 
+// PausedAt says when a paused document was paused.
+func (d *Document) PausedAt(ctx context.Context) (time.Time, error) {
+	return store.ReadJSON[time.Time](ctx, d.Store(), d.FlagName(FlagPause))
+}
+
 // Resume undoes Pause.
 func (d *Document) Resume(ctx context.Context) error {
 	if err := d.Store().Delete(ctx, d.FlagName(FlagPause)); err != nil {

@@ -3,9 +3,12 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"strings"
+	"time"
 
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/document"
@@ -29,7 +32,7 @@ func TroubleOf(ctx context.Context, d *document.Document, status *document.Statu
 		return Trouble{}, nil
 	}
 	if phase == ack.Running {
-		return Trouble{State: "paused", Reason: "nothing is sent until it is resumed", Advice: "To go on: starter resume " + d.ID}, nil
+		return pauseTrouble(ctx, d)
 	}
 	if phase == ack.Refused {
 		resubmitted, err := d.IsResubmitted(ctx)
@@ -49,6 +52,16 @@ func TroubleOf(ctx context.Context, d *document.Document, status *document.Statu
 		return Trouble{}, nil
 	}
 	return Trouble{State: "undelivered", Reason: reason, Advice: "To send what failed: starter replay " + d.ID}, nil
+}
+
+// pauseTrouble names the time, so that a person who takes one pause off the list does not hide the next.
+func pauseTrouble(ctx context.Context, d *document.Document) (Trouble, error) {
+	since, err := d.PausedAt(ctx)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Trouble{}, nil // It has just been resumed.
+	}
+	reason := "nothing is sent until it is resumed (since " + since.UTC().Format(time.RFC3339) + ")"
+	return Trouble{State: "paused", Reason: reason, Advice: "To go on: starter resume " + d.ID}, err
 }
 
 // Gist is Reason without values and replies. It also covers the transactions and messages that have failed.
@@ -134,6 +147,10 @@ func HoldGist(ctx context.Context, d *document.Document, cause document.Cause) (
 		meaning = "a total adds up a path that the input lacks" + placeIn(reason)
 	case document.HoldIdentity:
 		meaning = "the sender's id is already that of a document with other content"
+	case document.HoldUnmatched:
+		meaning = "it is said or seen to be a correction, but a transaction has no clear original"
+	case document.HoldDouble:
+		meaning = "it corrects a transaction that has gone out or still may, so a release could deliver that twice"
 	case document.HoldRestored:
 		meaning = ack.Restored
 	case document.HoldFault:

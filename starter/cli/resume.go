@@ -15,10 +15,7 @@ func resumeCommand(c *console) *cobra.Command {
 		Example: "  starter resume batch-3fa9c1d2e07b",
 		Args:    exactly("DOC"),
 		RunE: c.withDocument(func(ctx context.Context, d *document.Document) error {
-			if err := d.Resume(ctx); err != nil {
-				return err
-			}
-			if err := c.Resume(ctx, d); err != nil {
+			if err := c.Unpause(ctx, d); err != nil {
 				return err
 			}
 			return c.finish(ctx, d)

@@ -155,11 +155,11 @@ func (f *finder) keyRepeats(ctx context.Context, originals []document.Originals)
 		}
 		inChain := slices.Contains(chain, ledger.Name{Document: match.Document.ID, Number: match.Number})
 		// Once a person has let a second one go out, the key is known to come again.
-		if state.Cleared && !inChain || state.Released(HoldDouble.Once()) {
+		if state.Cleared && !inChain || state.Released(document.HoldDouble.Once()) {
 			return true, nil
 		}
 		// A sender whose every file begins with this key must not be held each day.
-		if f.summary.Actual > 1 && match.Document.Corrects == "" && state.Released(HoldUnmatched.Once()) {
+		if f.summary.Actual > 1 && match.Document.Corrects == "" && state.Released(document.HoldUnmatched.Once()) {
 			return true, nil
 		}
 	}

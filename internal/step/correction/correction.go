@@ -24,14 +24,6 @@ import (
 	"example.com/tranche/internal/inspect"
 )
 
-// The holds of a correction.
-const (
-	// HoldUnmatched is for a document that is said or seen to be a correction, and has a transaction without a clear original.
-	HoldUnmatched document.HoldKind = "unmatched"
-	// HoldDouble is for a correction whose original has gone out in another way, or still may.
-	HoldDouble document.HoldKind = "double"
-)
-
 // Step links corrections to their originals.
 type Step struct {
 	Documents *document.Catalog
@@ -56,7 +48,7 @@ func (s *Step) Admit(ctx context.Context, d *document.Document, f *flows.Flow) (
 			return false, fmt.Errorf("looking for what %s corrects: %w", d.ID, err)
 		}
 		if found.doubt != "" && (d.Corrects != "" || found.stops) {
-			held, err := d.Hold(ctx, HoldUnmatched.Once(), found.doubt)
+			held, err := d.Hold(ctx, document.HoldUnmatched.Once(), found.doubt)
 			if err != nil || held {
 				return held, err
 			}
@@ -75,7 +67,7 @@ func (s *Step) Admit(ctx context.Context, d *document.Document, f *flows.Flow) (
 	if err != nil || double == "" {
 		return false, err
 	}
-	return d.Hold(ctx, HoldDouble.Once(), double+". To drop it: starter cancel "+d.ID)
+	return d.Hold(ctx, document.HoldDouble.Once(), double+". To drop it: starter cancel "+d.ID)
 }
 
 // Declare says what a document that was submitted earlier corrects. Corrects is a name that Resolve has returned. It
@@ -107,11 +99,11 @@ func (s *Step) Declare(ctx context.Context, d *document.Document, corrects strin
 		return false, err
 	}
 	if !state.Cleared {
-		return state.Hold.Kind == HoldUnmatched, nil // The gate makes the claims.
+		return state.Hold.Kind == document.HoldUnmatched, nil // The gate makes the claims.
 	}
 	// The document is past its gates, so it is too late to hold it.
 	double, err := s.claim(ctx, d)
-	if double != "" && !state.Released(HoldDouble.Once()) {
+	if double != "" && !state.Released(document.HoldDouble.Once()) {
 		d.Logger().Warn("a correction went out before it was linked, and "+double, "document", d.ID)
 	}
 	return false, err

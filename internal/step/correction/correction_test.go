@@ -12,7 +12,6 @@ import (
 	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/engine/enginetest"
 	"example.com/tranche/internal/ledger"
-	"example.com/tranche/internal/step/correction"
 	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/step/intake"
 )
@@ -247,7 +246,7 @@ func TestANamedDocumentIsMatchedByKey(t *testing.T) {
 
 	d := s.submit("repeated.csv", header+"3,tue,7\n", original.ID)
 	require.Contains(t, s.finish(d).Reason, "is repeated")
-	require.Equal(t, correction.HoldUnmatched, s.Status(d).Hold.Kind)
+	require.Equal(t, document.HoldUnmatched, s.Status(d).Hold.Kind)
 	_, err := s.Corrections.Resolve(t.Context(), s.flow, "", original.ID+"-5")
 	require.ErrorContains(t, err, "no invalid transaction")
 	release, err := s.Corrections.Declare(t.Context(), d, original.ID+"-4")

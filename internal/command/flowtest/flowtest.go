@@ -148,7 +148,7 @@ func (t *tester) checkPaths() {
 	case t.coverage.incomplete:
 		return // The sample that could not be run may have the paths.
 	case t.coverage.documents == 0:
-		t.fail(t.suite.flow, "no sample has a transaction that the flow can read, so nothing guards its mapping; add one")
+		t.fail(t.suite.flow, "no sample has a transaction that the flow can read, so nothing guards its mapping; add one, or see in the recordings why the samples are refused")
 		return
 	}
 	for _, miss := range t.coverage.unmatched(t.setup.Optional) {

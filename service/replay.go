@@ -24,6 +24,8 @@ type ReplayOptions struct {
 	Flow *flows.Flow
 	// Key limits the replay to the transactions with this business key.
 	Key *string
+	// Unrelated says that the documents which may correct its rejects, and are not linked to them, do not.
+	Unrelated bool
 }
 
 // ErrNothingToReplay says that the document has nothing invalid or failed.
@@ -46,6 +48,11 @@ func (s *Service) Replay(ctx context.Context, d *document.Document, options Repl
 		return nil, fmt.Errorf("%s is purged, so its input is gone; to run it under this flow: starter run FLOW FILE --again", d.ID)
 	case state.Purged:
 		return d, ErrNothingToReplay
+	}
+	if options.Flow != nil && !options.Unrelated {
+		if err := s.Engine.Corrections.RequireNoSuspects(ctx, d); err != nil {
+			return nil, err
+		}
 	}
 	if options.Flow != nil {
 		err := s.Engine.Replay.Correct(ctx, d, options.Flow)

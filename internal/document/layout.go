@@ -21,6 +21,7 @@ import (
 //	documents/ID/letters/       notifications: acknowledgements and alerts as they are delivered
 //	documents/ID/duplicates/    the arrivals that were duplicates of it, in a flow with duplicates_within
 //	documents/ID/resends/N/     a request to deliver sent messages once more, and its own ledger
+//	documents/ID/suspects/      the documents that may correct its rejects, and are not linked to them
 //	documents/ID/dismissed      the trouble that a person has dismissed in the web UI
 //	open/FLOW/TIME-ID           the documents with work to do, in order of arrival
 //	latest/FLOW                 the newest document of a flow whose documents supersede each other
@@ -46,6 +47,7 @@ const (
 	LedgerFolder        = "ledger"
 	NotificationsFolder = "letters"
 	ResendsFolder       = "resends"
+	SuspectsFolder      = "suspects"
 	SitesFolder         = "sites"
 )
 

@@ -26,8 +26,7 @@ const (
 // asideRecord is the stored record of an archived or refused file that is to be cleared.
 type asideRecord struct {
 	connector.Aside
-	// Document is empty for a file that made none.
-	Document string `json:",omitempty"`
+	Document string
 }
 
 // shelf is the archive or the folder of refused files.
@@ -45,10 +44,11 @@ func (in *inbox) shelf(p *Poll, refused bool) shelf {
 	return shelf{records + "/archive", p.Flow.Source.KeepArchive}
 }
 
-// setAside refuses a file if there is a reason, and otherwise archives it. Its document may be nil.
+// setAside refuses a file if there is a reason, and otherwise archives it. A file that made no document belongs to no
+// flow, so no flow's time applies to it, and it is kept.
 func (in *inbox) setAside(ctx context.Context, p *Poll, f connector.File, reason string, d *document.Document) error {
 	var to shelf
-	if in.shared != nil {
+	if in.shared != nil && d != nil {
 		to = in.shelf(p, reason != "")
 	}
 	switch {
@@ -58,10 +58,7 @@ func (in *inbox) setAside(ctx context.Context, p *Poll, f connector.File, reason
 		return in.Refuse(ctx, f, reason)
 	}
 	return in.shared.SetAside(ctx, f, reason, func(a connector.Aside) error {
-		record := asideRecord{Aside: a}
-		if d != nil {
-			record.Document = d.ID
-		}
+		record := asideRecord{Aside: a, Document: d.ID}
 		// A file that is put back and moved again replaces its record, and so its time begins anew.
 		return store.ReplaceJSON(ctx, p.Engine.Store, to.records+"/"+digest(a.Path), record)
 	})

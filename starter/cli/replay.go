@@ -47,6 +47,7 @@ func replayCommand(c *console) *cobra.Command {
 	cmd.Flags().StringVar(&r.flowPath, "flow", "", "a corrected flow `file`, for what was never sent or was refused")
 	cmd.Flags().StringVar(&r.key, "key", "", "only the transactions with this business `key`")
 	cmd.Flags().BoolVar(&r.all, "all", false, "all partial documents, or those that --name, --status, --since and --until choose")
+	cmd.Flags().BoolVar(&r.options.Unrelated, "unrelated", false, "with --flow: later documents that look like corrections of its rejects are none")
 	r.filter.addFlags(cmd, "name")
 	return c.jsonFlag(cmd)
 }

@@ -53,6 +53,9 @@ func (s *Step) Admit(ctx context.Context, d *document.Document, f *flows.Flow) (
 				return held, err
 			}
 		}
+		if err := found.suspected.noteSuspect(ctx, d); err != nil {
+			return false, err
+		}
 		if len(found.originals) == 0 && found.doubt != "" {
 			return false, d.RecordUnlinked(ctx, found.doubt)
 		}

@@ -25,6 +25,8 @@ type finding struct {
 	doubt     string
 	// stops says that the doubt holds the document, even though nobody has said that it is a correction.
 	stops bool
+	// suspected is the reject that the document may correct, although that could not be decided.
+	suspected *reject
 }
 
 // finder looks for the originals of one document.
@@ -231,7 +233,8 @@ func (f *finder) undecided(r *reject, why string) finding {
 	if r.replayed {
 		return finding{doubt: fmt.Sprintf("it is not taken as a correction: %s. If it corrects %s, which a replay has taken, it is a double", why, r.Name)}
 	}
-	return finding{doubt: fmt.Sprintf("it is not taken as a correction: %s. If it corrects %s, run the same file with --corrects %[2]s", why, r.Name)}
+	doubt := fmt.Sprintf("it is not taken as a correction: %s. If it corrects %s, run the same file with --corrects %[2]s", why, r.Name)
+	return finding{doubt: doubt, suspected: r}
 }
 
 // correcting is the finding that the document's one transaction corrects a reject.

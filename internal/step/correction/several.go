@@ -33,7 +33,7 @@ func (f *finder) findSeveral(ctx context.Context) (finding, error) {
 	}
 	first, err := f.findByKey(ctx)
 	if err != nil || len(first.originals) == 0 {
-		return finding{}, err
+		return finding{suspected: first.suspected}, err
 	}
 	d, err := f.Documents.Document(ctx, first.originals[0].Document)
 	if err != nil {

@@ -103,6 +103,8 @@ func TestCleanUpLeavesWhatIsOpen(t *testing.T) {
 	assert.Equal(t, "complete", w.Ack(0, "replay", partial).Status)
 
 	temporal := w.Temporal()
+	// A late wake has the settler look once more, and meanwhile the document counts as open.
+	temporal.AwaitWorkflows("ExecutionStatus = 'Running' AND Document = '"+partial+"'", 0)
 	var schedule string
 	w.Await("the clean-up is scheduled", func() bool {
 		if listed, err := temporal.ScheduleClient().List(t.Context(), client.ScheduleListOptions{}); err == nil && listed.HasNext() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/envelope"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/problem"
@@ -106,6 +107,18 @@ type PassingReader interface {
 	// Lift writes the ranges of the input that make up a transaction or a part, so that they mean the same without
 	// what stands around them in the source.
 	Lift(ctx context.Context, w io.Writer, input *store.Window, view *split.View, t *split.Transaction, ranges []split.Range) error
+}
+
+// RowReader is a Reader that can give the columns of a row without building a tree.
+type RowReader interface {
+	Reader
+	// Choose says which columns of the open document Value is to give. It reports false if it cannot.
+	Choose(columns []record.Symbol) bool
+	// ReadRow reads a transaction, and returns how it spells numbers. isRow says that it is a single row, in which
+	// Read would find no problem.
+	ReadRow(ctx context.Context, t *split.Transaction) (notation decimal.Notation, isRow bool, err error)
+	// Value returns the latest row's value in the chosen column of a place. The text is valid until the next call.
+	Value(place int) ([]byte, record.Kind)
 }
 
 // Part is one part of a transaction that has several.

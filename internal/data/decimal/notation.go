@@ -202,6 +202,9 @@ func parseMarked(text []byte, n Notation) (Decimal, error) {
 			return d, nil
 		}
 	}
+	if d, ok := parseUngrouped(text, n); ok {
+		return d, nil
+	}
 	point, pointErr := parseGrouped(text, '.', ',')
 	if n == Point && pointErr == nil {
 		return point, nil
@@ -216,6 +219,31 @@ func parseMarked(text []byte, n Notation) (Decimal, error) {
 		return point, nil
 	}
 	return Decimal{}, ErrMark
+}
+
+// parseUngrouped spares the usual number both readings. It takes only digits, with a mark that n allows and that cannot
+// be one that groups thousands.
+func parseUngrouped(text []byte, n Notation) (d Decimal, ok bool) {
+	digits, negative := bytes.CutPrefix(text, []byte("-"))
+	if len(digits) == 0 || len(digits) > smallDigits {
+		return d, false
+	}
+	for i, c := range digits {
+		if c-'0' <= 9 {
+			d.coefficient = d.coefficient*10 + int64(c-'0')
+			continue
+		}
+		decimals := len(digits) - 1 - i
+		isMark := c == '.' && n != Comma || c == ',' && n != Point
+		if !isMark || d.scale > 0 || i == 0 || decimals == 0 || decimals == 3 {
+			return d, false
+		}
+		d.scale = int32(decimals)
+	}
+	if negative {
+		d.coefficient = -d.coefficient
+	}
+	return d, true
 }
 
 var groupSeparators = [][]byte{[]byte(" "), []byte("'"), []byte("’"), []byte("\u00a0"), []byte("\u202f")}

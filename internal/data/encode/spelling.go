@@ -1,6 +1,9 @@
 package encode
 
-import "regexp"
+import (
+	"encoding/binary"
+	"regexp"
+)
 
 // A map may name its fields in any way, and a field is prepared once for all formats. These are the two spellings that
 // it keeps: as a name in markup, and as a quoted key.
@@ -44,7 +47,7 @@ func AppendJSONString[T string | []byte](out []byte, text T) []byte {
 	const hex = "0123456789abcdef"
 	out = append(out, '"')
 	start := 0
-	for i := 0; i < len(text); i++ {
+	for i := plainPrefix([]byte(text)); i < len(text); i++ {
 		escape := jsonEscapes[text[i]]
 		if escape == 0 {
 			continue
@@ -56,4 +59,20 @@ func AppendJSONString[T string | []byte](out []byte, text T) []byte {
 		}
 	}
 	return append(append(out, text[start:]...), '"')
+}
+
+// plainPrefix returns how many bytes at the start of a text surely need no escape in JSON. It looks at eight at a time.
+func plainPrefix(text []byte) int {
+	const wordSize, low, high = 8, 0x0101010101010101, 0x8080808080808080
+	if len(text) < wordSize {
+		return 0
+	}
+	for i := 0; i < len(text); i += wordSize {
+		word := binary.LittleEndian.Uint64(text[min(i, len(text)-wordSize):])
+		// A control character borrows when a space is taken from it, and so does a quote or a backslash once it is zero.
+		if ((word-low*' ')|((word^low*'"')-low)|((word^low*'\\')-low))&^word&high != 0 {
+			return i
+		}
+	}
+	return len(text)
 }

@@ -47,6 +47,8 @@ type field struct {
 	typed bool
 	// direct is set for a path that goes down from its context to one value, which plainValue can write.
 	direct bool
+	// place is that of its column in Program.Columns.
+	place int
 	// whole is the list of rows of which this field is the outermost level, or nil.
 	whole *field
 	// level says which of a target's nested rows the field is read from, with 0 for the transaction.

@@ -24,7 +24,8 @@
 // Compiling starts in mapping.go. A scope (scope.go) is the place from which paths start, and it compiles each path to
 // a reader, each entry of a map to a field (field.go), and each expression (expression.go). A Target (target.go) is its
 // fields and its format. Running starts in run.go: write.go walks the fields, select.go runs their readers, and
-// convert.go gives the values their types. The package knows a format only by its traits.
+// convert.go gives the values their types. rowplan.go is a short way for maps that only pick columns.
+// The package knows a format only by its traits.
 package mapping
 
 import (
@@ -56,6 +57,8 @@ type Program struct {
 	Lookups []lookup.Lookup
 	// Tables names the lookups that expressions use and that each Run must be given: all but the flow's own tables.
 	Tables []string
+	// Columns is nil unless the program needs only these columns of a transaction. See Run.EncodeRow.
+	Columns []record.Symbol
 
 	flow    *flow.Flow
 	mappers map[string]GoMapper
@@ -111,7 +114,7 @@ type rule struct {
 func Compile(f *flow.Flow, mappers map[string]GoMapper) (*Program, error) {
 	traits := format.TraitsOf(&f.Read)
 	p := &Program{flow: f, mappers: mappers, traits: traits, syntax: traits.Syntax, GroupReads: map[int][]Read{}}
-	for _, step := range []func() error{p.compileSplitting, p.loadLookups, p.compileCanonical, p.compileComparison, p.compileRules, p.compileTargets} {
+	for _, step := range []func() error{p.compileSplitting, p.loadLookups, p.compileCanonical, p.compileComparison, p.compileRules, p.compileTargets, p.planRows} {
 		if err := step(); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"errors"
+
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/record"
@@ -125,24 +127,37 @@ func (r *Run) isNested(f *field, n, context node) bool {
 
 // value converts and writes a value that came from r.origin.
 func (r *Run) value(f *field, out *encode.Field, v scalar, notation decimal.Notation) {
-	var err error
-	switch {
-	case (f.as != asIs && f.as != asString || f.Default != nil || f.Required) && v.blank():
-		v = f.fallback
-		if f.Required && f.Default == nil {
-			r.reportMissing(f, r.origin)
-		}
-	case f.as != asIs && v.kind != record.Null:
-		given := v.text
-		v, err = f.convert(v, notation, &r.text)
-		if err != nil {
-			r.reportValue(f, given, err)
-			v = scalar{kind: record.Null}
-		}
-	}
-	if err = r.writer.Value(out, v.kind, v.text); err != nil {
+	resolved, err := f.resolve(v, notation, &r.text)
+	if err == errRequired {
+		r.reportMissing(f, r.origin)
+	} else if err != nil {
 		r.reportValue(f, v.text, err)
 	}
+	if err := r.writer.Value(out, resolved.kind, resolved.text); err != nil {
+		r.reportValue(f, resolved.text, err)
+	}
+}
+
+var errRequired = errors.New("is required")
+
+// resolve returns what a field writes for a value: its default, or the value as its type. With an error that is Null.
+func (f *field) resolve(v scalar, notation decimal.Notation, room *[]byte) (scalar, error) {
+	switch {
+	case (f.as > asString || f.Default != nil || f.Required) && v.blank():
+		if f.Required && f.Default == nil {
+			return f.fallback, errRequired
+		}
+		return f.fallback, nil
+	case f.as == asIs || v.kind == record.Null:
+		return v, nil
+	case f.as == asString:
+		return scalar{record.Text, v.text}, nil
+	}
+	v, err := f.convert(v, notation, room)
+	if err != nil {
+		return scalar{kind: record.Null}, err
+	}
+	return v, nil
 }
 
 func (r *Run) reportValue(f *field, text []byte, err error) {

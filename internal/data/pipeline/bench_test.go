@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -24,6 +25,7 @@ func workloads(b *testing.B, run func(b *testing.B, j *job, input string)) {
 		{"exchange", exampleJob("exchange.yaml"), sample.Statements{Count: 54_000}},
 		{"parts", exampleJob("large.yaml"), sample.Statements{Count: 1, Lines: 250_000}},
 		{"csv", func(t testing.TB) *job { return compile(t, productsFlow) }, priceList{"sku,name,unit_price\n", `SKU-%09d,"Toner cartridge, black",%d.50`}},
+		{"wide", func(t testing.TB) *job { return compile(t, ordersFlow) }, orderList{}},
 		{"jsonl", func(t testing.TB) *job { return compile(t, strings.Replace(productsFlow, "csv", "jsonl", 1)) },
 			priceList{"", `{"sku":"SKU-%09d","name":"Toner cartridge, black","unit_price":%d.50}`}},
 		{"payments", paymentsJob, sample.Payments{Count: 60_000}},
@@ -48,6 +50,41 @@ func (l priceList) Write(document, _ io.Writer) error {
 	}
 	return err
 }
+
+// orderList is rows of many columns, as a European spreadsheet saves them.
+type orderList struct{}
+
+func (orderList) Write(document, _ io.Writer) error {
+	names := []string{"Müller & Söhne", "Société Générale; Lyon", `Łódź ""Nord""`, "Smith", "東京商事", "Ærø Færgefart A/S"}
+	random := rand.New(rand.NewPCG(1, 2))
+	_, err := io.WriteString(document, "order;date;customer;city;zip;article;quantity;price;total;currency;paid;due;note\r\n")
+	for i := 0; i < 300_000 && err == nil; i++ {
+		name := func() string { return names[random.IntN(len(names))] }
+		day := func() string { return fmt.Sprintf("%02d.%02d.2026", 1+random.IntN(28), 1+random.IntN(12)) }
+		amount := func() string { return fmt.Sprintf("%d,%02d", random.IntN(5000), random.IntN(100)) }
+		_, err = fmt.Fprintf(document, "A%x;%s;\"%s\";\"%s\";%05d;%X;%d;%s;%s;EUR;%t;%s;\"%s\"\r\n", random.Uint64(), day(), name(), name(),
+			random.IntN(99999), random.Uint32(), random.IntN(300), amount(), amount(), random.IntN(2) == 0, day(), strings.Repeat(name(), random.IntN(3)))
+	}
+	return err
+}
+
+const ordersFlow = `
+read: {format: csv, csv: {delimiter: ";", decimal: ","}}
+map:
+  order: order
+  date: {path: date, layout: DD.MM.YYYY}
+  customer: customer
+  city: city
+  zip: zip
+  article: article
+  quantity: {path: quantity, as: integer}
+  price: {path: price, as: decimal}
+  total: {path: total, as: decimal}
+  currency: currency
+  paid: {path: paid, as: boolean}
+  due: {path: due, layout: DD.MM.YYYY}
+  note: note
+targets: {out: {dir: {path: out}, format: jsonl, per: document}}`
 
 func exampleJob(name string) func(testing.TB) *job {
 	return func(t testing.TB) *job { return compile(t, example(t, name)) }

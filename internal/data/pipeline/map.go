@@ -47,6 +47,7 @@ type mapper struct {
 	work  Work
 	stage Stage
 	emit  func(section int, data []byte) error
+	rows  format.RowReader // nil if every transaction needs a tree
 
 	input    mapping.Input
 	target   int
@@ -57,6 +58,7 @@ type mapper struct {
 func (d *Document) Map(ctx context.Context, work Work, stage Stage) error {
 	m := &mapper{session: d.session(), work: work, stage: stage}
 	defer m.release()
+	m.rows = m.rowReader()
 	m.emit = func(section int, data []byte) error { return stage.Chunk(m.target, section, m.input.Part, data) }
 	return m.eachTransaction(ctx, work, func(t *split.Transaction) error { return m.transactionIfWanted(ctx, t) })
 }
@@ -64,6 +66,12 @@ func (d *Document) Map(ctx context.Context, work Work, stage Stage) error {
 func (m *mapper) transactionIfWanted(ctx context.Context, t *split.Transaction) error {
 	if m.work.Want != nil && !m.work.Want(t.Number) {
 		return nil
+	}
+	if m.rows != nil {
+		staged, err := m.row(ctx, t)
+		if staged || err != nil {
+			return err
+		}
 	}
 	return m.transaction(ctx, t)
 }

@@ -23,6 +23,7 @@ type message struct {
 	chunks  iter.Seq2[Chunk, error]
 	chunk   Chunk // the first of the transaction in hand
 	current split.Transaction
+	entries split.Entries // which stand at current
 	held    []byte
 	ranges  []split.Range
 
@@ -67,8 +68,7 @@ func (m *message) each(ctx context.Context, begin func(*split.Transaction) error
 
 // moveTo makes the transaction that a chunk begins the one in hand.
 func (m *message) moveTo(ctx context.Context, chunk Chunk) error {
-	t, err := m.document.index.Transaction(ctx, chunk.Number)
-	if err != nil {
+	if err := m.document.index.MoveTo(ctx, &m.entries, chunk.Number); err != nil {
 		return err
 	}
 	if m.target.settings != nil { // looking ahead may overwrite the data
@@ -76,7 +76,7 @@ func (m *message) moveTo(ctx context.Context, chunk Chunk) error {
 		chunk.Data = m.held
 	}
 	m.chunk = chunk
-	m.current = t
+	m.current = m.entries.Transaction
 	return nil
 }
 

@@ -89,6 +89,7 @@ func (p *Plan) Write(ctx context.Context, job Job, feeder Feeder) error {
 		return x.refusal
 	}
 	x.closeGap(0, size)
+	x.endRun()
 	return x.writer.Finish(ctx, x.Manifest)
 }
 
@@ -115,6 +116,7 @@ func (x *Indexer) checkpoint(ctx context.Context, offset int64) error {
 	if err != nil {
 		return fmt.Errorf("saving the state of the index: %w", err)
 	}
+	x.endRun()
 	x.Format = state
 	x.Offset = offset
 	saved := x.progress

@@ -43,19 +43,28 @@ type Entries struct {
 	Transaction
 	plan   *Plan
 	cursor table.Cursor
+	from   int64
+	rest   table.Fields // of the run in hand
 }
 
 // Entries returns a walk that stands before the transaction with the given number.
 func (ix *Index) Entries(from int64) Entries {
-	return Entries{plan: ix.plan, cursor: ix.tables.Seek(transactionTable, from)}
+	return Entries{plan: ix.plan, cursor: ix.tables.Seek(transactionTable, from), from: from}
 }
 
 // Next moves to the next transaction. After false, see Err.
 func (e *Entries) Next(ctx context.Context) bool {
+	if len(e.rest) > 0 {
+		e.readFollower()
+		return true
+	}
 	if !e.cursor.Next(ctx) {
 		return false
 	}
-	e.read(e.cursor.Key, e.cursor.Data, e.plan)
+	e.readFirst()
+	for e.Number < e.from {
+		e.readFollower()
+	}
 	return true
 }
 
@@ -64,11 +73,20 @@ func (e *Entries) Err() error { return e.cursor.Err() }
 
 // Transaction returns one transaction.
 func (ix *Index) Transaction(ctx context.Context, number int64) (Transaction, error) {
-	e := ix.Entries(number)
-	if !e.Next(ctx) || e.Number != number {
-		return Transaction{}, cmp.Or(e.Err(), fmt.Errorf("the document has no transaction %d", number))
+	var e Entries
+	err := ix.MoveTo(ctx, &e, number)
+	return e.Transaction, err
+}
+
+// MoveTo moves a walk, or a zero one, to a transaction. That is quickest if it is the next.
+func (ix *Index) MoveTo(ctx context.Context, e *Entries, number int64) error {
+	if e.plan == nil || number != e.Number+1 {
+		*e = ix.Entries(number)
 	}
-	return e.Transaction, nil
+	if !e.Next(ctx) || e.Number != number {
+		return cmp.Or(e.Err(), fmt.Errorf("the document has no transaction %d", number))
+	}
+	return nil
 }
 
 // Group returns the first group of a level that ends after offset. It reports false if there is none.

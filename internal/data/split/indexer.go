@@ -103,6 +103,7 @@ type Indexer struct {
 	writer    *table.Writer
 	row, name table.Row
 	digits    []byte
+	run       run
 	refusal   error
 	// ValueInRecord returns the first value at some steps in the record in hand, and how it spells a number. The feeder
 	// of a format with Records sets it.
@@ -299,11 +300,17 @@ func (x *Indexer) endTransaction(f *frame, t *Tag) {
 		x.closeGap(x.plan.depth, t.To)
 		x.writeBoundary(Boundary{Offset: t.To, Part: int(parts) + 1, Tag: t.From, Line: x.feeder.Line(), Enters: true, Faulty: x.feeder.Faulty()})
 	}
+	x.writeCurrent(f, t.To, parts)
+	x.Inside = false
+}
+
+// writeCurrent writes the open transaction, and forgets its key and amounts.
+func (x *Indexer) writeCurrent(f *frame, end, parts int64) {
+	c := &x.Current
 	x.writeTransaction(&Transaction{
-		Number: x.Transactions, Depth: x.Depth, Lead: x.Holders[x.plan.depth].Lead, Offset: f.From, End: t.To,
+		Number: x.Transactions, Depth: x.Depth, Lead: x.Holders[x.plan.depth].Lead, Offset: f.From, End: end,
 		Line: c.Line, Declaration: c.Declaration, Parts: parts, Key: c.Key,
 	}, c.Amounts)
-	x.Inside = false
 	c.Key = c.Key[:0]
 	clear(c.Amounts)
 }

@@ -1,6 +1,7 @@
 package split
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"sort"
@@ -34,7 +35,9 @@ func (ix *Index) Packs(ctx context.Context, packed bool, from int64, limit int) 
 				return nil, err
 			}
 		}
-		packs = append(packs, Pack{First: e.Transaction, Count: last.Number - e.Number + 1, Bytes: last.End - e.Offset})
+		first := e.Transaction
+		first.Key = bytes.Clone(first.Key)
+		packs = append(packs, Pack{First: first, Count: last.Number - e.Number + 1, Bytes: last.End - e.Offset})
 		if last.Number > e.Number {
 			e = ix.Entries(last.Number + 1)
 		}

@@ -60,6 +60,39 @@ func (x *Indexer) SkipHeader(offset int64) { x.Frames[0].Last = offset }
 // ParentOffset returns where the element starts that holds the innermost open one.
 func (x *Indexer) ParentOffset() int64 { return x.Frames[x.Depth-1].From }
 
+// Succeed is a short way to End the open transaction, whose record ends at an offset, and Start another of the same name
+// right after it. It reports false, having done nothing, if a projection has any interest in such records.
+func (x *Indexer) Succeed(end int64, t *Tag) bool {
+	if !x.AtTransaction() || len(x.plan.anchored[x.plan.depth]) > 0 {
+		return false
+	}
+	parent := &x.Frames[x.Depth-1]
+	f := &x.Frames[x.Depth]
+	if len(f.Kept)+len(f.Active) > 0 || x.plan.partSize > 0 {
+		return false
+	}
+	for _, m := range parent.Active {
+		p := &x.plan.patterns[m.Pattern]
+		if !x.Done[m.Pattern] && p.steps[x.Depth-1-p.level].passes(t) {
+			return false
+		}
+	}
+	h := &x.Holders[x.plan.depth]
+	x.writeCurrent(f, end, 1)
+	x.closeGap(x.Depth-1, h.Lead)
+	x.Holders[x.Depth-1].Gap = end
+	parent.Last = end
+	parent.Routed++
+	f.From = t.From
+	f.Last = t.To
+	f.Tag = f.Tag[:0]
+	x.Transactions++
+	x.Current.Line = x.feeder.Line()
+	h.Lead = end
+	h.First = x.Transactions
+	return true
+}
+
 // InlineLine takes a line of read.parts that stands inside the transaction's own record, at a position in its list.
 func (x *Indexer) InlineLine(offset, position int64) {
 	x.Holders[x.plan.depth].Gap = offset // parts are read from the whole record, so it needs no gaps

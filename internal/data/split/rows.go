@@ -22,7 +22,7 @@ type Transaction struct {
 	Declaration int64
 	// Parts may be more than MaxParts, but then it has no boundaries past that.
 	Parts int64
-	// Key is set if the plan captures it. It is read-only.
+	// Key is set if the plan captures it. It is read-only, and valid until the walk that gave it moves on.
 	Key []byte
 
 	amounts table.Fields
@@ -53,44 +53,6 @@ func (a *Amount) SetError(text []byte, err error, line int64) {
 		a.Fault = fmt.Sprintf("%.40q %v", text, err)
 		a.Line = line
 	}
-}
-
-func (x *Indexer) writeTransaction(t *Transaction, amounts []Amount) {
-	row := x.row[:0]
-	if x.plan.uneven() {
-		row = row.Int(int64(t.Depth))
-	}
-	row = row.Int(t.Offset).Int(t.End - t.Offset).Int(t.Offset - t.Lead).Int(t.Line).Int(t.Declaration).Int(t.Parts).Bytes(t.Key)
-	for i := range amounts {
-		a := &amounts[i]
-		digits := x.digits[:0]
-		if a.Found {
-			digits = a.Sum.Append(digits)
-		}
-		row = row.Bytes(digits).String(a.Fault)
-		x.digits = digits
-		if a.Fault != "" {
-			row = row.Int(a.Line)
-		}
-	}
-	x.row = row
-	x.writer.Append(transactionTable, t.Number, row)
-}
-
-func (t *Transaction) read(number int64, f table.Fields, plan *Plan) {
-	t.Depth = plan.depth
-	if plan.uneven() {
-		t.Depth = int(f.Int())
-	}
-	t.Number = number
-	t.Offset = f.Int()
-	t.End = t.Offset + f.Int()
-	t.Lead = t.Offset - f.Int()
-	t.Line = f.Int()
-	t.Declaration = f.Int()
-	t.Parts = f.Int()
-	t.Key = f.Bytes()
-	t.amounts = f
 }
 
 // Amount returns a sum that the plan captures.

@@ -157,7 +157,7 @@ func (x *feeder) record() {
 			x.noteGroup(x.Group)
 		}
 		x.open(x.Lines)
-	} else {
+	} else if !x.succeed() {
 		x.enter(parent, s.Type)
 	}
 	if x.Cut != nil && x.Types[s.Type].Transaction && x.index.Inside {
@@ -175,6 +175,21 @@ func (x *feeder) isFiller() bool {
 		return false
 	}
 	return (x.Latest == x.Trailer || x.Latest == x.scanner.Type && x.Types[x.Latest].Level == 1) && x.scanner.IsFiller()
+}
+
+// succeed takes the commonest of records by a short way: a transaction that follows one of its own type. It reports
+// false for any other.
+func (x *feeder) succeed() bool {
+	s := x.scanner
+	if s.Type != x.Latest || !x.Types[s.Type].Transaction || s.Type == x.Trailer {
+		return false
+	}
+	x.setTag(s.Type)
+	if !x.index.Succeed(x.After.Offset, &x.tag) {
+		return false
+	}
+	x.takeColumns(s.Type)
+	return true
 }
 
 // enter opens the scanner's record in the latest one of its parent's type.
@@ -204,11 +219,18 @@ func (x *feeder) enter(parent, recordType int) {
 }
 
 func (x *feeder) open(recordType int) {
+	x.Open = append(x.Open, recordType)
+	x.setTag(recordType)
+	x.index.Start(&x.tag)
+	x.takeColumns(recordType)
+}
+
+// setTag makes the start tag of the scanner's record.
+func (x *feeder) setTag(recordType int) {
 	s := x.scanner
 	t := &x.tag
 	x.raw[0].Value = s.Raw
 	x.tagLine = s.Line
-	x.Open = append(x.Open, recordType)
 	t.Name = x.Types[recordType].Name
 	t.Attrs = x.raw[:]
 	t.From = s.Offset
@@ -216,7 +238,11 @@ func (x *feeder) open(recordType int) {
 	if recordType == x.Detail && x.Lines != flatfile.None {
 		t.To = t.From // the row is its first line
 	}
-	x.index.Start(t)
+}
+
+// takeColumns gives the open transaction its key and its amounts from the scanner's record.
+func (x *feeder) takeColumns(recordType int) {
+	s := x.scanner
 	for i := range x.columns {
 		c := &x.columns[i]
 		switch {

@@ -24,8 +24,8 @@ type dialect struct {
 	// inQuotes has the bytes that matter inside quotes.
 	inQuotes [256]bool
 	// simple says that only a delimiter of one byte or a line end ends an unquoted value. The words repeat those bytes.
-	simple                 bool
-	delimiterWord, endWord uint64
+	simple                            bool
+	delimiterWord, endWord, quoteWord uint64
 }
 
 // lowBits and highBits have that bit of each byte in a word.
@@ -54,44 +54,47 @@ func (d *dialect) set(settings *ReadCSV, l *Layout) {
 		d.delimiterWord = lowBits * uint64(l.Delimiter[0])
 	}
 	d.endWord = lowBits * uint64(l.lineEnd())
+	d.quoteWord = lowBits * uint64(d.quote)
 	d.simple = len(l.Delimiter) == 1 && l.Delimiter[0] != 0 && !l.Spaced && !d.escapes
 }
 
+const wordSize = 8
+
+// wordAt returns the eight bytes of data from i on, with zeros for any past its end. Data must have at least eight.
+func wordAt(data []byte, i int) uint64 {
+	from := min(i, len(data)-wordSize)
+	return binary.LittleEndian.Uint64(data[from:]) >> (uint(i-from) * 8)
+}
+
+// firstOfEither returns the place in a word of the first byte that a or b repeats, or wordSize if it has none.
+func firstOfEither(word, a, b uint64) int {
+	// A byte that is equal becomes zero, and the first zero byte is the first to borrow.
+	a ^= word
+	b ^= word
+	return bits.TrailingZeros64(((a-lowBits)&^a|(b-lowBits)&^b)&highBits) / 8
+}
+
 // splitSimple is split for the usual record, which it searches eight bytes at a time. It reports false for any that
-// needs more care: one without a line end, with a fault, with a value in several lines, or with very many fields.
+// needs more care: one without a line end, with a fault, a formula or a value in several lines, or with very many fields.
 func (p *Parser) splitSimple(data []byte) bool {
-	const wordSize = 8
+	if len(data) < wordSize {
+		return false
+	}
 	fields := p.fields[:0]
-	p.Lines = 0
 	p.hasQuoted = false
 	for i := 0; i < len(data) && len(fields) < MaxColumns; i++ {
-		f := field{from: int32(i)}
+		fields = append(fields, field{})
+		f := &fields[len(fields)-1]
+		f.from = int32(i)
 		if p.opens[data[i]] {
-			f, i = p.enclosed(data, i)
-			if i < 0 || p.Lines > 0 {
-				return false
-			}
+			i = p.simplyQuoted(f, data, i)
 		}
 		rest := i
-		for {
-			var word uint64
-			past := i + wordSize - len(data)
-			if past <= 0 {
-				word = binary.LittleEndian.Uint64(data[i:])
-			} else if past < wordSize && len(data) >= wordSize {
-				word = binary.LittleEndian.Uint64(data[len(data)-wordSize:]) >> (8 * past)
-			} else {
-				return false
-			}
-			// A byte that is equal becomes zero, and the first zero byte is the first to borrow.
-			delimiters := word ^ p.delimiterWord
-			ends := word ^ p.endWord
-			found := ((delimiters-lowBits)&^delimiters | (ends-lowBits)&^ends) & highBits
-			if found != 0 {
-				i += bits.TrailingZeros64(found) / 8
-				break
-			}
-			i += wordSize
+		for passed := wordSize; passed == wordSize && i < len(data); i += passed {
+			passed = firstOfEither(wordAt(data, i), p.delimiterWord, p.endWord)
+		}
+		if i >= len(data) {
+			return false
 		}
 		last := data[i] == p.end
 		to := i
@@ -103,7 +106,6 @@ func (p *Parser) splitSimple(data []byte) bool {
 		} else if to > rest {
 			return false
 		}
-		fields = append(fields, f)
 		if last {
 			p.fields = fields
 			p.count = len(fields)
@@ -114,6 +116,30 @@ func (p *Parser) splitSimple(data []byte) bool {
 		}
 	}
 	return false
+}
+
+// simplyQuoted is enclosed for splitSimple. It returns where the quotes end, or the end of data if it has to give up.
+func (p *Parser) simplyQuoted(f *field, data []byte, i int) int {
+	if data[i] != p.quote || hasPrefix(data[i+1:], "=") {
+		return len(data)
+	}
+	p.hasQuoted = true
+	f.quoted = true
+	f.from++
+	for ; ; i++ {
+		i++
+		for passed := wordSize; passed == wordSize && i < len(data); i += passed {
+			passed = firstOfEither(wordAt(data, i), p.quoteWord, p.endWord)
+		}
+		if i+1 >= len(data) || data[i] != p.quote {
+			return len(data)
+		}
+		if data[i+1] != p.quote {
+			f.to = int32(i)
+			return i + 1
+		}
+		f.escaped = true
+	}
 }
 
 // split finds the fields of the record that data starts with.

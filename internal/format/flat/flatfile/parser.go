@@ -61,6 +61,7 @@ type Parser struct {
 	end     byte       // of a line
 	columns [][]column // by type
 	built   [][]column // those that the flow reads
+	chosen  []column   // see Choose
 	text    []byte     // Raw without its line end
 
 	dialect
@@ -235,6 +236,32 @@ func (p *Parser) Open(tree *record.Tree, as int, where int64) record.ID {
 		}
 	}
 	return id
+}
+
+// Choose says which columns of the type Detail are meant by the places that Chosen takes. It reports false unless each
+// name is that of exactly one column.
+func (p *Parser) Choose(names []record.Symbol) bool {
+	p.chosen = p.chosen[:0]
+	for i, name := range names {
+		for _, c := range p.built[p.format.Detail] {
+			if c.name.Local == name {
+				p.chosen = append(p.chosen, c)
+			}
+		}
+		if len(p.chosen) != i+1 {
+			return false
+		}
+	}
+	return p.kind != jsonLines
+}
+
+// Chosen returns the value that Open would give a chosen column. It is valid until the next call.
+func (p *Parser) Chosen(place int) ([]byte, record.Kind) {
+	c := &p.chosen[place]
+	if p.kind == delimited && c.scale == 0 {
+		return p.field(c.at), record.Text
+	}
+	return p.value(c)
 }
 
 // Each visits the values that plain steps lead to in the record, until visit returns false.

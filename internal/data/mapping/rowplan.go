@@ -1,0 +1,113 @@
+package mapping
+
+import (
+	"slices"
+
+	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/record"
+)
+
+// Most maps of flat files only pick columns, give them types and add constants. Such a program can read a row's values
+// where they stand, so that no tree is built and no path is followed. This way knows nothing of errors: a row with a
+// fault is mapped again in the general way, which says what is wrong and where.
+
+// Row is a transaction that is nothing but columns.
+type Row interface {
+	// Value returns the column that has a place in Program.Columns. The text is valid until the next call.
+	Value(place int) ([]byte, record.Kind)
+}
+
+// planRows sets Columns, if every target can be written from them alone.
+func (p *Program) planRows() error {
+	if !p.traits.ChecksNames || p.rules != nil || p.line != nil || p.flow.Records.HasDeletes {
+		return nil
+	}
+	columns := []record.Symbol{}
+	for _, t := range p.Targets {
+		framed := t.header != nil || t.trailer != nil || t.Settings != nil || t.Format.Bare
+		if framed || t.when != nil || t.rows != nil || t.readsCanonical || t.fields == nil || !placeColumns(t.fields, &columns) {
+			return nil
+		}
+	}
+	p.Columns = columns
+	return nil
+}
+
+// placeColumns gives each field that reads a column its place in a list. It reports false if a field needs a tree.
+func placeColumns(fields []*field, columns *[]record.Symbol) bool {
+	for _, f := range fields {
+		switch {
+		case f.op == constOp:
+		case f.op == groupOp:
+			if !placeColumns(f.fields, columns) {
+				return false
+			}
+		case f.direct && f.reader.namesChild():
+			name := f.reader.path.Steps[0].Local
+			if !slices.Contains(*columns, name) {
+				*columns = append(*columns, name)
+			}
+			f.place = slices.Index(*columns, name)
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// namesChild reports whether a relative path is only the name of something directly in its context.
+func (r *reader) namesChild() bool {
+	p := r.path
+	if r.onGroup || p.Up > 0 || p.Guards != nil || len(p.Steps) != 1 {
+		return false
+	}
+	s := &p.Steps[0]
+	return s.Predicates == nil && !s.Attribute && s.Local != record.Symbol{} && s.Space == record.Symbol{}
+}
+
+// EncodeRow maps a row for every target of a program that has Columns. If it reports true, EmitRow hands out the
+// results. Otherwise the row has a fault, and must be mapped from Begin on.
+func (r *Run) EncodeRow(row Row, notation decimal.Notation) bool {
+	if notation == decimal.Plain {
+		notation = r.program.traits.Notation
+	}
+	for i, t := range r.program.Targets {
+		e := r.encoders[i]
+		e.Reset(false)
+		e.OpenRecord(t.name)
+		r.writer = e
+		if !r.rowFields(t.fields, row, notation) || e.CloseRecord(t.name) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// EmitRow gives emit a target's chunk of the row that EncodeRow has mapped. The error is emit's.
+func (r *Run) EmitRow(t *Target, emit func(section int, data []byte) error) error {
+	return r.encoders[t.index].Chunks(1, nil, emit)
+}
+
+func (r *Run) rowFields(fields []*field, row Row, notation decimal.Notation) bool {
+	w := r.writer
+	for _, f := range fields {
+		if f.op == groupOp {
+			w.Open(f.out)
+			if !r.rowFields(f.fields, row, notation) {
+				return false
+			}
+			w.Close(f.out)
+			continue
+		}
+		v := f.fallback
+		var err error
+		if f.op == pathOp {
+			v.text, v.kind = row.Value(f.place)
+			v, err = f.resolve(v, notation, &r.text)
+		}
+		if err != nil || w.Value(f.out, v.kind, v.text) != nil {
+			return false
+		}
+	}
+	return true
+}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -33,35 +34,21 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		ours := l.tranche("Tranche", "bench/orders.yaml", in, func(t *trial, in input) error { return errors.Join(expectedFile(t, in), erp.drained()) })
+		delivered := func(t *trial, in input) error { return errors.Join(expectedFile(t, in), erp.drained()) }
+		ours := l.tranche("Tranche", "bench/orders.yaml", in, delivered)
 		run := ours.command
 		ours.command = func(t *trial) ([]string, error) {
 			line, err := run(t)
-			t.env = append(t.env, "ERP_DATABASE_URL="+erp.url)
-			if err == nil {
-				err = erp.changeAll(l, line[0])
-			}
-			return slices.DeleteFunc(line, func(word string) bool { return word == in.path }), err
+			return slices.DeleteFunc(line, func(word string) bool { return word == in.path }), errors.Join(err, erp.changeAll(l, t))
 		}
-		floor := &contestant{
-			name: "select the rows", input: in,
-			command: func(t *trial) ([]string, error) {
-				t.env = []string{"ERP_DATABASE_URL=" + erp.url}
-				program, err := l.goProgram("./bench/selectrows")
-				return []string{program}, err
-			},
-			check: func(t *trial, in input) error {
-				rows := strings.TrimSpace(t.stdout.String())
-				if rows != fmt.Sprint((1+linesPerOrder)*in.count) {
-					return fmt.Errorf("%s rows for %d orders", rows, in.count)
-				}
-				return nil
-			},
-		}
+		plain := &contestant{name: "a plain client", input: in, check: delivered, command: func(t *trial) ([]string, error) {
+			program, err := l.goProgram("./bench/plainorders")
+			return []string{program, filepath.Join(t.out, "orders.jsonl")}, errors.Join(err, erp.changeAll(l, t))
+		}}
 		return &match{
 			title:       fmt.Sprintf("%d changed orders of %d lines, from PostgreSQL into one file", count, linesPerOrder),
-			contestants: []*contestant{ours, floor},
-			targets:     []target{noLonger(ours, floor, 3)},
+			contestants: []*contestant{ours, plain},
+			targets:     []target{noLonger(ours, plain, 1.5)},
 		}, nil
 	}})
 }
@@ -129,8 +116,13 @@ func (e *erp) run(l *lab, statements ...string) error {
 	return nil
 }
 
-// changeAll installs the triggers and changes each order once.
-func (e *erp) changeAll(l *lab, starter string) error {
+// changeAll installs the triggers, changes each order once, and tells the trial where the database is.
+func (e *erp) changeAll(l *lab, t *trial) error {
+	t.env = append(t.env, "ERP_DATABASE_URL="+e.url)
+	starter, err := l.goProgram("./starter")
+	if err != nil {
+		return err
+	}
 	ddl, err := exec.CommandContext(l.ctx, starter, "ddl", "bench/orders.yaml", "--dialect", "postgres").Output()
 	if err != nil {
 		return err

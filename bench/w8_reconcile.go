@@ -19,7 +19,7 @@ func init() {
 		return &match{
 			title:       fmt.Sprintf("%d rows against a paged listing, 1%% of them changed", in.count),
 			contestants: []*contestant{ours, camel, l.reconciler("Tranche, tenfold", large)},
-			targets:     []target{faster(ours, camel, 2)},
+			targets:     []target{faster(ours, camel, 3)},
 		}, errors.Join(errInput, errLarge)
 	}})
 }

@@ -71,11 +71,11 @@ func (d *Document) IndexRejects(ctx context.Context, first int64) error {
 	if err != nil {
 		return err
 	}
-	staged, err := d.Ledger.Staged(ctx, listing)
-	if err != nil || staged == nil {
+	compact, err := d.Ledger.Compact(ctx, listing)
+	if compact == nil {
 		return err
 	}
-	defer staged.Release()
+	staged := compact.Runs // Each invalid transaction is a run of its own.
 	var folders []string
 	for i := range staged.Transactions {
 		if !staged.Invalid(i) || len(staged.Key(i)) == 0 {

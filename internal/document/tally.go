@@ -69,13 +69,13 @@ func (s *Status) cachedTally(ctx context.Context, listing ledger.Listing) (cache
 	}
 	folded := fresh.outline
 	if folded == nil {
-		unit, err := d.Ledger.Load(ctx, s.Plan, listing)
+		unit, err := d.Ledger.LoadRuns(ctx, s.Plan, listing)
 		if err != nil {
 			return cachedTally{tally: ledger.NewTally(s.Plan), unread: true}, s.Tolerate(err)
 		}
 		defer unit.Release()
 		folded = unit
-		if unit.Staged != nil && len(unit.Transactions) >= outlinedTransactions {
+		if unit.Staged != nil && unit.Span().Count >= outlinedTransactions {
 			fresh.outline = unit.Outline()
 			folded = cmp.Or(fresh.outline, unit) // Not every unit has an outline.
 		}
@@ -93,7 +93,7 @@ func (s *Status) EachUnit(ctx context.Context, wanted func(ledger.Tally) bool, v
 	return s.walkUnits(ctx, false, wanted, visit)
 }
 
-// EachOutline is EachUnit that may give a unit's outline in its place.
+// EachOutline is EachUnit that may give a unit's outline, or its runs, in its place.
 func (s *Status) EachOutline(ctx context.Context, wanted func(ledger.Tally) bool, visit func(*ledger.Unit) error) error {
 	return s.walkUnits(ctx, true, wanted, visit)
 }
@@ -108,11 +108,14 @@ func (s *Status) walkUnits(ctx context.Context, outlines bool, wanted func(ledge
 			continue
 		}
 		unit := cached.outline
-		if unit == nil || !outlines {
+		switch {
+		case !outlines:
 			unit, err = s.document.Ledger.Load(ctx, s.Plan, listing)
-			if err != nil {
-				return err
-			}
+		case unit == nil:
+			unit, err = s.document.Ledger.LoadRuns(ctx, s.Plan, listing)
+		}
+		if err != nil {
+			return err
 		}
 		if err := visit(unit); err != nil {
 			return err

@@ -3,12 +3,15 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"iter"
 	"math/bits"
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/klauspost/compress/s2"
 
 	"example.com/tranche/internal/store"
 )
@@ -29,7 +32,7 @@ type Series struct {
 	// Max is the number of members in each batch but the last. Zero puts all of them in one batch.
 	Max int64
 	// Members has a bit for each transaction number, which is set for a member.
-	Members []byte
+	Members []byte `json:",omitempty"`
 
 	// before counts the members that come before each block of Members, so that rank need not count from the start.
 	before []int64
@@ -39,16 +42,39 @@ type Series struct {
 	dissolved map[int64]bool
 }
 
-// blockBytes is how many bytes of Series.Members make a block.
-const blockBytes = 8
+// A block of Series.Members has so many bytes, and so many transactions.
+const (
+	blockBytes   = 8
+	blockMembers = 8 * blockBytes
+)
 
-// Add makes a transaction a member.
-func (s *Series) Add(number int64) {
-	missing := int(number/8) + 1 - len(s.Members)
+// Add makes transactions members.
+func (s *Series) Add(members Span) {
+	missing := int((members.End()-1)/8) + 1 - len(s.Members)
 	if missing > 0 {
 		s.Members = append(s.Members, make([]byte, missing)...)
 	}
-	s.Members[number/8] |= 1 << (number % 8)
+	for number := members.First; number < members.End(); {
+		count := min(8-number%8, members.End()-number)
+		s.Members[number/8] |= byte(0xFF) >> (8 - count) << (number % 8)
+		number += count
+	}
+}
+
+// nextChange returns the first transaction after first that differs from it in being a member, or else end.
+func (s *Series) nextChange(first, end int64) int64 {
+	member := s.has(first)
+	for number := first + 1; number < end; number++ {
+		if s.has(number) != member {
+			return number
+		}
+		// A block whose transactions are all members, or all not, is passed in one step.
+		block := number / blockMembers
+		if number%blockMembers == 0 && block+1 < int64(len(s.before)) && (s.before[block+1]-s.before[block])%blockMembers == 0 {
+			number += blockMembers - 1
+		}
+	}
+	return end
 }
 
 func (s *Series) has(number int64) bool {
@@ -57,13 +83,13 @@ func (s *Series) has(number int64) bool {
 
 // index works out before and count from Members.
 func (s *Series) index() {
-	s.before = nil
+	s.before = make([]int64, 0, len(s.Members)/blockBytes+1)
 	s.count = 0
-	for i, b := range s.Members {
-		if i%blockBytes == 0 {
-			s.before = append(s.before, s.count)
-		}
-		s.count += int64(bits.OnesCount8(b))
+	for block := range slices.Chunk(s.Members, blockBytes) {
+		s.before = append(s.before, s.count)
+		var padded [blockBytes]byte
+		copy(padded[:], block)
+		s.count += int64(bits.OnesCount64(binary.LittleEndian.Uint64(padded[:])))
 	}
 }
 
@@ -82,7 +108,7 @@ func (s *Series) batchOf(number int64) int64 {
 
 // rank is the number of members before a member.
 func (s *Series) rank(number int64) int64 {
-	block := number / 8 / blockBytes
+	block := number / blockMembers
 	rank := s.before[block] + int64(bits.OnesCount8(s.Members[number/8]&(1<<(number%8)-1)))
 	for _, b := range s.Members[block*blockBytes : number/8] {
 		rank += int64(bits.OnesCount8(b))
@@ -90,22 +116,54 @@ func (s *Series) rank(number int64) int64 {
 	return rank
 }
 
-// MembersOf yields the transactions of one of the series' batches.
-func (s *Series) MembersOf(batch int64) iter.Seq[int64] {
-	return func(yield func(int64) bool) {
-		from := (batch - s.FirstBatch) * s.size()
-		end := min(from+s.size(), s.count)
-		block := sort.Search(len(s.before), func(i int) bool { return s.before[i] > from }) - 1
-		for number, rank := int64(block)*blockBytes*8, s.before[block]; rank < end; number++ {
-			if !s.has(number) {
-				continue
+// MembersOf yields the transactions of one of the series' batches, as many at a time as follow each other.
+func (s *Series) MembersOf(batch int64) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		number := s.member((batch - s.FirstBatch) * s.size())
+		for left := s.Size(batch); left > 0; {
+			end := s.nextChange(number, number+left)
+			if s.has(number) {
+				if !yield(Span{First: number, Count: end - number}) {
+					return
+				}
+				left -= end - number
 			}
-			rank++
-			if rank > from && !yield(number) {
-				return
-			}
+			number = end
 		}
 	}
+}
+
+// member returns the member that has a rank.
+func (s *Series) member(rank int64) int64 {
+	block := sort.Search(len(s.before), func(i int) bool { return s.before[i] > rank }) - 1
+	number := int64(block) * blockMembers
+	for seen := s.before[block]; seen < rank || !s.has(number); number++ {
+		if s.has(number) {
+			seen++
+		}
+	}
+	return number
+}
+
+// storedSeries is the content of a series' file. Every fold reads it, so the members are compressed with S2. Version 1
+// has them as they are, and no Compressed.
+type storedSeries struct {
+	Series
+	Compressed []byte
+}
+
+func (l *Ledger) readSeries(ctx context.Context, name string) (*Series, error) {
+	stored, err := store.ReadJSON[storedSeries](ctx, l.store, name)
+	if err != nil {
+		return nil, err
+	}
+	if stored.Compressed != nil {
+		stored.Members, err = s2.Decode(nil, stored.Compressed)
+	}
+	if err != nil {
+		return nil, &store.Damage{Name: name, Cause: "has members that cannot be unpacked"}
+	}
+	return &stored.Series, nil
 }
 
 // RecordSeries numbers the batches of a series after those that the whole already has, and records the series. If
@@ -118,7 +176,9 @@ func (l *Ledger) RecordSeries(ctx context.Context, whole *Unit, s *Series) error
 		}
 	}
 	name := l.name(Whole, seriesKind(s.Target), int(s.FirstBatch))
-	if err := store.FirstWins(store.PutJSON(ctx, l.store, name, s)); err != nil {
+	stored := storedSeries{Series: *s, Compressed: s2.Encode(nil, s.Members)}
+	stored.Members = nil
+	if err := store.FirstWins(store.PutJSON(ctx, l.store, name, stored)); err != nil {
 		return fmt.Errorf("recording the members of the batches: %w", err)
 	}
 	return nil
@@ -129,7 +189,7 @@ func (l *Ledger) loadSeries(ctx context.Context, u *Unit) error {
 		if !strings.HasPrefix(kindOf(entry.Name), seriesPrefix) {
 			continue
 		}
-		s, err := store.ReadJSON[*Series](ctx, l.store, entry.Name)
+		s, err := l.readSeries(ctx, entry.Name)
 		if err != nil {
 			return err
 		}

@@ -6,8 +6,8 @@ import (
 	"hash/crc32"
 )
 
-// version is written into every frame. Version 2 added events to version 1, and changed nothing else.
-const version = 2
+// version is written into every frame. Version 2 added events to version 1, and version 3 added runs to staged files.
+const version = 3
 
 var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -74,13 +74,18 @@ func appendNumber(to []byte, n int64) []byte {
 	return binary.AppendVarint(to, n)
 }
 
+// appendLength appends an unsigned varint, which holds twice as much in one byte.
+func appendLength(to []byte, length int32) []byte {
+	return binary.AppendUvarint(to, uint64(uint32(length)))
+}
+
 // appendText appends a length and then the text.
 func appendText[T string | []byte](to []byte, text T) []byte {
 	return append(appendNumber(to, int64(len(text))), text...)
 }
 
-// cursor reads what appendNumber and appendText wrote. Past the end it returns zeros and notes the damage, so a caller
-// checks err only once, at the end.
+// cursor reads what appendNumber, appendLength and appendText wrote. Past the end it returns zeros and notes the
+// damage, so a caller checks err only once, at the end.
 type cursor struct {
 	data    []byte
 	at      int
@@ -102,6 +107,16 @@ func (c *cursor) number() int64 {
 	}
 	c.at += size
 	return n
+}
+
+func (c *cursor) length() int32 {
+	n, size := binary.Uvarint(c.data[c.at:])
+	if size <= 0 {
+		c.damaged = true
+		return 0
+	}
+	c.at += size
+	return int32(n)
 }
 
 // count reads how many things follow. Each takes at least a byte, so a larger count than there are bytes left is

@@ -14,13 +14,13 @@ func FuzzRecords(f *testing.F) {
 	staged := &Staged{Run: "run", Files: []File{{"file", 1}}}
 	staged.Add(Transaction{Number: 1, Line: 3, Parts: 1}, []byte("key"))
 	staged.AddChunk(Chunk{Length: 9, Part: 1})
-	f.Add(staged.Encode()[frameHeader:])
+	f.Add(staged.Compact().Encode()[frameHeader:])
 	f.Add(appendRecord([]byte{0, 2}, record(1, 2, Delivered)))
 	f.Add(AppendProblems(nil, []problem.Problem{{Code: "missing", Path: "/a", Line: 7, Message: "m"}}))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		frame := endFrame(append(beginFrame(nil), body...))
-		if decoded, err := DecodeStaged(frame); err == nil {
-			again, err := DecodeStaged(decoded.Encode())
+		if decoded, err := DecodeCompact(frame); err == nil {
+			again, err := DecodeCompact(decoded.Encode())
 			require.NoError(t, err)
 			require.Equal(t, decoded.Encode(), again.Encode())
 		}

@@ -7,7 +7,7 @@
 // A unit is the transactions that one workflow handles: a single one, or a pack. It has a folder in the ledger, named by
 // the number of its first transaction. Unit 0, [Whole], stands for the document itself. The files of a unit are:
 //
-//	staged.ROUND         the unit's transactions, and where their bytes are        staged.go
+//	staged.ROUND         the unit's transactions, and where their bytes are        staged.go, compact.go
 //	problems.ID          why the invalid ones are invalid                          problems.go
 //	send.OUTPUT.EPOCH    the log of one attempt at one output                      attempt.go, record.go
 //	reopen.ROUND         a replay has begun                                        round.go

@@ -45,7 +45,7 @@ func published(t *testing.T) fixture {
 			staged.AddChunk(chunk)
 		}
 	}
-	require.NoError(t, f.Publish(t.Context(), 1, 0, &staged))
+	require.NoError(t, f.Publish(t.Context(), 1, 0, staged.Compact()))
 	return f
 }
 
@@ -195,7 +195,7 @@ func TestALogThatLosesMoreAfterItsReviewRaisesNewDoubts(t *testing.T) {
 func TestARecordOfAnotherVersionIsRefused(t *testing.T) {
 	frame := beginFrame(nil)
 	frame[frameHeader-1]++
-	_, err := DecodeStaged(endFrame(frame))
+	_, err := DecodeCompact(endFrame(frame))
 	require.ErrorIs(t, err, errVersion)
 }
 
@@ -209,9 +209,9 @@ func TestStagedAndProblemsSurviveEncoding(t *testing.T) {
 				staged.AddChunk(chunk)
 			}
 		}
-		decoded, err := DecodeStaged(staged.Encode())
+		decoded, err := DecodeCompact(staged.Compact().Encode())
 		require.NoError(t, err)
-		require.Equal(t, staged, decoded)
+		require.Equal(t, staged, decoded.Expand())
 
 		problems := rapid.SliceOfN(rapid.Make[problem.Problem](), 1, 5).Draw(t, "problems")
 		again, err := DecodeProblems(nil, AppendProblems(nil, problems))
@@ -222,16 +222,22 @@ func TestStagedAndProblemsSurviveEncoding(t *testing.T) {
 
 func TestBatchesCutTheirMembersInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		members := rapid.SliceOfNDistinct(rapid.Int64Range(1, 700), 1, 300, rapid.ID).Draw(t, "members")
-		slices.Sort(members)
-		s := &Series{FirstBatch: 5, Max: rapid.Int64Range(0, 70).Draw(t, "max")}
-		for _, number := range members {
-			s.Add(number)
+		s := &Series{FirstBatch: 5, Max: rapid.Int64Range(0, 300).Draw(t, "max")}
+		var members []int64
+		span := Span{First: 1}
+		for range rapid.IntRange(1, 20).Draw(t, "spans") {
+			span = Span{First: span.End() + rapid.Int64Range(0, 200).Draw(t, "gap"), Count: rapid.Int64Range(1, 200).Draw(t, "count")}
+			s.Add(span)
+			members = append(members, numbersOf(span)...)
 		}
 		s.index()
 		batch := s.FirstBatch
 		for chunk := range slices.Chunk(members, int(s.size())) {
-			require.Equal(t, chunk, slices.Collect(s.MembersOf(batch)))
+			var got []int64
+			for span := range s.MembersOf(batch) {
+				got = append(got, numbersOf(span)...)
+			}
+			require.Equal(t, chunk, got)
 			for _, number := range chunk {
 				require.Equal(t, batch, s.batchOf(number))
 			}

@@ -35,7 +35,7 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 			s := &Series{Target: target, FirstBatch: 1, Max: rapid.Int64Range(0, 40).Draw(t, "max")}
 			from := rapid.Int64Range(1, number).Draw(t, "from")
 			for member := range rapid.Int64Range(1, number).Draw(t, "members") {
-				s.Add(from + member + member/70)
+				s.Add(Span{from + member + member/70, 1})
 			}
 			s.index()
 			for batch := s.FirstBatch; batch < s.endBatch(); batch++ {
@@ -50,5 +50,10 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 		want := fold.Tally(unit)
 		got := fold.Tally(outline)
 		require.Equal(t, want, got)
+
+		compact := unit.Staged.Compact()
+		inRuns := &Unit{Staged: compact.Runs, runs: compact.counts, plan: plan}
+		require.Equal(t, want, fold.Tally(inRuns))
+		require.Equal(t, want, fold.Tally(inRuns.Outline()))
 	})
 }

@@ -9,7 +9,7 @@ import (
 const Problems = -1
 
 // Staged lists a unit's transactions, and says where their mapped bytes are. It holds no pointer for each transaction,
-// because a whole document's worth of them passes through memory several times.
+// because a whole document's worth of them may pass through memory. It is stored as a [Compact].
 type Staged struct {
 	// Run is the workflow run that published it.
 	Run          string
@@ -63,6 +63,12 @@ func (s *Staged) Add(t Transaction, key []byte) {
 func (s *Staged) AddChunk(chunk Chunk) {
 	s.chunks = append(s.chunks, chunk)
 	s.Transactions[len(s.Transactions)-1].chunkEnd++
+}
+
+// AddChunks gives the last transaction several chunks.
+func (s *Staged) AddChunks(chunks []Chunk) {
+	s.chunks = append(s.chunks, chunks...)
+	s.Transactions[len(s.Transactions)-1].chunkEnd += int32(len(chunks))
 }
 
 // AllChunks returns the chunks of all transactions, which may be changed in place.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -10,7 +11,7 @@ import (
 
 // Publish writes a unit's staged transactions for a round, which is what makes them count. If another attempt was
 // first, its file stands.
-func (l *Ledger) Publish(ctx context.Context, first int64, round int, staged *Staged) error {
+func (l *Ledger) Publish(ctx context.Context, first int64, round int, staged *Compact) error {
 	err := store.FirstWins(store.Put(ctx, l.store, l.name(first, stagedKind, round), staged.Encode()))
 	if err != nil {
 		return fmt.Errorf("recording the staged transactions: %w", err)
@@ -19,12 +20,21 @@ func (l *Ledger) Publish(ctx context.Context, first int64, round int, staged *St
 }
 
 // Republish replaces a unit's damaged file of round 0 with one that was made again from the input.
-func (l *Ledger) Republish(ctx context.Context, first int64, staged *Staged) error {
+func (l *Ledger) Republish(ctx context.Context, first int64, staged *Compact) error {
 	return l.store.Replace(ctx, l.name(first, stagedKind, 0), staged.Encode())
 }
 
 // Staged reads a unit's latest staged transactions, or returns nil if it has published none.
 func (l *Ledger) Staged(ctx context.Context, listing Listing) (*Staged, error) {
+	compact, err := l.Compact(ctx, listing)
+	if compact == nil {
+		return nil, err
+	}
+	return compact.Expand(), nil
+}
+
+// Compact is Staged for a caller that can work on runs.
+func (l *Ledger) Compact(ctx context.Context, listing Listing) (*Compact, error) {
 	if !listing.Published() {
 		return nil, nil
 	}
@@ -33,17 +43,51 @@ func (l *Ledger) Staged(ctx context.Context, listing Listing) (*Staged, error) {
 	if err != nil {
 		return nil, err
 	}
-	staged, err := DecodeStaged(data)
+	staged, err := DecodeCompact(data)
 	if err != nil {
 		return nil, &store.Damage{Name: name, Cause: "cannot be read, as " + err.Error()}
 	}
 	return staged, nil
 }
 
-// Encode returns the content of a staged file, which is one frame. Numbers that grow from one entry to the next are
-// stored as differences, so that most take one byte.
-func (s *Staged) Encode() []byte {
-	out := beginFrame(make([]byte, 0, 256+len(s.keys)+8*len(s.Transactions)+8*len(s.chunks)))
+// Encode returns the content of a staged file, which is one frame. It has the runs, and then what tells their
+// transactions apart.
+func (c *Compact) Encode() []byte {
+	size := 256 + len(c.Runs.keys) + 10*len(c.counts) + 8*len(c.Runs.chunks) + len(c.followers) + len(c.lengths)
+	out := c.Runs.appendTo(beginFrame(make([]byte, 0, size)))
+	for _, count := range c.counts {
+		out = appendNumber(out, count)
+	}
+	out = appendText(out, c.followers)
+	out = appendText(out, c.lengths)
+	return endFrame(out)
+}
+
+// DecodeCompact reads what Encode wrote. The result shares memory with data.
+func DecodeCompact(data []byte) (*Compact, error) {
+	body, _, err := cutFrame(data)
+	if err != nil {
+		return nil, err
+	}
+	from := cursor{data: body}
+	c := &Compact{Runs: readStaged(&from)}
+	c.counts = slices.Repeat([]int64{1}, len(c.Runs.Transactions))
+	// Before version 3, a file ends here and each transaction is a run.
+	if from.more() {
+		for i := range c.counts {
+			c.counts[i] = int64(from.count())
+		}
+		c.followers = from.text()
+		c.lengths = from.text()
+	}
+	if from.damaged || slices.Contains(c.counts, 0) || c.Count() > int64(len(c.counts)+len(c.followers)) {
+		return nil, errDamaged
+	}
+	return c, nil
+}
+
+// appendTo stores the numbers that grow from one entry to the next as differences, so that most take one byte.
+func (s *Staged) appendTo(out []byte) []byte {
 	out = appendText(out, s.Run)
 	out = appendNumber(out, int64(len(s.Files)))
 	for _, file := range s.Files {
@@ -72,26 +116,20 @@ func (s *Staged) Encode() []byte {
 		out = appendNumber(out, int64(chunk.Part))
 		end = chunk.Offset + int64(chunk.Length)
 	}
-	return endFrame(out)
+	return out
 }
 
-// DecodeStaged reads what Encode wrote.
-func DecodeStaged(data []byte) (*Staged, error) {
-	body, _, err := cutFrame(data)
-	if err != nil {
-		return nil, err
-	}
-	c := cursor{data: body}
-	s := NewStaged(0, 0)
+func readStaged(c *cursor) *Staged {
+	s := &Staged{}
 	s.Run = string(c.text())
 	for range c.count() {
 		s.Files = append(s.Files, File{Name: string(c.text()), Flow: int(c.number())})
 	}
-	s.keys = append(s.keys, c.text()...)
+	s.keys = bytes.Clone(c.text())
 	transactions := c.count()
 	chunks := c.count()
-	s.Transactions = slices.Grow(s.Transactions, transactions)[:transactions]
-	s.chunks = slices.Grow(s.chunks, chunks)[:chunks]
+	s.Transactions = make([]Transaction, transactions)
+	s.chunks = make([]Chunk, chunks)
 	var t Transaction
 	for i := range s.Transactions {
 		t.Number += c.number()
@@ -114,5 +152,5 @@ func DecodeStaged(data []byte) (*Staged, error) {
 		chunk.Part = int32(c.number())
 		end = chunk.Offset + int64(chunk.Length)
 	}
-	return s, c.err()
+	return s
 }

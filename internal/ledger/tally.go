@@ -65,7 +65,7 @@ func (f Fold) countTransactions(t *Tally, u *Unit) {
 			t.countCorrections(u.Corrections[number])
 		}
 		for number < end {
-			count := f.Whole.batchedAlike(number, end)
+			count := f.Whole.BatchedAlike(number, end)
 			f.count(t, u, i, number, count)
 			number += count
 		}

@@ -22,7 +22,7 @@ type Unit struct {
 	outputs map[Output]*deliveries
 	// series has the batches, in the whole.
 	series []*Series
-	// runs is set in an outline. It says how many transactions each of Transactions stands for.
+	// runs is set by LoadRuns and in an outline. It says how many transactions each of Transactions stands for.
 	runs []int64
 }
 
@@ -32,12 +32,30 @@ func (l *Ledger) Load(ctx context.Context, plan *Plan, listing Listing) (*Unit, 
 	if err != nil {
 		return nil, err
 	}
-	u := &Unit{Listing: listing, Staged: staged, plan: plan, outputs: map[Output]*deliveries{}}
-	u.Corrections, err = l.Corrections(ctx, listing)
+	return l.loadRecords(ctx, &Unit{Listing: listing, Staged: staged, plan: plan})
+}
+
+// LoadRuns reads a listed unit for a caller that only counts or batches its transactions. Unless those have messages of
+// their own, each entry then stands for a run of them: see Unit.Run.
+func (l *Ledger) LoadRuns(ctx context.Context, plan *Plan, listing Listing) (*Unit, error) {
+	if plan.hasOwnMessages() || !listing.Published() {
+		return l.Load(ctx, plan, listing)
+	}
+	compact, err := l.Compact(ctx, listing)
 	if err != nil {
 		return nil, err
 	}
-	for round := 1; round <= listing.Round(); round++ {
+	return l.loadRecords(ctx, &Unit{Listing: listing, Staged: compact.Runs, runs: compact.counts, plan: plan})
+}
+
+// loadRecords adds all but the staged transactions to a unit.
+func (l *Ledger) loadRecords(ctx context.Context, u *Unit) (_ *Unit, err error) {
+	u.outputs = map[Output]*deliveries{}
+	u.Corrections, err = l.Corrections(ctx, u.Listing)
+	if err != nil {
+		return nil, err
+	}
+	for round := 1; round <= u.Round(); round++ {
 		name := l.name(u.First, reopenKind, round)
 		reopening, err := store.ReadJSON[Reopening](ctx, l.store, name)
 		if err != nil {
@@ -45,7 +63,7 @@ func (l *Ledger) Load(ctx context.Context, plan *Plan, listing Listing) (*Unit, 
 		}
 		u.reopenings = append(u.reopenings, reopening)
 	}
-	for _, output := range append(plan.Outputs(), plan.Notifications()...) {
+	for _, output := range append(u.plan.Outputs(), u.plan.Notifications()...) {
 		if err := l.loadOutput(ctx, u, output); err != nil {
 			return nil, err
 		}

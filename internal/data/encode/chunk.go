@@ -13,6 +13,8 @@ type Chunk struct {
 	Number        int64
 	Section, Part int
 	Data          []byte
+	// Lengths is set if Data has the chunks of consecutive transactions from Number on, one each. See Singly.
+	Lengths []int32
 }
 
 // Tally is what a transaction, or one part of it, adds to the header and trailer of a batch.

@@ -75,3 +75,23 @@ func TestTwoNamesMayNotBecomeOneInXML(t *testing.T) {
 	assert.NoError(t, encode.CheckXMLNames([]string{"unit price", "2nd", "unit price"}))
 	assert.ErrorContains(t, encode.CheckXMLNames([]string{"unit price", "unit_price"}), "<unit_price>")
 }
+
+func TestTheChunksOfSeveralTransactionsJoinAsTheyDoSingly(t *testing.T) {
+	var plain encode.Buffer
+	plain.Reset(false)
+	plain.Out = append(plain.Out, "plain"...)
+	tallied := stage(t, 2, encode.AsBytes, "<", ">", []string{"a"})[0].Data
+	size := int32(len(plain.Out))
+	several := encode.Chunk{Number: 1, Data: slices.Concat(plain.Out, tallied, plain.Out), Lengths: []int32{size, int32(len(tallied)), size}}
+	chunks := []encode.Chunk{several, {Number: 4, Data: plain.Out}}
+	var singly []encode.Chunk
+	for chunk := range encode.Singly(func(yield func(encode.Chunk, error) bool) { _ = yield(chunks[0], nil) && yield(chunks[1], nil) }) {
+		singly = append(singly, chunk)
+	}
+	require.Len(t, singly, 4)
+	for _, chunks := range [][]encode.Chunk{chunks, singly} {
+		out, err := splice(encode.Frame{Open: "(", BeforeFirst: ":", Between: " ", Close: ")"}, chunks)
+		require.NoError(t, err)
+		assert.Equal(t, "(:plain <a> plain plain)", out)
+	}
+}

@@ -13,7 +13,7 @@ func (f *Format) Frame() Frame { return f.Dialect.Frame(f) }
 
 // Joiner is a Dialect whose messages are more than records in a frame.
 type Joiner interface {
-	// Join is Format.Join. It may range over the chunks more than once.
+	// Join is Format.Join. It may range over the chunks more than once. It reads them through Splice or Singly.
 	Join(f *Format, w io.Writer, chunks iter.Seq2[Chunk, error]) error
 }
 
@@ -29,12 +29,7 @@ func (f *Format) Join(w io.Writer, chunks iter.Seq2[Chunk, error]) error {
 func Splice(w io.Writer, frame Frame, chunks iter.Seq2[Chunk, error]) error {
 	var s Splicer
 	s.Reset(w)
-	punctuate := func(text string) {
-		if text != "" {
-			s.punctuate(text)
-		}
-	}
-	punctuate(frame.Open)
+	s.punctuate(frame.Open)
 	number := int64(-1)
 	before := frame.BeforeFirst
 	for chunk, err := range chunks {
@@ -45,17 +40,68 @@ func Splice(w io.Writer, frame Frame, chunks iter.Seq2[Chunk, error]) error {
 			if err := s.End(); err != nil {
 				return err
 			}
-			punctuate(before)
+			s.punctuate(before)
 			number = chunk.Number
 			before = frame.Between
 		}
-		if err := s.Write(chunk); err != nil {
+		if chunk.Lengths == nil {
+			err = s.Write(chunk)
+		} else {
+			err = s.writeSeveral(chunk, frame.Between)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	if err := s.End(); err != nil {
 		return err
 	}
-	punctuate(frame.Close)
+	s.punctuate(frame.Close)
 	return s.err
+}
+
+// writeSeveral writes the records of a chunk that has Lengths, with a text between them.
+func (s *Splicer) writeSeveral(several Chunk, between string) error {
+	separator := []byte(between)
+	rest := several.Data
+	for i, length := range several.Lengths {
+		data := rest[:length]
+		rest = rest[length:]
+		if i > 0 {
+			s.write(separator)
+		}
+		// Nearly every record of a batch is such a chunk, and needs no splicing.
+		if length > 0 && data[0] == wholeChunk {
+			s.write(data[1:])
+			continue
+		}
+		if err := s.Write(Chunk{Section: several.Section, Data: data}); err != nil {
+			return err
+		}
+		if err := s.End(); err != nil {
+			return err
+		}
+	}
+	return s.err
+}
+
+// Singly cuts each chunk that has Lengths into the chunks of its transactions.
+func Singly(chunks iter.Seq2[Chunk, error]) iter.Seq2[Chunk, error] {
+	return func(yield func(Chunk, error) bool) {
+		for chunk, err := range chunks {
+			if err != nil || chunk.Lengths == nil {
+				if !yield(chunk, err) {
+					return
+				}
+				continue
+			}
+			rest := chunk.Data
+			for i, length := range chunk.Lengths {
+				if !yield(Chunk{Number: chunk.Number + int64(i), Section: chunk.Section, Part: chunk.Part, Data: rest[:length:length]}, nil) {
+					return
+				}
+				rest = rest[length:]
+			}
+		}
+	}
 }

@@ -133,7 +133,7 @@ func (s *Splicer) advance(to int) {
 }
 
 func (s *Splicer) punctuate(punctuation string) {
-	if s.err == nil {
+	if s.err == nil && punctuation != "" {
 		_, s.err = io.WriteString(s.w, punctuation)
 		s.last = punctuation[len(punctuation)-1]
 	}

@@ -23,6 +23,7 @@ func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int6
 	if !fromSource && t.spec.Header == nil && t.spec.Trailer == nil {
 		return t.Format.Join(w, chunks)
 	}
+	chunks = encode.Singly(chunks)
 	s := d.session()
 	defer s.release()
 	s.run.Tables, err = d.lookupTables(ctx)

@@ -16,19 +16,32 @@ import (
 type memberCursor struct {
 	ledger *ledger.Ledger
 	units  []ledger.Listing
+	target int
 
 	mutex sync.Mutex
-	last  *ledger.Staged
+	last  *ledger.Stretches
 }
 
-func (m *memberCursor) unitOf(ctx context.Context, number int64) (staged *ledger.Staged, err error) {
+func (m *memberCursor) unitOf(ctx context.Context, number int64) (*ledger.Stretches, error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if !m.last.Holds(number) {
-		after := sort.Search(len(m.units), func(i int) bool { return m.units[i].First > number })
-		m.last, err = m.ledger.Staged(ctx, m.units[after-1])
+	if m.last != nil && m.last.Has(number) {
+		return m.last, nil
 	}
-	return m.last, err
+	var staged *ledger.Compact
+	after := sort.Search(len(m.units), func(i int) bool { return m.units[i].First > number })
+	if after > 0 {
+		var err error
+		staged, err = m.ledger.Compact(ctx, m.units[after-1])
+		if err != nil {
+			return nil, err
+		}
+	}
+	if staged == nil || number >= m.units[after-1].First+staged.Count() {
+		return nil, fmt.Errorf("transaction %d is in a batch, but the ledger has lost the record of its unit", number)
+	}
+	m.last = staged.Stretches(m.target)
+	return m.last, nil
 }
 
 // batch joins a batch's members as a stream, with one unit in memory at a time.
@@ -38,7 +51,7 @@ func (c *Composer) batch(reader *pipeline.Document, series *ledger.Series, batch
 		if err != nil {
 			return nil, fmt.Errorf("listing the units of batch %d: %w", batch, err)
 		}
-		c.members = &memberCursor{ledger: c.document.Ledger, units: units}
+		c.members = &memberCursor{ledger: c.document.Ledger, units: units, target: series.Target}
 	}
 	return func(w io.Writer, from *chunks.Reader) error {
 		return reader.Join(c.ctx, w, series.Target, batch, func(yield func(pipeline.Chunk, error) bool) {
@@ -48,19 +61,22 @@ func (c *Composer) batch(reader *pipeline.Document, series *ledger.Series, batch
 }
 
 func (c *Composer) yieldMembers(from *chunks.Reader, series *ledger.Series, batch int64, yield func(pipeline.Chunk, error) bool) {
-	var staged *ledger.Staged
-	for number := range series.MembersOf(batch) {
-		if !staged.Holds(number) {
-			var err error
-			staged, err = c.members.unitOf(c.ctx, number)
-			if err != nil {
-				yield(pipeline.Chunk{}, err)
-				return
+	var unit *ledger.Stretches
+	for members := range series.MembersOf(batch) {
+		for next := members.First; next < members.End(); next = unit.End() {
+			if unit == nil || !unit.Has(next) {
+				var err error
+				unit, err = c.members.unitOf(c.ctx, next)
+				if err != nil {
+					yield(pipeline.Chunk{}, err)
+					return
+				}
 			}
-		}
-		wanted := staged.ChunksFor(int(number-staged.Transactions[0].Number), series.Target)
-		if !c.yieldChunks(from, staged, number, wanted, yield) {
-			return
+			for stretch := range unit.Of(members.Within(unit.Span)) {
+				if !c.yieldStretch(from, unit.Runs, stretch, yield) {
+					return
+				}
+			}
 		}
 	}
 }

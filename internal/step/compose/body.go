@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 	"example.com/tranche/internal/document/chunks"
 	"example.com/tranche/internal/flow"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/process/relay"
 	"example.com/tranche/internal/store"
 )
 
@@ -33,11 +33,7 @@ func (c *Composer) body(write writeBody) (connector.Body, error) {
 	return connector.Body{Stream: func(w io.Writer) error {
 		from := &chunks.Reader{Store: c.document.Store()}
 		defer from.Close()
-		out := bufio.NewWriterSize(w, smallBody)
-		if err := write(out, from); err != nil {
-			return err
-		}
-		return out.Flush()
+		return relay.WriteBehind(w, func(out io.Writer) error { return write(out, from) })
 	}}, nil
 }
 
@@ -57,20 +53,20 @@ func (b *limitedBuffer) Write(p []byte) (int, error) {
 func (c *Composer) transaction(reader *pipeline.Document, staged *ledger.Staged, m ledger.Message) writeBody {
 	return func(w io.Writer, from *chunks.Reader) error {
 		return reader.Join(c.ctx, w, c.output.Target, 0, func(yield func(pipeline.Chunk, error) bool) {
-			c.yieldChunks(from, staged, m.Number, m.Chunks, yield)
+			for _, chunk := range m.Chunks {
+				if !c.yieldStretch(from, staged, ledger.Stretch{Chunk: chunk, Number: m.Number}, yield) {
+					return
+				}
+			}
 		})
 	}
 }
 
-// yieldChunks reads some chunks of one transaction, and reports whether to go on.
-func (c *Composer) yieldChunks(from *chunks.Reader, staged *ledger.Staged, number int64, wanted []ledger.Chunk, yield func(pipeline.Chunk, error) bool) bool {
-	for _, chunk := range wanted {
-		data, err := from.Read(c.ctx, staged, chunk)
-		if !yield(pipeline.Chunk{Number: number, Section: int(chunk.Section), Part: int(chunk.Part), Data: data}, err) || err != nil {
-			return false
-		}
-	}
-	return true
+// yieldStretch reads a stretch of staged bytes, and reports whether to go on.
+func (c *Composer) yieldStretch(from *chunks.Reader, staged *ledger.Staged, s ledger.Stretch, yield func(pipeline.Chunk, error) bool) bool {
+	data, err := from.Read(c.ctx, staged, s.Chunk)
+	chunk := pipeline.Chunk{Number: s.Number, Section: int(s.Section), Part: int(s.Part), Data: data, Lengths: s.Lengths}
+	return yield(chunk, err) && err == nil
 }
 
 // reject is made under the first flow, so that its bytes never change.

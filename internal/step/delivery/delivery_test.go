@@ -47,7 +47,7 @@ func oneFileIn(t *testing.T, s store.Store, body connector.Body) Job {
 			return &connector.Message{ID: "id", Names: []string{"file"}, Body: body}, nil
 		},
 	}
-	require.NoError(t, job.Ledger.Publish(t.Context(), 1, 0, &staged))
+	require.NoError(t, job.Ledger.Publish(t.Context(), 1, 0, staged.Compact()))
 	return job
 }
 

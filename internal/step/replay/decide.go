@@ -146,9 +146,9 @@ func eachDoubtIn(plan *ledger.Plan, unit *ledger.Unit, output ledger.Output, dec
 }
 
 func batchRange(whole *ledger.Unit, batch ledger.BatchID) (first, last int64) {
-	for number := range whole.SeriesOf(batch).MembersOf(batch.Batch) {
-		first = cmp.Or(first, number)
-		last = number
+	for members := range whole.SeriesOf(batch).MembersOf(batch.Batch) {
+		first = cmp.Or(first, members.First)
+		last = members.End() - 1
 	}
 	return first, last
 }

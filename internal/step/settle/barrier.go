@@ -104,7 +104,6 @@ func recordBatches(ctx context.Context, d *document.Document, status *document.S
 }
 
 func (u unbatched) add(status *document.Status, unit *ledger.Unit, target int) {
-	var series *ledger.Series
 	for i := range unit.Transactions {
 		staged := unit.ChunksFor(i, target)
 		if len(staged) == 0 {
@@ -113,17 +112,16 @@ func (u unbatched) add(status *document.Status, unit *ledger.Unit, target int) {
 		staging := unit.Files[staged[0].File].Flow
 		// In an outline, one entry stands for a run of transactions.
 		first, end := unit.Run(i)
-		for number := first; number < end; number++ {
-			if status.Fold.Whole.BatchOf(target, number) != 0 {
+		for first < end {
+			alike := ledger.Span{First: first, Count: status.Fold.Whole.BatchedAlike(first, end)}
+			first = alike.End()
+			if status.Fold.Whole.BatchOf(target, alike.First) != 0 {
 				continue
 			}
-			if series == nil || series.Flow != staging {
-				if u[staging] == nil {
-					u[staging] = &ledger.Series{Target: target, Flow: staging, Max: status.Plan.Targets[target].Max}
-				}
-				series = u[staging]
+			if u[staging] == nil {
+				u[staging] = &ledger.Series{Target: target, Flow: staging, Max: status.Plan.Targets[target].Max}
 			}
-			series.Add(number)
+			u[staging].Add(alike)
 		}
 	}
 }

@@ -15,29 +15,39 @@ import (
 const flushBytes = 512 << 10
 
 // draft writes what one Map stages: the chunks, then the record of where they are, then that record's length.
+//
+// Where a chunk will lie is known only when its buffer is written. Until finish, its File is therefore the number of
+// that filling of a buffer, and its Offset counts from the start of the buffer.
 type draft struct {
 	to      io.Writer
 	written int64
-	staged  *ledger.Staged
+	staged  *ledger.Compactor
 	targets []draftBuffer // problems, then each target
-	change  func(number int64) ledger.Change
-	scratch []byte
+	// fillings has the offset at which each filling of a buffer was written.
+	fillings []int64
+	change   func(number int64) ledger.Change
+	scratch  []byte
 }
 
 // draftBuffer is the chunks of one target that are not written yet.
 type draftBuffer struct {
-	data   []byte
-	chunks []int32 // their positions in the record
+	data    []byte
+	filling int32
 }
 
 var bufferPool = sync.Pool{New: func() any { return new([]byte) }}
 
-func newDraft(to io.Writer, transactions, targets int, change func(int64) ledger.Change) *draft {
-	d := &draft{to: to, staged: ledger.NewStaged(transactions, transactions*targets), change: change, targets: make([]draftBuffer, targets+1)}
+func newDraft(to io.Writer, targets int, change func(int64) ledger.Change) *draft {
+	d := &draft{to: to, staged: ledger.NewCompactor(), change: change, targets: make([]draftBuffer, targets+1)}
 	for i := range d.targets {
-		d.targets[i].data = (*bufferPool.Get().(*[]byte))[:0]
+		d.beginFilling(&d.targets[i], *bufferPool.Get().(*[]byte))
 	}
 	return d
+}
+
+func (d *draft) beginFilling(pending *draftBuffer, room []byte) {
+	*pending = draftBuffer{data: room[:0], filling: int32(len(d.fillings))}
+	d.fillings = append(d.fillings, 0)
 }
 
 func (d *draft) Transaction(number int64, key []byte, line int64, parts int) error {
@@ -47,9 +57,9 @@ func (d *draft) Transaction(number int64, key []byte, line int64, parts int) err
 
 func (d *draft) Chunk(target, section, part int, data []byte) error {
 	pending := &d.targets[target-ledger.Problems]
-	pending.chunks = append(pending.chunks, int32(len(d.staged.AllChunks())))
 	d.staged.AddChunk(ledger.Chunk{
-		Offset: int64(len(pending.data)), Length: int32(len(data)), Target: int32(target), Section: int32(section), Part: int32(part),
+		File: pending.filling, Offset: int64(len(pending.data)), Length: int32(len(data)),
+		Target: int32(target), Section: int32(section), Part: int32(part),
 	})
 	if len(pending.data)+len(data) < flushBytes {
 		pending.data = append(pending.data, data...)
@@ -65,9 +75,7 @@ func (d *draft) Invalid(problems []problem.Problem) error {
 
 // flush writes a target's buffer, and after it a last chunk that did not fit.
 func (d *draft) flush(pending *draftBuffer, last []byte) error {
-	for _, i := range pending.chunks {
-		d.staged.AllChunks()[i].Offset += d.written
-	}
+	d.fillings[pending.filling] = d.written
 	for _, data := range [][]byte{pending.data, last} {
 		if len(data) == 0 {
 			continue
@@ -77,8 +85,7 @@ func (d *draft) flush(pending *draftBuffer, last []byte) error {
 		}
 		d.written += int64(len(data))
 	}
-	pending.data = pending.data[:0]
-	pending.chunks = pending.chunks[:0]
+	d.beginFilling(pending, pending.data)
 	return nil
 }
 
@@ -90,18 +97,22 @@ func (d *draft) finish() error {
 		buffer := d.targets[i].data
 		bufferPool.Put(&buffer)
 	}
-	record := d.staged.Encode()
-	d.staged.Release()
-	_, err := d.to.Write(chunks.AsTail(record))
+	staged := d.staged.Finish()
+	all := staged.Runs.AllChunks()
+	for i := range all {
+		all[i].Offset += d.fillings[all[i].File]
+		all[i].File = 0
+	}
+	_, err := d.to.Write(chunks.AsTail(staged.Encode()))
 	return err
 }
 
-func readDraft(ctx context.Context, s store.Store, name string) (*ledger.Staged, error) {
+func readDraft(ctx context.Context, s store.Store, name string) (*ledger.Compact, error) {
 	record, err := chunks.ReadTail(ctx, s, name)
 	if err != nil {
 		return nil, chunks.CutShort(name, err)
 	}
-	staged, err := ledger.DecodeStaged(record)
+	staged, err := ledger.DecodeCompact(record)
 	if err != nil {
 		return nil, &store.Damage{Name: name, Cause: "does not end in the record of its pieces"}
 	}

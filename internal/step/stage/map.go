@@ -143,7 +143,7 @@ func (s *Step) writeDraft(ctx context.Context, t task, slice int) error {
 		return err
 	}
 	return store.FirstWins(store.Write(ctx, t.document.Store(), name, func(w io.Writer) error {
-		to := newDraft(w, int(t.unit.Count), len(t.plan.Targets), m.annotations.Change)
+		to := newDraft(w, len(t.plan.Targets), m.annotations.Change)
 		if err := m.mapSlice(ctx, slice, to); err != nil {
 			return err
 		}

@@ -37,13 +37,12 @@ func (s *Step) Publish(ctx context.Context, d *document.Document, unit pipeline.
 		return err
 	}
 	if t.again != nil {
-		staged, err = t.amend(ctx, staged)
+		staged, err = t.amend(ctx, staged.Expand())
 		if err != nil {
 			return err
 		}
 	}
-	staged.Run = run
-	defer staged.Release()
+	staged.Runs.Run = run
 	return d.Ledger.Publish(ctx, unit.First, t.folded.Round(), staged)
 }
 
@@ -66,25 +65,27 @@ func (s *Step) PublishAll(ctx context.Context, d *document.Document) error {
 }
 
 // gather returns the record of all that a task stages. In it an invalid transaction has only its problems.
-func (s *Step) gather(ctx context.Context, t task) (*ledger.Staged, error) {
-	joined, err := s.joinDrafts(ctx, t)
+func (s *Step) gather(ctx context.Context, t task) (*ledger.Compact, error) {
+	staged, err := s.joinDrafts(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	if t.again == nil && int64(len(joined.Transactions)) != t.unit.Count {
-		return nil, fmt.Errorf("%d transactions from number %d were staged as %d", t.unit.Count, t.unit.First, len(joined.Transactions))
+	if t.again == nil && staged.Count() != t.unit.Count {
+		return nil, fmt.Errorf("%d transactions from number %d were staged as %d", t.unit.Count, t.unit.First, staged.Count())
 	}
-	for i := range joined.Transactions {
-		t.plan.Sort(joined.Chunks(i))
+	// What follows changes only runs of one transaction, since the chunks of any other are valid and in order.
+	runs := staged.Runs
+	for i := range runs.Transactions {
+		t.plan.Sort(runs.Chunks(i))
 	}
-	if !slices.ContainsFunc(joined.AllChunks(), isProblem) {
-		return joined, nil
+	if !slices.ContainsFunc(runs.AllChunks(), isProblem) {
+		return staged, nil
 	}
-	clean := &ledger.Staged{Files: joined.Files}
-	for i, transaction := range joined.Transactions {
-		clean.Add(transaction, joined.Key(i))
-		for _, chunk := range joined.Chunks(i) {
-			if isProblem(chunk) || !joined.Invalid(i) {
+	clean := &ledger.Staged{Files: runs.Files}
+	for i, transaction := range runs.Transactions {
+		clean.Add(transaction, runs.Key(i))
+		for _, chunk := range runs.Chunks(i) {
+			if isProblem(chunk) || !runs.Invalid(i) {
 				clean.AddChunk(chunk)
 			}
 		}
@@ -92,12 +93,13 @@ func (s *Step) gather(ctx context.Context, t task) (*ledger.Staged, error) {
 	if err := t.keepProblems(ctx, clean); err != nil {
 		return nil, fmt.Errorf("storing why transactions are invalid: %w", err)
 	}
-	return clean, nil
+	staged.Runs = clean
+	return staged, nil
 }
 
 // joinDrafts joins the drafts of a unit's slices. A unit with several slices is one transaction.
-func (s *Step) joinDrafts(ctx context.Context, t task) (*ledger.Staged, error) {
-	joined := &ledger.Staged{}
+func (s *Step) joinDrafts(ctx context.Context, t task) (*ledger.Compact, error) {
+	joined := ledger.NewCompactor().Finish()
 	for slice := range t.unit.Slices {
 		draft, err := s.draftOf(ctx, t, slice)
 		if err != nil {
@@ -106,17 +108,17 @@ func (s *Step) joinDrafts(ctx context.Context, t task) (*ledger.Staged, error) {
 		if slice == 0 {
 			joined = draft
 		} else {
-			for _, chunk := range draft.AllChunks() {
+			for _, chunk := range draft.Runs.AllChunks() {
 				chunk.File = int32(slice)
-				joined.AddChunk(chunk)
+				joined.Runs.AddChunk(chunk)
 			}
 		}
-		joined.Files = append(joined.Files, ledger.File{Name: t.draftName(slice), Flow: t.revision})
+		joined.Runs.Files = append(joined.Runs.Files, ledger.File{Name: t.draftName(slice), Flow: t.revision})
 	}
 	return joined, nil
 }
 
-func (s *Step) draftOf(ctx context.Context, t task, slice int) (*ledger.Staged, error) {
+func (s *Step) draftOf(ctx context.Context, t task, slice int) (*ledger.Compact, error) {
 	draft, err := readDraft(ctx, t.document.Store(), t.draftName(slice))
 	if !errors.Is(err, fs.ErrNotExist) {
 		return draft, err
@@ -159,7 +161,7 @@ func (t task) keepProblems(ctx context.Context, staged *ledger.Staged) error {
 
 // amend lays what a replay has mapped over what was published before. Messages that are fixed keep their bytes, and a
 // transaction that has one stays valid. An invalid one that has a correction stays invalid, or both would be sent.
-func (t task) amend(ctx context.Context, fresh *ledger.Staged) (*ledger.Staged, error) {
+func (t task) amend(ctx context.Context, fresh *ledger.Staged) (*ledger.Compact, error) {
 	fixed, err := t.fixedChunks(ctx)
 	if err != nil {
 		return nil, err
@@ -188,11 +190,9 @@ func (t task) amend(ctx context.Context, fresh *ledger.Staged) (*ledger.Staged, 
 			next++
 		}
 		amended.Add(transaction, old.Key(i))
-		for _, chunk := range result {
-			amended.AddChunk(chunk)
-		}
+		amended.AddChunks(result)
 	}
-	return amended, nil
+	return amended.Compact(), nil
 }
 
 // merge adds to the kept chunks of a transaction the fresh ones of its other messages, whose files follow the old ones.

@@ -47,12 +47,16 @@ func Open(ctx context.Context, location string) (store.Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	}
-	return sealed.New(s, sealed.Options{Unsealed: strings.HasSuffix(string(text), upgradedNote), Compress: isInput}), nil
+	return sealed.New(s, sealed.Options{Unsealed: strings.HasSuffix(string(text), upgradedNote), Compress: isBulky}), nil
 }
 
-// isInput picks the objects that are compressed. An input is large and repetitive, so writing less of it saves more
-// time than compressing it takes. That is not so for staged bytes.
-func isInput(name string) bool { return path.Base(name) == "input" }
+// isBulky picks the objects that are compressed: inputs, staged bytes, their records in the ledger, and lists of keys.
+// They are large and repetitive, and are mostly read from end to end.
+func isBulky(name string) bool {
+	file := path.Base(name)
+	folder := path.Base(path.Dir(name))
+	return file == "input" || strings.HasPrefix(file, "staged.") || folder == "staged" || folder == "keys"
+}
 
 // OpenUnsealed is Open for a caller that wants the objects as they are stored, in their containers.
 func OpenUnsealed(ctx context.Context, location string) (store.Store, error) {

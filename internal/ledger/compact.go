@@ -1,0 +1,172 @@
+package ledger
+
+// maxRunChunk bounds the chunk of a run, which is read in one piece.
+const maxRunChunk = 1 << 20
+
+// Compact is a unit's staged transactions in the form in which they are stored. It has one entry for each run:
+// consecutive transactions that are staged alike, with their bytes side by side. So counting and batching a pack take
+// time for each run, and only Expand takes time for each transaction.
+//
+// The transactions of a run differ only in their lines, their keys and the lengths of their chunks. One that is invalid,
+// or has several chunks for one target, is a run of its own.
+type Compact struct {
+	// Runs has the first transaction of each run. Each of its chunks reaches over those of the whole run. The chunks of
+	// a run of one transaction may be changed freely.
+	Runs *Staged
+	// counts has the number of transactions in each run.
+	counts []int64
+	// followers has the line and the key of each transaction that is not the first of its run.
+	followers []byte
+	// lengths has the length of each chunk of each transaction, in the runs that have several transactions.
+	lengths []byte
+}
+
+// Count is the number of transactions.
+func (c *Compact) Count() int64 { return sum(c.counts) }
+
+func sum(counts []int64) (total int64) {
+	for _, count := range counts {
+		total += count
+	}
+	return total
+}
+
+// Expand returns an entry for each transaction. The result may share memory with c, which must not be used afterwards.
+func (c *Compact) Expand() *Staged {
+	if len(c.followers) == 0 {
+		return c.Runs
+	}
+	count := int(c.Count())
+	s := NewStaged(count, count)
+	s.Run = c.Runs.Run
+	s.Files = c.Runs.Files
+	followers := cursor{data: c.followers}
+	lengths := cursor{data: c.lengths}
+	var chunks []Chunk
+	for i, t := range c.Runs.Transactions {
+		s.Add(t, c.Runs.Key(i))
+		if c.counts[i] == 1 {
+			s.AddChunks(c.Runs.Chunks(i))
+			continue
+		}
+		chunks = append(chunks[:0], c.Runs.Chunks(i)...)
+		for n := range c.counts[i] {
+			if n > 0 {
+				t.Number++
+				t.Line += followers.number()
+				s.Add(t, followers.text())
+			}
+			for j := range chunks {
+				chunks[j].Length = lengths.length()
+				s.AddChunk(chunks[j])
+				chunks[j].Offset += int64(chunks[j].Length)
+			}
+		}
+	}
+	return s
+}
+
+// Compact returns the transactions in runs.
+func (s *Staged) Compact() *Compact {
+	c := NewCompactor()
+	for i, t := range s.Transactions {
+		c.Add(t, s.Key(i))
+		for _, chunk := range s.Chunks(i) {
+			c.AddChunk(chunk)
+		}
+	}
+	compact := c.Finish()
+	compact.Runs.Run = s.Run
+	compact.Runs.Files = s.Files
+	return compact
+}
+
+// Compactor gathers transactions into runs as they are staged.
+type Compactor struct {
+	compact Compact
+	// These are the transaction in hand. It joins a run once all its chunks are known.
+	begun  bool
+	next   Transaction
+	key    []byte
+	chunks []Chunk
+	// line is that of the transaction before it.
+	line int64
+}
+
+// NewCompactor returns a compactor without transactions.
+func NewCompactor() *Compactor { return &Compactor{compact: Compact{Runs: &Staged{}}} }
+
+// Add begins a transaction, which has no chunks yet.
+func (c *Compactor) Add(t Transaction, key []byte) {
+	c.place()
+	c.begun = true
+	c.next = t
+	c.key = append(c.key[:0], key...)
+	c.chunks = c.chunks[:0]
+}
+
+// AddChunk gives the last transaction a chunk.
+func (c *Compactor) AddChunk(chunk Chunk) { c.chunks = append(c.chunks, chunk) }
+
+// Finish returns all that was added.
+func (c *Compactor) Finish() *Compact {
+	c.place()
+	return &c.compact
+}
+
+// place puts the transaction in hand into the last run, or begins a run with it.
+func (c *Compactor) place() {
+	if !c.begun {
+		return
+	}
+	c.begun = false
+	last := len(c.compact.counts) - 1
+	if last >= 0 && c.continues(last) {
+		c.extend(last)
+	} else {
+		c.compact.Runs.Add(c.next, c.key)
+		c.compact.Runs.AddChunks(c.chunks)
+		c.compact.counts = append(c.compact.counts, 1)
+	}
+	c.line = c.next.Line
+}
+
+// continues reports whether the transaction in hand may join a run.
+func (c *Compactor) continues(run int) bool {
+	first := &c.compact.Runs.Transactions[run]
+	before := c.compact.Runs.Chunks(run)
+	if c.next.Number != first.Number+c.compact.counts[run] || c.next.Parts != first.Parts || c.next.Change != first.Change ||
+		len(c.chunks) != len(before) {
+		return false
+	}
+	target := int32(Problems)
+	for i := range c.chunks {
+		if c.chunks[i].Target <= target || !c.chunks[i].continues(&before[i]) {
+			return false
+		}
+		target = c.chunks[i].Target
+	}
+	return true
+}
+
+// continues reports whether a chunk is like another, and lies right after it.
+func (c *Chunk) continues(before *Chunk) bool {
+	return c.File == before.File && c.Target == before.Target && c.Section == before.Section && c.Part == before.Part &&
+		c.Offset == before.Offset+int64(before.Length) && int64(before.Length)+int64(c.Length) <= maxRunChunk
+}
+
+func (c *Compactor) extend(run int) {
+	to := &c.compact
+	chunks := to.Runs.Chunks(run)
+	if to.counts[run] == 1 {
+		for _, chunk := range chunks {
+			to.lengths = appendLength(to.lengths, chunk.Length)
+		}
+	}
+	to.counts[run]++
+	to.followers = appendText(appendNumber(to.followers, c.next.Line-c.line), c.key)
+	for i := range chunks {
+		chunks[i].Length += c.chunks[i].Length
+		to.lengths = appendLength(to.lengths, c.chunks[i].Length)
+	}
+}

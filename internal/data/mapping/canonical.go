@@ -163,12 +163,8 @@ func (r *Run) canonicalRecord() node {
 		writer := r.writer
 		format := r.format
 		known := r.faults
-		b.tree.Reset()
+		r.writer = r.openCanonical()
 		b.tree.Notation = r.in.Tree.Notation
-		b.run = r
-		b.record = b.tree.Open(canonicalName, record.Object, int64(r.in.Transaction))
-		b.tree.Declare(r.program.namespaces)
-		r.writer = b
 		r.format = treeFormat
 		r.fields(r.program.canonical, r.transaction())
 		b.tree.Close()
@@ -181,6 +177,16 @@ func (r *Run) canonicalRecord() node {
 		r.generation++
 	}
 	return node{b.tree, b.record}
+}
+
+// openCanonical begins a new canonical, and returns the writer of its fields.
+func (r *Run) openCanonical() *builder {
+	b := &r.builder
+	b.tree.Reset()
+	b.run = r
+	b.record = b.tree.Open(canonicalName, record.Object, int64(r.in.Transaction))
+	b.tree.Declare(r.program.namespaces)
+	return b
 }
 
 // builder writes the canonical's tree. A node's Where is the source node that it came from.

@@ -59,6 +59,8 @@ type Program struct {
 	Tables []string
 	// Columns is nil unless the program needs only these columns of a transaction. See Run.EncodeRow.
 	Columns []record.Symbol
+	// CanonicalColumns is the same for the canonical of a flow that compares it. See Run.CanonicalOfRow.
+	CanonicalColumns []record.Symbol
 
 	flow    *flow.Flow
 	mappers map[string]GoMapper

@@ -17,12 +17,15 @@ type Row interface {
 	Value(place int) ([]byte, record.Kind)
 }
 
-// planRows sets Columns, if every target can be written from them alone.
+// planRows sets Columns if every target can be written from them alone, and CanonicalColumns likewise.
 func (p *Program) planRows() error {
 	if !p.traits.ChecksNames || p.rules != nil || p.line != nil || p.flow.Records.HasDeletes {
 		return nil
 	}
 	columns := []record.Symbol{}
+	if p.flow.Records.Compared() && p.canonical != nil && placeColumns(p.canonical, &columns) {
+		p.CanonicalColumns = slices.Clone(columns)
+	}
 	for _, t := range p.Targets {
 		framed := t.header != nil || t.trailer != nil || t.Settings != nil || t.Format.Bare
 		if framed || t.when != nil || t.rows != nil || t.readsCanonical || t.fields == nil || !placeColumns(t.fields, &columns) {
@@ -68,9 +71,6 @@ func (r *reader) namesChild() bool {
 // EncodeRow maps a row for every target of a program that has Columns. If it reports true, EmitRow hands out the
 // results. Otherwise the row has a fault, and must be mapped from Begin on.
 func (r *Run) EncodeRow(row Row, notation decimal.Notation) bool {
-	if notation == decimal.Plain {
-		notation = r.program.traits.Notation
-	}
 	for i, t := range r.program.Targets {
 		e := r.encoders[i]
 		e.Reset(false)
@@ -88,7 +88,22 @@ func (r *Run) EmitRow(t *Target, emit func(section int, data []byte) error) erro
 	return r.encoders[t.index].Chunks(1, nil, emit)
 }
 
+// CanonicalOfRow is Canonical for a program that has CanonicalColumns. It returns no tree if the row has a fault, and
+// must be mapped from Begin on.
+func (r *Run) CanonicalOfRow(row Row, notation decimal.Notation) (*record.Tree, record.ID) {
+	b := r.openCanonical()
+	r.writer = b
+	if !r.rowFields(r.program.canonical, row, notation) {
+		return nil, record.None
+	}
+	b.tree.Close()
+	return b.tree, b.record
+}
+
 func (r *Run) rowFields(fields []*field, row Row, notation decimal.Notation) bool {
+	if notation == decimal.Plain {
+		notation = r.program.traits.Notation
+	}
 	w := r.writer
 	for _, f := range fields {
 		if f.op == groupOp {

@@ -30,8 +30,9 @@ func (d *Document) Transactions() int64 { return d.index.Transactions }
 func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(Row) error) error {
 	s := d.session()
 	defer s.release()
+	rows := s.rowReader(s.program.CanonicalColumns)
 	return s.eachTransaction(ctx, Work{Unit: unit}, func(t *split.Transaction) error {
-		row, err := s.canonical(ctx, t)
+		row, err := s.canonical(ctx, rows, t)
 		err = cmp.Or(s.lookupErr(), err)
 		_, tooLarge := errors.AsType[*format.SizeError](err)
 		if err == nil || tooLarge {
@@ -41,9 +42,14 @@ func (d *Document) Canonicals(ctx context.Context, unit Unit, visit func(Row) er
 	})
 }
 
-func (s *session) canonical(ctx context.Context, t *split.Transaction) (row Row, err error) {
-	row.Number = t.Number
-	row.Invalid = true
+func (s *session) canonical(ctx context.Context, rows format.RowReader, t *split.Transaction) (row Row, err error) {
+	if rows != nil {
+		row, err = s.canonicalOfRow(ctx, rows, t)
+		if row.Tree != nil || err != nil {
+			return row, err
+		}
+	}
+	row = Row{Number: t.Number, Invalid: true}
 	row.Key, err = s.key(ctx, t)
 	if err != nil {
 		return row, err

@@ -58,7 +58,7 @@ type mapper struct {
 func (d *Document) Map(ctx context.Context, work Work, stage Stage) error {
 	m := &mapper{session: d.session(), work: work, stage: stage}
 	defer m.release()
-	m.rows = m.rowReader()
+	m.rows = m.rowReader(m.program.Columns)
 	m.emit = func(section int, data []byte) error { return stage.Chunk(m.target, section, m.input.Part, data) }
 	return m.eachTransaction(ctx, work, func(t *split.Transaction) error { return m.transactionIfWanted(ctx, t) })
 }

@@ -3,15 +3,17 @@ package pipeline
 import (
 	"context"
 
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 	"example.com/tranche/internal/format"
 )
 
-// rowReader returns the session's reader if the flow can map the document's rows without trees, and otherwise nil.
-func (s *session) rowReader() format.RowReader {
+// rowReader returns the session's reader if it can give some columns of the document's rows without trees, and
+// otherwise nil.
+func (s *session) rowReader(columns []record.Symbol) format.RowReader {
 	reader, readsRows := s.reader.(format.RowReader)
 	keyNeedsTree := s.Pipeline.key != nil || s.heldKey != nil
-	if !readsRows || keyNeedsTree || s.program.Columns == nil || !reader.Choose(s.program.Columns) {
+	if !readsRows || keyNeedsTree || columns == nil || !reader.Choose(columns) {
 		return nil
 	}
 	return reader
@@ -37,4 +39,15 @@ func (m *mapper) row(ctx context.Context, t *split.Transaction) (staged bool, er
 		}
 	}
 	return true, nil
+}
+
+// canonicalOfRow returns the canonical of a transaction that is a single row without a fault. Any other gets no tree.
+func (s *session) canonicalOfRow(ctx context.Context, rows format.RowReader, t *split.Transaction) (Row, error) {
+	notation, isRow, err := rows.ReadRow(ctx, t)
+	if !isRow || len(t.Key) > split.MaxKey {
+		return Row{}, err
+	}
+	row := Row{Number: t.Number, Key: t.Key}
+	row.Tree, row.Record = s.run.CanonicalOfRow(rows, notation)
+	return row, nil
 }

@@ -15,8 +15,6 @@ import (
 	"database/sql"
 	"fmt"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -104,32 +102,4 @@ func (db *Database) begin(ctx context.Context, options sql.TxOptions, first stri
 		return nil, fmt.Errorf("beginning a transaction in the database of changes.url: %w", err)
 	}
 	return tx, nil
-}
-
-// Remove removes tracking rows by their exact ids, all or none. With keep_rows it marks them processed.
-func (db *Database) Remove(ctx context.Context, rows []int64) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	tx, err := db.begin(ctx, db.dialect.plain, "")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	slices.Sort(rows)
-	var ids []string
-	for some := range slices.Chunk(rows, db.dialect.maxIDs) {
-		ids = ids[:0]
-		for _, row := range some {
-			ids = append(ids, strconv.FormatInt(row, 10))
-		}
-		statement, arguments := db.dialect.remove(db.names, db.settings.KeepRows, ids)
-		if _, err := tx.ExecContext(ctx, statement, arguments...); err != nil {
-			return fmt.Errorf("the finished rows of %s cannot be cleared: %w", db.names.Tracking, err)
-		}
-	}
-	if err := tx.Commit(); err != nil {
-		return fmt.Errorf("committing the removal of finished rows from %s: %w", db.names.Tracking, err)
-	}
-	return nil
 }

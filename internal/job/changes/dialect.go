@@ -35,6 +35,8 @@ type dialect struct {
 	setIdleTimeout func(time.Duration) string
 	// remove returns the statement that deletes, or with keep_rows marks, tracking rows.
 	remove func(n names, keep bool, rows []string) (string, []any)
+	// removesRanges says that a range of tracking rows can be removed without waiting for a row beyond its ends.
+	removesRanges bool
 	// kinds has the column types that are not written as their Go value suggests.
 	kinds map[string]kind
 	// upperCasesNames says that the database spells unquoted names in capitals.
@@ -69,9 +71,9 @@ var postgresDialect = dialect{
 	setIdleTimeout: func(d time.Duration) string {
 		return fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", d.Milliseconds())
 	},
-	remove: removeIn(inArray),
-	kinds:  map[string]kind{"NUMERIC": number, "FLOAT4": singleFloat, "DATE": date, "TIMESTAMPTZ": instant, "BYTEA": blob, "BPCHAR": padded},
-	ddl:    postgresDDL,
+	remove: removeIn(inArray), removesRanges: true,
+	kinds: map[string]kind{"NUMERIC": number, "FLOAT4": singleFloat, "DATE": date, "TIMESTAMPTZ": instant, "BYTEA": blob, "BPCHAR": padded},
+	ddl:   postgresDDL,
 }
 
 var mysqlDialect = dialect{
@@ -168,9 +170,6 @@ func inList(placeholder func(index int) string) func([]any, []string) (string, [
 func removeIn(in func([]any, []string) (string, []any)) func(names, bool, []string) (string, []any) {
 	return func(n names, keep bool, rows []string) (string, []any) {
 		list, arguments := in(nil, rows)
-		if keep {
-			return fmt.Sprintf("UPDATE %s SET %s = 'Y' WHERE %s %s", n.Tracking, n.Processed, n.Sequence, list), arguments
-		}
-		return fmt.Sprintf("DELETE FROM %s WHERE %s %s", n.Tracking, n.Sequence, list), arguments
+		return n.removal(keep, list), arguments
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/format/flat/flatfile"
 )
@@ -107,7 +108,7 @@ func (c *cell) interpret() {
 	c.quoted = true
 	switch c.kind {
 	case number:
-		c.quoted = !json.Valid(c.text) // NaN, infinite, or filled up with zeros
+		c.quoted = !decimal.IsPlain(c.text) && !json.Valid(c.text) // NaN, infinite, or filled up with zeros
 	case spacedTime, spacedTimeUTC:
 		space := bytes.IndexByte(c.text, ' ')
 		if space >= 0 {

@@ -51,7 +51,7 @@ func (a *Audit) Attach(s *Scanner, report Reporter) {
 	f := s.format
 	a.scanner = s
 	a.report = report
-	a.untyped = f.fallback == f.Detail
+	a.untyped = f.fallback == f.Detail && !f.read.RowsAreData
 	a.names.set(s.columns[f.Detail])
 	a.cells = make([][]byte, 0, watchedColumns)
 	a.probe = f.NewParser(&Layout{})

@@ -34,6 +34,8 @@ type Manifest struct {
 	Fanout   string
 	Keep     time.Duration
 	Revision Revision
+	// PackLimit is the most transactions in a pack, or zero for the default.
+	PackLimit int64 `json:",omitempty"`
 	// Origin names the arrival at the flow's source, if it came from one.
 	Origin string `json:",omitempty"`
 	// Corrects names the document or the transaction that a person has said this one corrects.

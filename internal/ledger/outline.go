@@ -11,7 +11,7 @@ const maxRuns = 64
 //
 // Outline returns nil if there are too many runs, or if the unit's transactions have messages of their own.
 func (u *Unit) Outline() *Unit {
-	if u.Staged == nil || len(u.outputs) > 0 || u.plan.hasOwnMessages() {
+	if u.Staged == nil || len(u.outputs) > 0 || u.plan.HasOwnMessages() {
 		return nil
 	}
 	outline := *u
@@ -38,8 +38,8 @@ func (u *Unit) Outline() *Unit {
 	return &outline
 }
 
-// hasOwnMessages reports whether a valid transaction may have a message that is no batch.
-func (p *Plan) hasOwnMessages() bool {
+// HasOwnMessages reports whether a valid transaction may have a message that is no batch.
+func (p *Plan) HasOwnMessages() bool {
 	return slices.ContainsFunc(p.Outputs(), func(output Output) bool { return output.Kind != Rejects && !p.Batched(output) })
 }
 

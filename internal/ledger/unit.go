@@ -38,7 +38,7 @@ func (l *Ledger) Load(ctx context.Context, plan *Plan, listing Listing) (*Unit, 
 // LoadRuns reads a listed unit for a caller that only counts or batches its transactions. Unless those have messages of
 // their own, each entry then stands for a run of them: see Unit.Run.
 func (l *Ledger) LoadRuns(ctx context.Context, plan *Plan, listing Listing) (*Unit, error) {
-	if plan.hasOwnMessages() || !listing.Published() {
+	if plan.HasOwnMessages() || !listing.Published() {
 		return l.Load(ctx, plan, listing)
 	}
 	compact, err := l.Compact(ctx, listing)

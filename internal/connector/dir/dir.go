@@ -113,7 +113,7 @@ func fill(ctx context.Context, file *os.File, body connector.Body) error {
 	if body.Stream == nil {
 		size = 1 // the bytes go straight through
 	}
-	buffer := bufio.NewWriterSize(files.Until(ctx, &disk.Writer{File: file}), size)
+	buffer := bufio.NewWriterSize(files.Until(ctx, &disk.Writer{File: file, Outgoing: true}), size)
 	if _, err := body.WriteTo(buffer); err != nil {
 		return err
 	}

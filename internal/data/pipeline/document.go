@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -25,7 +26,12 @@ type Source struct {
 	Folder string
 	// Document is the expression variable, and Subfolder the variable folder.
 	Document, Subfolder string
+	// PackLimit is the most transactions in a pack. Zero stands for DefaultPackLimit.
+	PackLimit int64
 }
+
+// DefaultPackLimit keeps a pack small enough to have the records of all its messages in memory.
+const DefaultPackLimit = 65_536
 
 // Document is an indexed input, open for work. It does not own its Input, and needs no closing.
 type Document struct {
@@ -66,9 +72,9 @@ type Unit struct {
 
 // Units returns up to limit units, starting with the one whose First is from. Apart from Key, they depend only on the
 // input and on read.format, transaction and parts. A pack holds a sixteenth of the input, within 256 KiB and 32 MiB,
-// and at most 65,536 transactions. A transaction bigger than a pack is alone.
+// and at most Source.PackLimit transactions. A transaction bigger than a pack is alone.
 func (d *Document) Units(ctx context.Context, packed bool, from int64, limit int) ([]Unit, error) {
-	packs, err := d.index.Packs(ctx, packed, from, limit)
+	packs, err := d.index.Packs(ctx, packed, cmp.Or(d.source.PackLimit, DefaultPackLimit), from, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -8,10 +8,9 @@ import (
 )
 
 const (
-	packsPerDocument    = 16
-	minPack             = 256 << 10
-	maxPack             = 32 << 20
-	maxPackTransactions = 65_536
+	packsPerDocument = 16
+	minPack          = 256 << 10
+	maxPack          = 32 << 20
 )
 
 // Pack is consecutive transactions that travel together.
@@ -22,15 +21,16 @@ type Pack struct {
 
 func (ix *Index) packSize() int64 { return min(max(ix.size/packsPerDocument, minPack), maxPack) }
 
-// Packs returns up to limit packs from a transaction on. Unless packed, each holds one transaction.
-func (ix *Index) Packs(ctx context.Context, packed bool, from int64, limit int) ([]Pack, error) {
+// Packs returns up to limit packs from a transaction on. Unless packed, each holds one transaction, and otherwise at
+// most so many.
+func (ix *Index) Packs(ctx context.Context, packed bool, most, from int64, limit int) ([]Pack, error) {
 	var packs []Pack
 	e := ix.Entries(from)
 	for len(packs) < limit && e.Next(ctx) {
 		last := e.Transaction
 		if packed {
 			var err error
-			last, err = ix.lastWithin(ctx, e.Transaction, e.Offset+ix.packSize(), maxPackTransactions)
+			last, err = ix.lastWithin(ctx, e.Transaction, e.Offset+ix.packSize(), most)
 			if err != nil {
 				return nil, err
 			}

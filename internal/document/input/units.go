@@ -7,11 +7,24 @@ import (
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/flows"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/step/annotation"
 )
 
 // MaxChildren is the most transactions that each get their own child workflow, unless the fan-out is forced.
 const MaxChildren = 2500
+
+// batchedPackChunks is the most chunks in a pack whose transactions only go in batches, if each has one for each target.
+const batchedPackChunks = 1 << 18
+
+// PackLimit returns the most transactions that a pack of a new document may have. A child workflow costs as much as
+// mapping 50,000 short rows, so packs are larger where no record is kept for each transaction's message.
+func PackLimit(plan *ledger.Plan) int64 {
+	if plan.HasOwnMessages() {
+		return pipeline.DefaultPackLimit
+	}
+	return max(batchedPackChunks/int64(max(len(plan.Targets), 1)), pipeline.DefaultPackLimit)
+}
 
 // Units cuts documents into units. A unit is the work of one child workflow: a transaction, or a pack of them.
 type Units struct {

@@ -18,6 +18,7 @@ import (
 
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/document/flows"
+	"example.com/tranche/internal/document/input"
 	"example.com/tranche/internal/process/metrics"
 	"example.com/tranche/internal/step/mend"
 	"example.com/tranche/internal/store"
@@ -122,6 +123,7 @@ func (s *Step) storeContent(ctx context.Context, submission Submission, unique b
 		Fanout:    cmp.Or(submission.Fanout, f.Fanout),
 		Keep:      f.Keep,
 		Revision:  f.Revision,
+		PackLimit: input.PackLimit(&f.Revision.Plan),
 		Origin:    submission.Origin,
 		Corrects:  submission.Corrects,
 	}

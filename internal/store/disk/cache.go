@@ -10,21 +10,22 @@ var cachedBytes = max(2<<30, memoryBytes()/8)
 // dropped again later.
 const trail = 64 << 20
 
-// dropPassedPages lets go of the pages that a stream leaves behind as it moves from one offset to another.
-func dropPassedPages(file *os.File, from, to int64) {
-	start, end := leftBehind(from, to)
+// dropPassedPages lets go of the pages that a stream leaves behind as it moves from one offset to another, but for
+// the first so many bytes of the file.
+func dropPassedPages(file *os.File, kept, from, to int64) {
+	start, end := leftBehind(kept, from, to)
 	if start < end {
 		dropCache(file, start, end-start)
 	}
 }
 
 // leftBehind returns the range to drop. It is empty unless the move crosses a multiple of writeBackEvery.
-func leftBehind(from, to int64) (start, end int64) {
+func leftBehind(kept, from, to int64) (start, end int64) {
 	end = to - to%writeBackEvery
 	if end <= from {
 		return 0, 0
 	}
-	return max(min(from, end-trail), cachedBytes), end
+	return max(min(from, end-trail), kept), end
 }
 
 // Reader reads a file of any size without filling the system's cache.
@@ -35,7 +36,7 @@ type Reader struct {
 
 func (r *Reader) Read(p []byte) (int, error) {
 	n, err := r.File.Read(p)
-	dropPassedPages(r.File, r.read, r.read+int64(n))
+	dropPassedPages(r.File, cachedBytes, r.read, r.read+int64(n))
 	r.read += int64(n)
 	return n, err
 }
@@ -43,7 +44,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 // ReadAt implements io.ReaderAt.
 func (r *Reader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := r.File.ReadAt(p, offset)
-	dropPassedPages(r.File, offset, offset+int64(n))
+	dropPassedPages(r.File, cachedBytes, offset, offset+int64(n))
 	return n, err
 }
 

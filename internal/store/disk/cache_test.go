@@ -11,7 +11,7 @@ func TestAStreamLetsGoOfAllThatItPassesBeyondTheCachedBytes(t *testing.T) {
 		dropped := cachedBytes
 		at := int64(0)
 		for ; at < cachedBytes+10*trail; at += step {
-			if start, end := leftBehind(at, at+step); start < end {
+			if start, end := leftBehind(cachedBytes, at, at+step); start < end {
 				require.GreaterOrEqual(t, start, cachedBytes)
 				require.LessOrEqual(t, start, dropped, "nothing is skipped")
 				require.LessOrEqual(t, end, at+step, "what was read ahead stays")

@@ -29,6 +29,9 @@ func RequireRoom(path string, bytes uint64) error {
 // Writer fills a new file and keeps the disk busy meanwhile, so that the closing sync has little left to do.
 type Writer struct {
 	File *os.File
+	// Outgoing says that this program will not read the file. Its pages are then let go as soon as they are on disk,
+	// and the system uses the same few again, which can be several times faster than finding fresh ones.
+	Outgoing bool
 	// written counts the bytes so far, and started those that the disk has been asked to write.
 	written, started int64
 }
@@ -40,7 +43,11 @@ func (w *Writer) Write(p []byte) (int, error) {
 		}
 	}
 	n, err := w.File.Write(p)
-	dropPassedPages(w.File, w.written, w.written+int64(n))
+	kept := cachedBytes
+	if w.Outgoing {
+		kept = writeBackEvery
+	}
+	dropPassedPages(w.File, kept, w.written, w.written+int64(n))
 	w.written += int64(n)
 	waiting := w.written - w.started
 	if waiting >= writeBackEvery {

@@ -50,6 +50,17 @@ func (p *placements) note(s *xmlscan.Scanner) {
 	}
 }
 
+// noteChildren takes all the elements that are in one of a form, which has the given index in Seen.
+func (p *placements) noteChildren(parent int, e *xmlscan.FormElement) {
+	for _, child := range e.Children {
+		at := p.find(parent, child.Name, false)
+		for i := range child.Attrs {
+			p.find(at, child.Attrs[i].Name, true)
+		}
+		p.noteChildren(at, child)
+	}
+}
+
 func (p *placements) find(parent int, name *record.Name, attribute bool) int {
 	c := child{name, 2 * parent}
 	if attribute {

@@ -106,16 +106,13 @@ func (x *feeder) scanTo(offset int64) bool {
 	index := x.index
 	var t split.Tag
 	for s.TagEnd() < offset {
-		kind := s.Next()
-		depth := x.Passing
-		if depth > 0 {
-			for ; s.Depth() >= depth && kind != xmlscan.EOF; kind = s.Next() {
-				if x.Placements != nil && kind == xmlscan.StartElement {
-					x.Placements.note(s)
-				}
-				if s.TagEnd() >= offset {
-					return true
-				}
+		var kind xmlscan.Kind
+		if x.Passing == 0 {
+			kind = s.Next()
+		} else {
+			kind = x.passOver(offset)
+			if kind != xmlscan.EOF && s.Depth() >= x.Passing {
+				return true
 			}
 			x.Passing = 0
 		}
@@ -149,6 +146,34 @@ func (x *feeder) scanTo(offset int64) bool {
 		}
 	}
 	return true
+}
+
+// passOver reads tags until the element that is being passed over ends, or a tag ends at or after offset. It returns the
+// kind of the last.
+func (x *feeder) passOver(offset int64) xmlscan.Kind {
+	s := &x.scanner
+	kind := xmlscan.StartElement
+	for {
+		var form *xmlscan.Form
+		if kind == xmlscan.StartElement {
+			form = s.Form(offset)
+		}
+		if form != nil {
+			if x.Placements != nil {
+				x.Placements.noteChildren(x.Placements.Open[s.Depth()-1], &form.Content)
+			}
+			s.Pass(form)
+			kind = xmlscan.EndElement
+		} else {
+			kind = s.Next()
+			if x.Placements != nil && kind == xmlscan.StartElement {
+				x.Placements.note(s)
+			}
+		}
+		if kind == xmlscan.EOF || s.Depth() < x.Passing || s.TagEnd() >= offset {
+			return kind
+		}
+	}
 }
 
 func (x *feeder) validator() *xsd.Validator {

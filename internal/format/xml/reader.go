@@ -203,38 +203,30 @@ func (r *reader) scan(tree *record.Tree, root *format.Shape) (record.ID, error) 
 	for depth := 0; ; {
 		kind := s.Next()
 		validate := r.validating && s.TagEnd() > r.own.From && s.TagEnd() <= r.own.To
+		ended := kind == xmlscan.EndElement
 		switch kind {
 		case xmlscan.StartElement:
 			if validate {
 				v.Start(s)
 			}
 			depth++
-			if depth > len(shapes)+1 {
-				continue
+			var shape *format.Shape
+			if depth == len(shapes)+1 {
+				shape = r.start(tree, root, in)
 			}
-			next := root
-			if in != nil && in.Whole {
-				next = in
-				tree.Text(s.Text)
-			} else if in != nil {
-				next = in.Child(s.Name.Local)
+			if shape != nil {
+				in = shape
+				shapes = append(shapes, shape)
 			}
-			if next == nil {
-				continue
-			}
-			tree.Start(s.Name, s.Attrs, s.TagStart())
-			in = next
-			shapes = append(shapes, next)
-			if len(s.Bindings) > 0 {
-				tree.Declare(s.Bindings)
-			}
-			if s.TagStart() == r.first {
-				tree.SetPosition(record.Position{Any: r.part.Position, Local: r.part.Position, Exact: r.part.Position})
-			}
+			ended = r.passForm(tree, shape)
 		case xmlscan.EndElement:
 			if validate {
 				v.End(s)
 			}
+		default:
+			return record.None, fmt.Errorf("reading transaction %d again: %w", r.t.Number, s.Err())
+		}
+		if ended {
 			if depth == len(shapes) {
 				if in.Whole {
 					tree.Text(s.Text)
@@ -246,8 +238,6 @@ func (r *reader) scan(tree *record.Tree, root *format.Shape) (record.ID, error) 
 				}
 			}
 			depth--
-		default:
-			return record.None, fmt.Errorf("reading transaction %d again: %w", r.t.Number, s.Err())
 		}
 		if tree.Size() > limit {
 			if err := r.enlarge(tree, tree.Size()-outside); err != nil {
@@ -260,6 +250,30 @@ func (r *reader) scan(tree *record.Tree, root *format.Shape) (record.ID, error) 
 			return node, nil
 		}
 	}
+}
+
+// start adds the element that has just started to the tree and returns its shape, unless it has none. in is the shape
+// of its parent, or nil if it is the first.
+func (r *reader) start(tree *record.Tree, root, in *format.Shape) *format.Shape {
+	s := &r.scanner
+	shape := root
+	if in != nil && in.Whole {
+		shape = in
+		tree.Text(s.Text)
+	} else if in != nil {
+		shape = in.Child(s.Name.Local)
+	}
+	if shape == nil {
+		return nil
+	}
+	tree.Start(s.Name, s.Attrs, s.TagStart())
+	if len(s.Bindings) > 0 {
+		tree.Declare(s.Bindings)
+	}
+	if s.TagStart() == r.first {
+		tree.SetPosition(record.Position{Any: r.part.Position, Local: r.part.Position, Exact: r.part.Position})
+	}
+	return shape
 }
 
 // enlarge makes room for the rest of a record that has grown large, if it may have that. It guesses the final size

@@ -30,12 +30,15 @@ type spelling struct {
 	index             int    // and its place there
 }
 
-// guess holds the two latest different start tags seen at some point.
-type guess [2]*spelling
+// guess is what has been seen after some tag: the two latest different start tags, and the forms.
+type guess struct {
+	first, second *spelling
+	known         knownForms
+}
 
 func (g *guess) learn(e *spelling) {
-	if g[0] != e {
-		g[0], g[1] = e, g[0]
+	if g.first != e {
+		g.first, g.second = e, g.first
 	}
 }
 
@@ -58,6 +61,7 @@ type nameCache struct {
 	resolved             map[resolution]*Name
 	unprefixed           *prefix // of attributes, which the default namespace does not reach
 	roots                guess
+	forms                int // how many have been learnt
 	size                 int
 }
 
@@ -89,6 +93,7 @@ func (n *nameCache) trim() {
 	clear(n.uris)
 	clear(n.resolved)
 	maps.DeleteFunc(n.prefixes, func(_ string, p *prefix) bool { return p.uri == Symbol{} })
+	n.forms = 0
 	n.size = 0
 }
 

@@ -63,7 +63,7 @@ func (s *Scanner) Next() Kind {
 	}
 
 	name := b[i+1:]
-	e := s.guess[0]
+	e := s.guess.first
 	if e == nil || len(e.raw) >= len(name) || class[name[len(e.raw)]]&endsName == 0 || !e.begins(name) {
 		e = s.secondGuess(name)
 		if e == nil {
@@ -102,7 +102,7 @@ func (e *spelling) begins(b []byte) bool {
 
 // secondGuess finds the known element whose name starts b.
 func (s *Scanner) secondGuess(b []byte) *spelling {
-	e := s.guess[1]
+	e := s.guess.second
 	if e != nil && len(e.raw) < len(b) && class[b[len(e.raw)]]&endsName != 0 && e.begins(b) {
 		return e
 	}

@@ -34,6 +34,9 @@ type Validator struct {
 	values    datatype.Context
 	key       []byte
 	guesses   map[undefinedChild]guess
+
+	forms     [][]formChecks // by the form's ID
+	rehearsal *rehearsal     // nil unless it is one
 }
 
 // frame is an open element.
@@ -328,6 +331,9 @@ func (v *Validator) checkDefault(s *xmlscan.Scanner, t *datatype.Type, value *va
 }
 
 func (v *Validator) checkValue(s *xmlscan.Scanner, t *datatype.Type, text []byte, attr *xmlscan.Name) bool {
+	if v.rehearsal != nil {
+		v.rehearsal.note(t, attr)
+	}
 	if err := t.Check(text, &v.values); err != nil {
 		v.reportValue(s, text, attr, err.Error())
 		return false
@@ -341,6 +347,9 @@ func (v *Validator) checkValue(s *xmlscan.Scanner, t *datatype.Type, text []byte
 func (v *Validator) checkFixed(s *xmlscan.Scanner, t *datatype.Type, text []byte, value *valueConstraint, attr *xmlscan.Name) {
 	if !value.fixed {
 		return
+	}
+	if v.rehearsal != nil {
+		v.rehearsal.irregular = true
 	}
 	v.key = append(v.key[:0], t.Key(text, &v.values)...)
 	v.values.Namespaces = value.namespaces

@@ -74,10 +74,13 @@ func check(t *testing.T, schema *xsd.Schema, document string) []problem.Problem 
 func expect(t *testing.T, body string, cases map[string]string) {
 	t.Helper()
 	schema := load(t, body)
+	all := map[string][]problem.Problem{}
 	for inside, want := range cases {
-		problems := check(t, schema, "<r"+xsi+">"+inside+"</r>")
-		assert.Equal(t, want, summary(problems), "%s: %v", inside, problems)
+		document := "<r" + xsi + ">" + inside + "</r>"
+		all[document] = check(t, schema, document)
+		assert.Equal(t, want, summary(all[document]), "%s: %v", inside, all[document])
 	}
+	expectSameWithForms(t, schema, all)
 }
 
 // expectOrder is expect for empty children, written as words.

@@ -1,0 +1,88 @@
+package xsd_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"example.com/tranche/internal/data/problem"
+	"example.com/tranche/internal/format/xml/xmlscan"
+	"example.com/tranche/internal/format/xml/xsd"
+)
+
+// formReader validates one document after another, with forms wherever it can.
+type formReader struct {
+	scanner   xmlscan.Scanner
+	validator *xsd.Validator
+	passed    int
+}
+
+// newFormReader returns a reader that has seen a document often enough to know its forms.
+func newFormReader(schema *xsd.Schema, document string) *formReader {
+	r := &formReader{validator: xsd.NewValidator(schema)}
+	for range 36 {
+		r.check(document)
+	}
+	return r
+}
+
+func (r *formReader) check(document string) []problem.Problem {
+	s := &r.scanner
+	v := r.validator
+	s.ResetBytes([]byte(document), xmlscan.State{})
+	v.Reset(xsd.Document)
+	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
+		if kind == xmlscan.EndElement {
+			v.End(s)
+			continue
+		}
+		v.Start(s)
+		form := s.Form(math.MaxInt64)
+		if form != nil && v.PassForm(s, form) {
+			s.Pass(form)
+			r.passed++
+		}
+	}
+	return v.Problems()
+}
+
+// expectSameWithForms checks that the forms of no document change the problems of any other.
+func expectSameWithForms(t *testing.T, schema *xsd.Schema, problems map[string][]problem.Problem) {
+	t.Helper()
+	for usual := range problems {
+		r := newFormReader(schema, usual)
+		for document, want := range problems {
+			assert.Equal(t, want, r.check(document), "%s after %s", document, usual)
+			r.check(usual)
+		}
+	}
+}
+
+func TestOnlyValidValuesPassInAForm(t *testing.T) {
+	body := rootOf(`<xs:sequence>
+		<xs:element name="n" type="xs:int" minOccurs="0" nillable="true"/>
+		<xs:element name="f" type="xs:int" fixed="1" minOccurs="0"/>
+		<xs:element name="id" type="xs:ID" minOccurs="0" maxOccurs="2"/>
+		<xs:element name="e" minOccurs="0"><xs:complexType>
+			<xs:attribute name="a" type="xs:int"/><xs:attribute name="f" type="xs:int" fixed="1"/>
+		</xs:complexType></xs:element></xs:sequence>`)
+	expect(t, body, map[string]string{
+		`<n>1</n>`: "", `<n>x</n>`: "value /n", `<n></n>`: "value /n", `x<n>1</n>`: "unexpected /",
+		`<n xsi:nil="false">1</n>`: "", `<n xsi:nil="true">1</n>`: "nil /n",
+		`<f>1</f>`: "", `<f>2</f>`: "value /f",
+		`<id>a</id><id>b</id>`: "", `<id>a</id><id>a</id>`: "duplicate /id[2]",
+		`<e a="1"></e>`: "", `<e a="x"></e>`: "value /e/@a", `<e a="1">x</e>`: "unexpected /e",
+		`<e f="1"/>`: "", `<e f="2"/>`: "value /e/@f",
+	})
+	require.Positive(t, newFormReader(load(t, body), `<r><n>1</n><e a="1"/></r>`).passed)
+}
+
+func TestAFormWithStrayTextIsNotClearedByABlank(t *testing.T) {
+	r := newFormReader(load(t, rootOf(`<xs:sequence><xs:element name="n"/></xs:sequence>`)), `<r>x<n/></r>`)
+	for range 40 {
+		require.Empty(t, r.check(`<r> <n/></r>`))
+	}
+	require.Len(t, r.check(`<r>x<n/></r>`), 1)
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 
-	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/envelope"
 	"example.com/tranche/internal/data/path"
 	"example.com/tranche/internal/data/problem"
@@ -112,13 +111,11 @@ type PassingReader interface {
 // RowReader is a Reader that can give the columns of a row without building a tree.
 type RowReader interface {
 	Reader
-	// Choose says which columns of the open document Value is to give. It reports false if it cannot.
+	// Choose says which columns of the open document ReadRow is to give. It reports false if it cannot.
 	Choose(columns []record.Symbol) bool
-	// ReadRow reads a transaction, and returns how it spells numbers. isRow says that it is a single row, in which
-	// Read would find no problem.
-	ReadRow(ctx context.Context, t *split.Transaction) (notation decimal.Notation, isRow bool, err error)
-	// Value returns the latest row's value in the chosen column of a place. The text is valid until the next call.
-	Value(place int) ([]byte, record.Kind)
+	// ReadRow returns the chosen columns of a transaction, which are valid until the next call. It returns nil unless the
+	// transaction is a single row in which Read would find no problem.
+	ReadRow(ctx context.Context, t *split.Transaction) (*record.Row, error)
 }
 
 // Part is one part of a transaction that has several.

@@ -1,10 +1,6 @@
 package decimal
 
-import (
-	"bytes"
-
-	"github.com/cockroachdb/apd/v3"
-)
+import "github.com/cockroachdb/apd/v3"
 
 const estimateDecimals = 8
 
@@ -68,7 +64,7 @@ var betweenDigits = [256]bool{'.': true, ',': true, ' ': true, '\'': true, 'e': 
 // estimateInFull is the slow path of Estimate.
 func (n Notation) estimateInFull(text []byte) (value int64, fraction, ok bool) {
 	const options = WithCurrency | NegativeDR
-	if !MayBeAmount(text) || !mayEndAmount(text) || !bytes.ContainsAny(text, "0123456789") {
+	if !MayBeAmount(text) || !mayEndAmount(text) || !hasBytesOfAmount(text) {
 		return 0, false, false
 	}
 	d, err := (max(n.Mark(), Point) | options).Parse(text)
@@ -128,3 +124,45 @@ func mayEndAmount(text []byte) bool {
 }
 
 func isLetter(c byte) bool { return isCapital(c &^ ' ') }
+
+// These are the kinds of bytes that show whether a text can be an amount.
+const (
+	digitByte = 1 << iota
+	// signByte is white space, or may begin a currency symbol. Every amount with a currency sign has one.
+	signByte
+	// sideByte is a letter of CR or DR, and wordByte any other but that of an exponent.
+	sideByte
+	wordByte
+)
+
+var byteKinds = func() (kinds [256]uint8) {
+	for i := range kinds {
+		switch c := byte(i); {
+		case c-'0' <= 9:
+			kinds[c] = digitByte
+		case endsLetters[c]:
+			kinds[c] = signByte
+		case c|' ' == 'c' || c|' ' == 'd' || c|' ' == 'r':
+			kinds[c] = sideByte
+		case isLetter(c) && c|' ' != 'e':
+			kinds[c] = wordByte
+		}
+	}
+	return kinds
+}()
+
+func kindsOfBytes(text []byte) (kinds uint8) {
+	for _, c := range text {
+		kinds |= byteKinds[c]
+	}
+	return kinds
+}
+
+// hasBytesOfAmount rules out words without digits, and ids such as 3F9A: their letters can be no currency sign.
+func hasBytesOfAmount(text []byte) bool {
+	kinds := kindsOfBytes(text)
+	if text[len(text)-1]|' ' == 'r' {
+		kinds &^= sideByte
+	}
+	return kinds&digitByte != 0 && (kinds == digitByte || kinds&signByte != 0)
+}

@@ -78,6 +78,10 @@ func (n Notation) Parse(text []byte) (Decimal, error) {
 
 // CurrencyOf returns the currency sign of an amount, or nil if the text has none or is no amount.
 func CurrencyOf(text []byte) []byte {
+	const needed = digitByte | signByte
+	if kindsOfBytes(text)&needed != needed {
+		return nil
+	}
 	text, _ = cutCreditDebit(bytes.TrimSpace(text))
 	sign := findCurrency(text)
 	if sign == nil {

@@ -2,12 +2,14 @@ package encode_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/encode"
@@ -94,4 +96,14 @@ func TestTheChunksOfSeveralTransactionsJoinAsTheyDoSingly(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "(:plain <a> plain plain)", out)
 	}
+}
+
+func TestJSONStringsAreReadBackAsTheyWere(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"a", "plain text ", "!#[]", `"`, `\`, "\n", "\x00", "\x1f", "\x7f", "é", "東"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(pieces, 0, 12).Draw(t, "pieces"), "")
+		var read string
+		require.NoError(t, json.Unmarshal(encode.AppendJSONString(nil, text), &read))
+		require.Equal(t, text, read)
+	})
 }

@@ -130,7 +130,7 @@ func (d *dateFormat) readPlain(text []byte) (moment, error) {
 
 // moment is a date, with as much of a time as its source has.
 type moment struct {
-	day              time.Time
+	day              calendarDay
 	hasTime, hasZone bool
 	// second may be 60, which a time.Time cannot hold.
 	hour, minute, second int
@@ -140,11 +140,28 @@ type moment struct {
 	offset int
 }
 
+// calendarDay is a day as it is written. Most dates are only checked and written again, which needs no time.Time.
+type calendarDay struct{ year, month, day int }
+
+func dayOf(t time.Time) calendarDay {
+	year, month, day := t.Date()
+	return calendarDay{year, int(month), day}
+}
+
+func (d calendarDay) start() time.Time {
+	return time.Date(d.year, time.Month(d.month), d.day, 0, 0, 0, 0, time.UTC)
+}
+
+// exists reports whether the calendar has the day.
+func (d calendarDay) exists() bool {
+	const inEveryMonth = 28
+	return d.month >= 1 && d.month <= 12 && d.day >= 1 && (d.day <= inEveryMonth || d.start().Day() == d.day)
+}
+
 func (m *moment) appendISO(out []byte) []byte {
-	year, month, day := m.day.Date()
-	out = appendPair(appendPair(out, year/100), year%100)
-	out = appendPair(append(out, '-'), int(month))
-	out = appendPair(append(out, '-'), day)
+	out = appendPair(appendPair(out, m.day.year/100), m.day.year%100)
+	out = appendPair(append(out, '-'), m.day.month)
+	out = appendPair(append(out, '-'), m.day.day)
 	if !m.hasTime {
 		return out
 	}
@@ -179,5 +196,5 @@ func (m *moment) instant() time.Time {
 		place /= 10
 		elapsed += place * time.Duration(digit-'0')
 	}
-	return m.day.Add(elapsed)
+	return m.day.start().Add(elapsed)
 }

@@ -261,26 +261,27 @@ func (s *dateScanner) moment() (m moment, valid bool) {
 		m.hour = m.hour%12 + 12*afternoon
 	}
 	if m.hour == 24 && m.minute == 0 && m.second == 0 && len(m.fraction) == 0 {
-		m.day = m.day.AddDate(0, 0, 1)
+		m.day = dayOf(m.day.start().AddDate(0, 0, 1))
 		m.hour = 0
 	}
 	const minutesADay = 24 * 60
 	isLeapSecond := m.second == 60 && (m.hour*60+m.minute-m.offset+1)%minutesADay == 0
-	return m, m.hour < 24 && m.minute < 60 && (m.second < 60 || isLeapSecond) && m.day.Year() <= 9999
+	return m, m.hour < 24 && m.minute < 60 && (m.second < 60 || isLeapSecond) && m.day.year <= 9999
 }
 
-func (s *dateScanner) day() (day time.Time, valid bool) {
+func (s *dateScanner) day() (day calendarDay, valid bool) {
 	v := &s.values
 	switch {
 	case s.seen[weekUnit]:
 		fourth := time.Date(v[yearUnit], time.January, 4, 0, 0, 0, 0, time.UTC) // it is always in week 1
-		day = fourth.AddDate(0, 0, 7*(v[weekUnit]-1)+v[dayOfWeekUnit]-1-int(fourth.Weekday()+6)%7)
-		year, week := day.ISOWeek()
-		return day, year == v[yearUnit] && week == v[weekUnit] && day.Year() >= 0 && day.Year() <= 9999
+		start := fourth.AddDate(0, 0, 7*(v[weekUnit]-1)+v[dayOfWeekUnit]-1-int(fourth.Weekday()+6)%7)
+		year, week := start.ISOWeek()
+		day = dayOf(start)
+		return day, year == v[yearUnit] && week == v[weekUnit] && day.year >= 0 && day.year <= 9999
 	case s.seen[dayOfYearUnit]:
-		day = time.Date(v[yearUnit], time.January, v[dayOfYearUnit], 0, 0, 0, 0, time.UTC)
-		return day, day.Year() == v[yearUnit]
+		day = dayOf(time.Date(v[yearUnit], time.January, v[dayOfYearUnit], 0, 0, 0, 0, time.UTC))
+		return day, day.year == v[yearUnit]
 	}
-	day = time.Date(v[yearUnit], time.Month(v[monthUnit]), v[dayUnit], 0, 0, 0, 0, time.UTC)
-	return day, v[monthUnit] >= 1 && v[monthUnit] <= 12 && day.Day() == v[dayUnit]
+	day = calendarDay{v[yearUnit], v[monthUnit], v[dayUnit]}
+	return day, day.exists()
 }

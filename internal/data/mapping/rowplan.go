@@ -4,18 +4,13 @@ import (
 	"slices"
 
 	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/record"
 )
 
 // Most maps of flat files only pick columns, give them types and add constants. Such a program can read a row's values
 // where they stand, so that no tree is built and no path is followed. This way knows nothing of errors: a row with a
 // fault is mapped again in the general way, which says what is wrong and where.
-
-// Row is a transaction that is nothing but columns.
-type Row interface {
-	// Value returns the column that has a place in Program.Columns. The text is valid until the next call.
-	Value(place int) ([]byte, record.Kind)
-}
 
 // planRows sets Columns if every target can be written from them alone, and CanonicalColumns likewise.
 func (p *Program) planRows() error {
@@ -68,15 +63,14 @@ func (r *reader) namesChild() bool {
 	return s.Predicates == nil && !s.Attribute && s.Local != record.Symbol{} && s.Space == record.Symbol{}
 }
 
-// EncodeRow maps a row for every target of a program that has Columns. If it reports true, EmitRow hands out the
+// EncodeRow maps a row of the program's Columns for every target. If it reports true, EmitRow hands out the
 // results. Otherwise the row has a fault, and must be mapped from Begin on.
-func (r *Run) EncodeRow(row Row, notation decimal.Notation) bool {
+func (r *Run) EncodeRow(row *record.Row) bool {
 	for i, t := range r.program.Targets {
 		e := r.encoders[i]
 		e.Reset(false)
 		e.OpenRecord(t.name)
-		r.writer = e
-		if !r.rowFields(t.fields, row, notation) || e.CloseRecord(t.name) != nil {
+		if !r.rowFields(e, t.fields, row) || e.CloseRecord(t.name) != nil {
 			return false
 		}
 	}
@@ -90,35 +84,38 @@ func (r *Run) EmitRow(t *Target, emit func(section int, data []byte) error) erro
 
 // CanonicalOfRow is Canonical for a program that has CanonicalColumns. It returns no tree if the row has a fault, and
 // must be mapped from Begin on.
-func (r *Run) CanonicalOfRow(row Row, notation decimal.Notation) (*record.Tree, record.ID) {
+func (r *Run) CanonicalOfRow(row *record.Row) (*record.Tree, record.ID) {
 	b := r.openCanonical()
-	r.writer = b
-	if !r.rowFields(r.program.canonical, row, notation) {
+	if !r.rowFields(b, r.program.canonical, row) {
 		return nil, record.None
 	}
 	b.tree.Close()
 	return b.tree, b.record
 }
 
-func (r *Run) rowFields(fields []*field, row Row, notation decimal.Notation) bool {
+func (r *Run) rowFields(w encode.Writer, fields []*field, row *record.Row) bool {
+	notation := row.Notation
 	if notation == decimal.Plain {
 		notation = r.program.traits.Notation
 	}
-	w := r.writer
 	for _, f := range fields {
-		if f.op == groupOp {
+		v := f.fallback
+		var err error
+		switch f.op {
+		case groupOp:
 			w.Open(f.out)
-			if !r.rowFields(f.fields, row, notation) {
+			if !r.rowFields(w, f.fields, row) {
 				return false
 			}
 			w.Close(f.out)
 			continue
-		}
-		v := f.fallback
-		var err error
-		if f.op == pathOp {
-			v.text, v.kind = row.Value(f.place)
-			v, err = f.resolve(v, notation, &r.text)
+		case pathOp:
+			cell := &row.Cells[f.place]
+			if f.as == asString && f.Default == nil && !f.Required {
+				v = scalar{record.Text, cell.Text}
+			} else {
+				v, err = f.resolve(scalar{cell.Kind, cell.Text}, notation, &r.text)
+			}
 		}
 		if err != nil || w.Value(f.out, v.kind, v.text) != nil {
 			return false

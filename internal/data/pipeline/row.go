@@ -24,8 +24,8 @@ func (m *mapper) row(ctx context.Context, t *split.Transaction) (staged bool, er
 	if len(t.Key) > split.MaxKey || m.work.Skip != nil && m.work.Skip(t.Number) {
 		return false, nil
 	}
-	notation, isRow, err := m.rows.ReadRow(ctx, t)
-	if !isRow || !m.run.EncodeRow(m.rows, notation) {
+	row, err := m.rows.ReadRow(ctx, t)
+	if row == nil || !m.run.EncodeRow(row) {
 		return false, err
 	}
 	if err := m.stage.Transaction(t.Number, t.Key, t.Line, 1); err != nil {
@@ -43,11 +43,11 @@ func (m *mapper) row(ctx context.Context, t *split.Transaction) (staged bool, er
 
 // canonicalOfRow returns the canonical of a transaction that is a single row without a fault. Any other gets no tree.
 func (s *session) canonicalOfRow(ctx context.Context, rows format.RowReader, t *split.Transaction) (Row, error) {
-	notation, isRow, err := rows.ReadRow(ctx, t)
-	if !isRow || len(t.Key) > split.MaxKey {
+	source, err := rows.ReadRow(ctx, t)
+	if source == nil || len(t.Key) > split.MaxKey {
 		return Row{}, err
 	}
 	row := Row{Number: t.Number, Key: t.Key}
-	row.Tree, row.Record = s.run.CanonicalOfRow(rows, notation)
+	row.Tree, row.Record = s.run.CanonicalOfRow(source)
 	return row, nil
 }

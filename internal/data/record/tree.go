@@ -51,6 +51,19 @@ const (
 // IsNumber reports whether a value's text is a plain number, whatever the tree's notation.
 func (k Kind) IsNumber() bool { return k == Number || k == Numeral }
 
+// Cell is the value of a column in a row that is read without a tree.
+type Cell struct {
+	Kind Kind
+	Text []byte
+}
+
+// Row is such a row.
+type Row struct {
+	Cells []Cell
+	// Notation is how its Text cells spell numbers.
+	Notation decimal.Notation
+}
+
 // Flags are facts about a node.
 type Flags uint8
 

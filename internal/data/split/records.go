@@ -60,37 +60,36 @@ func (x *Indexer) SkipHeader(offset int64) { x.Frames[0].Last = offset }
 // ParentOffset returns where the element starts that holds the innermost open one.
 func (x *Indexer) ParentOffset() int64 { return x.Frames[x.Depth-1].From }
 
-// Succeed is a short way to End the open transaction, whose record ends at an offset, and Start another of the same name
-// right after it. It reports false, having done nothing, if a projection has any interest in such records.
-func (x *Indexer) Succeed(end int64, t *Tag) bool {
-	if !x.AtTransaction() || len(x.plan.anchored[x.plan.depth]) > 0 {
-		return false
-	}
-	parent := &x.Frames[x.Depth-1]
+// CanSucceed reports whether Succeed may take the records that follow the open transaction and have its name, which
+// is the tag's. That is so unless a projection has any interest in them, and stays so until the next End.
+func (x *Indexer) CanSucceed(t *Tag) bool {
 	f := &x.Frames[x.Depth]
-	if len(f.Kept)+len(f.Active) > 0 || x.plan.partSize > 0 {
+	if !x.AtTransaction() || x.CutsParts() || len(x.plan.anchored[x.plan.depth])+len(f.Kept) > 0 {
 		return false
 	}
-	for _, m := range parent.Active {
+	return !slices.ContainsFunc(x.Frames[x.Depth-1].Active, func(m match) bool {
 		p := &x.plan.patterns[m.Pattern]
-		if !x.Done[m.Pattern] && p.steps[x.Depth-1-p.level].passes(t) {
-			return false
-		}
-	}
+		return !x.Done[m.Pattern] && p.steps[x.Depth-1-p.level].passes(t)
+	})
+}
+
+// Succeed is a short way to End the open transaction and Start another, whose record has a range and begins on a line.
+func (x *Indexer) Succeed(record Range, line int64) {
+	f := &x.Frames[x.Depth]
 	h := &x.Holders[x.plan.depth]
+	end := f.Last
 	x.writeCurrent(f, end, 1)
-	x.closeGap(x.Depth-1, h.Lead)
-	x.Holders[x.Depth-1].Gap = end
-	parent.Last = end
-	parent.Routed++
-	f.From = t.From
-	f.Last = t.To
-	f.Tag = f.Tag[:0]
+	above := &x.Holders[x.Depth-1]
+	if h.Lead > above.Gap {
+		x.closeGap(x.Depth-1, h.Lead)
+	}
+	above.Gap = end
+	f.From = record.From
+	f.Last = record.To
 	x.Transactions++
-	x.Current.Line = x.feeder.Line()
+	x.Current.Line = line
 	h.Lead = end
 	h.First = x.Transactions
-	return true
 }
 
 // InlineLine takes a line of read.parts that stands inside the transaction's own record, at a position in its list.

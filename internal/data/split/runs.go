@@ -35,7 +35,10 @@ func (x *Indexer) writeTransaction(t *Transaction, amounts []Amount) {
 	latest := &r.latest
 	alike := t.Depth == latest.Depth && t.Declaration == latest.Declaration && t.Parts == latest.Parts
 	if len(r.first) > 0 && alike && r.count < maxFollowers && len(r.followers) < maxRunBytes {
-		r.followers = x.appendAmounts(appendFollower(r.followers, t, latest), amounts)
+		r.followers = appendFollower(r.followers, t, latest)
+		if len(amounts) > 0 {
+			r.followers = x.appendAmounts(r.followers, amounts)
+		}
 		r.count++
 	} else {
 		x.endRun()
@@ -47,7 +50,10 @@ func (x *Indexer) writeTransaction(t *Transaction, amounts []Amount) {
 	latest.Number = t.Number
 	latest.End = t.End
 	latest.Line = t.Line
-	latest.Key = append(latest.Key[:0], t.Key...)
+	latest.Key = latest.Key[:0]
+	if len(t.Key) > 0 {
+		latest.Key = append(latest.Key, t.Key...)
+	}
 }
 
 // endRun writes the run in hand, if there is one.

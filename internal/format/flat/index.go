@@ -41,6 +41,8 @@ type feeder struct {
 	tagLine int64
 	tag     split.Tag
 	raw     [1]record.Attr
+	// repeats says that the latest record is a transaction that another of its type can succeed. See Indexer.Succeed.
+	repeats bool
 }
 
 func (c *compiled) NewFeeder() split.Feeder { return &feeder{Format: c.file} }
@@ -68,6 +70,7 @@ func (x *feeder) Feed(ctx context.Context, index *split.Indexer, saved json.RawM
 			continue
 		}
 		paused = x.After.Offset
+		x.repeats = false // as in an attempt that goes on from here, so that both write the same checkpoints
 		if err := index.Pause(ctx, paused); err != nil {
 			return 0, err
 		}
@@ -138,13 +141,22 @@ func (x *feeder) Entry() []byte { return nil }
 // record takes the scanner's record.
 func (x *feeder) record() {
 	s := x.scanner
-	if x.isFiller() {
+	repeats := x.repeats && s.Type == x.Latest
+	if !repeats && x.isFiller() {
 		x.After = s.After
 		return
 	}
 	if x.Audit != nil {
 		x.Audit.Record()
 	}
+	if repeats {
+		x.tagLine = s.Line
+		x.index.Succeed(split.Range{From: s.Offset, To: s.After.Offset}, s.Line)
+		x.takeColumns(s.Type)
+		x.After = s.After
+		return
+	}
+	x.repeats = false
 	parent := x.Types[s.Type].Parent
 	if s.Type == x.Detail && x.Lines != flatfile.None {
 		// A row without the value most likely belongs to the rows above, which must not be sent without it.
@@ -157,8 +169,9 @@ func (x *feeder) record() {
 			x.noteGroup(x.Group)
 		}
 		x.open(x.Lines)
-	} else if !x.succeed() {
+	} else {
 		x.enter(parent, s.Type)
+		x.repeats = x.index.CanSucceed(&x.tag) && s.Type != x.Trailer
 	}
 	if x.Cut != nil && x.Types[s.Type].Transaction && x.index.Inside {
 		s.EachItem(func(offset int, position int64) {
@@ -175,21 +188,6 @@ func (x *feeder) isFiller() bool {
 		return false
 	}
 	return (x.Latest == x.Trailer || x.Latest == x.scanner.Type && x.Types[x.Latest].Level == 1) && x.scanner.IsFiller()
-}
-
-// succeed takes the commonest of records by a short way: a transaction that follows one of its own type. It reports
-// false for any other.
-func (x *feeder) succeed() bool {
-	s := x.scanner
-	if s.Type != x.Latest || !x.Types[s.Type].Transaction || s.Type == x.Trailer {
-		return false
-	}
-	x.setTag(s.Type)
-	if !x.index.Succeed(x.After.Offset, &x.tag) {
-		return false
-	}
-	x.takeColumns(s.Type)
-	return true
 }
 
 // enter opens the scanner's record in the latest one of its parent's type.
@@ -220,13 +218,6 @@ func (x *feeder) enter(parent, recordType int) {
 
 func (x *feeder) open(recordType int) {
 	x.Open = append(x.Open, recordType)
-	x.setTag(recordType)
-	x.index.Start(&x.tag)
-	x.takeColumns(recordType)
-}
-
-// setTag makes the start tag of the scanner's record.
-func (x *feeder) setTag(recordType int) {
 	s := x.scanner
 	t := &x.tag
 	x.raw[0].Value = s.Raw
@@ -238,6 +229,8 @@ func (x *feeder) setTag(recordType int) {
 	if recordType == x.Detail && x.Lines != flatfile.None {
 		t.To = t.From // the row is its first line
 	}
+	x.index.Start(t)
+	x.takeColumns(recordType)
 }
 
 // takeColumns gives the open transaction its key and its amounts from the scanner's record.

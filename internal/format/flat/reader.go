@@ -23,6 +23,7 @@ type reader struct {
 	document *document
 	input    format.Window
 	parser   *flatfile.Parser
+	row      record.Row
 
 	ctx        context.Context // of the latest read, for LineOf
 	view       *split.View

@@ -3,7 +3,6 @@ package flat
 import (
 	"context"
 
-	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 	"example.com/tranche/internal/format"
@@ -15,18 +14,20 @@ func (r *reader) Choose(columns []record.Symbol) bool {
 	return r.Lines == flatfile.None && r.document.layout.Mixed == nil && r.parser.Choose(columns)
 }
 
-func (r *reader) ReadRow(ctx context.Context, t *split.Transaction) (decimal.Notation, bool, error) {
+func (r *reader) ReadRow(ctx context.Context, t *split.Transaction) (*record.Row, error) {
 	size := t.End - t.Offset
 	if size > format.WindowBytes {
-		return 0, false, nil
+		return nil, nil
 	}
 	text, err := r.input.From(ctx, split.Range{From: t.Offset, To: t.End})
 	if err != nil {
-		return 0, false, err
+		return nil, err
 	}
 	p := r.parser
-	isRow := p.Parse(text, true) && int64(len(p.Raw)) == size && p.Type == r.Detail && p.Fault.Code == ""
-	return r.document.layout.Notation, isRow, nil
+	if !p.Parse(text, true) || int64(len(p.Raw)) != size || p.Type != r.Detail || p.Fault.Code != "" {
+		return nil, nil
+	}
+	r.row.Cells = p.Chosen()
+	r.row.Notation = r.document.layout.Notation
+	return &r.row, nil
 }
-
-func (r *reader) Value(place int) ([]byte, record.Kind) { return r.parser.Chosen(place) }

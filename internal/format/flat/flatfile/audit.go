@@ -40,6 +40,7 @@ type Audit struct {
 	report  Reporter
 	// untyped says that transactions are whatever lines no type claims, so that anything may be among them.
 	untyped bool
+	ragged  bool
 	names   headerNames
 	signed  [][]column // the columns of Signs
 	probe   *Parser    // reads pieces of the scanner's record
@@ -52,6 +53,7 @@ func (a *Audit) Attach(s *Scanner, report Reporter) {
 	a.scanner = s
 	a.report = report
 	a.untyped = f.fallback == f.Detail && !f.read.RowsAreData
+	a.ragged = f.read.CSV.Ragged
 	a.names.set(s.columns[f.Detail])
 	a.cells = make([][]byte, 0, watchedColumns)
 	a.probe = f.NewParser(&Layout{})
@@ -85,7 +87,7 @@ func (a *Audit) Record() {
 	switch s.kind {
 	case delimited:
 		a.Unnamed.add(s.Parser)
-		if s.format.read.CSV.Ragged && s.Type == s.format.Detail {
+		if a.ragged && s.Type == s.format.Detail {
 			a.checkRaggedEnding()
 		}
 		if s.Lines > 1 || s.Lines == 1 && !s.Ended() {
@@ -95,16 +97,20 @@ func (a *Audit) Record() {
 		a.checkUnread()
 	}
 	untyped := a.untyped && s.Type == s.format.Detail
-	var cells [][]byte
+	var unsigned columnSet
 	if untyped {
-		cells = a.cellsOf(s.Parser)
-	}
-	if s.kind != jsonLines {
-		s.noteDecimalComma()
-		a.checkSigns(cells)
-	}
-	if untyped {
+		cells := a.cellsOf(s.Parser)
 		a.checkRow(cells, gap)
+		if s.kind == delimited {
+			unsigned = ^a.Table.decorated
+		}
+	}
+	if s.kind == jsonLines {
+		return
+	}
+	s.noteDecimalComma()
+	if ^unsigned != 0 || s.count > watchedColumns {
+		a.checkSigns(unsigned)
 	}
 }
 

@@ -14,18 +14,16 @@ type ColumnRef struct {
 }
 
 // checkSigns notes a column in which the record has a second currency sign. Signs in such a column are no longer
-// dropped when a value is read as a number, because that would add up different currencies.
-func (a *Audit) checkSigns(cells [][]byte) {
+// dropped when a value is read as a number, because that would add up different currencies. The fields in
+// unsigned are known to have none.
+func (a *Audit) checkSigns(unsigned columnSet) {
 	s := a.scanner
 	columns := a.signed[s.Type]
 	for i := range columns {
-		var cell []byte
-		at := columns[i].at
-		if s.kind == delimited && at < len(cells) {
-			cell = cells[at]
-		} else {
-			cell = s.cell(&columns[i])
+		if unsigned>>uint(columns[i].at)&1 != 0 {
+			continue
 		}
+		cell := s.cell(&columns[i])
 		if !decimal.MayBeAmount(cell) || isDigit(cell[0]) && isDigit(cell[len(cell)-1]) {
 			continue
 		}

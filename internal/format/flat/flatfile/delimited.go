@@ -9,7 +9,12 @@ import (
 
 // field is where a field's text is in a record, inside any quotes.
 type field struct {
-	from, to        int32
+	from, to int32
+	quoting
+}
+
+// quoting is how a field is written.
+type quoting struct {
 	quoted, escaped bool
 	// wrapped says that it is written as ="text", which keeps a spreadsheet from taking it for a number.
 	wrapped bool
@@ -54,92 +59,84 @@ func (d *dialect) set(settings *ReadCSV, l *Layout) {
 		d.delimiterWord = lowBits * uint64(l.Delimiter[0])
 	}
 	d.endWord = lowBits * uint64(l.lineEnd())
-	d.quoteWord = lowBits * uint64(d.quote)
+	d.quoteWord = lowBits * uint64(cmp.Or(d.quote, l.lineEnd()))
 	d.simple = len(l.Delimiter) == 1 && l.Delimiter[0] != 0 && !l.Spaced && !d.escapes
 }
 
-const wordSize = 8
+// blockSize is the number of bytes that splitSimple looks at together.
+const blockSize = 32
 
-// wordAt returns the eight bytes of data from i on, with zeros for any past its end. Data must have at least eight.
-func wordAt(data []byte, i int) uint64 {
-	from := min(i, len(data)-wordSize)
-	return binary.LittleEndian.Uint64(data[from:]) >> (uint(i-from) * 8)
-}
-
-// firstOfEither returns the place in a word of the first byte that a or b repeats, or wordSize if it has none.
-func firstOfEither(word, a, b uint64) int {
-	// A byte that is equal becomes zero, and the first zero byte is the first to borrow.
-	a ^= word
-	b ^= word
-	return bits.TrailingZeros64(((a-lowBits)&^a|(b-lowBits)&^b)&highBits) / 8
-}
-
-// splitSimple is split for the usual record, which it searches eight bytes at a time. It reports false for any that
-// needs more care: one without a line end, with a fault, a formula or a value in several lines, or with very many fields.
-func (p *Parser) splitSimple(data []byte) bool {
-	if len(data) < wordSize {
-		return false
+// marksIn has a bit for each byte of a block that is a delimiter, a quote or a line end. It may also have one for a byte
+// right after such a byte, or past the end of data.
+func (d *dialect) marksIn(data []byte) uint64 {
+	if cap(data) < blockSize {
+		var padded [blockSize]byte
+		copy(padded[:], data)
+		data = padded[:]
 	}
-	fields := p.fields[:0]
+	block := (*[blockSize]byte)(data[:blockSize])
+	return d.marksInWord(block[0:]) | d.marksInWord(block[8:])<<8 | d.marksInWord(block[16:])<<16 | d.marksInWord(block[24:])<<24
+}
+
+func (d *dialect) marksInWord(data []byte) uint64 {
+	const gather = 0x0002040810204081 // moves the high bit of each byte into the top byte
+	// A byte that is equal becomes zero, and so borrows.
+	word := binary.LittleEndian.Uint64(data)
+	delimiters := word ^ d.delimiterWord
+	quotes := word ^ d.quoteWord
+	ends := word ^ d.endWord
+	return ((delimiters-lowBits)&^delimiters | (quotes-lowBits)&^quotes | (ends-lowBits)&^ends) & highBits * gather >> 56
+}
+
+// splitSimple is split for the usual record, which it searches a block at a time. It reports false for any that
+// needs more care: one without a line end, with a stray quote, a formula or a value in several lines, or with very many
+// fields.
+func (p *Parser) splitSimple(data []byte) bool {
+	p.fields = p.fields[:0]
 	p.hasQuoted = false
-	for i := 0; i < len(data) && len(fields) < MaxColumns; i++ {
-		fields = append(fields, field{})
-		f := &fields[len(fields)-1]
-		f.from = int32(i)
-		if p.opens[data[i]] {
-			i = p.simplyQuoted(f, data, i)
-		}
-		rest := i
-		for passed := wordSize; passed == wordSize && i < len(data); i += passed {
-			passed = firstOfEither(wordAt(data, i), p.delimiterWord, p.endWord)
-		}
-		if i >= len(data) {
-			return false
-		}
-		last := data[i] == p.end
-		to := i
-		if last {
-			to = rest + len(trimLineEnd(data[rest:i]))
-		}
-		if !f.quoted {
-			f.to = int32(to)
-		} else if to > rest {
-			return false
-		}
-		if last {
-			p.fields = fields
-			p.count = len(fields)
-			p.Lines = 1
-			p.Raw = data[:i+1]
-			p.text = data[:to]
-			return true
+	from := 0   // where the field in hand starts
+	quotes := 0 // in that field so far
+	for block := 0; block < len(data) && len(p.fields) <= MaxColumns-blockSize; block += blockSize {
+		for marks := p.marksIn(data[block:]); marks != 0; marks &= marks - 1 {
+			i := block + bits.TrailingZeros64(marks)
+			if i >= len(data) {
+				return false
+			}
+			switch c := data[i]; {
+			case c == byte(p.delimiterWord) && quotes&1 == 0:
+				if !p.addField(data, from, i, quotes) {
+					return false
+				}
+				from = i + 1
+				quotes = 0
+			case c == p.end:
+				p.Raw = data[:i+1]
+				p.text = data[:from+len(trimLineEnd(data[from:i]))]
+				p.Lines = 1
+				p.count = len(p.fields) + 1
+				return quotes&1 == 0 && p.addField(data, from, len(p.text), quotes)
+			case c == byte(p.quoteWord):
+				// Outside quotes, one may only begin the field, or be the second of a pair.
+				if quotes&1 == 0 && i > from && data[i-1] != c {
+					return false
+				}
+				p.hasQuoted = true
+				quotes++
+			}
 		}
 	}
 	return false
 }
 
-// simplyQuoted is enclosed for splitSimple. It returns where the quotes end, or the end of data if it has to give up.
-func (p *Parser) simplyQuoted(f *field, data []byte, i int) int {
-	if data[i] != p.quote || hasPrefix(data[i+1:], "=") {
-		return len(data)
+// addField adds a field that has an even number of quotes. It reports false if there is text after the last of them, or
+// if the field may be a formula.
+func (p *Parser) addField(data []byte, from, to, quotes int) bool {
+	if quotes == 0 {
+		p.fields = append(p.fields, field{from: int32(from), to: int32(to)})
+		return true
 	}
-	p.hasQuoted = true
-	f.quoted = true
-	f.from++
-	for ; ; i++ {
-		i++
-		for passed := wordSize; passed == wordSize && i < len(data); i += passed {
-			passed = firstOfEither(wordAt(data, i), p.quoteWord, p.endWord)
-		}
-		if i+1 >= len(data) || data[i] != p.quote {
-			return len(data)
-		}
-		if data[i+1] != p.quote {
-			f.to = int32(i)
-			return i + 1
-		}
-		f.escaped = true
-	}
+	p.fields = append(p.fields, field{from: int32(from + 1), to: int32(to - 1), quoting: quoting{quoted: true, escaped: quotes > 2}})
+	return data[to-1] == p.quote && data[from+1] != '='
 }
 
 // split finds the fields of the record that data starts with.
@@ -265,12 +262,12 @@ func (p *Parser) wrapped(data []byte, start int) (field, int) {
 		return plain, start
 	}
 	p.hasQuoted = true
-	return field{from: int32(from), to: int32(from + size), quoted: true, wrapped: true}, after
+	return field{from: int32(from), to: int32(from + size), quoting: quoting{quoted: true, wrapped: true}}, after
 }
 
 // quoted reads the field whose opening quote is at open, and returns where it ends, or -1.
 func (p *Parser) quoted(data []byte, open int) (field, int) {
-	f := field{from: int32(open + 1), quoted: true}
+	f := field{from: int32(open + 1), quoting: quoting{quoted: true}}
 	for i := open + 1; i < len(data); i++ {
 		c := data[i]
 		switch {

@@ -61,7 +61,6 @@ type Parser struct {
 	end     byte       // of a line
 	columns [][]column // by type
 	built   [][]column // those that the flow reads
-	chosen  []column   // see Choose
 	text    []byte     // Raw without its line end
 
 	dialect
@@ -72,6 +71,10 @@ type Parser struct {
 	characters []int32 // where each starts, if some take several bytes
 	json       jsonParser
 	room       []byte
+
+	chosen []column // see Choose
+	cells  []record.Cell
+	kept   []byte // the cells that are not spelt as in Raw
 
 	convert   Converter // nil unless lines are converted to JSON
 	converted []byte
@@ -153,7 +156,14 @@ func (p *Parser) Parse(data []byte, final bool) bool {
 }
 
 // Ended reports whether the record has a line end.
-func (p *Parser) Ended() bool { return bytes.ContainsAny(p.Raw[len(p.text):], "\r\n") }
+func (p *Parser) Ended() bool {
+	for _, c := range p.Raw[len(p.text):] {
+		if c == '\n' || c == '\r' {
+			return true
+		}
+	}
+	return false
+}
 
 // endOfFile is the mark that DOS programs leave.
 const endOfFile = 0x1A
@@ -238,7 +248,7 @@ func (p *Parser) Open(tree *record.Tree, as int, where int64) record.ID {
 	return id
 }
 
-// Choose says which columns of the type Detail are meant by the places that Chosen takes. It reports false unless each
+// Choose says which columns of the type Detail Chosen is to give. It reports false unless each
 // name is that of exactly one column.
 func (p *Parser) Choose(names []record.Symbol) bool {
 	p.chosen = p.chosen[:0]
@@ -252,16 +262,30 @@ func (p *Parser) Choose(names []record.Symbol) bool {
 			return false
 		}
 	}
+	p.cells = make([]record.Cell, len(names))
 	return p.kind != jsonLines
 }
 
-// Chosen returns the value that Open would give a chosen column. It is valid until the next call.
-func (p *Parser) Chosen(place int) ([]byte, record.Kind) {
-	c := &p.chosen[place]
-	if p.kind == delimited && c.scale == 0 {
-		return p.field(c.at), record.Text
+// Chosen returns the values that Open would give the chosen columns. They are valid until the next call.
+func (p *Parser) Chosen() []record.Cell {
+	raw := p.Raw
+	fields := p.fields
+	cells := p.cells
+	p.kept = p.kept[:0]
+	for i := range p.chosen {
+		c := &p.chosen[i]
+		cell := &cells[i]
+		if c.at < len(fields) && c.scale == 0 && !fields[c.at].escaped {
+			cell.Kind = record.Text
+			cell.Text = raw[fields[c.at].from:fields[c.at].to]
+			continue
+		}
+		from := len(p.kept)
+		cell.Text, cell.Kind = p.value(c)
+		p.kept = append(p.kept, cell.Text...)
+		cell.Text = p.kept[from:]
 	}
-	return p.value(c)
+	return cells
 }
 
 // Each visits the values that plain steps lead to in the record, until visit returns false.

@@ -53,6 +53,7 @@ func (t *table) measure(cells [][]byte) (s shape) {
 	if t.Rows <= maxHead {
 		searched = ^columnSet(0)
 	}
+	t.decorated = 0
 	for i, cell := range cells {
 		if len(cell) > 0 && (cell[0] == ' ' || cell[len(cell)-1] == ' ') {
 			cell = bytes.TrimSpace(cell)
@@ -62,13 +63,16 @@ func (t *table) measure(cells [][]byte) (s shape) {
 		}
 		column := columnSet(1) << (i % watchedColumns)
 		s.Filled |= column
-		if isDigit(cell[0]) || isDigit(cell[len(cell)-1]) {
-			s.Digits |= column
-		} else if searched&column != 0 && isMixedCode(cell) {
+		begins := isDigit(cell[0])
+		ends := isDigit(cell[len(cell)-1])
+		if begins || ends || searched&column != 0 && isMixedCode(cell) {
 			s.Digits |= column
 		}
-		if !isDigit(cell[0]) && !decimal.MayBeAmount(cell) {
+		if !begins && !decimal.MayBeAmount(cell) {
 			continue
+		}
+		if !begins || !ends {
+			t.decorated |= column
 		}
 		if value, fraction, ok := t.Notation.Estimate(cell); ok {
 			t.values[i] = value

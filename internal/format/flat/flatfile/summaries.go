@@ -59,6 +59,8 @@ type table struct {
 	Balance     balance                    `json:"balance"`
 
 	values [watchedColumns]int64 // of the row in hand
+	// decorated are the columns where the row in hand may have an amount with a currency sign.
+	decorated columnSet
 }
 
 // oddRow is what is kept of a row that may be no transaction.

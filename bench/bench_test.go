@@ -67,6 +67,20 @@ func TestEveryStatementMustBePostedOnce(t *testing.T) {
 	require.ErrorContains(t, oneEnvelopeEach(delivered(t, nil, r...), in), "content")
 }
 
+func TestEveryRecordOfManyDocumentsMustArriveOnce(t *testing.T) {
+	in, err := (&lab{dir: t.TempDir()}).batches(2, 2)
+	require.NoError(t, err)
+	expected, err := os.ReadFile(in.expected)
+	require.NoError(t, err)
+	var r []request
+	for record := range bytes.Lines(expected) {
+		r = append(r, request{Method: "POST", Body: record})
+	}
+	require.NoError(t, oneRecordEach(delivered(t, nil, r[3], r[0], r[2], r[1]), in))
+	require.ErrorContains(t, oneRecordEach(delivered(t, nil, append(r, r[0])...), in), "got 5 records")
+	require.ErrorContains(t, oneRecordEach(delivered(t, nil, r[0], r[1], r[0], r[1]), in), "content")
+}
+
 func TestPartsAndTheWholeMustHoldEveryLine(t *testing.T) {
 	in, _, whole := generated(t, sample.Statements{Count: 1, Lines: linesPerPart + 2})
 	var s statement
@@ -84,13 +98,14 @@ func TestPartsAndTheWholeMustHoldEveryLine(t *testing.T) {
 }
 
 func TestTargetsAreJudgedOnMedianRatios(t *testing.T) {
-	ours := &contestant{name: "ours", ours: true, input: input{bytes: 200}, seconds: []float64{1, 2, 9}, peak: memoryLimit}
-	other := &contestant{name: "other", input: input{bytes: 100}, seconds: []float64{3, 8, 9}}
-	m := &match{contestants: []*contestant{ours, other}, targets: []target{faster(ours, other, 6), faster(ours, other, 7), noLonger(ours, other, 0.3)}}
+	ours := &contestant{name: "ours", ours: true, input: input{bytes: 200}, seconds: []float64{1, 2, 9}, cpu: []float64{2, 4, 9}, peak: memoryLimit}
+	other := &contestant{name: "other", input: input{bytes: 100}, seconds: []float64{3, 8, 9}, cpu: []float64{1, 2, 9}}
+	m := &match{contestants: []*contestant{ours, other}, targets: []target{faster(ours, other, 6), faster(ours, other, 7), noLonger(ours, other, 0.3), noDearer(ours, other, 2)}}
 	require.Equal(t, []verdict{
 		{"ours: 6.00x the speed of other (at least 6x)", true},
 		{"ours: 6.00x the speed of other (at least 7x)", false},
 		{"ours: 0.33x the time of other (at most 0.3x)", false},
+		{"ours: 2.00x the CPU time of other (at most 2x)", true},
 		{"peak memory: 400 MB (under 400)", false},
 	}, m.report(io.Discard))
 }

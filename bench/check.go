@@ -1,11 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"os"
 	"path/filepath"
@@ -21,26 +21,59 @@ func sameFile(t *trial, expected string) error {
 	if err != nil {
 		return err
 	}
-	return read(path, func(got io.Reader) error {
-		return read(expected, func(want io.Reader) error { return sameBytes(got, want) })
+	return read(path, func(got io.Reader) error { return sameAsFile(got, expected) })
+}
+
+func sameAsFile(got io.Reader, expected string) error {
+	return read(expected, func(want io.Reader) error { return sameBytes(got, want) })
+}
+
+// oneRecordEach wants a request for each expected record, and no other.
+func oneRecordEach(t *trial, in input) error {
+	var got tally
+	err := t.target.each(func(r request) error {
+		got.add(string(bytes.TrimSpace(r.Body)))
+		return nil
 	})
+	return errors.Join(err, got.expectedRecords(in))
+}
+
+// tallyFiles tallies the lines of a folder's files, which must be as many as wanted.
+func tallyFiles(dir string, want int) (got tally, err error) {
+	paths, err := files(dir)
+	if err != nil {
+		return got, err
+	}
+	if len(paths) != want {
+		return got, fmt.Errorf("got %d files in %s, want %d", len(paths), dir, want)
+	}
+	for _, path := range paths {
+		if err := read(path, got.addLines); err != nil {
+			return got, err
+		}
+	}
+	return got, nil
 }
 
 func onlyFile(dir string) (string, error) {
-	entries, err := os.ReadDir(dir)
+	paths, err := files(dir)
 	if err != nil {
 		return "", err
 	}
-	var files []string
+	if len(paths) != 1 {
+		return "", fmt.Errorf("want one file, got %q", paths)
+	}
+	return paths[0], nil
+}
+
+func files(dir string) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if !entry.IsDir() {
-			files = append(files, entry.Name())
+			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
-	if len(files) != 1 {
-		return "", fmt.Errorf("want one file, got %q", files)
-	}
-	return filepath.Join(dir, files[0]), nil
+	return paths, err
 }
 
 func sameBytes(got, want io.Reader) error {
@@ -73,10 +106,28 @@ type tally struct {
 	sum   uint64
 }
 
+var tallySeed = maphash.MakeSeed()
+
 func (t *tally) add(record ...any) {
-	hash := sha256.Sum256(fmt.Appendln(nil, record...))
 	t.count++
-	t.sum += binary.BigEndian.Uint64(hash[:])
+	t.sum += maphash.Bytes(tallySeed, fmt.Appendln(nil, record...))
+}
+
+func (t *tally) addLines(r io.Reader) error {
+	lines := bufio.NewScanner(r)
+	for lines.Scan() {
+		t.add(lines.Text())
+	}
+	return lines.Err()
+}
+
+// expectedRecords wants the tally to be of the expected lines.
+func (t tally) expectedRecords(in input) error {
+	var want tally
+	if err := read(in.expected, want.addLines); err != nil {
+		return err
+	}
+	return t.differs(want, "records")
 }
 
 func (t tally) differs(want tally, what string) error {

@@ -4,13 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
-	"time"
 )
 
 const (
@@ -29,69 +23,34 @@ type contestant struct {
 	mayHold bool
 	// command gives the command line for a trial, and may add to its environment.
 	command func(*trial) ([]string, error)
-	check   check
+	// drive, if set, gives work to a command that serves until it is stopped. The command is stopped when drive returns.
+	drive func(*trial) error
+	check check
 
-	seconds []float64
-	peak    int64 // bytes, the most of any run
-}
-
-// trial is one run of a contestant, in a new folder.
-type trial struct {
-	dir    string
-	out    string // for the files that the contestant delivers
-	env    []string
-	target *recorder // for its requests
-	stdout bytes.Buffer
-	began  time.Time
+	seconds, cpu []float64
+	peak         int64 // bytes, the most of any run
 }
 
 // check says what is wrong with a finished trial's output.
 type check func(*trial, input) error
 
-// time runs the contestant from process start to exit, and then checks what it made.
-func (l *lab) time(c *contestant) error {
-	t := &trial{dir: filepath.Join(l.dir, "trial"), out: filepath.Join(l.dir, "trial", "out")}
-	defer func() { _ = os.RemoveAll(t.dir) }()
-	err := os.MkdirAll(t.out, 0o755)
-	if err != nil {
-		return err
+// withBuild is the same contestant on another build of Tranche, which is named by its starter.
+func (c *contestant) withBuild(name, starter string) *contestant {
+	other := *c
+	other.name = name
+	other.ours = false
+	other.command = func(t *trial) ([]string, error) {
+		line, err := c.command(t)
+		if err != nil {
+			return nil, err
+		}
+		line[0] = starter
+		if c.drive != nil {
+			line[0] = beside(starter, "worker")
+		}
+		return line, nil
 	}
-	t.target, err = newRecorder(filepath.Join(t.dir, "requests"))
-	if err != nil {
-		return err
-	}
-	defer t.target.close()
-	line, err := c.command(t)
-	if err != nil {
-		return err
-	}
-	var stderr bytes.Buffer
-	process := exec.CommandContext(l.ctx, line[0], line[1:]...)
-	process.Env = append(plainEnvironment(), t.env...)
-	process.Stdout = &t.stdout
-	process.Stderr = &stderr
-
-	syscall.Sync() // No contestant is to pay for the writes of the one before.
-	t.began = time.Now()
-	err = process.Run()
-	seconds := time.Since(t.began).Seconds()
-	if err != nil && (!c.mayHold || process.ProcessState.ExitCode() != exitHeld) {
-		return fmt.Errorf("%w\n%.2000s%.2000s", err, &stderr, &t.stdout)
-	}
-	if err := c.check(t, c.input); err != nil {
-		return fmt.Errorf("wrong output: %w", err)
-	}
-	c.seconds = append(c.seconds, seconds)
-	c.peak = max(c.peak, process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss*1024)
-	return nil
-}
-
-// plainEnvironment leaves every contestant with its default settings.
-func plainEnvironment() []string {
-	env := slices.DeleteFunc(os.Environ(), func(setting string) bool {
-		return strings.HasPrefix(setting, "TEMPORAL_") || strings.HasPrefix(setting, "TRANCHE_")
-	})
-	return append(env, "TEMPORAL_CONFIG_FILE="+os.DevNull)
+	return &other
 }
 
 // tranche is `starter run` on a new data folder. It must also acknowledge every transaction that differs as sent.
@@ -99,25 +58,37 @@ func (l *lab) tranche(name, flow string, in input, output check, flags ...string
 	return &contestant{
 		name: name, input: in, ours: true,
 		command: func(t *trial) ([]string, error) {
-			t.env = []string{
-				"TRANCHE_DATA=" + filepath.Join(t.dir, "data"), "OUT=" + t.out,
-				"EXCHANGE_URL=" + t.target.url, "EXCHANGE_TOKEN=" + token, "WAREHOUSE_URL=" + t.target.url,
-			}
+			t.env = t.trancheEnvironment()
 			starter, err := l.goProgram("./starter")
-			return append([]string{starter, "run", flow, in.path, "--json"}, flags...), err
+			return slices.Concat([]string{starter, "run", flow, in.path}, in.others, []string{"--json"}, flags), err
 		},
 		check: func(t *trial, in input) error {
-			var ack struct {
-				Status string
-				Sent   int
-			}
-			err := json.Unmarshal(t.stdout.Bytes(), &ack)
-			if err != nil || ack.Status != "complete" || ack.Sent != in.count-in.unchanged {
-				return fmt.Errorf("want %d sent, but the acknowledgement is %.2000s", in.count-in.unchanged, &t.stdout)
+			if err := allSent(t.stdout.Bytes(), in); err != nil {
+				return err
 			}
 			return output(t, in)
 		},
 	}
+}
+
+// allSent wants an acknowledgement for each document, and that they account for every transaction.
+func allSent(acknowledgements []byte, in input) error {
+	type acknowledgement struct {
+		Status string
+		Sent   int
+	}
+	var complete, sent int
+	err := decodeEach(json.NewDecoder(bytes.NewReader(acknowledgements)).Decode, func(ack acknowledgement) error {
+		if ack.Status == "complete" {
+			complete++
+		}
+		sent += ack.Sent
+		return nil
+	})
+	if err != nil || complete != 1+len(in.others) || sent != in.count-in.unchanged {
+		return fmt.Errorf("want %d sent, but the acknowledgement is %.2000s", in.count-in.unchanged, acknowledgements)
+	}
+	return nil
 }
 
 // java is a main class of bench/peers with its arguments.

@@ -1,15 +1,19 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/tranche/internal/testkit/sample"
 )
@@ -18,11 +22,13 @@ import (
 type lab struct {
 	// baseline is another build of starter that takes the place of the peers, or "".
 	baseline string
-	ctx      context.Context
-	work     string
-	scale    float64
-	built    map[string]string // programs by the folder of their source
-	dir      string            // the present workload's, removed after it
+	// release is a starter of the release, or "" to build one.
+	release string
+	ctx     context.Context
+	work    string
+	scale   float64
+	built   map[string]string // programs by the folder of their source
+	dir     string            // the present workload's, removed after it
 	// cleanups end what the present workload has started.
 	cleanups []func()
 }
@@ -56,15 +62,34 @@ func (l *lab) measure(w workload, runs int) (verdicts []verdict, err error) {
 		m.against(l.baseline)
 	}
 	fmt.Printf("  %s\n", m.title)
-	// The contestants take turns, so that a slow spell of the machine hits them all alike.
+	if m.once {
+		runs = 1
+	}
 	for range runs {
-		for _, c := range m.contestants {
-			if err := l.time(c); err != nil {
-				return nil, fmt.Errorf("%s: %w", c.name, err)
-			}
+		if err := l.round(m); err != nil {
+			return nil, err
 		}
 	}
 	return m.report(os.Stdout), nil
+}
+
+// round runs each contestant once. They take turns, so that a slow spell of the machine hits them all alike.
+func (l *lab) round(m *match) error {
+	var running errgroup.Group
+	for _, c := range m.contestants {
+		running.Go(func() error {
+			if err := l.time(c); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+			return nil
+		})
+		if m.stagger > 0 {
+			time.Sleep(m.stagger)
+		} else if err := running.Wait(); err != nil {
+			return err
+		}
+	}
+	return running.Wait()
 }
 
 // scaled is a full-size count at the chosen scale.
@@ -73,9 +98,11 @@ func (l *lab) scaled(count int) int { return max(1, int(math.Round(float64(count
 // input is a generated document, and the file of the records that it must give.
 type input struct {
 	path, expected string
-	count          int
-	unchanged      int   // of the count, and so not to be sent
-	bytes          int64 // before any compression
+	// others are further documents. The rest of the fields then cover them too.
+	others    []string
+	count     int
+	unchanged int   // of the count, and so not to be sent
+	bytes     int64 // before any compression
 }
 
 func (l *lab) generate(name string, count int, write func(document, expected io.Writer) error) (input, error) {
@@ -92,6 +119,39 @@ func (l *lab) generate(name string, count int, write func(document, expected io.
 
 func (l *lab) statements(count int) (input, error) {
 	return l.generate(fmt.Sprintf("batch%d.xml", count), count, sample.Statements{Count: count, Seed: 1}.Write)
+}
+
+// batches writes many different documents of one size.
+func (l *lab) batches(documents, each int) (input, error) {
+	in := input{expected: filepath.Join(l.dir, "batches.expected"), count: documents * each}
+	paths := make([]string, documents)
+	err := create(in.expected, func(expected io.Writer) error {
+		for i := range paths {
+			var text bytes.Buffer
+			paths[i] = filepath.Join(l.dir, fmt.Sprintf("batch%d.xml", i+1))
+			err := sample.Statements{Count: each, Seed: int64(i)}.Write(&text, expected)
+			if err := errors.Join(err, os.WriteFile(paths[i], text.Bytes(), 0o644)); err != nil {
+				return err
+			}
+			in.bytes += int64(text.Len())
+		}
+		return nil
+	})
+	in.path = paths[0]
+	in.others = paths[1:]
+	return in, err
+}
+
+// statementsFlow writes the example flow of workload 1 with another ending, which begins at one of its top-level keys.
+func (l *lab) statementsFlow(name, ending string) (string, error) {
+	flow, errFlow := os.ReadFile(examples + "flow.yaml")
+	schema, errSchema := os.ReadFile(statementsSchema)
+	key, _, _ := strings.Cut(ending, ":")
+	beginning, _, _ := strings.Cut(string(flow), "\n"+key+":")
+	path := filepath.Join(l.dir, name+".yaml")
+	return path, errors.Join(errFlow, errSchema,
+		os.WriteFile(filepath.Join(l.dir, filepath.Base(statementsSchema)), schema, 0o644),
+		os.WriteFile(path, []byte(beginning+"\n"+ending), 0o644))
 }
 
 func create(path string, write func(io.Writer) error) error {
@@ -117,27 +177,4 @@ func size(path string) (int64, error) {
 		return 0, err
 	}
 	return info.Size(), nil
-}
-
-// goProgram builds a command of this module, once.
-func (l *lab) goProgram(source string) (string, error) {
-	program := filepath.Join(l.work, "bin", filepath.Base(source))
-	return l.build(source, program, "go", "build", "-o", program, source)
-}
-
-// classPath builds the Java peers, once.
-func (l *lab) classPath() (string, error) {
-	const source = "bench/peers"
-	path := source + "/target/classes" + string(os.PathListSeparator) + source + "/target/dependency/*"
-	return l.build(source, path, "mvn", "--quiet", "--batch-mode", "--file", source, "compile")
-}
-
-func (l *lab) build(source, result string, command ...string) (string, error) {
-	if l.built[source] == "" {
-		if out, err := exec.CommandContext(l.ctx, command[0], command[1:]...).CombinedOutput(); err != nil {
-			return "", fmt.Errorf("build %s, from the repository's top folder: %w\n%s", source, err, out)
-		}
-		l.built[source] = result
-	}
-	return l.built[source], nil
 }

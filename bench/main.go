@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 )
 
 // workload is one row of the benchmark. Each has a file of its own, which adds it to workloads.
@@ -31,7 +32,8 @@ func main() {
 	runs := flag.Int("runs", 3, "timed runs of each contestant")
 	scale := flag.Float64("scale", 1, "size of the inputs; the targets are set for 1")
 	work := flag.String("work", "bench/work", "folder for inputs and outputs, on the disk to be measured")
-	starter := flag.String("starter", "", "the starter to time (default: build ./starter)")
+	starter := flag.String("starter", "", "the starter to time (default: build ./starter); its worker must be beside it")
+	release := flag.String("release", "", "a starter of the release (default: build commit "+releaseCommit+")")
 	baseline := flag.String("baseline", "", "another starter to time in place of the peers")
 	flag.Parse()
 
@@ -47,9 +49,15 @@ func main() {
 	defer stop()
 
 	fmt.Printf("%d cores, %s/%s, %s; scale %g; medians of %d runs\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), *scale, *runs)
-	l := &lab{ctx: ctx, work: *work, scale: *scale, baseline: *baseline, built: map[string]string{"./starter": *starter}}
-	var targets, missed, failed int
+	l := &lab{ctx: ctx, work: *work, scale: *scale, baseline: *baseline, release: *release, built: map[string]string{}}
+	if *starter != "" {
+		l.built["./starter"] = *starter
+		l.built["./worker"] = beside(*starter, "worker")
+	}
+	var met, failed int
+	var missed []string
 	for _, w := range chosen {
+		began := time.Now()
 		verdicts, err := l.measure(w, *runs)
 		if err != nil {
 			fmt.Printf("  FAILED: %v\n", err)
@@ -58,14 +66,16 @@ func main() {
 		if ctx.Err() != nil {
 			break
 		}
+		fmt.Printf("  (%.0f s with set-up and checks)\n", time.Since(began).Seconds())
 		for _, v := range verdicts {
-			targets++
-			if !v.met {
-				missed++
+			if v.met {
+				met++
+			} else {
+				missed = append(missed, fmt.Sprintf("  MISSED  %d. %s: %s\n", w.number, w.name, v.text))
 			}
 		}
 	}
-	fmt.Printf("\n%d targets met, %d missed; %d workloads failed\n", targets-missed, missed, failed)
+	fmt.Printf("\n%d targets met, %d missed; %d workloads failed\n%s", met, len(missed), failed, strings.Join(missed, ""))
 	if failed > 0 {
 		os.Exit(1)
 	}

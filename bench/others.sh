@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
-# Times what has no peer in the benchmark, once each, and fails if a result is wrong.
+# Times what has no target in the benchmark, once each, and fails if a result is wrong.
 # Needs Python, xmllint, GNU time and 5 GB of disk. From the repository's top folder: bash bench/others.sh
 set -euo pipefail
 examples=$PWD/examples/statements
 mkdir -p bench/work
 work=$(mktemp -d "$PWD/bench/work/others-XXXX")
-worker=
-trap '[ -z "$worker" ] || kill "$worker"; rm -rf "$work"' EXIT
-go build -o "$work/" ./starter ./worker
+trap 'rm -rf "$work"' EXIT
+go build -o "$work/" ./starter
 cd "$work"
 export PATH=$work:$PATH TRANCHE_DATA=$work/data OUT=$work/out
 
@@ -37,21 +36,6 @@ sed 's/format: jsonl/format: xml/' "$examples/flow.yaml" >xml.yaml
 fresh "XML output" '1000000 sent' xml.yaml batch.xml
 sed 's/format: jsonl/format: csv\n    rows: lines/' "$examples/flow.yaml" >csv.yaml
 fresh "CSV output, a row for each line" '1000000 sent' csv.yaml batch.xml
-sed '/^map:/,$d' "$examples/flow.yaml" >expr.yaml
-cat >>expr.yaml <<'YAML'
-map:
-  reference: {expr: 'document + "-" + string(number) + "/" + key'}
-  buyer: {expr: 'upper(trim(value("StatementHeader/Buyer")))'}
-  size: {expr: 'decimal("StatementSummary/TotalAmount") > 10000 ? "large" : "small"'}
-  net: {expr: 'total("StatementDetail/Amount") / 1.25', scale: 2}
-  lines:
-    each: StatementDetail
-    fields:
-      gross: {expr: 'decimal("Amount") * 1.19', scale: 2}
-      short: {expr: 'split(value("Description"), " ")[0]'}
-targets: {books: {dir: "${OUT}", per: document, format: jsonl}}
-YAML
-fresh "Ten expressions a statement" '1000000 sent' expr.yaml batch.xml
 sed -i 's/StatementType>/StatementtYpe>/g; s/PurposeCoded>/PurposecOded>/g' batch.xml
 fresh "Every statement invalid" '1000000 invalid' "$examples/flow.yaml" batch.xml
 
@@ -60,14 +44,3 @@ echo '{name: rows, read: {format: csv, key: id}, targets: {all: {dir: "${OUT}", 
 fresh "Ten million short rows" '10000000 sent' rows.yaml rows.csv
 timed "status of those" '10000000 sent' starter status rows
 timed "trace among those" sent starter trace INV009999999
-
-rm -rf data out
-mkdir small
-for i in $(seq 1000); do sed "s/ST_999/ST_$i/" "$examples/batch.xml" >"small/$i.xml"; done
-worker 2>worker.log &
-worker=$!
-until grep -q ready worker.log; do sleep 0.1; done
-timed "1,000 documents of 25, packed, one worker" '^1000$' sh -c \
-	'starter run "$0" small/*.xml --detach --fanout packed >/dev/null 2>&1
-	while [ -n "$(find data/store/open -type f)" ]; do sleep 0.1; done; starter list --status complete --json | wc -l' "$examples/flow.yaml"
-grep VmHWM "/proc/$worker/status"

@@ -20,6 +20,9 @@ type recorder struct {
 	server  *http.Server
 	file    *os.File
 	listing atomic.Pointer[http.HandlerFunc]
+	// down turns every request away, and refused counts those.
+	down    atomic.Bool
+	refused atomic.Int64
 
 	mu      sync.Mutex
 	spool   *bufio.Writer
@@ -51,6 +54,11 @@ func newRecorder(path string) (*recorder, error) {
 func (r *recorder) list(listing http.HandlerFunc) { r.listing.Store(&listing) }
 
 func (r *recorder) ServeHTTP(w http.ResponseWriter, in *http.Request) {
+	if r.down.Load() {
+		r.refused.Add(1)
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
 	listing := r.listing.Load()
 	if listing != nil && in.Method == http.MethodGet {
 		listing.ServeHTTP(w, in)

@@ -13,6 +13,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// T is the part of testing.TB that it takes to start a server. The benchmark, which is not a test, has one of its own.
+type T interface {
+	require.TestingT
+	Helper()
+	Cleanup(func())
+	TempDir() string
+	Fatalf(format string, args ...any)
+	Skipf(format string, args ...any)
+}
+
 // Root is the repository's top folder.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
@@ -44,16 +54,16 @@ func Suite(t testing.TB, name string) string {
 }
 
 // Slow skips the test under -short. Call it in a test that starts a server or takes more than about a second.
-func Slow(t testing.TB) {
+func Slow(t T) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("the test is slow or needs a server, so -short leaves it out")
+	if testing.Testing() && testing.Short() {
+		t.Skipf("the test is slow or needs a server, so -short leaves it out")
 	}
 }
 
 // Unavailable ends a test that this machine cannot run. The test is skipped, unless TRANCHE_TEST_ALL is set, as it is
 // in CI. Then it fails.
-func Unavailable(t testing.TB, format string, args ...any) {
+func Unavailable(t T, format string, args ...any) {
 	t.Helper()
 	if os.Getenv("TRANCHE_TEST_ALL") != "" {
 		t.Fatalf(format, args...)
@@ -63,7 +73,7 @@ func Unavailable(t testing.TB, format string, args ...any) {
 
 // Program returns the first of the named programs that is installed. Without one the test is Unavailable.
 // Under -short the test is always skipped.
-func Program(t testing.TB, names ...string) string {
+func Program(t T, names ...string) string {
 	t.Helper()
 	Slow(t)
 	for _, name := range names {

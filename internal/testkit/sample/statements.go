@@ -22,6 +22,22 @@ type Statements struct {
 	Invalid []int
 	// Seed chooses the values.
 	Seed int64
+	// Each, if set, is shown every statement, so that the caller can work out what another flow must give.
+	Each func(Statement)
+}
+
+// Statement has the values of one statement. Buyer is escaped for JSON, and the next statement overwrites Lines.
+type Statement struct {
+	Number     int
+	Key, Buyer string
+	Lines      []Line
+	TotalCents int64
+}
+
+// Line is one line of a statement.
+type Line struct {
+	Item  string
+	Cents int64
 }
 
 var buyers = []struct{ xml, json string }{
@@ -52,6 +68,7 @@ func (s Statements) Write(xml, expected io.Writer) error {
 
 	document.put(`<?xml version="1.0" encoding="UTF-8"?>`, "\n", `<StatementBatch xmlns="urn:example:statements">`, "\n<Sender>ST_999</Sender>\n")
 	var batchTotal int64
+	var lines []Line
 	for number := 1; number <= s.Count; number++ {
 		kind := "StatementType"
 		purpose := "PurposeCoded"
@@ -70,10 +87,14 @@ func (s Statements) Write(xml, expected io.Writer) error {
 
 		var total int64
 		separator := ""
+		lines = lines[:0]
 		for i := range cmp.Or(s.Lines, 1+random.IntN(5)) {
 			cents := 1 + random.Int64N(999_999)
 			line := strconv.Itoa(i + 1)
 			item := goods[random.IntN(len(goods))]
+			if s.Each != nil {
+				lines = append(lines, Line{item, cents})
+			}
 			amount := money(cents)
 			document.put(" <StatementDetail><DeliveryIdentification><BuyerLineItemNumber>", line, "</BuyerLineItemNumber></DeliveryIdentification>",
 				"<Description>", item, "</Description><Amount>", amount, "</Amount></StatementDetail>\n")
@@ -84,6 +105,9 @@ func (s Statements) Write(xml, expected io.Writer) error {
 		document.put(" <StatementSummary><TotalAmount>", money(total), "</TotalAmount></StatementSummary>\n</Statement>\n")
 		record.put(`],"total":`, money(total), "}\n")
 		batchTotal += total
+		if s.Each != nil {
+			s.Each(Statement{number, key, buyer.json, lines, total})
+		}
 	}
 	document.put("<Trailer><Count>", strconv.Itoa(s.Count), "</Count><Total>", money(batchTotal), "</Total></Trailer>\n</StatementBatch>\n")
 	return errors.Join(document.Flush(), records.Flush())

@@ -17,7 +17,6 @@ import (
 	"os/user"
 	"path/filepath"
 	"syscall"
-	"testing"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
@@ -33,7 +32,7 @@ import (
 type OpenSSH struct {
 	Address, User, KeyFile, KnownHosts string
 
-	t               testing.TB
+	t               testkit.T
 	program, config string
 	listener        net.Listener
 	// sessions has what was started, once the listener is closed.
@@ -43,7 +42,7 @@ type OpenSSH struct {
 
 // StartOpenSSH runs one sshd for each connection, as inetd would. A listening sshd's sessions leave its process
 // group, and would outlive it.
-func StartOpenSSH(t testing.TB) *OpenSSH {
+func StartOpenSSH(t testkit.T) *OpenSSH {
 	t.Helper()
 	s := &OpenSSH{t: t, program: testkit.Program(t, "sshd", "/usr/sbin/sshd"), Address: loopback(FreePort(t))}
 	account, err := user.Current()
@@ -80,7 +79,7 @@ ForceCommand internal-sftp
 	return s
 }
 
-func writeKey(t testing.TB, dir, name string, key crypto.Signer) ssh.PublicKey {
+func writeKey(t testkit.T, dir, name string, key crypto.Signer) ssh.PublicKey {
 	block, err := ssh.MarshalPrivateKey(key, "")
 	require.NoError(t, err)
 	writeFile(t, dir, name, string(pem.EncodeToMemory(block)))

@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
-	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -76,14 +75,14 @@ func (p *process) kill() {
 
 // daemon is a Server that is one long-running program.
 type daemon struct {
-	t       testing.TB
+	t       testkit.T
 	dir     string
 	command func() *exec.Cmd
 	ready   func() error
 	process *process
 }
 
-func newDaemon(t testing.TB) *daemon {
+func newDaemon(t testkit.T) *daemon {
 	testkit.Slow(t)
 	d := &daemon{t: t, dir: t.TempDir()}
 	t.Cleanup(d.Stop)
@@ -128,7 +127,7 @@ func (d *daemon) Freeze() {
 }
 
 // FreePort lies below the range that the system hands to outgoing connections, so it stays free during a restart.
-func FreePort(t testing.TB) int {
+func FreePort(t testkit.T) int {
 	// A process that is being started meanwhile would inherit the trial listener, and keep the port for a moment.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
@@ -139,7 +138,7 @@ func FreePort(t testing.TB) int {
 			return port
 		}
 	}
-	t.Fatal("no port is free")
+	t.Fatalf("no port is free")
 	return 0
 }
 
@@ -153,7 +152,7 @@ func listening(address string) error {
 	return conn.Close()
 }
 
-func writeFile(t testing.TB, dir, name, text string) string {
+func writeFile(t testkit.T, dir, name, text string) string {
 	path := filepath.Join(dir, name)
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	return path

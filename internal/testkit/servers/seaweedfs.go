@@ -37,7 +37,7 @@ type SeaweedFS struct {
 }
 
 // StartSeaweedFS returns once Bucket takes objects. The object "ready" at its top is the proof.
-func StartSeaweedFS(t testing.TB) *SeaweedFS {
+func StartSeaweedFS(t testkit.T) *SeaweedFS {
 	t.Helper()
 	program := testkit.Program(t, "weed")
 	d := newDaemon(t)

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func init() {
@@ -42,7 +44,16 @@ type statement struct {
 
 func oneEnvelopeEach(t *trial, in input) error {
 	var got, want tally
-	errGot := t.target.each(func(r request) error {
+	var reading errgroup.Group
+	reading.Go(func() error {
+		return read(in.expected, func(records io.Reader) error {
+			return decodeEach(json.NewDecoder(records).Decode, func(s statement) error {
+				want.add(http.MethodPost, "/statements", "Bearer "+token, want.count+1, s)
+				return nil
+			})
+		})
+	})
+	err := t.target.each(func(r request) error {
 		var envelope struct {
 			XMLName   xml.Name  `xml:"Envelope"`
 			Sender    string    `xml:"Header>Sender"`
@@ -57,11 +68,8 @@ func oneEnvelopeEach(t *trial, in input) error {
 		got.add(r.Method, r.Path, r.Authorization, number, envelope.Statement)
 		return nil
 	})
-	errWant := read(in.expected, func(records io.Reader) error {
-		return decodeEach(json.NewDecoder(records).Decode, func(s statement) error {
-			want.add(http.MethodPost, "/statements", "Bearer "+token, want.count+1, s)
-			return nil
-		})
-	})
-	return errors.Join(errGot, errWant, got.differs(want, "requests"))
+	if err := errors.Join(err, reading.Wait()); err != nil {
+		return err
+	}
+	return got.differs(want, "requests")
 }

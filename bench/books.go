@@ -15,17 +15,10 @@ func init() {
 		bare := l.java("BareLoop", in, expectedFile, func(t *trial) []string {
 			return []string{"BareLoop", in.path, filepath.Join(t.out, "books.jsonl"), statementsSchema}
 		})
-		floor := &contestant{
-			name: "copy and fsync", input: in,
-			command: func(t *trial) ([]string, error) {
-				return []string{"dd", "if=" + in.path, "of=" + filepath.Join(t.out, "copy"), "bs=1M", "conv=fsync"}, nil
-			},
-			check: func(t *trial, in input) error { return sameFile(t, in.path) },
-		}
 		return &match{
 			title:       fmt.Sprintf("%d statements validated and mapped into one file", in.count),
-			contestants: []*contestant{ours, camel, bare, floor},
-			targets:     []target{faster(ours, camel, 10), faster(ours, bare, 2)},
+			contestants: []*contestant{ours, camel, bare},
+			targets:     []target{faster(ours, camel, 5), faster(ours, bare, 3)},
 		}, err
 	}})
 }

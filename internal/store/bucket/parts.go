@@ -9,20 +9,21 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// PartSize is the size of the first thousand parts. It doubles with each further thousand, so that S3's 10,000 parts
-// hold any object.
+// PartSize is the size of the first parts, and the most of a part that is ever held in memory.
 const PartSize = 8 << 20
 
 // SmallUpload is the most that a PartWriter takes before it holds a whole part in memory.
 const SmallUpload = PartSize / 8
 
-const maxInFlight = 4 * PartSize
+// partsPerSize is the number of parts after which their size doubles, so that S3's 10,000 parts hold any object.
+const partsPerSize = 1000
 
-var (
-	// inFlight bounds the parts that all uploads of the process are sending.
-	inFlight = semaphore.NewWeighted(maxInFlight)
-	buffers  = sync.Pool{New: func() any { return new([PartSize]byte) }}
-)
+func sizeOfPart(number int32) int64 { return PartSize << ((number - 1) / partsPerSize) }
+
+// inFlight bounds the parts that all uploads of the process are sending: four of PartSize, or two larger ones.
+var inFlight = semaphore.NewWeighted(4 * PartSize)
+
+const maxWeight = 2 * PartSize
 
 // PartWriter streams into an upload, sending parts while it fills the next. It must be finished or stopped.
 //
@@ -34,9 +35,11 @@ type PartWriter struct {
 	upload  Upload
 	ctx     context.Context
 	fail    context.CancelCauseFunc
-	buffer  []byte
 	sent    int32
 	sending sync.WaitGroup
+	// buffer is the part after those that are sent, and filled its size so far.
+	buffer partBuffer
+	filled int64
 
 	mutex sync.Mutex
 	parts []Part
@@ -51,47 +54,53 @@ func (u Upload) Writer(ctx context.Context) *PartWriter {
 
 func (w *PartWriter) Write(p []byte) (done int, err error) {
 	for done < len(p) && w.ctx.Err() == nil {
-		size := PartSize << (w.sent / 1000)
-		if len(w.buffer) == size {
+		room := sizeOfPart(w.sent+1) - w.filled
+		if room == 0 {
 			w.send()
 			continue
 		}
-		n := min(len(p)-done, size-len(w.buffer))
-		needed := len(w.buffer) + n
-		if needed > cap(w.buffer) && (w.sent > 0 || needed > SmallUpload) {
-			w.buffer = append(wholeBuffer(size), w.buffer...)
+		n, err := w.fill(p[done:][:min(int64(len(p)-done), room)])
+		if err != nil {
+			w.fail(err)
 		}
-		w.buffer = append(w.buffer, p[done:done+n]...)
 		done += n
 	}
 	return done, context.Cause(w.ctx)
 }
 
-func wholeBuffer(size int) []byte {
-	if size == PartSize {
-		return buffers.Get().(*[PartSize]byte)[:0]
+func (w *PartWriter) fill(p []byte) (n int, err error) {
+	if w.buffer == nil {
+		w.buffer, err = newBuffer(w.sent + 1)
+		if err != nil {
+			return 0, err
+		}
 	}
-	return make([]byte, 0, size)
+	n, err = w.buffer.Write(p)
+	w.filled += int64(n)
+	return n, err
 }
 
 func (w *PartWriter) send() {
-	data := w.buffer
-	weight := int64(min(len(w.buffer), maxInFlight))
+	weight := min(w.filled, maxWeight)
 	if inFlight.Acquire(w.ctx, weight) != nil {
 		return
 	}
+	buffer := w.buffer
+	if buffer == nil {
+		buffer = &memoryBuffer{} // An empty object has one empty part.
+	}
 	w.buffer = nil
+	w.filled = 0
 	w.sent++
 	number := w.sent
 	w.sending.Go(func() {
 		defer inFlight.Release(weight)
-		part, err := w.upload.Put(w.ctx, number, data)
+		content, sum := buffer.content()
+		part, err := w.upload.put(w.ctx, number, content, sum)
+		buffer.release(err == nil)
 		if err != nil {
-			w.fail(err) // the transport may still read the buffer, so it is not used again
+			w.fail(err)
 			return
-		}
-		if cap(data) == PartSize {
-			buffers.Put((*[PartSize]byte)(data[:PartSize]))
 		}
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
@@ -112,4 +121,8 @@ func (w *PartWriter) Finish() ([]Part, error) {
 func (w *PartWriter) Stop() {
 	w.fail(nil)
 	w.sending.Wait()
+	if w.buffer != nil {
+		w.buffer.release(false)
+		w.buffer = nil
+	}
 }

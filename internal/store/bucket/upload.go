@@ -1,9 +1,10 @@
 package bucket
 
 import (
-	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
+	"io"
 	"io/fs"
 	"net/url"
 	"strings"
@@ -65,8 +66,13 @@ func (b *Bucket) Uploads(ctx context.Context, prefix string) ([]Upload, error) {
 
 // Put sends one part.
 func (u Upload) Put(ctx context.Context, number int32, data []byte) (Part, error) {
+	content, sum := (&memoryBuffer{data: data}).content()
+	return u.put(ctx, number, content, sum)
+}
+
+func (u Upload) put(ctx context.Context, number int32, content io.ReadSeeker, md5 []byte) (Part, error) {
 	out, err := u.Bucket.client.UploadPart(ctx, &s3.UploadPartInput{Bucket: &u.Bucket.name, Key: &u.Key, UploadId: &u.ID, PartNumber: &number,
-		Body: bytes.NewReader(data), ContentMD5: contentMD5(data)}, signedByMD5, func(o *s3.Options) { o.Retryer = retryer(partAttempts) })
+		Body: content, ContentMD5: new(base64.StdEncoding.EncodeToString(md5))}, signedByMD5, func(o *s3.Options) { o.Retryer = retryer(partAttempts) })
 	if err != nil {
 		return Part{}, u.Bucket.explain(err, u.Key)
 	}

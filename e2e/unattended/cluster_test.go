@@ -49,6 +49,7 @@ func TestCluster(t *testing.T) {
 	w := world.New(t)
 	s3 := servers.StartSeaweedFS(t)
 	t.Run("S3 as a source", func(t *testing.T) { testS3Source(t, s3) }) // here, because the server is slow to start
+	t.Run("requests for each child", func(t *testing.T) { testRequestsForEachChild(t, s3) })
 	setenv(w, s3.Environment())
 	setenv(w, servers.StartTemporal(t, servers.StartPostgres(t, "-c", "fsync=on")).Environment())
 	w.Env["TRANCHE_STORE"] = "s3://" + servers.Bucket + "/store"

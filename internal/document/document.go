@@ -22,7 +22,8 @@ type Document struct {
 	Ledger  *ledger.Ledger
 	catalog *Catalog
 
-	state     stateCache
+	state     reading[State]
+	whole     reading[ledger.Listing]
 	tallies   tallyCache
 	revisions sync.Map // from the number of a corrected flow to its Revision
 	cached    sync.Map // from a nil *T to the *T that Cached returns

@@ -98,10 +98,13 @@ func (d *Document) Summary(ctx context.Context, state State) (pipeline.Summary, 
 func (d *Document) Clear(ctx context.Context) error { return setFlag(ctx, d, FlagCleared, true) }
 
 // AddRevision makes a corrected flow the one after the latest that a state knows. It fails with fs.ErrExist if another
-// correction was first.
+// correction was first. Once it has returned, no unit begins to publish under an earlier flow.
 func (d *Document) AddRevision(ctx context.Context, after State, revision Revision) error {
 	if err := store.PutJSON(ctx, d.Store(), d.FlagName(numbered(FlagFlow, after.Flow+1)), revision); err != nil {
 		return fmt.Errorf("recording the corrected flow of %s: %w", d.ID, err)
+	}
+	if d.catalog.Remote {
+		time.Sleep(StateLag) // Until then a worker's SharedState may lack the revision.
 	}
 	return nil
 }

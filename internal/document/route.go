@@ -47,27 +47,53 @@ type UnitStatus struct {
 	Cause string `json:",omitempty"`
 	// Unmapped says that the unit's present round has yet to be mapped.
 	Unmapped bool `json:"-"`
+	// Awaited says that the flow has outputs which wait at the barrier until the unit is mapped.
+	Awaited bool `json:"-"`
 }
 
 // LoadUnitStatus folds the unit that begins with a transaction.
 func (d *Document) LoadUnitStatus(ctx context.Context, first int64) (UnitStatus, error) {
-	s, err := d.LoadWholeStatus(ctx, StateLag)
-	if err != nil {
-		return UnitStatus{}, err
-	}
 	listing, err := d.Ledger.List(ctx, first)
 	if err != nil {
 		return UnitStatus{}, fmt.Errorf("listing unit %d of %s: %w", first, d.ID, err)
+	}
+	return d.UnitStatusOf(ctx, listing)
+}
+
+// UnitStatusOf folds a listed unit.
+func (d *Document) UnitStatusOf(ctx context.Context, listing ledger.Listing) (UnitStatus, error) {
+	s, err := d.statusForUnit(ctx)
+	if err != nil {
+		return UnitStatus{}, err
 	}
 	tally, err := s.TallyOf(ctx, listing)
 	if err != nil {
 		return UnitStatus{}, err
 	}
 	status := UnitStatus{Counts: tally.Counts, Routes: s.UnitRoutes(tally), Unmapped: tally.Unmapped}
+	status.Awaited = slices.ContainsFunc(s.Plan.Outputs(), s.Plan.NeedsWholeDocument)
 	for output, unsent := range tally.Outputs {
 		if !s.Plan.NeedsWholeDocument(output) {
 			status.Undelivered += unsent.Failed
 		}
 	}
 	return status, nil
+}
+
+// statusForUnit is LoadWholeStatus without reading the whole where no unit's outcome depends on it, which it does only
+// through batches.
+func (d *Document) statusForUnit(ctx context.Context) (*Status, error) {
+	state, err := d.RecentState(ctx, StateLag)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := d.PlanIn(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(plan.Targets, ledger.TargetPlan.Batched) {
+		return d.LoadWholeStatus(ctx, StateLag)
+	}
+	whole := ledger.Unread(plan, ledger.Listing{First: ledger.Whole})
+	return &Status{State: state, Plan: plan, Fold: ledger.Fold{Whole: whole, Ending: state.Ending}, document: d}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"example.com/tranche/internal/ledger"
@@ -77,31 +76,18 @@ const StateLag = 100 * time.Millisecond
 // remoteStateLag is StateLag between the messages of one attempt, where each reading is a request.
 const remoteStateLag = time.Second
 
-type stateCache struct {
-	mutex sync.Mutex
-	state State
-	read  time.Time
-}
-
 // State reads the document's state.
 func (d *Document) State(ctx context.Context) (State, error) { return d.RecentState(ctx, 0) }
 
 // RecentState is State, or what this process has read up to a given time ago.
 func (d *Document) RecentState(ctx context.Context, maxAge time.Duration) (State, error) {
-	asked := time.Now()
-	d.state.mutex.Lock()
-	defer d.state.mutex.Unlock()
-	if asked.Sub(d.state.read) < maxAge {
-		return d.state.state, nil
-	}
-	began := time.Now()
-	flags, err := d.Store().Children(ctx, d.RecordName(FlagsFolder))
-	if err != nil {
-		return State{}, fmt.Errorf("reading the state of %s: %w", d.ID, err)
-	}
-	d.state.state = stateOf(flags)
-	d.state.read = began
-	return d.state.state, nil
+	return d.state.get(maxAge, func() (State, error) {
+		flags, err := d.Store().Children(ctx, d.RecordName(FlagsFolder))
+		if err != nil {
+			return State{}, fmt.Errorf("reading the state of %s: %w", d.ID, err)
+		}
+		return stateOf(flags), nil
+	})
 }
 
 func stateOf(flags []string) State {

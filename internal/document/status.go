@@ -84,7 +84,11 @@ func (d *Document) LoadWholeStatus(ctx context.Context, maxAge time.Duration) (*
 	if err != nil {
 		return nil, err
 	}
-	whole, err := d.Ledger.Read(ctx, plan, ledger.Whole)
+	listing, err := d.ListWhole(ctx)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := d.Ledger.Load(ctx, plan, listing)
 	if err != nil {
 		return nil, err
 	}

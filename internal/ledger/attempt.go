@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 	"time"
 
@@ -37,6 +38,8 @@ type Attempt struct {
 	// nextLog is the name of the log that a newer attempt would create.
 	nextLog string
 	round   int
+	// ended says that the log has its last record.
+	ended bool
 
 	mutex sync.Mutex
 	// pending collects the records for the next write, while writing says that a goroutine is making writes.
@@ -105,7 +108,8 @@ func (a *Attempt) writePending() {
 		if group == nil {
 			return
 		}
-		group.err = a.appendFrame(endFrame(group.frame))
+		frame := endFrame(group.frame)
+		group.err = a.persist(func() error { return a.log.Append(a.ctx, frame) })
 		if group.err == nil {
 			group.err = a.checkNotOvertaken()
 		}
@@ -113,10 +117,10 @@ func (a *Attempt) writePending() {
 	}
 }
 
-// appendFrame keeps trying for as long as the attempt may write, because a delivery that is not recorded would be repeated.
-func (a *Attempt) appendFrame(frame []byte) error {
+// persist tries an append for as long as the attempt may write, because a delivery that is not recorded would be repeated.
+func (a *Attempt) persist(write func() error) error {
 	for {
-		err := a.log.Append(a.ctx, frame)
+		err := write()
 		if err == nil {
 			return nil
 		}
@@ -140,15 +144,37 @@ func (a *Attempt) checkNotOvertaken() error {
 	return nil
 }
 
-// End closes the log. If complete is set, it first records that the log shows every try. Without that record, readers
-// assume that the attempt died with messages in flight.
+// OvertakenIn reports whether a listing of the unit shows a newer attempt.
+func (a *Attempt) OvertakenIn(listing Listing) bool {
+	return slices.ContainsFunc(listing.entries, func(entry store.Entry) bool { return entry.Name == a.nextLog })
+}
+
+// RecordLast writes records together with the word that the log shows every try, in one write. No other call may be
+// under way, and only End may follow. It does not look for a newer attempt, since this one will send nothing further.
+func (a *Attempt) RecordLast(records ...Record) error {
+	var frames []byte
+	// The end has a frame of its own, so that damage to the records is followed by an intact frame, and so is noticed.
+	for _, group := range [][]Record{records, {{Event: ended}}} {
+		if len(group) == 0 {
+			continue
+		}
+		frame := beginLogFrame(a.round, time.Now().UnixMilli())
+		for _, r := range group {
+			frame = appendRecord(frame, r)
+		}
+		frames = append(frames, endFrame(frame)...)
+	}
+	err := a.persist(func() error { return store.AppendLast(a.ctx, a.log, frames) })
+	a.ended = err == nil
+	return err
+}
+
+// End closes the log, once no other call is under way. If complete is set, it first records that the log shows every
+// try. Without that record, readers assume that the attempt died with messages in flight.
 func (a *Attempt) End(complete bool) error {
 	var err error
-	if complete {
-		err = a.Record(Record{Event: ended})
-	}
-	if errors.Is(err, ErrOvertaken) {
-		err = nil
+	if complete && !a.ended {
+		err = a.RecordLast()
 	}
 	return errors.Join(err, a.log.Close())
 }

@@ -33,6 +33,9 @@ func (l Listing) Round() int { return max(l.last(reopenKind), 0) }
 // Published reports whether the unit has published its staged transactions in any round.
 func (l Listing) Published() bool { return l.last(stagedKind) >= 0 }
 
+// IsNew reports whether the unit is in its first round, and has yet to publish.
+func (l Listing) IsNew() bool { return l.Round() == 0 && !l.Published() }
+
 // PublishedThisRound reports whether it has done so in the current round.
 func (l Listing) PublishedThisRound() bool { return l.last(stagedKind) == l.Round() }
 

@@ -3,7 +3,9 @@ package ledger
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"example.com/tranche/internal/store"
@@ -17,6 +19,21 @@ func (l *Ledger) Publish(ctx context.Context, first int64, round int, staged *Co
 		return fmt.Errorf("recording the staged transactions: %w", err)
 	}
 	return nil
+}
+
+// PublishFirst is Publish for a unit whose listing shows that it has never published. It returns the listing as of that
+// write, which needs no look at the store: a unit has no logs, rounds or corrections until it has published. It returns
+// nil if another attempt was first.
+func (l *Ledger) PublishFirst(ctx context.Context, before Listing, staged *Compact) (*Listing, error) {
+	name := l.name(before.First, stagedKind, 0)
+	err := store.Put(ctx, l.store, name, staged.Encode())
+	if errors.Is(err, fs.ErrExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("recording the staged transactions: %w", err)
+	}
+	return &Listing{First: before.First, entries: append(slices.Clone(before.entries), store.Entry{Name: name})}, nil
 }
 
 // Republish replaces a unit's damaged file of round 0 with one that was made again from the input.

@@ -69,6 +69,27 @@ type Log interface {
 	Close() error
 }
 
+// LastAppender is a Log that has less to do if it knows which append is its last.
+type LastAppender interface {
+	// AppendLast is Append, after which the log can only be closed. If it fails, it may be repeated with the same data.
+	AppendLast(ctx context.Context, data []byte) error
+}
+
+// AppendLast makes the last append to a log.
+func AppendLast(ctx context.Context, log Log, data []byte) error {
+	if last, ok := log.(LastAppender); ok {
+		return last.AppendLast(ctx, data)
+	}
+	return log.Append(ctx, data)
+}
+
+// InMemory returns an Object that reads data.
+func InMemory(data []byte) Object { return inMemory{bytes.NewReader(data)} }
+
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
+
 // LogStep is the step in which a padded log grows. A padded log has zeros at its end, which further appends overwrite.
 const LogStep = 64 << 10
 

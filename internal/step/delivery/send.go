@@ -244,6 +244,9 @@ func (a *attempt) catchUp() error {
 	if err != nil {
 		return err
 	}
+	if a.log.OvertakenIn(listing) {
+		return ledger.ErrOvertaken
+	}
 	if a.log.Epoch == 1 && listing.Round() == 0 {
 		return nil // No attempt and no replay came before this one.
 	}

@@ -56,11 +56,23 @@ func (u *unrecorded) of(id outputID) []ledger.Record {
 // recordOrKeep writes a record. If that fails, the record stays in memory for the next attempt.
 func (a *attempt) recordOrKeep(record ledger.Record) error {
 	a.outcomes.keep(a.outputID(), record)
-	err := a.log.Record(record)
+	write := a.log.Record
+	if record.Event == ledger.Delivered && a.isOnlyTry() {
+		write = a.log.RecordLast
+	}
+	err := write(record)
 	if isDurable(err) {
 		a.outcomes.forget(a.outputID(), record.Address)
 	}
 	return err
+}
+
+// isOnlyTry reports whether a try is all that the attempt has to record, as is usual for a single transaction. A probe
+// is not, because what follows it depends on the breaker.
+func (a *attempt) isOnlyTry() bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return len(a.open) == 1 && !a.probing && !a.logIncomplete
 }
 
 // isDurable reports whether a write to the log has taken effect. An attempt learns that it is overtaken only after the

@@ -134,9 +134,12 @@ func (s *Step) writeDraft(ctx context.Context, t task, slice int) error {
 		defer s.Cores.Release()
 	}
 	name := t.draftName(slice)
-	written, err := t.document.Store().Exists(ctx, name)
-	if err != nil || written {
-		return err
+	// One small transaction is seldom mapped twice, and the write finds that out too.
+	if t.unit.Count > 1 || t.unit.Bytes > SmallUnit {
+		written, err := t.document.Store().Exists(ctx, name)
+		if err != nil || written {
+			return err
+		}
 	}
 	m, err := s.mapperFor(ctx, t)
 	if err != nil {

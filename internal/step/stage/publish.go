@@ -24,26 +24,43 @@ import (
 // Publish commits the drafts of a unit to the ledger, in the round that Enter has returned and in the name of a workflow
 // run. It maps any slice that has no draft yet.
 func (s *Step) Publish(ctx context.Context, d *document.Document, unit pipeline.Unit, round ledger.Listing, run string) error {
-	state, err := d.State(ctx)
+	_, err := s.PublishAndList(ctx, d, unit, round, run)
+	return err
+}
+
+// PublishAndList is Publish that also returns the unit's listing, if this call is the first ever to publish the unit.
+func (s *Step) PublishAndList(ctx context.Context, d *document.Document, unit pipeline.Unit, round ledger.Listing, run string) (*ledger.Listing, error) {
+	if round.PublishedThisRound() || !round.Unmapped() {
+		return nil, nil
+	}
+	// A replay must see the flow that was corrected just before it.
+	readState := d.State
+	if round.IsNew() {
+		readState = d.SharedState
+	}
+	state, err := readState(ctx)
 	if err != nil || state.Ended() {
-		return err
+		return nil, err
 	}
 	t, err := newTask(ctx, d, state, unit, round)
 	if err != nil || t.idle() {
-		return err
+		return nil, err
 	}
 	staged, err := s.gather(ctx, t)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if t.again != nil {
 		staged, err = t.amend(ctx, staged.Expand())
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
 	staged.Runs.Run = run
-	return d.Ledger.Publish(ctx, unit.First, t.folded.Round(), staged)
+	if round.IsNew() {
+		return d.Ledger.PublishFirst(ctx, round, staged)
+	}
+	return nil, d.Ledger.Publish(ctx, unit.First, t.folded.Round(), staged)
 }
 
 // PublishAll maps and publishes every unit in this process.

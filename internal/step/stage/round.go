@@ -71,7 +71,7 @@ func (s *Step) Leave(ctx context.Context, d *document.Document, round ledger.Lis
 	if err := d.Ledger.Close(ctx, round, run); err != nil {
 		return false, fmt.Errorf("ending the round of unit %d of %s: %w", round.First, d.ID, err)
 	}
-	whole, err := list(ctx, d, ledger.Whole)
+	whole, err := d.ListWhole(ctx)
 	if err != nil {
 		return false, err
 	}

@@ -19,12 +19,16 @@ import (
 )
 
 // A log is an empty object that holds its name, and a numbered chunk for each append in a reserved folder beside it.
-// Closing the log moves all into that object, so that a finished log costs one request to read.
+// Closing the log moves all into that object, so that a finished log costs one request to read. The last append
+// goes straight there, so a log with one append costs two requests in all.
 const (
 	chunkFolder = store.Reserved + "-log-"
 	// maxJoined bounds what a writer remembers for the close. A longer log stays in chunks.
 	maxJoined     = 16 << 20
+	maxLeftBehind = 4 << 10
 	parallelReads = 16
+	// joinedLog stands as the writer of a joined log, and tells Delete to look for chunks.
+	joinedLog = "log"
 )
 
 func chunksOf(key string) string {
@@ -62,10 +66,14 @@ func (s *Store) CreateLog(ctx context.Context, name string) (store.Log, error) {
 	return &log{store: s, key: key, etag: etag}, nil
 }
 
-// Append never uses a number twice, since a request that failed here may yet arrive there.
 func (l *log) Append(ctx context.Context, data []byte) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	return l.appendChunk(ctx, data)
+}
+
+// appendChunk never uses a number twice, since a request that failed here may yet arrive there.
+func (l *log) appendChunk(ctx context.Context, data []byte) error {
 	if l.closed {
 		return fs.ErrClosed
 	}
@@ -82,6 +90,29 @@ func (l *log) Append(ctx context.Context, data []byte) error {
 	return nil
 }
 
+// AppendLast implements store.LastAppender. A join that fails here may have arrived there. It then has the same
+// content as the chunks that it hides.
+func (l *log) AppendLast(ctx context.Context, data []byte) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.closed || l.size > maxJoined || l.join(ctx, slices.Concat(l.joined, data)) != nil {
+		return l.appendChunk(ctx, data)
+	}
+	l.closed = true
+	l.joined = nil
+	return nil
+}
+
+// join writes the whole log into its object. A single small chunk stays behind, unread: removing it would take two
+// requests, which is as many as such a log has cost otherwise.
+func (l *log) join(ctx context.Context, content []byte) error {
+	_, err := l.store.bucket.Put(ctx, l.key, content, bucket.Attributes{Writer: joinedLog}, bucket.Condition{ETag: l.etag})
+	if err == nil && (l.chunks > 1 || l.size > maxLeftBehind) {
+		_ = l.store.bucket.DeleteBelow(ctx, chunksOf(l.key))
+	}
+	return err
+}
+
 // Close cannot fail: chunks that were not joined are as good a log.
 func (l *log) Close() error {
 	l.mutex.Lock()
@@ -94,10 +125,7 @@ func (l *log) Close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	_, err := l.store.bucket.Put(ctx, l.key, joined, bucket.Attributes{}, bucket.Condition{ETag: l.etag})
-	if err == nil {
-		_ = l.store.bucket.DeleteBelow(ctx, chunksOf(l.key))
-	}
+	_ = l.join(ctx, joined)
 	return nil
 }
 

@@ -177,7 +177,7 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return s.bucket.DeleteBelow(ctx, key+"/")
 	}
-	if err == nil && head.Size == 0 {
+	if err == nil && (head.Size == 0 || head.Writer == joinedLog) {
 		err = s.bucket.DeleteBelow(ctx, chunksOf(key))
 	}
 	if err != nil {

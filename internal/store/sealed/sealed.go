@@ -94,7 +94,7 @@ func (s *Store) Read(ctx context.Context, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	o, err := s.unseal(name, inMemory{bytes.NewReader(stored)}, stored)
+	o, err := s.unseal(name, store.InMemory(stored), stored)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,3 @@ func (s *Store) Read(ctx context.Context, name string) ([]byte, error) {
 	}
 	return data, nil
 }
-
-type inMemory struct{ *bytes.Reader }
-
-func (inMemory) Close() error { return nil }

@@ -245,6 +245,23 @@ func checkLogs(t *testing.T, s store.Store) {
 	require.NoError(t, s.Delete(ctx, "l/two"))
 	require.NoError(t, log.Close())
 	requireMissing(t, s, "l/two")
+
+	// Nothing of a deleted log shows in the next one of its name.
+	for appends := range 4 {
+		require.NoError(t, s.Delete(ctx, "l/one"))
+		log, err = s.CreateLog(ctx, "l/one")
+		require.NoError(t, err)
+		want = ""
+		check()
+		for range appends {
+			require.NoError(t, log.Append(ctx, []byte("x")))
+		}
+		require.NoError(t, store.AppendLast(ctx, log, []byte("last")))
+		want = strings.Repeat("x", appends) + "last"
+		check()
+		require.NoError(t, log.Close())
+		check()
+	}
 }
 
 func checkLogReadWhileClosed(t *testing.T, s store.Store) {

@@ -14,6 +14,7 @@ import (
 
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/folder"
+	"example.com/tranche/internal/store/recent"
 	"example.com/tranche/internal/store/sealed"
 )
 
@@ -46,6 +47,9 @@ func Open(ctx context.Context, location string) (store.Store, error) {
 	text, err := s.Read(ctx, StampName)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
+	}
+	if IsRemote(location) {
+		s = recent.New(s)
 	}
 	return sealed.New(s, sealed.Options{Unsealed: strings.HasSuffix(string(text), upgradedNote), Compress: isBulky}), nil
 }

@@ -30,7 +30,9 @@ import (
 type expression struct {
 	text    string
 	program *vm.Program
-	kind    kind
+	// direct takes the place of the program, unless it is nil.
+	direct evaluator
+	kind   kind
 	// readsCanonical is set if the canonical must be built first, as building it runs other expressions.
 	readsCanonical bool
 	// readsData is set if it has any path.
@@ -57,6 +59,9 @@ type environment struct {
 	// absences are the missing values that the expression has met, in order.
 	absences []absence
 	orders   recordOrders
+	// arguments is the stack of a direct evaluator, and memory what it has used of expr-lang's budget.
+	arguments []any
+	memory    uint
 	// typed has the texts that value and values have made of typed numbers, where the document spells its own otherwise.
 	typed map[string]bool
 }
@@ -75,7 +80,7 @@ func (r *Run) evaluate(e *expression, context node) (any, error) {
 	if len(r.environment.typed) > 0 {
 		clear(r.environment.typed)
 	}
-	result, err := r.machine.Run(e.program, &r.environment)
+	result, err := r.execute(e)
 	if err == nil {
 		return result, nil
 	}
@@ -83,6 +88,13 @@ func (r *Run) evaluate(e *expression, context node) (any, error) {
 		return nil, own
 	}
 	return nil, fmt.Errorf("%w%s", plainError(err), r.environment.missedKey())
+}
+
+func (r *Run) execute(e *expression) (any, error) {
+	if e.direct != nil {
+		return e.direct.run(&r.environment)
+	}
+	return r.machine.Run(e.program, &r.environment)
 }
 
 // plainError leaves out the drawing of the expression that expr-lang adds.
@@ -122,6 +134,7 @@ func (s scope) expression(code flow.Code) (*expression, error) {
 	w := &rewriter{
 		scope: s, code: code, config: conf.CreateNew(), result: &expression{text: code.Text},
 		kinds: map[ast.Node]kind{}, own: map[string]bool{"$env": true}, readers: map[ast.Node]*reader{},
+		functions: map[ast.Node]function{},
 	}
 	expr.Env(&environment{})(w.config)
 	tree, err := parser.ParseWithConfig(code.Text, w.config)
@@ -138,6 +151,9 @@ func (s scope) expression(code flow.Code) (*expression, error) {
 	if err == nil {
 		w.result.program, err = compiler.Compile(tree, w.config)
 	}
+	if err == nil {
+		w.result.direct = w.direct(tree.Node)
+	}
 	_, located := errors.AsType[*flow.Error](err)
 	if err != nil && !located {
 		return nil, code.At.Errorf("expression %.200s: %v", code.Text, plainError(err))
@@ -148,15 +164,16 @@ func (s scope) expression(code flow.Code) (*expression, error) {
 // rewriter visits an expression from the leaves up.
 type rewriter struct {
 	scope
-	code    flow.Code
-	config  *conf.Config
-	result  *expression
-	kinds   map[ast.Node]kind
-	own     map[string]bool      // names declared by let, or made here
-	readers map[ast.Node]*reader // of the calls of value, values and decimal
-	callees []ast.Node
-	joined  []ast.Node // uses of + on text, which in decimal() would be a path put together
-	err     error
+	code      flow.Code
+	config    *conf.Config
+	result    *expression
+	kinds     map[ast.Node]kind
+	own       map[string]bool       // names declared by let, or made here
+	readers   map[ast.Node]*reader  // of the calls of value, values and decimal
+	functions map[ast.Node]function // of the calls that are made here
+	callees   []ast.Node
+	joined    []ast.Node // uses of + on text, which in decimal() would be a path put together
+	err       error
 }
 
 func (w *rewriter) noteNames(n ast.Node) bool {
@@ -217,6 +234,7 @@ func (w *rewriter) call(k kind, fn function, args ...ast.Node) ast.Node {
 	}}
 	n := &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: append([]ast.Node{&ast.IdentifierNode{Value: "$env"}}, args...)}
 	w.kinds[n] = k
+	w.functions[n] = fn
 	return n
 }
 

@@ -205,9 +205,10 @@ func calculation(operator string, calculate func(a, b decimal.Decimal) (decimal.
 			}
 			_, wholeA := args[0].(int)
 			_, wholeB := args[1].(int)
-			whole, fits := d.Int64()
-			if wholeA && wholeB && fits {
-				return int(whole), err
+			if wholeA && wholeB {
+				if whole, fits := d.Int64(); fits {
+					return int(whole), err
+				}
 			}
 			return number{d}, err
 		}

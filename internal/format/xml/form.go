@@ -6,50 +6,98 @@ import (
 	"example.com/tranche/internal/format/xml/xmlscan"
 )
 
+// building is what a piece adds to a tree, where the form's element has some shape.
+type building struct {
+	shape *format.Shape
+	steps []buildingStep
+	// keepsValue says that the value after the piece is in the shape too.
+	keepsValue bool
+}
+
+// buildingStep opens an element if it has a name, adds a text if it has one, and otherwise closes an element.
+type buildingStep struct {
+	name   *record.Name
+	offset int64
+	text   []byte
+}
+
 // passForm reads the rest of the element that has just started in one step, if the scanner knows its markup and it is
-// plainly valid. It adds to the tree the children that are in the shape, which may be nil, and leaves the element open
+// plainly valid. It adds to the tree the content that is in the shape, which may be nil, and leaves the element open
 // there. Anything else is read tag by tag, and so is whatever reaches out of a part's own lines.
 func (r *reader) passForm(tree *record.Tree, shape *format.Shape) bool {
 	s := &r.scanner
 	if s.TagStart() < max(r.own.From, r.first) {
 		return false
 	}
-	form := s.Form(r.own.To)
-	if form == nil {
+	matches := s.MatchForm(r.own.To)
+	if matches == nil {
 		return false
 	}
-	if r.validating && !r.validator.PassForm(s, form) {
+	if r.validating && !r.validator.PassForm(s, matches) {
 		s.Decline()
 		return false
 	}
 	if shape != nil {
-		addChildren(tree, &form.Content, shape)
+		r.build(tree, matches, shape)
 	}
-	s.Pass(form)
+	s.Pass()
 	return true
 }
 
-// addChildren adds to the tree's open element those children of a form's element that are in its shape.
-func addChildren(tree *record.Tree, parent *xmlscan.FormElement, in *format.Shape) {
-	for _, e := range parent.Children {
-		shape := in
-		if in.Whole {
-			tree.Text(e.Before)
-		} else {
-			shape = in.Child(e.Name.Local)
+func (r *reader) build(tree *record.Tree, matches []xmlscan.Match, shape *format.Shape) {
+	for i := range matches {
+		m := &matches[i]
+		b, _ := r.buildings.Of(m.Piece)
+		if b.shape != shape {
+			b.plan(m.Piece, shape)
 		}
-		if shape == nil {
-			continue
+		for j := range b.steps {
+			step := &b.steps[j]
+			switch {
+			case step.name != nil:
+				tree.Open(step.name, record.Text, m.Offset+step.offset)
+			case step.text != nil:
+				tree.Text(step.text)
+			default:
+				tree.Close()
+			}
 		}
-		if shape.Whole && len(e.Children)+len(e.Attrs) == 0 {
-			tree.Value(e.Name, record.Text, e.Text, e.TagStart())
-			continue
+		switch {
+		case !b.keepsValue:
+		case m.Attr != nil:
+			tree.Attribute(m.Attr, record.Text, m.Value)
+		default:
+			tree.Text(m.Value)
 		}
-		tree.Start(e.Name, e.Attrs, e.TagStart())
-		addChildren(tree, e, shape)
-		if shape.Whole {
-			tree.Text(e.Text)
-		}
-		tree.Close()
 	}
+}
+
+func (b *building) plan(p *xmlscan.Piece, top *format.Shape) {
+	b.shape = top
+	b.steps = b.steps[:0]
+	for _, step := range p.Steps {
+		shape := shapeAt(top, step.Path)
+		switch {
+		case shape == nil:
+		case step.Kind == xmlscan.Opens:
+			b.steps = append(b.steps, buildingStep{name: step.Path[len(step.Path)-1], offset: step.Offset})
+		case step.Kind == xmlscan.Closes:
+			b.steps = append(b.steps, buildingStep{})
+		case shape.Whole:
+			b.steps = append(b.steps, buildingStep{text: step.Text})
+		}
+	}
+	shape := shapeAt(top, p.Path)
+	b.keepsValue = shape != nil && (shape.Whole || p.Attr != nil)
+}
+
+// shapeAt returns the shape of the element that some names lead down to, or nil if it is not needed.
+func shapeAt(shape *format.Shape, path []*record.Name) *format.Shape {
+	for _, name := range path {
+		if shape == nil || shape.Whole {
+			break
+		}
+		shape = shape.Child(name.Local)
+	}
+	return shape
 }

@@ -38,27 +38,35 @@ type child struct {
 
 // note takes the scanner's start tag.
 func (p *placements) note(s *xmlscan.Scanner) {
-	depth := s.Depth()
-	parent := -1
-	if depth > 1 {
-		parent = p.Open[depth-2]
-	}
-	at := p.find(parent, s.Name, false)
-	p.Open = append(p.Open[:depth-1], at)
+	at := p.open(s.Depth(), s.Name)
 	for i := range s.Attrs {
 		p.find(at, s.Attrs[i].Name, true)
 	}
 }
 
-// noteChildren takes all the elements that are in one of a form, which has the given index in Seen.
-func (p *placements) noteChildren(parent int, e *xmlscan.FormElement) {
-	for _, child := range e.Children {
-		at := p.find(parent, child.Name, false)
-		for i := range child.Attrs {
-			p.find(at, child.Attrs[i].Name, true)
+// noteMatches takes all that is in the open element of a depth.
+func (p *placements) noteMatches(depth int, matches []xmlscan.Match) {
+	for _, m := range matches {
+		for _, step := range m.Steps {
+			if step.Kind == xmlscan.Opens {
+				p.open(depth+len(step.Path), step.Path[len(step.Path)-1])
+			}
 		}
-		p.noteChildren(at, child)
+		if m.Attr != nil {
+			p.find(p.Open[len(p.Open)-1], m.Attr, true)
+		}
 	}
+}
+
+// open takes an element that starts at a depth, and returns its index in Seen.
+func (p *placements) open(depth int, name *record.Name) int {
+	parent := -1
+	if depth > 1 {
+		parent = p.Open[depth-2]
+	}
+	at := p.find(parent, name, false)
+	p.Open = append(p.Open[:depth-1], at)
+	return at
 }
 
 func (p *placements) find(parent int, name *record.Name, attribute bool) int {

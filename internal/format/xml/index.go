@@ -39,6 +39,9 @@ type feeder struct {
 	// outer validates what surrounds the transactions. shell follows a transaction around its lines, only so that
 	// slices can begin inside it.
 	outer, shell *xsd.Validator
+
+	takings xmlscan.Notes[taking]
+	values  []split.Value
 }
 
 // NewFeeder returns what feeds one document to the index.
@@ -131,13 +134,12 @@ func (x *feeder) scanTo(offset int64) bool {
 			if x.outer != nil && x.Unchecked == 0 {
 				x.validateStart()
 			}
-		case xmlscan.EndElement:
-			if x.Unchecked == index.Depth {
-				x.Unchecked = 0
-			} else if x.outer != nil && x.Unchecked == 0 {
-				x.validator().End(s)
+			if index.WantsOnlyValues() && x.passTransaction(offset) {
+				t = split.Tag{From: s.TagStart(), To: s.TagEnd()}
+				x.end(&t)
 			}
-			index.End(&t)
+		case xmlscan.EndElement:
+			x.end(&t)
 		default:
 			return false
 		}
@@ -148,21 +150,27 @@ func (x *feeder) scanTo(offset int64) bool {
 	return true
 }
 
+func (x *feeder) end(t *split.Tag) {
+	if x.Unchecked == x.index.Depth {
+		x.Unchecked = 0
+	} else if x.outer != nil && x.Unchecked == 0 {
+		x.validator().End(&x.scanner)
+	}
+	x.index.End(t)
+}
+
 // passOver reads tags until the element that is being passed over ends, or a tag ends at or after offset. It returns the
 // kind of the last.
 func (x *feeder) passOver(offset int64) xmlscan.Kind {
 	s := &x.scanner
 	kind := xmlscan.StartElement
 	for {
-		var form *xmlscan.Form
+		var matches []xmlscan.Match
 		if kind == xmlscan.StartElement {
-			form = s.Form(offset)
+			matches = s.MatchForm(offset)
 		}
-		if form != nil {
-			if x.Placements != nil {
-				x.Placements.noteChildren(x.Placements.Open[s.Depth()-1], &form.Content)
-			}
-			s.Pass(form)
+		if matches != nil {
+			x.pass(matches)
 			kind = xmlscan.EndElement
 		} else {
 			kind = s.Next()

@@ -46,7 +46,8 @@ type reader struct {
 	shell format.Shell
 	text  []byte
 
-	lifter lifter
+	lifter    lifter
+	buildings xmlscan.Notes[building]
 }
 
 // NewReader returns a reader, which serves one document after another.

@@ -30,10 +30,10 @@ type spelling struct {
 	index             int    // and its place there
 }
 
-// guess is what has been seen after some tag: the two latest different start tags, and the forms.
+// guess is what has been seen after some tag: the two latest different start tags, and the form.
 type guess struct {
 	first, second *spelling
-	known         knownForms
+	place         formPlace
 }
 
 func (g *guess) learn(e *spelling) {
@@ -61,7 +61,7 @@ type nameCache struct {
 	resolved             map[resolution]*Name
 	unprefixed           *prefix // of attributes, which the default namespace does not reach
 	roots                guess
-	forms                int // how many have been learnt
+	pieces               int // how many have been learnt
 	size                 int
 }
 
@@ -93,7 +93,7 @@ func (n *nameCache) trim() {
 	clear(n.uris)
 	clear(n.resolved)
 	maps.DeleteFunc(n.prefixes, func(_ string, p *prefix) bool { return p.uri == Symbol{} })
-	n.forms = 0
+	n.pieces = 0
 	n.size = 0
 }
 

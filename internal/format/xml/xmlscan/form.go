@@ -1,120 +1,150 @@
 package xmlscan
 
-import "slices"
-
-// Programs write most documents, so the same markup comes again and again with other values in it. A scanner learns such
-// markup as a form. What is then byte for byte the same is well-formed without a further look, so that only the values
-// have to be scanned, and a caller can keep what it has found out about the markup.
+// Programs write most documents, so the same markup comes again and again with other values in it. A scanner learns the
+// markup between one value and the next as a piece, and which pieces have followed each other in some element as that
+// element's form. Optional and repeated elements are only forks and loops in a form. What is byte for byte a known piece
+// is well-formed without a further look, so only the values have to be scanned, and a caller can keep what it has found
+// out about each piece.
 
 const (
-	// A form has at most this many elements, and is matched within this many bytes.
-	maxFormElements = 64
-	maxFormBytes    = 16 << 10
-	// maxForms is the number of forms that are tried at one place.
-	maxForms = 3
+	// A form is matched within this many bytes, and reaches at most this far down.
+	maxFormBytes = 16 << 10
+	maxFormDepth = 32
+	// A form has at most maxPieces, of which at most maxChoices can follow one value.
+	maxPieces  = 256
+	maxChoices = 16
 
-	// A place earns a point for each match, and loses some for each form that fails and for each that it learns. Without
-	// points it rests, each time for longer. So markup that does not repeat costs next to nothing.
-	fullCredit   = 32
-	learningCost = 4
-	firstRest    = 32
-	longestRest  = 1 << 16
+	// A place earns a point for each match, and loses some for each miss. Without points it rests, each time for longer.
+	// So markup that does not repeat costs next to nothing.
+	fullCredit  = 48
+	missCost    = 4
+	firstRest   = 32
+	longestRest = 1 << 16
 )
 
-// Form is the markup from some tag to the end of the element that is open there. All attribute values and all texts
-// that are not blank are left open, and hold what the latest match found.
-type Form struct {
-	// Content is what is left of the open element. It has only Children and Text.
-	Content FormElement
-	// ID is a small number by which to keep notes on the form. A later form may get it again.
+// Piece is fixed markup, which a value follows unless it ends the form. Any attribute's value is such a value, and so
+// is any text that is not blank. Its fields are read-only, and never change.
+type Piece struct {
+	// ID is a small number by which to keep notes on the piece. A later piece may get it again.
 	ID int
+	// Choice is its number among the pieces that can stand in its place.
+	Choice int
+	// Steps are what the markup holds, apart from the end tag that ends the form.
+	Steps []Step
+	// Path leads down from the form's element to the one that has the value.
+	Path []*Name
+	// Attr is the attribute that has the value, or nil for a text.
+	Attr *Name
+	// Next is nil if the piece ends the form.
+	Next *Junction
 
-	closes     *spelling
-	namespaces []formNamespace
-	pieces     []*piece
-	// endTag is the length of the last tag, and end the index after it in the latest match.
-	endTag, end int
-}
-
-// FormElement is an element of a form. Its fields are read-only, and valid until the scanner's next call of Next or Form.
-type FormElement struct {
-	Name     *Name
-	Attrs    []Attr
-	Children []*FormElement
-	// Before is the text before the start tag, and Text that before the end tag.
-	Before, Text []byte
-
-	piece   *piece
-	inPiece int64
-}
-
-// TagStart is the offset of the element's start tag.
-func (e *FormElement) TagStart() int64 { return e.piece.offset + e.inPiece }
-
-// piece is fixed markup and the value that follows it. The last piece of a form has no value.
-type piece struct {
 	markup string
-	value  *[]byte
 	// stop ends the value. It is '<' or a quote.
 	stop byte
-	// offset is where the markup stood in the latest match.
-	offset int64
+	// endTag is the length of the tag that ends the form.
+	endTag int
 }
 
-// formNamespace is what a prefix must stand for if a form's names are to be right.
+// Step is a tag or a blank text in a piece. A start tag belongs to the piece that has its name.
+type Step struct {
+	Kind StepKind
+	// Path leads down from the form's element to the one that starts, ends or has the text.
+	Path []*Name
+	// Offset is that of a start tag, from the beginning of the piece.
+	Offset int64
+	Text   []byte
+}
+
+// StepKind says what a step is.
+type StepKind uint8
+
+// The kinds of step. An empty-element tag gives both Opens and Closes.
+const (
+	Opens StepKind = iota
+	Closes
+	BlankText
+)
+
+// Junction stands for all values of a form after which the same markup is well-formed. They have the same open
+// elements, and in a start tag the same attributes so far.
+type Junction struct {
+	// choices has the longest markup first, since a shorter one may be its beginning.
+	choices []*Piece
+}
+
+// Match is a piece where it stands in the document, with the value after it.
+type Match struct {
+	*Piece
+	Offset int64
+	Value  []byte
+}
+
+// form is the pieces that have led from some tag to the end of the element that is open there.
+type form struct {
+	start     Junction
+	junctions map[string]*Junction
+	pieces    int
+	// The pieces hold only in an element with this spelling, and where the prefixes have these namespaces.
+	closes     *spelling
+	namespaces []formNamespace
+}
+
 type formNamespace struct {
 	prefix *prefix
 	uri    Symbol
 }
 
-// knownForms are the forms that have followed some tag, with the latest match first.
-type knownForms struct {
-	forms  []*Form
+// formPlace is the form that follows some tag, and how well it has served.
+type formPlace struct {
+	form   *form
 	credit int
 	// visits counts up to the end of a rest, which lasts for firstRest and extraRest.
 	visits, extraRest int
 }
 
-// Form returns a form that matches all from the current tag to the end of the open element, or nil. That end must come
-// by the offset limit. The caller may then call Pass, or Decline and go on with Next.
-func (s *Scanner) Form(limit int64) *Form {
-	known := &s.guess.known
-	if known.credit <= 0 && known.visits < firstRest+known.extraRest {
-		known.visits++
+// MatchForm returns the pieces that make up all from the current tag to the end of the open element, or nil. That end
+// must come by the offset limit. The caller may then call Pass, or Decline and go on with Next. The result is valid
+// until the next call of Next or MatchForm.
+func (s *Scanner) MatchForm(limit int64) []Match {
+	place := &s.guess.place
+	if place.credit <= 0 && place.visits < firstRest+place.extraRest {
+		place.visits++
 		return nil
 	}
-	return s.findForm(known, limit)
+	return s.tryForm(place, limit)
 }
 
-func (s *Scanner) findForm(known *knownForms, limit int64) *Form {
-	if s.todo != 0 || s.dtd != nil || limit <= s.TagEnd() || len(s.open) >= MaxDepth-maxFormElements {
+func (s *Scanner) tryForm(place *formPlace, limit int64) []Match {
+	if s.todo != 0 || s.dtd != nil || limit <= s.TagEnd() || len(s.open) >= MaxDepth-maxFormDepth {
 		return nil
 	}
-	if known.credit <= 0 {
-		known.credit = fullCredit
-		known.visits = 0
-		known.extraRest = min(2*known.extraRest+firstRest, longestRest)
+	if place.credit <= 0 {
+		place.wake()
 	}
 	b := s.buf[:min(int64(len(s.buf)), int64(s.pos+maxFormBytes), limit-s.base)]
-	for i, f := range known.forms {
-		if s.match(f, b) {
-			known.forms[0], known.forms[i] = f, known.forms[0]
-			known.credit = min(known.credit+1, fullCredit)
-			return f
-		}
-		known.credit--
+	if !s.fits(place.form) {
+		place.form = &form{junctions: map[string]*Junction{}, closes: s.open[len(s.open)-1].spelling}
+	} else if s.match(&place.form.start, b) {
+		place.credit = min(place.credit+1, fullCredit)
+		return s.matches
 	}
-	known.credit -= learningCost
-	f := s.learn(b)
-	if f != nil {
-		known.forms = slices.Insert(known.forms[:min(len(known.forms), maxForms-1)], 0, f)
-	}
+	place.credit -= missCost
+	s.learn(place.form, b)
 	return nil
 }
 
-// match fills in a form's values from b, and reports whether all the rest is the form's markup.
-func (s *Scanner) match(f *Form, b []byte) bool {
-	if f.closes != s.open[len(s.open)-1].spelling {
+func (p *formPlace) wake() {
+	p.credit = fullCredit
+	p.visits = 0
+	p.extraRest = min(2*p.extraRest+firstRest, longestRest)
+	if p.form != nil && p.form.pieces == maxPieces { // They were not enough, and the document may have moved on to others.
+		p.form = nil
+	}
+}
+
+// fits reports whether a form's markup means here what it meant where it was learnt.
+func (s *Scanner) fits(f *form) bool {
+	if f == nil || f.closes != s.open[len(s.open)-1].spelling {
 		return false
 	}
 	for _, n := range f.namespaces {
@@ -122,69 +152,79 @@ func (s *Scanner) match(f *Form, b []byte) bool {
 			return false
 		}
 	}
-	s.formValues = s.formValues[:0]
-	i := s.pos
-	for _, p := range f.pieces {
-		start := i + len(p.markup)
-		if start > len(b) || string(b[i:start]) != p.markup {
-			return false
-		}
-		p.offset = s.base + int64(i)
-		if p.value == nil {
-			f.end = start
-			break
-		}
-		i = plainEnd(b, start, p.stop, p.stop == '<')
-		if i < len(b) && b[i] == p.stop {
-			*p.value = b[start:i:i]
-			continue
-		}
-		i = s.matchCarefully(p, b, start)
-		if i < 0 {
-			return false
-		}
-	}
 	return true
 }
 
-// matchCarefully fills in a value that does not stand for itself. It returns the index after it, or -1.
-func (s *Scanner) matchCarefully(p *piece, b []byte, start int) int {
+// match fills s.matches from b, and reports whether they reach the end of the form.
+func (s *Scanner) match(at *Junction, b []byte) bool {
+	s.formValues = s.formValues[:0]
+	s.matches = s.matches[:0]
+	for i := s.pos; i >= 0; {
+		p := at.choose(b[i:])
+		if p == nil {
+			return false
+		}
+		s.matches = append(s.matches, Match{Piece: p, Offset: s.base + int64(i)})
+		at = p.Next
+		if at == nil {
+			return true
+		}
+		value := &s.matches[len(s.matches)-1].Value
+		start := i + len(p.markup)
+		i = plainEnd(b, start, p.stop, p.stop == '<')
+		if i < len(b) && b[i] == p.stop {
+			*value = b[start:i:i]
+		} else {
+			*value, i = s.carefulValue(b, start, p.stop)
+		}
+	}
+	return false
+}
+
+// choose returns the piece that a text begins with, or nil.
+func (j *Junction) choose(text []byte) *Piece {
+	for _, p := range j.choices {
+		if len(p.markup) <= len(text) && string(text[:len(p.markup)]) == p.markup {
+			return p
+		}
+	}
+	return nil
+}
+
+// carefulValue reads a value that does not stand for itself. It also returns the index after it, or -1.
+func (s *Scanner) carefulValue(b []byte, start int, stop byte) ([]byte, int) {
 	c := cursor{b: b, i: start}
 	from := len(s.formValues)
-	if p.stop == '<' {
+	if stop == '<' {
 		s.formValues = s.charData(&c, s.formValues)
 	} else {
-		s.formValues = s.attrValue(&c, s.formValues, p.stop)
+		s.formValues = s.attrValue(&c, s.formValues, stop)
 		c.i-- // The closing quote is markup.
 	}
 	if !c.ok() {
-		return -1
+		return nil, -1
 	}
-	*p.value = slices.Clip(s.formValues[from:])
-	return c.i
+	return s.formValues[from:len(s.formValues):len(s.formValues)], c.i
 }
 
-// Pass moves to the end tag of the form that Form has just returned, as calls of Next would.
-func (s *Scanner) Pass(f *Form) {
-	s.Text = f.Content.Text
-	s.blank = maybeBlank
-	s.tag = f.end - f.endTag
-	s.pos = f.end
+// Pass moves to the end tag of what MatchForm has just returned, as calls of Next would. Text is then empty, since the
+// matches have it.
+func (s *Scanner) Pass() {
+	last := &s.matches[len(s.matches)-1]
+	s.pos = int(last.Offset-s.base) + len(last.markup)
+	s.tag = s.pos - last.endTag
+	s.Text = nil
+	s.blank = blank
 	s.Attrs = s.Attrs[:0]
 	s.Bindings = s.Bindings[:0]
 	s.pop()
 }
 
-// Decline says that the form which Form has just returned was of no use. A place where that keeps happening rests.
-func (s *Scanner) Decline() { s.guess.known.credit -= 2 }
-
-// HasBlankText reports whether the latest match has left a text blank that the form leaves open.
-func (f *Form) HasBlankText() bool {
-	return slices.ContainsFunc(f.pieces, func(p *piece) bool { return p.stop == '<' && isBlank(*p.value) })
-}
+// Decline says that what MatchForm has just returned was of no use. A place where that keeps happening rests.
+func (s *Scanner) Decline() { s.guess.place.credit -= missCost }
 
 // Ahead returns a scanner that reads what s would next, as far as that is in memory. It is valid until s moves, or
-// Ahead or Form is called again.
+// Ahead or MatchForm is called again.
 func (s *Scanner) Ahead() *Scanner { return s.aheadIn(s.buf) }
 
 func (s *Scanner) aheadIn(b []byte) *Scanner {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -19,7 +20,8 @@ const enoughToLearn = 40
 
 // reading is all that a scanner finds in a document.
 type reading struct {
-	Events []string
+	// Events has each text and tag, with the offset of a start tag before it and its attributes after it.
+	Events []byte
 	Fault  string
 }
 
@@ -27,41 +29,60 @@ type reading struct {
 func read(doc string, bufferSize int, withForms bool) (r reading, forms int) {
 	s := scanner(doc, bufferSize)
 	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
-		r.add(s, kind, s.TagStart())
+		r.addTag(s, kind)
 		for withForms && s.Depth() > 0 {
-			form := s.Form(math.MaxInt64)
-			if form == nil {
+			matches := s.MatchForm(math.MaxInt64)
+			if matches == nil {
 				break
 			}
 			forms++
-			r.addChildren(&form.Content)
-			s.Pass(form)
-			r.add(s, xmlscan.EndElement, 0)
+			for _, m := range matches {
+				r.addMatch(m)
+			}
+			s.Pass()
+			r.addTag(s, xmlscan.EndElement)
 		}
 	}
 	r.Fault = fmt.Sprint(s.Err(), s.Line(), s.TagEnd())
 	return r, forms
 }
 
-func (r *reading) add(s *xmlscan.Scanner, kind xmlscan.Kind, start int64) {
+func (r *reading) add(format string, args ...any) { r.Events = fmt.Appendf(r.Events, format, args...) }
+
+func (r *reading) addTag(s *xmlscan.Scanner, kind xmlscan.Kind) {
 	if kind == xmlscan.EndElement {
-		start = 0
+		r.add("%s</%s>", s.Text, qname(s.Name))
+		return
 	}
-	r.Events = append(r.Events, fmt.Sprint(event(s, kind), start))
+	r.add("%s<%d %s>", s.Text, s.TagStart(), qname(s.Name))
+	for _, a := range s.Attrs {
+		r.add("@%s=%q", qname(a.Name), a.Value)
+	}
 }
 
-func (r *reading) addChildren(parent *xmlscan.FormElement) {
-	for _, e := range parent.Children {
-		r.add(&xmlscan.Scanner{Name: e.Name, Attrs: e.Attrs, Text: e.Before}, xmlscan.StartElement, e.TagStart())
-		r.addChildren(e)
-		r.add(&xmlscan.Scanner{Name: e.Name, Text: e.Text}, xmlscan.EndElement, 0)
+func (r *reading) addMatch(m xmlscan.Match) {
+	for _, step := range m.Steps {
+		switch step.Kind {
+		case xmlscan.Opens:
+			r.add("<%d %s>", m.Offset+step.Offset, qname(step.Path[len(step.Path)-1]))
+		case xmlscan.Closes:
+			r.add("</%s>", qname(step.Path[len(step.Path)-1]))
+		default:
+			r.add("%s", step.Text)
+		}
+	}
+	if m.Attr != nil {
+		r.add("@%s=%q", qname(m.Attr), m.Value)
+	} else {
+		r.add("%s", m.Value)
 	}
 }
 
 func requireSameWithForms(t require.TestingT, doc string, bufferSize int) (forms int) {
 	want, _ := read(doc, bufferSize, false)
 	got, forms := read(doc, bufferSize, true)
-	require.Equal(t, want, got)
+	require.Equal(t, string(want.Events), string(got.Events))
+	require.Equal(t, want.Fault, got.Fault)
 	return forms
 }
 
@@ -84,14 +105,33 @@ func TestAFormKeepsToItsNamespaces(t *testing.T) {
 	requireSameWithForms(t, `<r><g xmlns:p="u">`+items+`</g><g xmlns:p="v">`+items+`</g><g xmlns:p="v" xmlns="d">`+items+`</g>`+items+`</r>`, 1<<16)
 }
 
+// Pieces that were learnt apart are matched in any order that the form allows, and none of those may hide a fault.
+func TestPiecesJoinOnlyWhereTheyFit(t *testing.T) {
+	items := []string{
+		`<i><a x="1" y="2">3</a></i>`, `<i><a y="1" x="2">3</a><b>4</b></i>`, `<i><a x='1'/><b><a>5</a>6</b></i>`, `<i><b x="1">7</b><a y="8"></a></i>`,
+	}
+	start := "<r>" + strings.Repeat(strings.Join(items, ""), enoughToLearn/2)
+	for _, first := range items {
+		for _, second := range items {
+			for i, a := range first {
+				for j, b := range second {
+					if unicode.IsDigit(a) && unicode.IsDigit(b) {
+						require.Positive(t, requireSameWithForms(t, start+first[:i]+second[j:]+"</r>", 1<<16))
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestAFormEndsByItsLimit(t *testing.T) {
 	s := scanner("<r>"+strings.Repeat("<i><a>1</a></i>", 2*enoughToLearn)+"</r>", 1<<16)
 	rest := int64(len("<a>1</a></i>"))
 	matched := false
 	for kind := s.Next(); kind != xmlscan.EOF && !matched; kind = s.Next() {
 		if kind == xmlscan.StartElement && s.Name.Raw == "i" {
-			matched = s.Form(s.TagEnd()+rest) != nil
-			require.Nil(t, s.Form(s.TagEnd()+rest-1))
+			matched = s.MatchForm(s.TagEnd()+rest) != nil
+			require.Nil(t, s.MatchForm(s.TagEnd()+rest-1))
 		}
 	}
 	require.True(t, matched)

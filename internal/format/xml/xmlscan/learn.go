@@ -3,90 +3,82 @@ package xmlscan
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // maxLearningScope bounds the open elements and bindings around a form, since looking ahead begins with a copy of them.
 const maxLearningScope = 128
 
-// learner makes a form of what a scanner has ahead of it.
+// learner adds to a form the pieces that a scanner has ahead of it.
 type learner struct {
-	form  *Form
+	form  *form
 	names *nameCache
 	ahead *Scanner
-	// piece is the one in hand, whose markup begins at the index from in the buffer of ahead.
-	piece    *piece
-	from     int
-	elements int
+	path  []*Name
+	// The piece in hand follows a junction, and begins at the index from in the buffer of ahead.
+	after *Junction
+	from  int
+	steps []Step
 }
 
-// learn returns the rest of the open element as a form. It returns nil if that is not well-formed, is not all in b, is
-// too large, or declares a namespace.
-func (s *Scanner) learn(b []byte) *Form {
-	if len(s.open)+len(s.scope) > maxLearningScope {
-		return nil
+// learn reads the rest of the open element. It stops early where that is not well-formed, is not in b, declares a
+// namespace or is past a limit. The pieces up to there are right all the same.
+func (s *Scanner) learn(f *form, b []byte) {
+	if len(s.open)+len(s.scope) > maxLearningScope || f.pieces == maxPieces {
+		return
 	}
 	s.names.trim()
-	f := &Form{ID: s.names.forms, closes: s.open[len(s.open)-1].spelling}
-	l := learner{form: f, names: &s.names, ahead: s.aheadIn(b), piece: new(piece)}
-	if !l.content(&f.Content) {
-		return nil
-	}
-	f.endTag = l.ahead.pos - l.ahead.tag
-	l.endPiece(l.ahead.pos, l.ahead.pos, nil, 0)
-	s.names.forms++
-	s.names.size += l.ahead.pos + (l.elements+len(f.pieces))*entryBytes
-	return f
-}
-
-// content reads up to the end tag of an element, and reports whether that can be part of a form.
-func (l *learner) content(parent *FormElement) bool {
-	for {
-		textStart := l.ahead.pos
-		switch l.ahead.Next() {
-		case EOF:
-			return false
-		case EndElement:
-			l.text(&parent.Text, textStart)
-			return true
-		}
-		l.elements++
-		if l.elements > maxFormElements || len(l.ahead.Bindings) > 0 {
-			return false
-		}
-		e := &FormElement{Name: l.ahead.Name, Attrs: slices.Clone(l.ahead.Attrs)}
-		parent.Children = append(parent.Children, e)
-		l.text(&e.Before, textStart)
-		l.startTag(e)
-		if !l.content(e) {
-			return false
-		}
+	l := learner{form: f, names: &s.names, ahead: s.aheadIn(b), after: &f.start}
+	for l.after != nil {
+		l.tag()
 	}
 }
 
-// text takes the text before the current tag. If it is blank, it belongs to the markup.
-func (l *learner) text(value *[]byte, start int) {
-	if l.ahead.Blank() {
-		*value = bytes.Clone(l.ahead.Text)
-	} else {
-		l.endPiece(start, l.ahead.tag, value, '<')
+// tag takes the next tag, and the text before it.
+func (l *learner) tag() {
+	s := l.ahead
+	textStart := s.pos
+	kind := s.Next()
+	if kind == EOF || len(s.Bindings) > 0 || len(l.path) == maxFormDepth {
+		l.after = nil
+		return
+	}
+	if !s.Blank() {
+		l.endPiece(&Piece{stop: '<', Next: l.junction("")}, textStart, s.tag)
+	} else if len(s.Text) > 0 {
+		l.steps = append(l.steps, Step{Kind: BlankText, Path: l.path, Text: bytes.Clone(s.Text)})
+	}
+	switch {
+	case kind == StartElement:
+		l.startTag()
+	case len(l.path) > 0:
+		l.steps = append(l.steps, Step{Kind: Closes, Path: l.path})
+		l.path = l.path[:len(l.path)-1]
+	default:
+		l.endPiece(&Piece{endTag: s.pos - s.tag}, s.pos, s.pos)
 	}
 }
 
 // startTag takes the current tag, which is well-formed, so that each pair of quotes holds the next attribute's value.
-func (l *learner) startTag(e *FormElement) {
-	b := l.ahead.buf
-	at := l.ahead.tag
-	e.piece = l.piece
-	e.inPiece = int64(at - l.from)
-	l.needNamespace(e.Name)
-	for i := range e.Attrs {
-		if e.Attrs[i].Name.Prefix != "" {
-			l.needNamespace(e.Attrs[i].Name)
+func (l *learner) startTag() {
+	s := l.ahead
+	at := s.tag
+	l.path = append(slices.Clip(l.path), s.Name)
+	l.steps = append(l.steps, Step{Kind: Opens, Path: l.path, Offset: int64(at - l.from)})
+	l.needNamespace(s.Name)
+	attributes := ""
+	for _, a := range s.Attrs {
+		if l.after == nil {
+			return
 		}
-		start := at + bytes.IndexAny(b[at:], `"'`) + 1
-		quote := b[start-1]
-		end := start + bytes.IndexByte(b[start:], quote)
-		l.endPiece(start, end, &e.Attrs[i].Value, quote)
+		if a.Name.Prefix != "" {
+			l.needNamespace(a.Name)
+		}
+		start := at + bytes.IndexAny(s.buf[at:], `"'`) + 1
+		quote := s.buf[start-1]
+		end := start + bytes.IndexByte(s.buf[start:], quote)
+		attributes += " " + a.Name.Raw + string(rune(quote))
+		l.endPiece(&Piece{Attr: a.Name, stop: quote, Next: l.junction(attributes)}, start, end)
 		at = end + 1
 	}
 }
@@ -98,10 +90,53 @@ func (l *learner) needNamespace(name *Name) {
 	}
 }
 
-// endPiece ends the piece in hand with the value that stands from start to end, and begins the next.
-func (l *learner) endPiece(start, end int, value *[]byte, stop byte) {
-	*l.piece = piece{markup: string(l.ahead.buf[l.from:start]), value: value, stop: stop}
-	l.form.pieces = append(l.form.pieces, l.piece)
-	l.piece = new(piece)
+// junction returns the one that follows a value in the open element, after the given attributes of its start tag.
+func (l *learner) junction(attributes string) *Junction {
+	var key strings.Builder
+	for _, name := range l.path {
+		key.WriteByte('/')
+		key.WriteString(name.Raw)
+	}
+	key.WriteString(attributes)
+	j := l.form.junctions[key.String()]
+	if j == nil {
+		j = new(Junction)
+		l.form.junctions[key.String()] = j
+		l.names.size += entryBytes + key.Len()
+	}
+	return j
+}
+
+// endPiece ends the piece in hand before the value that stands from start to end, and begins the next.
+func (l *learner) endPiece(p *Piece, start, end int) {
+	at := l.after
+	if at == nil {
+		return
+	}
+	markup := l.ahead.buf[l.from:start]
+	isKnown := slices.ContainsFunc(at.choices, func(known *Piece) bool { return known.markup == string(markup) })
+	if !isKnown {
+		if len(at.choices) == maxChoices || l.form.pieces == maxPieces {
+			l.after = nil
+			return
+		}
+		p.markup = string(markup)
+		l.add(p)
+	}
+	l.after = p.Next
 	l.from = end
+	l.steps = l.steps[:0]
+}
+
+func (l *learner) add(p *Piece) {
+	at := l.after
+	p.ID = l.names.pieces
+	p.Choice = len(at.choices)
+	p.Steps = slices.Clone(l.steps)
+	p.Path = l.path
+	at.choices = append(at.choices, p)
+	slices.SortStableFunc(at.choices, func(a, b *Piece) int { return len(b.markup) - len(a.markup) })
+	l.form.pieces++
+	l.names.pieces++
+	l.names.size += len(p.markup) + (1+len(p.Steps))*entryBytes
 }

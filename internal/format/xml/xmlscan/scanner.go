@@ -3,7 +3,7 @@
 // It checks all of well-formedness and of Namespaces in XML, allocates nothing per tag, never fetches anything,
 // and can continue after any tag from a small [State]. Time is linear in the input, and memory is bounded by the
 // limits below. There is no text event: each tag carries the character data before it. Markup that repeats can be passed
-// a whole element at a time: see [Form].
+// a whole element at a time: see [Scanner.MatchForm].
 package xmlscan
 
 import (
@@ -68,6 +68,7 @@ type Scanner struct {
 	serial       uint64 // numbers the carefully read start tags
 	qnames       map[QName]struct{}
 
+	matches    []Match
 	formValues []byte   // backs the values of a form where they differ from the input
 	ahead      *Scanner // see Ahead
 }

@@ -39,9 +39,9 @@ func (r *formReader) check(document string) []problem.Problem {
 			continue
 		}
 		v.Start(s)
-		form := s.Form(math.MaxInt64)
-		if form != nil && v.PassForm(s, form) {
-			s.Pass(form)
+		matches := s.MatchForm(math.MaxInt64)
+		if matches != nil && v.PassForm(s, matches) {
+			s.Pass()
 			r.passed++
 		}
 	}
@@ -77,6 +77,21 @@ func TestOnlyValidValuesPassInAForm(t *testing.T) {
 		`<e f="1"/>`: "", `<e f="2"/>`: "value /e/@f",
 	})
 	require.Positive(t, newFormReader(load(t, body), `<r><n>1</n><e a="1"/></r>`).passed)
+}
+
+func TestAFormKeepsCountOfRepeats(t *testing.T) {
+	schema := load(t, rootOf(`<xs:sequence>
+		<xs:element name="n" type="xs:int" minOccurs="2" maxOccurs="3"/>
+		<xs:element name="m" type="xs:int" minOccurs="0"/>
+		<xs:element name="o" type="xs:int"/>
+		<xs:element name="m" type="xs:int" minOccurs="0"/></xs:sequence>`))
+	const n, m, o = "<n>1</n>", "<m>1</m>", "<o>1</o>"
+	r := newFormReader(schema, "<r>"+n+n+n+m+o+m+"</r>")
+	for _, inside := range []string{n + m + o + m, n + n + n + n + m + o + m, n + n + n + m, n + n + n + m + o + m + o + m} {
+		document := "<r>" + inside + "</r>"
+		require.NotEmpty(t, r.check(document), inside)
+		require.Equal(t, check(t, schema, document), r.check(document))
+	}
 }
 
 func TestAFormWithStrayTextIsNotClearedByABlank(t *testing.T) {

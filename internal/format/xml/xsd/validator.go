@@ -35,8 +35,8 @@ type Validator struct {
 	key       []byte
 	guesses   map[undefinedChild]guess
 
-	forms     [][]formChecks // by the form's ID
-	rehearsal *rehearsal     // nil unless it is one
+	forms     formMemory
+	rehearsal *rehearsal // nil unless it is one
 }
 
 // frame is an open element.

@@ -1,0 +1,121 @@
+package xml_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const orderSchema = `<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
+<xs:element name="all"><xs:complexType><xs:sequence><xs:element ref="order" maxOccurs="unbounded"/></xs:sequence>
+	<xs:attribute name="total"/></xs:complexType></xs:element>
+<xs:element name="order"><xs:complexType><xs:sequence>
+	<xs:element name="head"><xs:complexType><xs:sequence>
+		<xs:element name="id" type="xs:token"/>
+		<xs:element name="day" type="xs:date" minOccurs="0" nillable="true"/>
+		<xs:element name="kind" type="xs:QName" minOccurs="0"/>
+		<xs:element name="version" type="xs:int" fixed="1" minOccurs="0"/>
+	</xs:sequence></xs:complexType></xs:element>
+	<xs:element name="line" maxOccurs="4"><xs:complexType><xs:sequence>
+		<xs:element name="amount"><xs:complexType><xs:simpleContent><xs:extension base="xs:decimal">
+			<xs:attribute name="unit" type="xs:NCName" use="required"/>
+		</xs:extension></xs:simpleContent></xs:complexType></xs:element>
+		<xs:element name="note" minOccurs="0"><xs:complexType mixed="true"><xs:sequence>
+			<xs:any processContents="skip" minOccurs="0"/>
+		</xs:sequence></xs:complexType></xs:element>
+	</xs:sequence></xs:complexType></xs:element>
+	<xs:element name="foot"><xs:complexType><xs:sequence><xs:element name="total" type="xs:decimal"/></xs:sequence></xs:complexType></xs:element>
+</xs:sequence><xs:attribute name="rank" type="xs:int"/></xs:complexType></xs:element></xs:schema>`
+
+// orders writes orders that are much alike. Now and then a value is odd, or an element is missing or repeated.
+type orders struct {
+	*rand.Rand
+	gap string
+	// oddness is how many of a thousand choices are odd.
+	oddness int
+}
+
+var oddValues = []string{"", " ", "x y", " 7 ", "&#49;", "1\r\n", "é&amp;", "<![CDATA[1]]>", "1<!-- -->2", "q:a", "<b/>"}
+
+func (o orders) value(usual string) string {
+	if o.IntN(1000) < o.oddness {
+		return oddValues[o.IntN(len(oddValues))]
+	}
+	return usual
+}
+
+func (o orders) attribute(name, usual string) string {
+	return fmt.Sprintf(` %s="%s"`, name, strings.ReplaceAll(o.value(usual), "<", "&lt;"))
+}
+
+func (o orders) element(name, attributes, content string) string {
+	text := o.value(o.gap) + "<" + name + attributes + ">" + content + "</" + name + ">"
+	if o.IntN(1000) < o.oddness {
+		return strings.Repeat(text, 2*o.IntN(2))
+	}
+	return text
+}
+
+func (o orders) leaf(name, usual string) string { return o.element(name, "", o.value(usual)) }
+
+func (o orders) perhaps(oneIn int, text string) string {
+	if o.IntN(oneIn) == 0 {
+		return text
+	}
+	return ""
+}
+
+func (o orders) order() string {
+	content := o.element("head", "", o.leaf("id", fmt.Sprint(o.Uint32()))+
+		o.perhaps(2, o.element("day", o.perhaps(20, o.attribute("xsi:nil", "false")), o.value("2026-02-28")))+
+		o.perhaps(4, o.leaf("kind", "xsi:a"))+o.perhaps(9, o.leaf("version", "1")))
+	for range 1 + o.IntN(4) {
+		amount := o.element("amount", o.attribute("unit", "kg"), o.value(fmt.Sprint(o.IntN(999), ".50")))
+		content += o.element("line", "", amount+o.perhaps(3, o.element("note", "", o.value("see ")+o.leaf("b", "this")+o.value("."))))
+	}
+	content += o.element("foot", "", o.leaf("total", fmt.Sprint(o.IntN(999))))
+	return o.gap + "<order" + o.attribute("rank", "1") + o.perhaps(30, ` xmlns:q="u"`) + ">" + content + o.gap + "</order>"
+}
+
+func (o orders) document(count int) string {
+	var text strings.Builder
+	for range count {
+		text.WriteString(o.order())
+	}
+	return `<all total="1" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">` + text.String() + "</all>"
+}
+
+// requireSameTagByTag relies on a document with a DOCTYPE being read without forms.
+func requireSameTagByTag(t *testing.T, o orders) {
+	const fields = `map: {id: head/id, day: head/day, rank: "@rank", lines: {each: line, fields: {amount: {path: amount, as: decimal}, ` +
+		`unit: amount/@unit, note: {copy: note}}}}` + "\n"
+	document := o.document(400)
+	for _, schema := range []string{"", ", schema: orders.xsd"} {
+		for _, job := range []struct{ read, fields string }{
+			{", key: head/id, expect: {totals: [{of: foot/total, equals: /all/@total}]}", fields},
+			{`, key: "line[2]/amount/@unit", expect: {totals: [{of: line/amount, equals: /all/@total}]}`, ""},
+			{", parts: {line: line, size: 2}", fields},
+		} {
+			flow := "read: {transaction: /all/order" + job.read + schema + "}\n" + job.fields + "targets: {out: {dir: {path: out}, format: json}}"
+			want := compile(t, flow, "orders.xsd", orderSchema).Run(`<!DOCTYPE all [<!ENTITY unused "">]>` + document)
+			got := compile(t, flow, "orders.xsd", orderSchema).Run(document)
+			require.Equal(t, want.Summary, got.Summary, flow)
+			require.Equal(t, want.Keys, got.Keys, flow)
+			require.Equal(t, want.Problems, got.Problems, flow)
+			require.Equal(t, want.Messages(0), got.Messages(0), flow)
+		}
+	}
+}
+
+func FuzzFormsChangeNoResult(f *testing.F) {
+	for seed, oddness := range []uint8{0, 2, 5, 10, 20, 60} {
+		f.Add(uint64(seed), oddness)
+	}
+	f.Fuzz(func(t *testing.T, seed uint64, oddness uint8) {
+		gaps := []string{"", "\n  ", "\r\n\t"}
+		requireSameTagByTag(t, orders{rand.New(rand.NewPCG(seed, 0)), gaps[seed%3], int(oddness)})
+	})
+}

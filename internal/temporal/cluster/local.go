@@ -62,7 +62,7 @@ func connectEmbedded(ctx context.Context, dataDir string, logger *slog.Logger, m
 			GetSystemInfoTimeout: hostTimeout,
 			DialOptions: []grpc.DialOption{
 				grpc.WithContextDialer(local.dial),
-				grpc.WithChainUnaryInterceptor(escapeResourceHeader),
+				grpc.WithChainUnaryInterceptor(escapeResourceHeader, local.callDirectly),
 				// Calls wait out a takeover instead of failing and backing off.
 				grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
 				grpc.WithConnectParams(grpc.ConnectParams{
@@ -151,6 +151,15 @@ func (l *localServer) watch(ctx context.Context) {
 			l.logger.Info("took over the embedded Temporal server", "address", l.address.Load().GRPC)
 		}
 	}
+}
+
+// callDirectly spares a call the wire while this process is the host.
+func (l *localServer) callDirectly(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	server := l.hosted.Load()
+	if server == nil {
+		return invoke(ctx, method, request, reply, conn, options...)
+	}
+	return server.Calls.CallFromOutside(ctx, method, request, reply, conn, invoke, options...)
 }
 
 var errNoServer = errors.New("the embedded Temporal server is changing hosts")

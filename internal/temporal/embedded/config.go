@@ -68,6 +68,7 @@ func tuning() dc.StaticClient {
 		dc.EnableServerVersionCheck.Key(): false, // It would call out to the internet.
 
 		// No task waits for a poller on another partition, for a rate limit, or long for a notification that was lost.
+		// Zero switches the limits of the database off.
 		dc.MatchingNumTaskqueueReadPartitions.Key():           1,
 		dc.MatchingNumTaskqueueWritePartitions.Key():          1,
 		dc.HistoryLongPollExpirationInterval.Key():            time.Second,
@@ -79,10 +80,15 @@ func tuning() dc.StaticClient {
 		dc.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): unlimited,
 		dc.HistoryRPS.Key():                                   unlimited,
 		dc.MatchingRPS.Key():                                  unlimited,
-		dc.HistoryPersistenceMaxQPS.Key():                     unlimited,
-		dc.MatchingPersistenceMaxQPS.Key():                    unlimited,
+		dc.HistoryPersistenceMaxQPS.Key():                     0,
+		dc.MatchingPersistenceMaxQPS.Key():                    0,
 
-		// Workflows write side by side, so that several share one sync of the database.
+		// These serve the shedding of load and payloads kept elsewhere, of which there is none.
+		dc.PersistenceHealthSignalMetricsEnabled.Key(): false,
+		dc.HistoryHealthSignalMetricsEnabled.Key():     false,
+		dc.ExternalPayloadsEnabled.Key():               false,
+
+		// Workflows write side by side, so that several share one commit of the database.
 		dc.ShardIOConcurrency.Key(): 32,
 
 		// Checkpoints are frequent, because the next start repeats every task since the last one.
@@ -95,7 +101,7 @@ func tuning() dc.StaticClient {
 		dc.XDCCacheMaxSizeBytes.Key():                     64 << 10, // It serves replication, of which there is none.
 		dc.TransferProcessorSchedulerWorkerCount.Key():    64,
 		dc.TimerProcessorSchedulerWorkerCount.Key():       16,
-		dc.VisibilityProcessorSchedulerWorkerCount.Key():  8,
+		dc.VisibilityProcessorSchedulerWorkerCount.Key():  32,
 		dc.MemoryTimerProcessorSchedulerWorkerCount.Key(): 4,
 	}
 }

@@ -16,6 +16,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"go.temporal.io/server/temporal"
+
+	"example.com/tranche/internal/temporal/embedded/direct"
 )
 
 // Namespace is the one namespace of an embedded server.
@@ -33,6 +35,8 @@ type Server struct {
 	Address Address
 	// Direct is the frontend's own address, which saves this process a hop.
 	Direct string
+	// Calls saves this process the wire as well.
+	Calls *direct.Calls
 	// Key is what every port of the server asks for.
 	Key Key
 	// Rebuilt says why this server has set the database aside and begun an empty one. Usually it is "".
@@ -65,7 +69,7 @@ func Start(dataDir string, last Address) (*Server, error) {
 // tryStart starts the server in a goroutine of its own, since serverLog.Fatal ends the goroutine in which Temporal
 // meets damage. The error then keeps its first value. The server is returned in any case, for its damage report.
 func tryStart(dir string, last Address) (*Server, error) {
-	s := &Server{damage: newDamageReport(dir)}
+	s := &Server{damage: newDamageReport(dir), Calls: direct.New()}
 	err := fmt.Errorf("the Temporal database in %s is damaged", dir)
 	var starting sync.WaitGroup
 	starting.Go(func() { err = s.start(dir, last) })
@@ -148,8 +152,16 @@ func (s *Server) startServices(dir string) error {
 		return err
 	}
 
+	if err := visibility.file.Follow(history.file); err != nil {
+		return err
+	}
+
 	frontend, services, options := serverOptions(history.config, visibility.config)
-	options = append(options, temporal.WithLogger(logger), temporal.WithTLSConfigFactory(everyPort{s.Key.TLS}))
+	options = append(options,
+		temporal.WithLogger(logger),
+		s.Calls.Option(everyPort{s.Key.TLS}),
+		temporal.WithChainedFrontendGrpcInterceptors(answerOnceSynced(history.file.Sync)),
+	)
 	server, err := temporal.NewServer(options...)
 	if err != nil {
 		return err
@@ -158,6 +170,7 @@ func (s *Server) startServices(dir string) error {
 	// closed, and its complaints about that are kept out of the log.
 	s.onClose(func() {
 		logger.close()
+		s.Calls.Close()
 		go func() { _ = server.Stop() }()
 	})
 	s.Direct = frontend

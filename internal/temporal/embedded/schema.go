@@ -92,7 +92,7 @@ func createFile(path string, statements []string, fill ...func(*database) error)
 			return err
 		}
 	}
-	return nil
+	return db.file.Sync()
 }
 
 func createNamespace(db *database) error {

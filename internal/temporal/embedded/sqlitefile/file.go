@@ -1,7 +1,8 @@
 // Package sqlitefile shares one connection to a SQLite file among many goroutines, at a low cost for each transaction.
 //
-// Transactions run one at a time, and those that queue up share one commit, and so one sync. No caller learns
-// the result of a write, its own or another's, before that write is on disk. Statements are compiled once.
+// Transactions run one at a time, and those that queue up share one commit. No caller learns the result of a write, its
+// own or another's, before that write is committed, and so outlives the process. It outlives a power cut once
+// [File.Sync] has returned. Statements are compiled once.
 package sqlitefile
 
 import (
@@ -26,17 +27,20 @@ const (
 	maxStatements = 256
 )
 
-// The busy timeout covers a previous owner that is still closing the file.
-var pragmas = []string{"busy_timeout=30000", "locking_mode=exclusive", "synchronous=full", "temp_store=memory", "journal_size_limit=16777216"}
+// The busy timeout covers a previous owner that is still closing the file. With synchronous=normal, SQLite still syncs
+// a new log and its folder, the log before a checkpoint and the database after it, so a power cut cannot damage the file.
+// It leaves out only the sync of the log after each commit, which Sync makes up for.
+var pragmas = []string{"busy_timeout=30000", "locking_mode=exclusive", "synchronous=normal", "temp_store=memory", "journal_size_limit=16777216"}
 
 var errClosed = errors.New("the database is closed")
 
-// File is an open SQLite file in WAL mode with synchronous=full.
+// File is an open SQLite file in WAL mode.
 type File struct {
 	pool     *sql.DB
 	closed   atomic.Bool
 	freed    chan struct{}
 	onDamage func(error)
+	log      writeAheadLog
 
 	// queued counts the callers that are waiting for lock.
 	queued atomic.Int32
@@ -45,6 +49,7 @@ type File struct {
 	conn       driver.Conn
 	statements map[string]statement
 	group      *group // the open SQLite transaction, if any
+	leader     *File  // see Follow
 }
 
 type statement interface {
@@ -59,6 +64,8 @@ type group struct {
 	size int
 	done chan struct{}
 	err  error
+	// wrote says that one of them has run something other than a query.
+	wrote bool
 }
 
 // Open opens a file that exists, and keeps every other connection out of it until Close. onDamage, unless it is nil,
@@ -72,6 +79,8 @@ func Open(path string, onDamage func(error)) (*File, error) {
 	// Without the slash, a Windows drive would be read as a host.
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
 	f := &File{statements: map[string]statement{}, freed: make(chan struct{}), onDamage: onDamage}
+	f.log.path = path + "-wal"
+	f.log.commits.Store(1) // An earlier owner may have been killed between a commit and its sync.
 	f.conn, err = (&sqlite.Driver{}).Open(name.String())
 	if err != nil {
 		return nil, f.noteDamage(err)
@@ -136,7 +145,7 @@ func (f *File) begin() error {
 	return f.run("SAVEPOINT caller")
 }
 
-// leave keeps or undoes the caller's changes, frees the lock, and waits until all that it wrote or read is on disk.
+// leave keeps or undoes the caller's changes, frees the lock, and waits until all that it wrote or read is committed.
 // While others are queued, it leaves the commit to the last of them.
 func (f *File) leave(keep bool) error {
 	g := f.group
@@ -159,8 +168,14 @@ func (f *File) commit() {
 	if g == nil {
 		return
 	}
+	if g.err == nil && g.wrote {
+		g.err = f.awaitLeader()
+	}
 	if g.err == nil {
 		g.err = f.run("COMMIT")
+	}
+	if g.wrote {
+		f.log.commits.Add(1)
 	}
 	if g.err != nil {
 		_ = f.run("ROLLBACK") // SQLite may have done so already.

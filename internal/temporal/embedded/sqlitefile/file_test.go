@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -47,10 +48,64 @@ func crashCopy(t *testing.T, path string) *sql.DB {
 	return open(t, filepath.Join(dir, filepath.Base(path))).Pool()
 }
 
-func TestEveryCommitIsSynced(t *testing.T) {
-	_, file := create(t)
+// hideLog makes a sync of a file's write-ahead log fail, which shows whether one is tried.
+func hideLog(t *testing.T, path string) (restore func()) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be renamed")
+	}
+	require.NoError(t, os.Rename(path+"-wal", path+"-hidden"))
+	return func() { require.NoError(t, os.Rename(path+"-hidden", path+"-wal")) }
+}
+
+func TestSyncGoesToTheDiskAfterEachWriteAndOnlyThen(t *testing.T) {
+	path, file := create(t)
 	require.Equal(t, "wal", one(t, file.Pool(), "PRAGMA journal_mode"))
-	require.Equal(t, "2", one(t, file.Pool(), "PRAGMA synchronous"), "2 is FULL")
+	require.Equal(t, "1", one(t, file.Pool(), "PRAGMA synchronous"), "1 is NORMAL, which syncs around a checkpoint")
+	require.NoError(t, file.Sync())
+	restore := hideLog(t, path)
+	one(t, file.Pool(), "SELECT count(*) FROM t")
+	require.NoError(t, file.Sync())
+
+	_, err := file.Pool().Exec("INSERT INTO t (n) VALUES (1)")
+	require.NoError(t, err)
+	require.Error(t, file.Sync())
+	require.Error(t, file.Sync(), "a sync that has failed covers nothing")
+	restore()
+	require.NoError(t, file.Sync())
+}
+
+func TestAfterAFailedSyncTheLogIsNotReliedOn(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux is known to refuse a sync of the null device")
+	}
+	path, file := create(t)
+	_, err := file.Pool().Exec("INSERT INTO t (n) VALUES (7)")
+	require.NoError(t, err)
+	restore := hideLog(t, path)
+	require.NoError(t, os.Symlink(os.DevNull, path+"-wal"))
+	require.Error(t, file.Sync())
+	restore()
+
+	require.NoError(t, file.Sync())
+	log, err := os.ReadFile(path + "-wal")
+	require.NoError(t, err)
+	require.Empty(t, log)
+	require.Equal(t, "7", one(t, crashCopy(t, path), "SELECT n FROM t"))
+}
+
+func TestAFollowerCommitsNothingAheadOfItsLeader(t *testing.T) {
+	path, leader := create(t)
+	_, follower := create(t)
+	require.NoError(t, follower.Follow(leader))
+	require.Equal(t, "2", one(t, follower.Pool(), "PRAGMA synchronous"), "2 is FULL")
+
+	restore := hideLog(t, path)
+	_, err := follower.Pool().Exec("INSERT INTO t (n) VALUES (1)")
+	require.Error(t, err)
+	restore()
+	_, err = follower.Pool().Exec("INSERT INTO t (n) VALUES (2)")
+	require.NoError(t, err)
+	require.Equal(t, "2", one(t, follower.Pool(), "SELECT group_concat(n) FROM t"))
 }
 
 func TestTransactionsThatShareACommitKeepTheirOwnOutcomes(t *testing.T) {

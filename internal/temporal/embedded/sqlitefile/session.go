@@ -38,7 +38,10 @@ func (s *session) end(keep bool) error {
 }
 
 func (s *session) ExecContext(_ context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	return runLocked(s, func() (driver.Result, error) { return s.file.exec(query, args) })
+	return runLocked(s, func() (driver.Result, error) {
+		s.file.group.wrote = true
+		return s.file.exec(query, args)
+	})
 }
 
 func (s *session) QueryContext(_ context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {

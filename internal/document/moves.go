@@ -46,9 +46,17 @@ func (d *Document) RefusalReason(ctx context.Context) (string, error) {
 	return store.ReadJSON[string](ctx, d.Store(), d.FlagName(FlagRefused))
 }
 
-// RecordSummary notes that the whole input has been read, and what was found in it.
+// RecordSummary notes that the whole input has been read, and what was found in it. The first summary stands. If that
+// says Packed, which the input cannot tell again, a flag repeats it for the day when the summary has to be remade.
 func (d *Document) RecordSummary(ctx context.Context, summary pipeline.Summary) error {
-	return setFlag(ctx, d, FlagSummary, summary)
+	if err := setFlag(ctx, d, FlagSummary, summary); err != nil {
+		return err
+	}
+	first, err := d.Summary(ctx, State{Split: true})
+	if err != nil || !first.Packed {
+		return err
+	}
+	return setFlag(ctx, d, FlagPacked, true)
 }
 
 // Findings is what a gate has learnt by comparing the transactions with records elsewhere. Its deletes are further

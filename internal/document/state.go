@@ -42,6 +42,7 @@ type Flag string
 // The kinds of flag, each with what its object holds.
 const (
 	FlagSummary     Flag = "summary"    // what Split found
+	FlagPacked      Flag = "packed"     // true, if the summary says Packed
 	FlagRefused     Flag = "refused"    // the reason
 	FlagRefusalGist Flag = "gist"       // the same without values
 	FlagFindings    Flag = "compared"   // the Findings
@@ -128,6 +129,9 @@ func (s State) Ended() bool { return s.Ending != ledger.NotEnded || s.Refused }
 
 // Superseded reports whether a newer document has taken this one's place, even if it was cancelled too.
 func (s State) Superseded() bool { return s.has(FlagSuperseded) }
+
+// PackedForBacklog reports whether the summary says Packed.
+func (s State) PackedForBacklog() bool { return s.has(FlagPacked) }
 
 // HasFindings reports whether a gate has recorded Findings.
 func (s State) HasFindings() bool { return s.has(FlagFindings) }

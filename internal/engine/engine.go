@@ -77,7 +77,7 @@ func New(options Options) *Engine {
 	e.Inspect = &inspect.Inspector{Documents: documents, Flows: cache.ReadOnly(), Link: options.Link, Mend: e.Mend.Mend}
 	e.Intake = &intake.Step{Documents: documents, Flows: cache, Mend: e.Mend}
 	e.Gates = &gate.Step{Documents: documents, Flows: cache, Stage: e.Stage, Cores: pool}
-	e.Split = &split.Step{Flows: cache, Gates: e.Gates}
+	e.Split = &split.Step{Documents: documents, Flows: cache, Gates: e.Gates}
 	e.Send = &send.Step{Documents: documents, Flows: cache}
 	e.Settle = &settle.Step{Flows: cache, Inspect: e.Inspect}
 	e.Replay = &replay.Step{Flows: cache}

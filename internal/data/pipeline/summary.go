@@ -29,6 +29,8 @@ type Summary struct {
 	Identity string `json:"identity,omitempty"`
 	// Notes tell of what was left unchecked.
 	Notes []string `json:"notes,omitempty"`
+	// Packed is no finding but Split's choice to pack a small document, because of its flow's backlog.
+	Packed bool `json:"packed,omitempty"`
 }
 
 // Summary checks the stated counts and totals. The error is a *problem.Refusal if the transaction path seems wrong.

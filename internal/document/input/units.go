@@ -26,6 +26,19 @@ func PackLimit(plan *ledger.Plan) int64 {
 	return max(batchedPackChunks/int64(max(len(plan.Targets), 1)), pipeline.DefaultPackLimit)
 }
 
+// HasChoice reports whether neither the flow nor the document's size has settled that it is packed, or that it is not.
+func HasChoice(d *document.Document, transactions int64) bool {
+	return d.Fanout == flow.FanoutAuto && transactions <= MaxChildren
+}
+
+// IsPacked reports whether a document's transactions share child workflows.
+func IsPacked(d *document.Document, summary pipeline.Summary) bool {
+	if HasChoice(d, summary.Actual) {
+		return summary.Packed
+	}
+	return d.Fanout != flow.FanoutEach
+}
+
 // Units cuts documents into units. A unit is the work of one child workflow: a transaction, or a pack of them.
 type Units struct {
 	Flows *flows.Cache
@@ -59,7 +72,7 @@ func (u Units) Read(ctx context.Context, d *document.Document, first int64, limi
 	if err != nil {
 		return nil, err
 	}
-	packed := d.Fanout == flow.FanoutPacked || d.Fanout == flow.FanoutAuto && summary.Actual > MaxChildren
+	packed := IsPacked(d, summary)
 	if state.HasFindings() && f.Annotator.Units != nil {
 		return f.Annotator.Units(ctx, d, reader, annotation.UnitQuery{From: first, Limit: limit, Packed: packed, Actual: summary.Actual})
 	}

@@ -124,7 +124,7 @@ func (s *Step) remakeFlag(ctx context.Context, d *document.Document, flag docume
 		return s.remakeSummary(ctx, d, name)
 	case document.FlagFindings:
 		return s.remakeFindings(ctx, d, name)
-	case document.FlagCleared:
+	case document.FlagCleared, document.FlagPacked:
 		return store.ReplaceJSON(ctx, d.Store(), name, true)
 	case document.FlagAck:
 		// A blank revision agrees with no state of the ledger, so the settler issues a further one.
@@ -149,6 +149,11 @@ func (s *Step) remakeSummary(ctx context.Context, d *document.Document, name str
 	if err != nil {
 		return err
 	}
+	state, err := d.State(ctx)
+	if err != nil {
+		return err
+	}
+	summary.Packed = state.PackedForBacklog()
 	return store.ReplaceJSON(ctx, d.Store(), name, summary)
 }
 

@@ -5,6 +5,7 @@ package split
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/data/problem"
@@ -16,8 +17,11 @@ import (
 
 // Step splits documents.
 type Step struct {
-	Flows *flows.Cache
-	Gates *gate.Step
+	Documents *document.Catalog
+	Flows     *flows.Cache
+	Gates     *gate.Step
+
+	backlogs sync.Map // from the name of a flow to its *backlog
 }
 
 // Split reads the whole input from its last checkpoint, and then refuses the document or takes it through the gates.
@@ -42,6 +46,10 @@ func (s *Step) Split(ctx context.Context, d *document.Document, progress input.P
 		return err
 	}
 	if err := WriteKeys(ctx, d, f); err != nil {
+		return err
+	}
+	summary.Packed, err = s.mustPack(ctx, d, summary.Actual)
+	if err != nil {
 		return err
 	}
 	if err := d.RecordSummary(ctx, summary); err != nil {

@@ -1,0 +1,94 @@
+package split
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"example.com/tranche/internal/document"
+	"example.com/tranche/internal/document/input"
+	"example.com/tranche/internal/flow"
+)
+
+const (
+	// MaxBacklog is the number of a flow's open children from which `fanout: auto` packs its new documents. So many
+	// mean that a target is down or that documents arrive faster than children can be started, and more would add to both.
+	MaxBacklog = 1000
+
+	// A backlog is counted at most once in recountAfter, and for at most one part in recountShare of the time.
+	recountAfter = time.Second
+	recountShare = 10
+)
+
+// backlog estimates the open children of one flow.
+type backlog struct {
+	mutex sync.Mutex
+	// children is the last count, plus those that this process has admitted since.
+	children int64
+	recount  time.Time
+}
+
+// mustPack reports whether a document is to be packed because of its flow's backlog.
+func (s *Step) mustPack(ctx context.Context, d *document.Document, transactions int64) (bool, error) {
+	if transactions <= 1 || !input.HasChoice(d, transactions) {
+		return false, nil
+	}
+	known, _ := s.backlogs.LoadOrStore(d.Flow, &backlog{})
+	b := known.(*backlog)
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if began := time.Now(); began.After(b.recount) {
+		children, err := s.countBacklog(ctx, d)
+		if err != nil {
+			return false, err
+		}
+		b.children = children
+		b.recount = time.Now().Add(max(recountAfter, recountShare*time.Since(began)))
+	}
+	if b.children >= MaxBacklog {
+		return true, nil
+	}
+	b.children += transactions
+	return false, nil
+}
+
+// countBacklog counts the children of the flow's other documents, as far as MaxBacklog.
+func (s *Step) countBacklog(ctx context.Context, d *document.Document) (children int64, err error) {
+	ids, err := s.Documents.OpenIDsOf(ctx, d.Flow)
+	if err != nil {
+		return 0, err
+	}
+	for _, id := range ids {
+		if id != d.ID && children < MaxBacklog {
+			// A document that cannot be read counts as none, so that it does not stop this one.
+			open, _ := s.openChildren(ctx, id)
+			children += open
+		}
+	}
+	return children, ctx.Err()
+}
+
+// openChildren counts a document's pending transactions, if each has a child of its own or is about to get one.
+func (s *Step) openChildren(ctx context.Context, id string) (int64, error) {
+	d, err := s.Documents.Document(ctx, id)
+	if err != nil || d.Fanout == flow.FanoutPacked {
+		return 0, err
+	}
+	state, err := d.State(ctx)
+	if err != nil {
+		return 0, err
+	}
+	heldAtGates := state.Held() && !state.Cleared
+	if !state.Split || heldAtGates || state.PackedForBacklog() {
+		return 0, nil
+	}
+	summary, err := d.Summary(ctx, state)
+	if err != nil || input.IsPacked(d, summary) {
+		return 0, err
+	}
+	status, err := d.LoadStatus(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return status.Pending, nil
+}

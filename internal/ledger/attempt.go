@@ -144,9 +144,26 @@ func (a *Attempt) checkNotOvertaken() error {
 	return nil
 }
 
-// OvertakenIn reports whether a listing of the unit shows a newer attempt.
-func (a *Attempt) OvertakenIn(listing Listing) bool {
-	return slices.ContainsFunc(listing.entries, func(entry store.Entry) bool { return entry.Name == a.nextLog })
+// manyTargets is the number of targets above which a listing of a unit costs more than asking for two of its files.
+const manyTargets = 16
+
+// LookAgain is for an attempt that has just begun at a unit. It reports whether the unit has left its first round, and
+// returns ErrOvertaken if there is a newer attempt already.
+func (l *Ledger) LookAgain(ctx context.Context, plan *Plan, first int64, a *Attempt) (reopened bool, err error) {
+	if len(plan.Targets) > manyTargets {
+		if err := a.checkNotOvertaken(); err != nil {
+			return false, err
+		}
+		return l.store.Exists(ctx, l.name(first, reopenKind, 1))
+	}
+	listing, err := l.List(ctx, first)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(listing.entries, func(entry store.Entry) bool { return entry.Name == a.nextLog }) {
+		return false, ErrOvertaken
+	}
+	return listing.Round() > 0, nil
 }
 
 // RecordLast writes records together with the word that the log shows every try, in one write. No other call may be

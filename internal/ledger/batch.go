@@ -170,10 +170,8 @@ func (l *Ledger) readSeries(ctx context.Context, name string) (*Series, error) {
 // another attempt was first, its series stands.
 func (l *Ledger) RecordSeries(ctx context.Context, whole *Unit, s *Series) error {
 	s.FirstBatch = 1
-	for _, earlier := range whole.series {
-		if earlier.Target == s.Target {
-			s.FirstBatch = max(s.FirstBatch, earlier.endBatch())
-		}
+	for _, earlier := range whole.series[s.Target] {
+		s.FirstBatch = max(s.FirstBatch, earlier.endBatch())
 	}
 	name := l.name(Whole, seriesKind(s.Target), int(s.FirstBatch))
 	stored := storedSeries{Series: *s, Compressed: s2.Encode(nil, s.Members)}
@@ -185,6 +183,7 @@ func (l *Ledger) RecordSeries(ctx context.Context, whole *Unit, s *Series) error
 }
 
 func (l *Ledger) loadSeries(ctx context.Context, u *Unit) error {
+	u.series = map[int][]*Series{}
 	for _, entry := range u.entries {
 		if !strings.HasPrefix(kindOf(entry.Name), seriesPrefix) {
 			continue
@@ -202,20 +201,25 @@ func (l *Ledger) loadSeries(ctx context.Context, u *Unit) error {
 				}
 			}
 		}
-		u.series = append(u.series, s)
+		u.series[s.Target] = append(u.series[s.Target], s)
 	}
-	slices.SortFunc(u.series, func(a, b *Series) int { return cmp.Compare(a.FirstBatch, b.FirstBatch) })
+	for _, series := range u.series {
+		slices.SortFunc(series, func(a, b *Series) int { return cmp.Compare(a.FirstBatch, b.FirstBatch) })
+	}
 	return l.requireAllSeries(u)
 }
 
 // requireAllSeries fails if the file of a series is gone. Its transactions would otherwise join a new batch, and be sent
 // again. The loss shows as a gap in the numbers of the batches, or as a record of a batch that no series has.
 func (l *Ledger) requireAllSeries(u *Unit) error {
+	if u.First != Whole {
+		return nil
+	}
 	for target := range u.plan.Targets {
 		next, gap := u.nextBatch(target)
 		output := Output{Target, target}
 		folded := u.outputs[output]
-		triedUnknownBatch := u.First == Whole && u.plan.Batched(output) && folded != nil && int64(len(folded.index)) > next
+		triedUnknownBatch := u.plan.Batched(output) && folded != nil && int64(len(folded.index)) > next
 		if gap || triedUnknownBatch {
 			return &store.Damage{Name: l.name(Whole, seriesKind(target), int(next)), Cause: "is missing"}
 		}
@@ -226,10 +230,7 @@ func (l *Ledger) requireAllSeries(u *Unit) error {
 // nextBatch returns the first number that none of a target's series has, and reports whether a later series follows it.
 func (u *Unit) nextBatch(target int) (next int64, gap bool) {
 	next = 1
-	for _, s := range u.series {
-		if s.Target != target {
-			continue
-		}
+	for _, s := range u.series[target] {
 		if s.FirstBatch > next {
 			return next, true
 		}
@@ -240,8 +241,8 @@ func (u *Unit) nextBatch(target int) (next int64, gap bool) {
 
 // BatchOf returns the batch of the whole that takes a transaction to a target, or 0.
 func (u *Unit) BatchOf(target int, number int64) int64 {
-	for _, s := range u.series {
-		if s.Target != target || !s.has(number) {
+	for _, s := range u.series[target] {
+		if !s.has(number) {
 			continue
 		}
 		batch := s.batchOf(number)
@@ -254,14 +255,14 @@ func (u *Unit) BatchOf(target int, number int64) int64 {
 
 // SeriesOf returns the series that one of the whole's batches is in.
 func (u *Unit) SeriesOf(id BatchID) *Series {
-	i := slices.IndexFunc(u.series, func(s *Series) bool { return s.Target == id.Target && id.Batch < s.endBatch() })
-	return u.series[i]
+	series := u.series[id.Target]
+	return series[slices.IndexFunc(series, func(s *Series) bool { return id.Batch < s.endBatch() })]
 }
 
 // batches yields a target's batches as messages, without the dissolved ones.
 func (u *Unit) batches(target int, yield func(Message) bool) {
-	for _, s := range u.series {
-		for batch := s.FirstBatch; s.Target == target && batch < s.endBatch(); batch++ {
+	for _, s := range u.series[target] {
+		for batch := s.FirstBatch; batch < s.endBatch(); batch++ {
 			if !s.dissolved[batch] && !yield(Message{Address: Address{Number: batch}}) {
 				return
 			}

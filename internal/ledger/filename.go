@@ -19,6 +19,14 @@ const (
 
 func (o Output) logKind() string { return logPrefix + o.String() }
 
+// outputOf undoes logKind. It reports false for a kind that is not the log of one of the plan's outputs.
+func (p *Plan) outputOf(kind string) (Output, bool) {
+	name, digits, _ := strings.Cut(strings.TrimPrefix(kind, logPrefix), "-")
+	target, _ := strconv.Atoi(digits)
+	output := Output{Kind: name, Target: target}
+	return output, p.has(output) && output.logKind() == kind
+}
+
 func seriesKind(target int) string { return seriesPrefix + strconv.Itoa(target) }
 
 // splitName splits the last element of a file's name into its kind and its number.

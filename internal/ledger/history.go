@@ -8,7 +8,7 @@ import (
 
 // History visits what happened to an output's messages, oldest attempt first.
 func (l *Ledger) History(ctx context.Context, listing Listing, output Output, visit func(Record)) error {
-	_, err := l.records(ctx, listing, output, func(_ int, r Record) {
+	_, err := l.records(ctx, listing.First, output, listing.last(output.logKind()), func(_ int, r Record) {
 		if r.Event.ofMessage() {
 			visit(r)
 		}
@@ -17,11 +17,10 @@ func (l *Ledger) History(ctx context.Context, listing Listing, output Output, vi
 }
 
 // records visits every record of an output, oldest attempt first. It returns the logs that may have lost records.
-func (l *Ledger) records(ctx context.Context, listing Listing, output Output, visit func(epoch int, r Record)) ([]damagedLog, error) {
+func (l *Ledger) records(ctx context.Context, first int64, output Output, epochs int, visit func(epoch int, r Record)) ([]damagedLog, error) {
 	var damaged []damagedLog
-	last := listing.last(output.logKind())
-	for epoch := 1; epoch <= last; epoch++ {
-		name := l.name(listing.First, output.logKind(), epoch)
+	for epoch := 1; epoch <= epochs; epoch++ {
+		name := l.name(first, output.logKind(), epoch)
 		data, err := l.store.ReadLog(ctx, name)
 		damage := store.DamageIn(store.MustExist(name, err))
 		if err != nil && damage == nil {

@@ -280,3 +280,31 @@ func TestALogThatIsBeingWrittenNeverLooksDamaged(t *testing.T) {
 	}
 	require.NoError(t, writing.Wait())
 }
+
+func TestAnAttemptSeesAReplayAndANewerAttemptWithFewTargetsOrMany(t *testing.T) {
+	for _, targets := range []int{1, manyTargets + 1} {
+		f := published(t)
+		f.plan.Targets = slices.Repeat(f.plan.Targets, targets)
+		begin := func() (*Attempt, Listing) {
+			listing, err := f.List(t.Context(), 1)
+			require.NoError(t, err)
+			attempt, err := f.Begin(t.Context(), listing, web)
+			require.NoError(t, err)
+			t.Cleanup(func() { _ = attempt.End(false) })
+			return attempt, listing
+		}
+		attempt, listing := begin()
+		reopened, err := f.LookAgain(t.Context(), f.plan, 1, attempt)
+		require.NoError(t, err)
+		require.False(t, reopened)
+
+		require.NoError(t, f.Reopen(t.Context(), listing, Reopening{}))
+		reopened, err = f.LookAgain(t.Context(), f.plan, 1, attempt)
+		require.NoError(t, err)
+		require.True(t, reopened)
+
+		begin()
+		_, err = f.LookAgain(t.Context(), f.plan, 1, attempt)
+		require.ErrorIs(t, err, ErrOvertaken)
+	}
+}

@@ -108,6 +108,34 @@ func (l Listing) last(kind string) int {
 	return highest
 }
 
+// lastOfEachKind is last for all kinds in one pass.
+func (l Listing) lastOfEachKind() map[string]int {
+	highest := map[string]int{}
+	for _, entry := range l.entries {
+		kind, number := splitName(entry.Name)
+		highest[kind] = max(highest[kind], number)
+	}
+	return highest
+}
+
+// Only leaves out the logs and batches that an output's messages do not depend on. A unit that is read from the result
+// can tell of that output alone, and costs no more to read if the flow has many others.
+func (l Listing) Only(output Output) Listing {
+	needed := []string{output.logKind()}
+	if output.Kind == Target || output.Kind == Archive {
+		needed = append(needed, Output{Target, output.Target}.logKind(), seriesKind(output.Target))
+	}
+	only := Listing{First: l.First}
+	for _, entry := range l.entries {
+		kind := kindOf(entry.Name)
+		ofAnOutput := strings.HasPrefix(kind, logPrefix) || strings.HasPrefix(kind, seriesPrefix)
+		if !ofAnOutput || slices.Contains(needed, kind) {
+			only.entries = append(only.entries, entry)
+		}
+	}
+	return only
+}
+
 // Attempted reports whether any attempt at one of the unit's outputs has begun.
 func (l Listing) Attempted(output Output) bool { return l.last(output.logKind()) > 0 }
 

@@ -58,12 +58,16 @@ func (u *Unit) Run(i int) (first, end int64) {
 // BatchedAlike counts how many transactions in a row, from first and before end, are in the same batches as first. The
 // unit is the whole.
 func (u *Unit) BatchedAlike(first, end int64) int64 {
-	for i := 0; end > first+1 && i < len(u.series); i++ {
-		s := u.series[i]
-		if s.has(first) && s.Max != 0 {
-			end = min(end, first+s.Max-s.rank(first)%s.Max)
+	if end <= first+1 {
+		return end - first
+	}
+	for _, series := range u.series {
+		for _, s := range series {
+			if s.has(first) && s.Max != 0 {
+				end = min(end, first+s.Max-s.rank(first)%s.Max)
+			}
+			end = s.nextChange(first, end)
 		}
-		end = s.nextChange(first, end)
 	}
 	return end - first
 }

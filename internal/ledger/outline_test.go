@@ -28,7 +28,7 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 				number++
 			}
 		}
-		whole := &Unit{plan: plan, outputs: map[Output]*deliveries{}}
+		whole := &Unit{plan: plan, outputs: map[Output]*deliveries{}, series: map[int][]*Series{}}
 		for target := range plan.Targets {
 			output := Output{Target, target}
 			sent := &deliveries{parts: map[Address]*Delivery{}}
@@ -41,7 +41,7 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 			for batch := s.FirstBatch; batch < s.endBatch(); batch++ {
 				sent.at(Whole, Address{Number: batch}).sent = batch%2 == 1
 			}
-			whole.series = append(whole.series, s)
+			whole.series[target] = []*Series{s}
 			whole.outputs[output] = sent
 		}
 		fold := Fold{Whole: whole}

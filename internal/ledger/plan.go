@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"example.com/tranche/internal/flow"
@@ -70,6 +71,21 @@ func (p *Plan) Notifications() []Output {
 		outputs = append(outputs, Output{Kind: Alert})
 	}
 	return outputs
+}
+
+// has reports whether an output is among the Outputs or the Notifications.
+func (p *Plan) has(output Output) bool {
+	switch output.Kind {
+	case Target, Archive:
+		known := output.Target >= 0 && output.Target < len(p.Targets)
+		return known && (output.Kind == Target || p.Targets[output.Target].Archive)
+	case Rejects:
+		return p.Rejects
+	case Notify:
+		return p.Notify
+	default:
+		return slices.Contains(p.Notifications(), output)
+	}
 }
 
 // Ordered reports whether an output sends one message at a time, in source order.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"sort"
 	"sync"
 )
 
@@ -93,13 +94,10 @@ func (s *Staged) Chunks(i int) []Chunk {
 // ChunksFor returns a transaction's chunks for one target.
 func (s *Staged) ChunksFor(i, target int) []Chunk {
 	chunks := s.Chunks(i)
-	for len(chunks) > 0 && int(chunks[0].Target) < target {
-		chunks = chunks[1:]
-	}
-	for len(chunks) > 0 && int(chunks[len(chunks)-1].Target) > target {
-		chunks = chunks[:len(chunks)-1]
-	}
-	return chunks
+	from := sort.Search(len(chunks), func(j int) bool { return int(chunks[j].Target) >= target })
+	chunks = chunks[from:]
+	count := sort.Search(len(chunks), func(j int) bool { return int(chunks[j].Target) > target })
+	return chunks[:count]
 }
 
 // Holds reports whether s has the transaction with a number. s may be nil, but not empty.

@@ -15,7 +15,7 @@ type Tally struct {
 	// Closed counts the invalid transactions whose correction is delivered, which are among the skipped. Claimed counts
 	// those whose correction is not yet.
 	Closed, Claimed Corrected
-	// Unbatched lists the batched targets that have transactions which are in no batch yet.
+	// Unbatched lists, in order, the batched targets that have transactions which are in no batch yet.
 	Unbatched []int
 	// Rounds is the sum of the units' rounds, so it grows with every replay.
 	Rounds int
@@ -100,11 +100,18 @@ func (f Fold) count(t *Tally, u *Unit, i int, number, count int64) {
 		*t.Targets[target].Of(at) += count
 		outcome = max(outcome, at)
 		waitsInBatch := at == Pending && u.plan.Targets[target].Batched()
-		if waitsInBatch && !slices.Contains(t.Unbatched, target) && f.Whole.BatchOf(target, number) == 0 {
-			t.Unbatched = append(t.Unbatched, target)
+		if waitsInBatch && f.Whole.BatchOf(target, number) == 0 {
+			t.addUnbatched(target)
 		}
 	}
 	*t.Of(outcome) += count
+}
+
+func (t *Tally) addUnbatched(target int) {
+	i, found := slices.BinarySearch(t.Unbatched, target)
+	if !found {
+		t.Unbatched = slices.Insert(t.Unbatched, i, target)
+	}
 }
 
 func (u *Unsent) add(other Unsent) {
@@ -128,9 +135,7 @@ func (t *Tally) Merge(other Tally) {
 		t.Outputs[output] = sum
 	}
 	for _, target := range other.Unbatched {
-		if !slices.Contains(t.Unbatched, target) {
-			t.Unbatched = append(t.Unbatched, target)
-		}
+		t.addUnbatched(target)
 	}
 	t.Closed.add(other.Closed)
 	t.Claimed.add(other.Claimed)

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"example.com/tranche/internal/store"
@@ -20,8 +21,8 @@ type Unit struct {
 	reopenings []Reopening
 	// outputs has the folded logs of each output that has had an attempt.
 	outputs map[Output]*deliveries
-	// series has the batches, in the whole.
-	series []*Series
+	// series has the batches of each target, in the whole.
+	series map[int][]*Series
 	// runs is set by LoadRuns and in an outline. It says how many transactions each of Transactions stands for.
 	runs []int64
 }
@@ -63,8 +64,13 @@ func (l *Ledger) loadRecords(ctx context.Context, u *Unit) (_ *Unit, err error) 
 		}
 		u.reopenings = append(u.reopenings, reopening)
 	}
-	for _, output := range append(u.plan.Outputs(), u.plan.Notifications()...) {
-		if err := l.loadOutput(ctx, u, output); err != nil {
+	last := u.lastOfEachKind()
+	for _, kind := range slices.Sorted(maps.Keys(last)) {
+		output, isLog := u.plan.outputOf(kind)
+		if !isLog {
+			continue
+		}
+		if err := l.loadOutput(ctx, u, output, last[kind]); err != nil {
 			return nil, err
 		}
 	}
@@ -84,11 +90,7 @@ func (l *Ledger) Read(ctx context.Context, plan *Plan, first int64) (*Unit, erro
 }
 
 // loadOutput reads all of an output's logs, and folds their records into the state of each message.
-func (l *Ledger) loadOutput(ctx context.Context, u *Unit, output Output) error {
-	epochs := u.last(output.logKind())
-	if epochs < 0 {
-		return nil
-	}
+func (l *Ledger) loadOutput(ctx context.Context, u *Unit, output Output, epochs int) error {
 	folded := &deliveries{parts: map[Address]*Delivery{}}
 	for epoch := 1; epoch <= epochs; epoch++ {
 		folded.unended = append(folded.unended, epoch)
@@ -96,7 +98,7 @@ func (l *Ledger) loadOutput(ctx context.Context, u *Unit, output Output) error {
 	u.outputs[output] = folded
 	folded.sending = true
 	var reviews []string
-	damaged, err := l.records(ctx, u.Listing, output, func(epoch int, r Record) {
+	damaged, err := l.records(ctx, u.First, output, epochs, func(epoch int, r Record) {
 		switch r.Event {
 		case ended:
 			folded.unended = slices.DeleteFunc(folded.unended, func(open int) bool { return open == epoch })

@@ -45,9 +45,11 @@ func (m *memberCursor) unitOf(ctx context.Context, number int64) (*ledger.Stretc
 }
 
 // batch joins a batch's members as a stream, with one unit in memory at a time.
-func (c *Composer) batch(reader *pipeline.Document, series *ledger.Series, batch int64) (writeBody, error) {
+func (c *Composer) batch(reader *pipeline.Document, whole *ledger.Unit, m ledger.Message) (writeBody, error) {
+	series := seriesOf(c.output, whole, m)
+	batch := m.Number
 	if c.members == nil {
-		_, units, err := c.document.Ledger.ListAll(c.ctx)
+		units, err := c.listUnits(whole)
 		if err != nil {
 			return nil, fmt.Errorf("listing the units of batch %d: %w", batch, err)
 		}
@@ -58,6 +60,15 @@ func (c *Composer) batch(reader *pipeline.Document, series *ledger.Series, batch
 			c.yieldMembers(from, series, batch, yield)
 		})
 	}, nil
+}
+
+// listUnits returns a listing that is no older than the batches of the whole, and so has all their members.
+func (c *Composer) listUnits(whole *ledger.Unit) ([]ledger.Listing, error) {
+	if c.Status != nil && ledger.Signature(c.Status.Whole.Only(c.output)) == ledger.Signature(whole.Listing) {
+		return c.Status.Units, nil
+	}
+	_, units, err := c.document.Ledger.ListAll(c.ctx)
+	return units, err
 }
 
 func (c *Composer) yieldMembers(from *chunks.Reader, series *ledger.Series, batch int64, yield func(pipeline.Chunk, error) bool) {

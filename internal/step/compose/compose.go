@@ -23,6 +23,8 @@ import (
 type Composer struct {
 	// Notifications has the messages of an acknowledgement's or an alert's output, by revision.
 	Notifications map[int64]document.Notification
+	// Status, if set, spares batches a listing of the ledger for as long as they are the ones that it has.
+	Status *document.Status
 
 	ctx      context.Context
 	flows    *flows.Cache
@@ -106,7 +108,7 @@ func (c *Composer) contentOf(unit *ledger.Unit, m ledger.Message, staging int, v
 	if unit.Staged != nil {
 		return content{what: what, format: staged, write: c.transaction(reader, unit.Staged, m)}, nil
 	}
-	write, err := c.batch(reader, seriesOf(c.output, unit, m), m.Number)
+	write, err := c.batch(reader, unit, m)
 	return content{what: "batch", format: staged, write: write}, err
 }
 

@@ -33,7 +33,7 @@ type Job struct {
 	// First is the number of the unit's first transaction, or ledger.Whole.
 	First int64
 	// Listed, if set, is a listing of the unit that saves the first one. It may be old, since Begin fails if another
-	// attempt has come in between, and the attempt lists the unit again after that.
+	// attempt has come in between, and the attempt looks for a replay after that.
 	Listed *ledger.Listing
 	// Sites, if set, keeps the document's files in the folder that they began in.
 	Sites *Sites
@@ -164,11 +164,15 @@ func outlive(parent context.Context, by time.Duration) (context.Context, func())
 // loadUnit uses the caller's listing, but only once.
 func (a *attempt) loadUnit() (*ledger.Unit, error) {
 	listed := a.Listed
-	if listed == nil {
-		return a.Ledger.Read(a.ctx, a.Plan, a.First)
-	}
 	a.Listed = nil
-	return a.Ledger.Load(a.ctx, a.Plan, *listed)
+	if listed != nil {
+		return a.Ledger.Load(a.ctx, a.Plan, listed.Only(a.Output))
+	}
+	listing, err := a.Ledger.List(a.ctx, a.First)
+	if err != nil {
+		return nil, err
+	}
+	return a.Ledger.Load(a.ctx, a.Plan, listing.Only(a.Output))
 }
 
 // readUnit reads the unit from the ledger, and lists its open messages.
@@ -240,14 +244,11 @@ func (a *attempt) catchUp() error {
 	if err := a.checkHalt(true); err != nil {
 		return err
 	}
-	listing, err := a.Ledger.List(a.ctx, a.First)
+	reopened, err := a.Ledger.LookAgain(a.ctx, a.Plan, a.First, a.log)
 	if err != nil {
 		return err
 	}
-	if a.log.OvertakenIn(listing) {
-		return ledger.ErrOvertaken
-	}
-	if a.log.Epoch == 1 && listing.Round() == 0 {
+	if a.log.Epoch == 1 && !reopened {
 		return nil // No attempt and no replay came before this one.
 	}
 	// The attempt before this one may be alive, and only cut off from Temporal. It stops at its next write, so a short

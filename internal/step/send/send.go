@@ -39,6 +39,8 @@ type work struct {
 	pack   bool
 	// listed is a listing of the unit that the caller has at hand, or nil.
 	listed *ledger.Listing
+	// status is what the caller knows of the whole document, or nil.
+	status *document.Status
 }
 
 // Unit sends one of a unit's outputs, and copies what a target has taken to its archive. Listed saves listing the unit
@@ -63,7 +65,7 @@ func (s *Step) Whole(ctx context.Context, d *document.Document, output ledger.Ou
 	if output.IsNotification() {
 		return s.send(ctx, d, work{first: ledger.Whole, output: output})
 	}
-	status, err := d.LoadStatus(ctx)
+	status, err := statusFor(ctx, d, output)
 	if err != nil {
 		return err
 	}
@@ -76,10 +78,14 @@ func (s *Step) Whole(ctx context.Context, d *document.Document, output ledger.Ou
 		}
 	}
 	return withArchive(ctx, d, output, func(output ledger.Output) error {
-		if status.Plan.Batched(output) {
-			return s.send(ctx, d, work{first: ledger.Whole, output: output})
+		if !status.Plan.Batched(output) {
+			return s.sendInOrder(ctx, d, status, output)
 		}
-		return s.sendInOrder(ctx, d, status, output)
+		w := work{first: ledger.Whole, output: output, status: status}
+		if output.Kind != ledger.Archive { // An archive must see what has just been sent.
+			w.listed = &status.Whole
+		}
+		return s.send(ctx, d, w)
 	})
 }
 
@@ -142,6 +148,7 @@ func (s *Step) send(ctx context.Context, d *document.Document, w work) error {
 	}
 	composer := compose.New(ctx, s.Flows, d, f, w.output)
 	defer composer.Close()
+	composer.Status = w.status
 	plan := &f.Revision.Plan
 	job := delivery.Job{
 		Document: d.ID,

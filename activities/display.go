@@ -16,6 +16,7 @@ import (
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/engine"
 	"example.com/tranche/internal/process/wait"
+	"example.com/tranche/internal/step/stage"
 )
 
 // Display starts a document's workflows (start.go), and keeps what the web UI shows of it in step with the store.
@@ -38,7 +39,7 @@ func (a *Activities) display(ctx context.Context, ref Ref) Display {
 
 // Ref names a document in the input of a workflow.
 func (v Display) Ref(d *document.Document) Ref {
-	return Ref{Document: d.ID, Flow: d.Flow, Embedded: v.Embedded}
+	return Ref{Document: d.ID, Flow: d.Flow, Embedded: v.Embedded, SmallInput: d.Size <= stage.SmallUnit}
 }
 
 // Warn logs an error of the display. No document waits for the web UI, since a cluster's search can be down by itself.

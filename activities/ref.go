@@ -19,6 +19,8 @@ type Ref struct {
 	Document, Flow string
 	// Embedded selects the short timeouts that suit a server on the same machine.
 	Embedded bool `json:",omitempty"`
+	// SmallInput says that the steps of the whole document take a moment, and so are tried as local activities.
+	SmallInput bool `json:",omitempty"`
 }
 
 // ref lets the guard find the document in any step's input.

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"example.com/tranche/internal/document/ack"
+	"example.com/tranche/internal/step/send"
 	"example.com/tranche/internal/step/settle"
 )
 
@@ -51,6 +52,10 @@ func (a *Activities) Survey(ctx context.Context, in SurveyInput) (SurveyResult, 
 		return progress, err
 	}
 	progress.Reason = a.display(ctx, in.Ref).showProgress(ctx, d, progress.Folded)
+	send.Expect(d, progress.Folded, progress.Routes)
+	if in.SmallInput {
+		progress.Routes = a.markQuick(ctx, d, progress.Routes)
+	}
 	return progress, nil
 }
 
@@ -86,7 +91,24 @@ func (a *Activities) Acknowledge(ctx context.Context, ref Ref) (AcknowledgeResul
 		issued.Folded.Ack = issued.Revision
 		issued.Reason = a.display(ctx, ref).showRevision(ctx, d, issued.Folded)
 	}
+	if ref.SmallInput {
+		issued.Routes = a.markQuick(ctx, d, issued.Routes)
+	}
 	return issued, errors.Join(ctx.Err(), a.closeOriginals(ctx, d, ref))
+}
+
+// SettledSignal brings a Document the settler's latest counts.
+const SettledSignal = "settled"
+
+// TellInput is what the settler has to tell a Document.
+type TellInput struct {
+	Ref
+	Result DocumentResult
+}
+
+// Tell signals the parent. That costs a workflow task less than a signal from the settler itself.
+func (a *Activities) Tell(ctx context.Context, in TellInput) error {
+	return unlessGone(a.Client.SignalWorkflow(ctx, in.Document, "", SettledSignal, in.Result))
 }
 
 // Finish marks the document settled, and returns the number of messages that the settler failed to send.

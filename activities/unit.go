@@ -64,6 +64,9 @@ func (a *Activities) publishAndReport(ctx context.Context, in UnitInput, d *docu
 	} else {
 		result, err = a.report(ctx, in, d, round)
 	}
+	if in.Small() {
+		result.Routes = a.markQuick(ctx, d, result.Routes)
+	}
 	if err != nil || len(result.Routes) > 0 || result.Invalid+result.Undelivered == 0 {
 		return result, err
 	}

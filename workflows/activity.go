@@ -40,16 +40,28 @@ func activityWithHeartbeat[In any](ctx workflow.Context, timeout time.Duration, 
 // localActivity runs a short step inside the workflow task, at a fraction of an activity's cost. Retries there would
 // add to history, so a step that fails goes on as an ordinary activity.
 func localActivity[In any](ctx workflow.Context, ref activities.Ref, summary string, step any, in In) workflow.Future {
-	once := workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
-		StartToCloseTimeout: 10 * time.Second,
-		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
-		Summary:             summary,
-	})
-	local := workflow.ExecuteLocalActivity(once, step, in)
+	local := tryLocally(ctx, 10*time.Second, summary, step, in)
 	if err := local.Get(ctx, nil); err != nil {
 		return activity(ctx, ref, summary, step, in)
 	}
 	return local
+}
+
+func tryLocally[In any](ctx workflow.Context, timeout time.Duration, summary string, step any, in In) workflow.Future {
+	once := workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		StartToCloseTimeout: timeout,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
+		Summary:             summary,
+	})
+	return workflow.ExecuteLocalActivity(once, step, in)
+}
+
+// documentActivity starts a step whose length grows with the document.
+func documentActivity[In any](ctx workflow.Context, ref activities.Ref, summary string, step any, in In) workflow.Future {
+	if ref.SmallInput {
+		return localActivity(ctx, ref, summary, step, in)
+	}
+	return activity(ctx, ref, summary, step, in)
 }
 
 // awaitAll waits for each future in turn, and returns the first error.

@@ -123,7 +123,8 @@ func (d *documentRun) splitAndCheck(ctx workflow.Context) (activities.Verdict, e
 		err = activity(ctx, d.Ref, summary, step, d.Ref).Get(ctx, &verdict)
 		return verdict, err
 	}
-	verdict, err := check("Read the whole document once, and check its counts", steps.Split)
+	var verdict activities.Verdict
+	err := documentActivity(ctx, d.Ref, "Read the whole document once, and check its counts", steps.Split, d.Ref).Get(ctx, &verdict)
 	if err == nil && verdict.Hold == "" && verdict.Compare {
 		verdict, err = check("Compare the file with the current records", steps.Compare)
 	}

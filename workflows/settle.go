@@ -17,6 +17,9 @@ const (
 	maxPollDelay   = 5 * time.Minute
 	// minCheckDelay gathers a burst of wakes into one check of the barrier.
 	minCheckDelay = 250 * time.Millisecond
+	// A check reads the records of every route. So more than manySends get gatherPerSend each to end before the next one.
+	manySends     = 16
+	gatherPerSend = 20 * time.Millisecond
 
 	// maxHistory and maxWakes are well inside Temporal's limits of 51,200 events and 10,000 signals for a run.
 	maxHistory = 40_000
@@ -84,7 +87,7 @@ func (s *settleRun) checkBarrier(ctx workflow.Context) (activities.SurveyResult,
 
 	var barrier activities.SurveyResult
 	in := activities.SurveyInput{Ref: s.Ref, OriginalRun: workflow.GetInfo(ctx).OriginalRunID}
-	step := activity(ctx, s.Ref, "Barrier: is every transaction mapped?", steps.Survey, in)
+	step := documentActivity(ctx, s.Ref, "Barrier: is every transaction mapped?", steps.Survey, in)
 	if err := s.awaitStep(ctx, step, &barrier); err != nil {
 		return barrier, err
 	}
@@ -103,25 +106,33 @@ func (s *settleRun) startSends(ctx workflow.Context, routes []activities.Route) 
 	}
 }
 
-func (s *settleRun) isSending(route activities.Route) bool { return slices.Contains(s.sending, route) }
+func (s *settleRun) isSending(route activities.Route) bool {
+	return slices.ContainsFunc(s.sending, route.Is)
+}
 
 func (s *settleRun) send(ctx workflow.Context, route activities.Route) {
 	in := activities.SendWholeInput{Ref: s.Ref, Route: route}
 	for {
 		revision := s.result.Revision
 		// The next check of the barrier learns from the ledger how it went.
-		_ = activity(ctx, s.Ref, "To "+route.Title, steps.SendWhole, in).Get(ctx, nil)
+		_ = startSend(ctx, s.Ref, route, steps.SendWhole, in).Get(ctx, nil)
 		// A revision that was issued meanwhile may have a notification that this send has not seen.
 		if revision == s.result.Revision {
 			break
 		}
 	}
-	s.sending = slices.DeleteFunc(s.sending, func(r activities.Route) bool { return r == route })
+	s.sending = slices.DeleteFunc(s.sending, route.Is)
 	s.sendEnded = true
 }
 
 // awaitChange returns when the barrier is worth checking again: a send has ended, a wake has come, or the delay is over.
 func (s *settleRun) awaitChange(ctx workflow.Context, delay time.Duration) error {
+	if len(s.sending) > manySends && hasChange(ctx, changeGatherSends) {
+		timeout := time.Duration(len(s.sending)) * gatherPerSend
+		if _, err := workflow.AwaitWithTimeout(ctx, timeout, func() bool { return len(s.sending) <= manySends }); err != nil {
+			return err
+		}
+	}
 	sendEnded, err := workflow.AwaitWithTimeout(ctx, minCheckDelay, func() bool { return s.sendEnded })
 	if err != nil {
 		return err
@@ -138,7 +149,7 @@ func (s *settleRun) awaitChange(ctx workflow.Context, delay time.Duration) error
 // not if the document has been reopened meanwhile.
 func (s *settleRun) acknowledge(ctx workflow.Context) (done bool, err error) {
 	var issued activities.AcknowledgeResult
-	step := activity(ctx, s.Ref, "Issue the acknowledgement", steps.Acknowledge, s.Ref)
+	step := documentActivity(ctx, s.Ref, "Issue the acknowledgement", steps.Acknowledge, s.Ref)
 	if err := s.awaitStep(ctx, step, &issued); err != nil {
 		return false, err
 	}
@@ -172,6 +183,10 @@ func (s *settleRun) reportToParent(ctx workflow.Context, result DocumentResult) 
 	}
 	s.reported = result
 	// After a replay the parent has long finished, and the signal finds nobody.
+	if s.SmallInput {
+		_ = localActivity(ctx, s.Ref, "Tell the document", steps.Tell, activities.TellInput{Ref: s.Ref, Result: result}).Get(ctx, nil)
+		return
+	}
 	_ = workflow.SignalExternalWorkflow(ctx, s.Document, "", settledSignal, result).Get(ctx, nil)
 }
 

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -187,4 +188,33 @@ func TestARunFromBeforeStepsWereLeftWaitsForItsStep(t *testing.T) {
 	s.run()
 	require.Equal(t, testRef, continuedWith[activities.Ref](s.testEnv))
 	require.Equal(t, time.Hour+minCheckDelay, s.elapsed())
+}
+
+func TestManySendsShareOneCheckOfTheBarrier(t *testing.T) {
+	s := newTestSettler(t, running)
+	const count = 3 * manySends
+	s.barrier.Routes = []activities.Route{s.sendTakes("first", time.Millisecond)}
+	for i := range count - 1 {
+		s.barrier.Routes = append(s.barrier.Routes, s.sendTakes(strconv.Itoa(i), time.Hour))
+	}
+	s.at(minCheckDelay, func() { s.barrier = activities.SurveyResult{Status: "complete"} })
+	s.run()
+	checks := s.times("Survey")
+	require.Len(t, checks, 2)
+	require.GreaterOrEqual(t, checks[1], count*gatherPerSend, "the end of one send among many brings no check")
+}
+
+func TestTheSettlerOfASmallDocumentTellsItsParentByAStep(t *testing.T) {
+	s := newTestSettler(t, "complete")
+	var told []DocumentResult
+	standIn(s.testEnv, "Tell", func(in activities.TellInput) nothing {
+		told = append(told, in.Result)
+		return nothing{}
+	})
+	small := testRef
+	small.SmallInput = true
+	s.ExecuteWorkflow(Settle, small)
+	require.Equal(t, []string{"Survey", "Acknowledge", "Tell", "Finish"}, s.steps())
+	require.Equal(t, []DocumentResult{s.result()}, told)
+	require.Empty(t, s.reports)
 }

@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -81,24 +82,24 @@ func (t *transactionRun) work(ctx workflow.Context) error {
 // mapSlices maps the unit. Only a large transaction with parts has several slices, which are mapped side by side.
 func (t *transactionRun) mapSlices(ctx workflow.Context) error {
 	const summary = "Validate, map and stage"
-	slices := t.Unit.Slices
+	count := t.Unit.Slices
 	if t.Small() {
-		in := activities.MapInput{UnitInput: t.UnitInput, To: slices}
+		in := activities.MapInput{UnitInput: t.UnitInput, To: count}
 		return localActivity(ctx, t.Ref, summary, steps.Map, in).Get(ctx, nil)
 	}
 	var maps []workflow.Future
-	slicesPerMap := (slices + maxMaps - 1) / maxMaps
-	for from := 0; from < slices; from += slicesPerMap {
+	slicesPerMap := (count + maxMaps - 1) / maxMaps
+	for from := 0; from < count; from += slicesPerMap {
 		if len(maps) >= maxPendingMaps {
 			if err := maps[len(maps)-maxPendingMaps].Get(ctx, nil); err != nil {
 				return err
 			}
 		}
 		label := summary
-		if slices > 1 {
-			label += fmt.Sprintf(" slice %d of %d", from+1, slices)
+		if count > 1 {
+			label += fmt.Sprintf(" slice %d of %d", from+1, count)
 		}
-		in := activities.MapInput{UnitInput: t.UnitInput, From: from, To: min(from+slicesPerMap, slices)}
+		in := activities.MapInput{UnitInput: t.UnitInput, From: from, To: min(from+slicesPerMap, count)}
 		maps = append(maps, activity(ctx, t.Ref, label, steps.Map, in))
 	}
 	return awaitAll(ctx, maps)
@@ -109,11 +110,13 @@ func (t *transactionRun) send(ctx workflow.Context, routes []activities.Route) e
 	var sends []workflow.Future
 	for _, route := range routes {
 		in := activities.SendInput{UnitInput: t.UnitInput, Route: route}
-		sends = append(sends, activity(ctx, t.Ref, "To "+route.Title, steps.Send, in))
+		sends = append(sends, startSend(ctx, t.Ref, route, steps.Send, in))
 	}
 	sending, stop := workflow.WithCancel(ctx)
 	defer stop()
-	workflow.Go(sending, t.leaveWindowIfSlow)
+	if slices.ContainsFunc(sends, func(send workflow.Future) bool { return !send.IsReady() }) {
+		workflow.Go(sending, t.leaveWindowIfSlow)
+	}
 	return awaitAll(ctx, sends)
 }
 

@@ -20,6 +20,8 @@ const (
 	changeShowWait = "show-wait"
 	// changeShowEnd made a partial Document fail, and a cancelled one end as cancelled.
 	changeShowEnd = "show-end"
+	// changeGatherSends made a settler with many sends check the barrier once for all of them.
+	changeGatherSends = "gather-sends"
 )
 
 // hasChange reports whether this run behaves as a change says. Every new run does.

@@ -30,7 +30,7 @@ const (
 	// waitingSignal says that a child is waiting for a target, and gives up its place in the window.
 	waitingSignal = "waiting"
 	// settledSignal brings the settler's latest counts.
-	settledSignal = "settled"
+	settledSignal = activities.SettledSignal
 )
 
 // The statuses of a document that the workflows act on.

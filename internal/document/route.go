@@ -12,7 +12,12 @@ import (
 type Route struct {
 	Output ledger.Output `json:"Lane"`
 	Title  string
+	// Quick says that a try at it takes a moment, and can safely be cut short.
+	Quick bool `json:",omitempty"`
 }
+
+// Is reports whether two routes are the same, quick or not.
+func (r Route) Is(other Route) bool { return r.Output == other.Output && r.Title == other.Title }
 
 // UnitRoutes lists the outputs for which a unit with this tally has messages to send itself.
 func (s *Status) UnitRoutes(tally ledger.Tally) []Route { return routes(s.Plan, tally, false) }
@@ -30,7 +35,7 @@ func routes(plan *ledger.Plan, tally ledger.Tally, settled bool) []Route {
 			output.Kind = ledger.Target // An archive goes with its target.
 		}
 		route := Route{Output: output, Title: plan.Title(output)}
-		if !slices.Contains(open, route) {
+		if len(open) == 0 || open[len(open)-1] != route {
 			open = append(open, route)
 		}
 	}

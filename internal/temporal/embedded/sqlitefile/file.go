@@ -230,12 +230,22 @@ func (f *File) compile(query string) (statement, error) {
 	if len(f.statements) >= maxStatements {
 		f.forgetStatements()
 	}
-	compiled, err := f.conn.Prepare(query)
+	compiled, err := f.conn.Prepare(withOpaqueLimit(query))
 	if err != nil {
 		return nil, err
 	}
 	f.statements[query] = compiled.(statement)
 	return f.statements[query], nil
+}
+
+// withOpaqueLimit turns a limit that is a bare parameter into an expression. SQLite would otherwise plan for its value,
+// and so compile the statement anew at each run.
+func withOpaqueLimit(query string) string {
+	trimmed := strings.TrimSpace(query)
+	if strings.HasSuffix(trimmed, " LIMIT ?") {
+		return trimmed + " + 0"
+	}
+	return query
 }
 
 func (f *File) forgetStatements() {

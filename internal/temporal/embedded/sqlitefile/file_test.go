@@ -167,3 +167,14 @@ func TestCloseHandsTheFileOver(t *testing.T) {
 	require.ErrorContains(t, err, "closed")
 	require.Equal(t, "1", one(t, open(t, path).Pool(), "SELECT group_concat(n) FROM t"))
 }
+
+func TestALimitThatIsAParameterHoldsAtEachRun(t *testing.T) {
+	_, file := create(t)
+	_, err := file.Pool().Exec("INSERT INTO t (n) VALUES (1), (2)")
+	require.NoError(t, err)
+	const query = "SELECT n FROM t ORDER BY n DESC LIMIT ? "
+	var n int
+	require.NoError(t, file.Pool().QueryRow(query, 1).Scan(&n))
+	require.Equal(t, 2, n)
+	require.ErrorIs(t, file.Pool().QueryRow(query, 0).Scan(&n), sql.ErrNoRows)
+}

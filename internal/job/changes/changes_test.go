@@ -26,7 +26,9 @@ func TestOnRealServers(t *testing.T) {
 				"rows collapse":                        rowsCollapse,
 				"a changed id":                         changedID,
 				"a lower id that commits later":        lowerIDCommitsLater,
-				"a gap in a long run of rows":          gapInRun,
+				"a gap in a long run of rows":          func(e *erp) { gapsInRuns(e, "") },
+				"such a gap with keep_rows":            func(e *erp) { gapsInRuns(e, "keep_rows: true") },
+				"row ids that are no integers":         rowIDsOfOtherTypes,
 				"one snapshot":                         oneSnapshot,
 				"waiting objects":                      waitingObjects,
 				"more waiting objects than a window":   manyWaiting,
@@ -108,21 +110,6 @@ func lowerIDCommitsLater(e *erp) {
 	assert.Equal(e, []string{"insert 3", "update 1"}, e.poll(), "neither reading nor removing waits for the writer")
 	require.NoError(e, long.Commit())
 	assert.Equal(e, []string{"insert 2", "update 1"}, e.poll())
-}
-
-func gapInRun(e *erp) {
-	e.orders("")
-	addMany := func(after int) {
-		e.exec(fmt.Sprintf("INSERT INTO po_headers SELECT seq + %d, 'Acme', 'APPROVED' FROM %s", after, e.series(minRange)))
-	}
-	addMany(10)
-	long := e.begin(add(1))
-	addMany(10 + minRange)
-	require.Len(e, e.take(false), 2*minRange)
-	require.NoError(e, long.Commit())
-	e.settle(sent)
-	assert.Equal(e, []string{"insert 1"}, e.poll())
-	assert.Zero(e, e.count("tranche_changes"))
 }
 
 func oneSnapshot(e *erp) {

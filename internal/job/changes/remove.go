@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,7 +21,14 @@ func (db *Database) Remove(ctx context.Context, rows []int64) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	for _, s := range db.removals(rows) {
+	byRange := false
+	if db.dialect.removesRanges && len(rows) >= minRange {
+		byRange, err = db.hasWholeIDs(ctx, tx)
+		if err != nil {
+			return fmt.Errorf("reading the type of %s in %s: %w", db.names.Sequence, db.names.Tracking, err)
+		}
+	}
+	for _, s := range db.removals(rows, byRange) {
 		if _, err := tx.ExecContext(ctx, s.text, s.arguments...); err != nil {
 			return fmt.Errorf("the finished rows of %s cannot be cleared: %w", db.names.Tracking, err)
 		}
@@ -31,21 +39,37 @@ func (db *Database) Remove(ctx context.Context, rows []int64) error {
 	return nil
 }
 
+// hasWholeIDs reports whether the tracking rows' ids have an integer type. With any other, such as text, a row that was
+// never read could lie between two consecutive ones.
+func (db *Database) hasWholeIDs(ctx context.Context, tx *sql.Tx) (bool, error) {
+	rows, err := tx.QueryContext(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE 1 = 0", db.names.Sequence, db.names.Tracking))
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = rows.Close() }()
+	columns, err := rows.ColumnTypes()
+	if err != nil {
+		return false, err
+	}
+	return slices.Contains([]string{"INT2", "INT4", "INT8"}, columns[0].DatabaseTypeName()), rows.Err()
+}
+
 type statement struct {
 	text      string
 	arguments []any
 }
 
-// removals returns the statements that remove some tracking rows. A long run of ids is named by its ends, which spares
-// the database a search for each. A run has no gap, since that could be a row which was committed after the poll.
-func (db *Database) removals(rows []int64) (statements []statement) {
+// removals returns the statements that remove some tracking rows. With byRange a long run of ids is named by its ends,
+// which spares the database a search for each. A run has no gap, since that could be a row which was committed after
+// the poll.
+func (db *Database) removals(rows []int64, byRange bool) (statements []statement) {
 	slices.Sort(rows)
 	keep := db.settings.KeepRows
 	var listed []string
 	for len(rows) > 0 {
 		run := leadingRun(rows)
 		rows = rows[len(run):]
-		if db.dialect.removesRanges && len(run) >= minRange {
+		if byRange && len(run) >= minRange {
 			between := fmt.Sprintf("BETWEEN %d AND %d", run[0], run[len(run)-1])
 			statements = append(statements, statement{text: db.names.removal(keep, between)})
 			continue

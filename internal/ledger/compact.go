@@ -1,5 +1,7 @@
 package ledger
 
+import "slices"
+
 // maxRunChunk bounds the chunk of a run, which is read in one piece.
 const maxRunChunk = 1 << 20
 
@@ -33,11 +35,29 @@ func sum(counts []int64) (total int64) {
 
 // Expand returns an entry for each transaction. The result may share memory with c, which must not be used afterwards.
 func (c *Compact) Expand() *Staged {
+	s, _ := c.expand(false)
+	return s
+}
+
+// expand is Expand that can leave each run of unchanged transactions as one entry, since those have no messages. If it
+// leaves any, it also returns how many transactions each entry stands for.
+func (c *Compact) expand(exceptUnchanged bool) (s *Staged, runs []int64) {
 	if len(c.followers) == 0 {
-		return c.Runs
+		return c.Runs, nil
+	}
+	stays := func(run int) bool {
+		return exceptUnchanged && c.Runs.Transactions[run].Change == Unchanged && len(c.Runs.Chunks(run)) == 0
 	}
 	count := int(c.Count())
-	s := NewStaged(count, count)
+	for i, length := range c.counts {
+		if stays(i) {
+			count -= int(length) - 1
+		}
+	}
+	if count < int(c.Count()) {
+		runs = slices.Repeat([]int64{1}, count)
+	}
+	s = NewStaged(count, count)
 	s.Run = c.Runs.Run
 	s.Files = c.Runs.Files
 	followers := cursor{data: c.followers}
@@ -47,6 +67,14 @@ func (c *Compact) Expand() *Staged {
 		s.Add(t, c.Runs.Key(i))
 		if c.counts[i] == 1 {
 			s.AddChunks(c.Runs.Chunks(i))
+			continue
+		}
+		if stays(i) {
+			runs[len(s.Transactions)-1] = c.counts[i]
+			for range c.counts[i] - 1 {
+				followers.number()
+				followers.text()
+			}
 			continue
 		}
 		chunks = append(chunks[:0], c.Runs.Chunks(i)...)
@@ -63,7 +91,7 @@ func (c *Compact) Expand() *Staged {
 			}
 		}
 	}
-	return s
+	return s, runs
 }
 
 // Compact returns the transactions in runs.

@@ -23,7 +23,7 @@ type Unit struct {
 	outputs map[Output]*deliveries
 	// series has the batches of each target, in the whole.
 	series map[int][]*Series
-	// runs is set by LoadRuns and in an outline. It says how many transactions each of Transactions stands for.
+	// runs says how many transactions each of Transactions stands for. It is nil if each stands for itself, as after Load.
 	runs []int64
 }
 
@@ -36,11 +36,25 @@ func (l *Ledger) Load(ctx context.Context, plan *Plan, listing Listing) (*Unit, 
 	return l.loadRecords(ctx, &Unit{Listing: listing, Staged: staged, plan: plan})
 }
 
+// LoadMessages reads a listed unit for a caller that only counts or sends its messages. One entry may then stand for a
+// run of unchanged transactions: see Unit.Run.
+func (l *Ledger) LoadMessages(ctx context.Context, plan *Plan, listing Listing) (*Unit, error) {
+	compact, err := l.Compact(ctx, listing)
+	if err != nil {
+		return nil, err
+	}
+	u := &Unit{Listing: listing, plan: plan}
+	if compact != nil {
+		u.Staged, u.runs = compact.expand(true)
+	}
+	return l.loadRecords(ctx, u)
+}
+
 // LoadRuns reads a listed unit for a caller that only counts or batches its transactions. Unless those have messages of
 // their own, each entry then stands for a run of them: see Unit.Run.
 func (l *Ledger) LoadRuns(ctx context.Context, plan *Plan, listing Listing) (*Unit, error) {
 	if plan.HasOwnMessages() || !listing.Published() {
-		return l.Load(ctx, plan, listing)
+		return l.LoadMessages(ctx, plan, listing)
 	}
 	compact, err := l.Compact(ctx, listing)
 	if err != nil {

@@ -166,13 +166,13 @@ func (a *attempt) loadUnit() (*ledger.Unit, error) {
 	listed := a.Listed
 	a.Listed = nil
 	if listed != nil {
-		return a.Ledger.Load(a.ctx, a.Plan, listed.Only(a.Output))
+		return a.Ledger.LoadMessages(a.ctx, a.Plan, listed.Only(a.Output))
 	}
 	listing, err := a.Ledger.List(a.ctx, a.First)
 	if err != nil {
 		return nil, err
 	}
-	return a.Ledger.Load(a.ctx, a.Plan, listing.Only(a.Output))
+	return a.Ledger.LoadMessages(a.ctx, a.Plan, listing.Only(a.Output))
 }
 
 // readUnit reads the unit from the ledger, and lists its open messages.

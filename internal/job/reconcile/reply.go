@@ -15,8 +15,8 @@ import (
 
 const (
 	byteOrderMark = "\uFEFF"
-	// replyBuffer is large enough to read a usual page in one system call.
-	replyBuffer   = 64 << 10
+	// replyBuffer is large enough for a usual page, which is then checked as a whole. A longer reply is a stream.
+	replyBuffer   = 512 << 10
 	maxValueBytes = 16 << 20
 )
 
@@ -46,8 +46,11 @@ type replyReader struct {
 	// added is called after each record.
 	added func(*page) error
 
-	json jsontext.Decoder
-	body *bufio.Reader
+	// json is checked for a valid reply that fits into the buffer, and otherwise decoder.
+	json    tokens
+	decoder jsontext.Decoder
+	checked checkedJSON
+	body    *bufio.Reader
 	// fed is how much of the body the decoder has been given.
 	fed  int64
 	page *page
@@ -65,18 +68,11 @@ var (
 
 // read fills in a page from a reply's body. With lines, the body is JSON Lines.
 func (r *replyReader) read(body io.Reader, lines bool, p *page) (err error) {
-	r.body.Reset(body)
-	start, err := r.body.Peek(len(byteOrderMark))
-	if err != nil && err != io.EOF {
+	if err := r.begin(body); err != nil {
 		return err
 	}
-	if string(start) == byteOrderMark {
-		_, _ = r.body.Discard(len(start)) // It cannot fail after Peek.
-	}
-	r.json.Reset(r, jsontext.AllowDuplicateNames(true))
 	r.page = p
 	r.hasItems = lines
-	r.fed = 0
 	switch {
 	case lines:
 		err = r.lines()
@@ -101,6 +97,27 @@ func (r *replyReader) read(body io.Reader, lines bool, p *page) (err error) {
 	return nil
 }
 
+// begin reads the start of a body, and chooses how to get its tokens.
+func (r *replyReader) begin(body io.Reader) error {
+	r.body.Reset(body)
+	start, err := r.body.Peek(r.body.Size())
+	if err != nil && err != io.EOF {
+		return err
+	}
+	text := bytes.TrimPrefix(start, []byte(byteOrderMark))
+	if err == io.EOF && r.checked.reset(text, &r.decoder) {
+		r.json = &r.checked
+		return nil
+	}
+	_, _ = r.body.Discard(len(start) - len(text)) // It cannot fail after Peek.
+	r.decoder.Reset(r, allowDuplicates)
+	r.json = &r.decoder
+	r.fed = 0
+	return nil
+}
+
+var allowDuplicates = jsontext.AllowDuplicateNames(true)
+
 // lines reads records up to the end of the body.
 func (r *replyReader) lines() error {
 	for r.json.PeekKind() != 0 {
@@ -114,7 +131,7 @@ func (r *replyReader) lines() error {
 // Read feeds the JSON decoder. The decoder holds each value in memory, and asks for more only when it has no whole
 // value left. What it has been fed but has not consumed is therefore one value, which Read bounds.
 func (r *replyReader) Read(p []byte) (int, error) {
-	if r.fed-r.json.InputOffset() > maxValueBytes {
+	if r.fed-r.decoder.InputOffset() > maxValueBytes {
 		return 0, finalError{stop("a value in the listing is larger than the limit of %d MiB; have the service leave that field out", maxValueBytes>>20)}
 	}
 	n, err := r.body.Read(p[:min(len(p), replyBuffer)])

@@ -170,3 +170,6 @@ func (c *Catalog) restoreManifest(ctx context.Context, damaged, sound string) (M
 	}
 	return manifest, nil
 }
+
+// MayJoinPacks is false for a document of the first release, whose ledger is filed by the packs of that release.
+func (m *Manifest) MayJoinPacks() bool { return m.PackLimit > 0 }

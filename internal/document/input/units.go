@@ -73,8 +73,9 @@ func (u Units) Read(ctx context.Context, d *document.Document, first int64, limi
 		return nil, err
 	}
 	packed := IsPacked(d, summary)
-	if state.HasFindings() && f.Annotator.Units != nil {
-		return f.Annotator.Units(ctx, d, reader, annotation.UnitQuery{From: first, Limit: limit, Packed: packed, Actual: summary.Actual})
+	if f.Annotator.Units != nil {
+		query := annotation.UnitQuery{From: first, Limit: limit, Packed: packed, Actual: summary.Actual, HasFindings: state.HasFindings()}
+		return f.Annotator.Units(ctx, d, reader, query)
 	}
 	return reader.Units(ctx, packed, first, limit)
 }

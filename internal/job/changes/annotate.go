@@ -12,7 +12,20 @@ import (
 )
 
 func init() {
-	annotation.Register(annotation.Annotator{Applies: applies, Annotate: annotate})
+	annotation.Register(annotation.Annotator{Applies: applies, Annotate: annotate, Units: units})
+}
+
+// maxJoinedBytes is the size up to which packs are joined. A smaller pack is mapped in less time than its child workflow
+// takes, and all newer changes wait for the document.
+const maxJoinedBytes = 8 << 20
+
+func units(ctx context.Context, d *document.Document, file *pipeline.Document, query annotation.UnitQuery) ([]pipeline.Unit, error) {
+	if !query.Packed || !d.MayJoinPacks() {
+		return file.Units(ctx, query.Packed, query.From, query.Limit)
+	}
+	return annotation.JoinPacks(ctx, file, query, func(joined pipeline.Unit) (bool, error) {
+		return joined.Bytes <= maxJoinedBytes && joined.Count <= pipeline.DefaultPackLimit, nil
+	})
 }
 
 // skippedName is the object that has Found.SkippedTargets, in 8 bytes for each transaction.

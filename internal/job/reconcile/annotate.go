@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -17,6 +18,11 @@ const (
 	deletesPerPack = 16_384
 	// deleteBytes is about what a row weighs.
 	deleteBytes = 64
+
+	// Packs are joined up to these limits. The first two bound what a replay or a report has in memory.
+	maxJoinedCount   = 1 << 18
+	maxJoinedBytes   = 32 << 20
+	maxJoinedChanges = 16_384
 )
 
 // annotate gives each transaction the change that the gate has decided. An unchanged one is not even read.
@@ -63,8 +69,12 @@ func keyProblems(verdict ledger.Change, line int64, key []byte) []problem.Proble
 // units cuts a document whose last transactions are deletes that the input does not have.
 func units(ctx context.Context, d *document.Document, file *pipeline.Document, query annotation.UnitQuery) ([]pipeline.Unit, error) {
 	switch {
+	case !query.HasFindings:
+		return file.Units(ctx, query.Packed, query.From, query.Limit)
 	case query.From > file.Transactions():
 		return deleteUnits(ctx, deletes{document: d, inFile: file.Transactions(), actual: query.Actual}, query)
+	case query.Packed && d.MayJoinPacks():
+		return annotation.JoinPacks(ctx, file, query, func(joined pipeline.Unit) (bool, error) { return isLight(ctx, d, joined) })
 	case query.Packed || d.Fanout == flow.FanoutEach:
 		return file.Units(ctx, query.Packed, query.From, query.Limit)
 	}
@@ -77,6 +87,18 @@ func units(ctx context.Context, d *document.Document, file *pipeline.Document, q
 		return nil, err
 	}
 	return packs[:min(len(packs), query.Limit)], nil
+}
+
+// isLight reports whether packs have so few changes that one child workflow may have them all.
+func isLight(ctx context.Context, d *document.Document, joined pipeline.Unit) (bool, error) {
+	if joined.Count > maxJoinedCount || joined.Bytes > maxJoinedBytes {
+		return false, nil
+	}
+	changes, err := annotation.ReadEntries(ctx, d.Store(), annotation.ChangesName(d.Payloads), joined, 1)
+	if err != nil {
+		return false, err
+	}
+	return len(changes)-bytes.Count(changes, []byte{byte(ledger.Unchanged)}) <= maxJoinedChanges, nil
 }
 
 func deleteUnits(ctx context.Context, keys deletes, query annotation.UnitQuery) ([]pipeline.Unit, error) {

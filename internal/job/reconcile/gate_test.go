@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -47,4 +48,37 @@ targets: {out: {dir: "${OUT}", name: "{change}-{key}", format: json}}`, service.
 	// The record of the findings can be made again.
 	require.NoError(t, s.Store.Delete(t.Context(), d.FlagName(document.FlagFindings)))
 	require.EqualValues(t, 6, s.Status(d).Actual)
+}
+
+func TestJoinedPacksSendWhatSeparatePacksDo(t *testing.T) {
+	var file, listing strings.Builder
+	file.WriteString("sku,n,note\n")
+	listing.WriteString(`[{"sku":"gone","n":"1"}`)
+	note := strings.Repeat("x", 200)
+	for i := range 4000 {
+		fmt.Fprintf(&file, "s%d,%d,%s\n", i%3999, min(i%1000, 1), note)
+		if i%1500 != 7 && i < 3999 {
+			fmt.Fprintf(&listing, `,{"sku":"s%d","n":"1"}`, i)
+		}
+	}
+	url := replying(t, listing.String()+"]")
+	run := func(joins bool) (units int, counts ledger.Counts, files map[string]string) {
+		s := enginetest.New(t)
+		d := s.Submit(s.Flow(fmt.Sprintf(`name: products
+read: {format: csv, key: sku}
+map: {sku: sku, n: n}
+reconcile: {http: {url: %q}, key: sku, deletes: true}
+targets: {out: {dir: "${OUT}", name: "{change}-{key}-{number}", format: json}}`, url)), file.String())
+		if !joins {
+			d.PackLimit = 0 // as in a document of the first release
+		}
+		counts = s.Run(d).Counts
+		return len(s.UnitsOf(d)), counts, s.Files("out")
+	}
+	separate, wantCounts, wantFiles := run(false)
+	joined, counts, files := run(true)
+	require.Equal(t, []int{5, 2}, []int{separate, joined})
+	require.Equal(t, ledger.Counts{Sent: 7, Skipped: 3992, Invalid: 2}, wantCounts)
+	require.Equal(t, wantCounts, counts)
+	require.Equal(t, wantFiles, files)
 }

@@ -37,7 +37,7 @@ type Annotator struct {
 	// Undecided is set if Annotate has to wait for the job's gate. It lists what a transaction of the input may turn
 	// out to be.
 	Undecided []ledger.Change
-	// Units cuts a document with findings into units, in place of the input's own Units.
+	// Units cuts a document into units, in place of the input's own Units.
 	Units func(ctx context.Context, d *document.Document, input *pipeline.Document, query UnitQuery) ([]pipeline.Unit, error)
 	// Findings reads again what the job's gate has recorded, in case that record is damaged.
 	Findings func(ctx context.Context, d *document.Document) (document.Findings, error)
@@ -51,6 +51,8 @@ type UnitQuery struct {
 	Packed bool
 	// Actual counts the transactions, with those that the job has added.
 	Actual int64
+	// HasFindings says that the job's gate has recorded its findings.
+	HasFindings bool
 }
 
 // None is the annotator of a flow without a job.

@@ -36,6 +36,7 @@ func TestOnRealServers(t *testing.T) {
 				"failures rest and starve nothing":     failuresRest,
 				"one target fails":                     oneTargetFails,
 				"a replay beside a poll":               replayBesidePoll,
+				"values are those of any driver":       sameAsAnyDriver,
 				"values are exact":                     exactValues,
 				"nested queries and awkward ids":       nestedQueries,
 				"a timestamp is an instant":            timestampInUTC,
@@ -425,7 +426,7 @@ func theLock(e *erp) {
 func silentHolder(e *erp) {
 	e.orders("")
 	e.timeout = time.Second
-	frozen, err := e.Database.begin(e.Context(), e.dialect.plain, "")
+	frozen, err := e.Database.begin(e.Context(), e.pool, e.dialect.plain, "")
 	require.NoError(e, err)
 	defer func() { _ = frozen.Rollback() }()
 	require.NoError(e, e.claim(e.Context(), frozen))

@@ -84,12 +84,17 @@ func Open(c *Settings, timeout time.Duration) (*Database, error) {
 // Close closes the connections.
 func (db *Database) Close() error { return db.pool.Close() }
 
+// beginner is the pool, or one of its connections.
+type beginner interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
 // begin begins a transaction that the server ends if this process freezes. If first is given, it is the first
 // statement.
-func (db *Database) begin(ctx context.Context, options sql.TxOptions, first string) (*sql.Tx, error) {
-	tx, err := db.pool.BeginTx(ctx, &options)
+func (db *Database) begin(ctx context.Context, on beginner, options sql.TxOptions, first string) (*sql.Tx, error) {
+	tx, err := on.BeginTx(ctx, &options)
 	if err != nil {
-		return nil, fmt.Errorf("the database of changes.url cannot be reached: %w", err)
+		return nil, unreachable(err)
 	}
 	if first != "" {
 		_, err = tx.ExecContext(ctx, first)

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
@@ -26,6 +27,8 @@ type dialect struct {
 	maxIDs int
 	// in adds ids to a statement's arguments, and returns the SQL that replaces IN (:ids).
 	in func(arguments []any, ids []string) (string, []any)
+	// query runs one of the flow's queries.
+	query func(context.Context, *snapshot, statement, receiver) error
 	// plain and snapshot are the options of an ordinary transaction, and of one that reads a consistent snapshot.
 	plain, snapshot sql.TxOptions
 	// beginSnapshot is the statement that starts a snapshot, for a driver that takes no options.
@@ -67,7 +70,7 @@ var postgresDialect = dialect{
 		config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "tranche")
 		return stdlib.GetConnector(*config), nil
 	},
-	quote: `"`, maxIDs: 10_000, in: inArray, plain: readCommitted, snapshot: repeatableRead,
+	quote: `"`, maxIDs: 10_000, in: inArray, query: queryPostgres, plain: readCommitted, snapshot: repeatableRead,
 	setIdleTimeout: func(d time.Duration) string {
 		return fmt.Sprint("SET LOCAL idle_in_transaction_session_timeout = ", d.Milliseconds())
 	},
@@ -95,7 +98,7 @@ var mysqlDialect = dialect{
 		config.Params["time_zone"] = "'+00:00'"
 		return mysql.NewConnector(config)
 	},
-	quote: "`", maxIDs: 10_000, in: inList(func(int) string { return "?" }), plain: readCommitted, snapshot: repeatableRead,
+	quote: "`", maxIDs: 10_000, in: inList(func(int) string { return "?" }), query: queryAny, plain: readCommitted, snapshot: repeatableRead,
 	setIdleTimeout: func(d time.Duration) string {
 		return fmt.Sprint("SET SESSION wait_timeout = ", max(int(d.Seconds()), 1))
 	},
@@ -123,7 +126,7 @@ var oracleDialect = dialect{
 		return oracle.NewConnector(u.String()), err
 	},
 	// The driver takes no transaction options, and Oracle no list of more than 1,000.
-	quote: `"`, maxIDs: 1000, in: inNumbered, beginSnapshot: "SET TRANSACTION READ ONLY", remove: removeIn(inNumbered),
+	quote: `"`, maxIDs: 1000, in: inNumbered, query: queryAny, beginSnapshot: "SET TRANSACTION READ ONLY", remove: removeIn(inNumbered),
 	kinds: map[string]kind{
 		"NUMBER": number, "CHAR": padded, "RAW": blob, "LongRaw": blob, "OCIBlobLocator": blob,
 		"TIMESTAMPTZ": instant, "TimeStampTZ_DTY": instant, "TimeStampeLTZ": instant, "TimeStampLTZ_DTY": instant,

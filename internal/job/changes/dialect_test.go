@@ -93,7 +93,7 @@ func TestOracleIsGivenCharIDsWithTheirPadding(t *testing.T) {
 	asked.add("a   ")
 	asked.add("A   ")
 	root := newLevel(&settings.Query, &oracleDialect)
-	require.NoError(t, root.fetch(t.Context(), tx, &asked))
+	require.NoError(t, root.fetch(t.Context(), &snapshot{tx: tx}, &asked))
 	assert.JSONEq(t, `{"code":"a","lines":[{"code":"a"}]}`, string(root.appendRow(nil, root.rows[root.firstOf[0]], 1000)))
 	assert.JSONEq(t, `{"code":"A","lines":[{"code":"A"}]}`, string(root.appendRow(nil, root.rows[root.firstOf[1]], 1000)))
 	assert.JSONEq(t, `{"code":"a"}`, string(root.appendKey(nil, "a   ")), "a delete has the key of the insert")

@@ -50,7 +50,7 @@ func (db *Database) Lock(ctx context.Context) (*Lock, error) {
 		l.end(nil)
 		close(l.released)
 	}
-	tx, err := db.begin(txContext, db.dialect.plain, "")
+	tx, err := db.begin(txContext, db.pool, db.dialect.plain, "")
 	if err == nil {
 		err = db.claim(txContext, tx)
 	}

@@ -16,7 +16,7 @@ func (db *Database) Remove(ctx context.Context, rows []int64) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	tx, err := db.begin(ctx, db.dialect.plain, "")
+	tx, err := db.begin(ctx, db.pool, db.dialect.plain, "")
 	if err != nil {
 		return err
 	}
@@ -52,11 +52,6 @@ func (db *Database) hasWholeIDs(ctx context.Context, tx *sql.Tx) (bool, error) {
 		return false, err
 	}
 	return slices.Contains([]string{"INT2", "INT4", "INT8"}, columns[0].DatabaseTypeName()), rows.Err()
-}
-
-type statement struct {
-	text      string
-	arguments []any
 }
 
 // removals returns the statements that remove some tracking rows. With byRange a long run of ids is named by its ends,

@@ -2,7 +2,6 @@ package changes
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -38,12 +37,12 @@ type Take struct {
 	// Waiting counts the objects that the root query did not return.
 	Waiting int
 
-	ctx     context.Context
-	db      *Database
-	tx      *sql.Tx
-	began   time.Time
-	eager   bool
-	receipt Receipt
+	ctx      context.Context
+	db       *Database
+	snapshot *snapshot
+	began    time.Time
+	eager    bool
+	receipt  Receipt
 
 	scanner scanner
 	// queue has the objects that the scanner has found and no batch has had yet.
@@ -84,7 +83,7 @@ func (db *Database) Take(ctx context.Context, revision document.Revision, memory
 		root:    newLevel(&db.settings.Query, db.dialect), batchSize: firstBatch,
 	}
 	var err error
-	t.tx, err = db.begin(ctx, db.dialect.snapshot, db.dialect.beginSnapshot)
+	t.snapshot, err = db.openSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +101,7 @@ func (db *Database) Take(ctx context.Context, revision document.Revision, memory
 func (t *Take) Empty() bool { return len(t.receipt.Objects) == 0 }
 
 // Close ends the snapshot.
-func (t *Take) Close() { _ = t.tx.Rollback() }
+func (t *Take) Close() { t.snapshot.close() }
 
 // Read implements io.Reader.
 func (t *Take) Read(p []byte) (int, error) {
@@ -168,7 +167,7 @@ func (t *Take) nextBatch() error {
 		if len(t.batch) == 0 {
 			return nil
 		}
-		err := t.root.fetch(t.ctx, t.tx, &t.asked)
+		err := t.root.fetch(t.ctx, t.snapshot, &t.asked)
 		if !errors.Is(err, errBatchTooLarge) {
 			return err
 		}
@@ -211,7 +210,7 @@ func (t *Take) choose() (err error) {
 				continue
 			}
 		case t.scanner.more:
-			t.queue, err = t.scanner.pass(t.ctx, t.tx, t.db, t.receipt.Memory.Attempts)
+			t.queue, err = t.scanner.pass(t.ctx, t.snapshot.tx, t.db, t.receipt.Memory.Attempts)
 			if err != nil {
 				return fmt.Errorf("%s cannot be read (if it is not installed, starter ddl prints the SQL): %w", t.db.names.Tracking, err)
 			}

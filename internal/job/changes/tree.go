@@ -2,7 +2,6 @@ package changes
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"regexp"
@@ -76,7 +75,7 @@ func memberKey(before byte, name string) []byte {
 }
 
 // fetch runs the query for some ids, and the queries below it for the rows that it gives.
-func (l *level) fetch(ctx context.Context, tx *sql.Tx, asked *idList) error {
+func (l *level) fetch(ctx context.Context, from *snapshot, asked *idList) error {
 	l.text = l.text[:0]
 	l.rows = l.rows[:0]
 	l.firstOf = l.firstOf[:0]
@@ -89,12 +88,12 @@ func (l *level) fetch(ctx context.Context, tx *sql.Tx, asked *idList) error {
 	// A query that has IN (:ids) several times binds each id that often.
 	listsInQuery := min(len(l.aroundIDs)-1, l.dialect.maxIDs)
 	for some := range slices.Chunk(asked.ids, l.dialect.maxIDs/listsInQuery) {
-		if err := l.run(ctx, tx, some, asked); err != nil {
+		if err := l.run(ctx, from, some, asked); err != nil {
 			return fmt.Errorf("the query at %s:%d: %w", l.query.At.File, l.query.At.Line, err)
 		}
 	}
 	for _, child := range l.children {
-		if err := child.fetch(ctx, tx, &l.ids); err != nil {
+		if err := child.fetch(ctx, from, &l.ids); err != nil {
 			return err
 		}
 	}
@@ -102,30 +101,14 @@ func (l *level) fetch(ctx context.Context, tx *sql.Tx, asked *idList) error {
 }
 
 // run runs the query for some of the ids that were asked for, and adds its rows.
-func (l *level) run(ctx context.Context, tx *sql.Tx, ids []string, asked *idList) error {
-	statement := l.aroundIDs[0]
-	list := ""
-	arguments := []any(nil)
+func (l *level) run(ctx context.Context, from *snapshot, ids []string, asked *idList) error {
+	query := statement{text: l.aroundIDs[0]}
 	for _, after := range l.aroundIDs[1:] {
-		list, arguments = l.dialect.in(arguments, ids)
-		statement += list + after
+		var list string
+		list, query.arguments = l.dialect.in(query.arguments, ids)
+		query.text += list + after
 	}
-	rows, err := tx.QueryContext(ctx, statement, arguments...)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }()
-	if err := l.describe(rows); err != nil {
-		return err
-	}
-	into := make([]any, len(l.cells))
-	for i := range l.cells {
-		into[i] = &l.cells[i]
-	}
-	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return err
-		}
+	return l.dialect.query(ctx, from, query, receiver{describe: l.describe, row: func() error {
 		owner, ok := asked.find(l.dialect.bindable(&l.cells[l.ownerAt]))
 		if !ok {
 			return fmt.Errorf("it gives a row whose %s is none of :ids; that column must be the one that IN (:ids) tests", l.owner)
@@ -134,22 +117,18 @@ func (l *level) run(ctx context.Context, tx *sql.Tx, ids []string, asked *idList
 		if len(l.text) > maxLevelBytes {
 			return errBatchTooLarge
 		}
-	}
-	return rows.Err()
+		return nil
+	}})
 }
 
 // describe makes a cell for each column of a result, and finds the owner and id columns.
-func (l *level) describe(rows *sql.Rows) error {
-	columns, err := rows.ColumnTypes()
-	if err != nil {
-		return err
-	}
+func (l *level) describe(columns []column) ([]cell, error) {
 	l.cells = l.cells[:0]
 	l.ownerAt = none
 	l.idAt = none
 	var names []string
 	for i, column := range columns {
-		name := column.Name()
+		name := column.name
 		before := byte(',')
 		if l.dialect.upperCasesNames && name == strings.ToUpper(name) {
 			name = strings.ToLower(name)
@@ -160,25 +139,25 @@ func (l *level) describe(rows *sql.Rows) error {
 		if strings.EqualFold(name, l.query.ID) {
 			l.idAt = i
 			name = l.query.ID
-			l.numbered = numberType.MatchString(column.DatabaseTypeName())
+			l.numbered = numberType.MatchString(column.databaseType)
 		}
 		if slices.Contains(names, name) || slices.ContainsFunc(l.query.Children, func(q Query) bool { return q.Name == name }) {
-			return fmt.Errorf("two columns or lists are named %s; rename one with AS", name)
+			return nil, fmt.Errorf("two columns or lists are named %s; rename one with AS", name)
 		}
 		names = append(names, name)
 		if i == 0 {
 			before = '{'
 		}
-		l.cells = append(l.cells, cell{kind: l.dialect.kinds[column.DatabaseTypeName()], key: memberKey(before, name)})
+		l.cells = append(l.cells, cell{kind: l.dialect.kinds[column.databaseType], key: memberKey(before, name)})
 	}
 	missing := l.owner
 	if l.ownerAt != none {
 		missing = l.query.ID
 		if missing == "" || l.idAt != none {
-			return nil
+			return l.cells, nil
 		}
 	}
-	return fmt.Errorf("it must select the column %s, and selects %s", missing, strings.Join(names, ", "))
+	return nil, fmt.Errorf("it must select the column %s, and selects %s", missing, strings.Join(names, ", "))
 }
 
 // add keeps the row that is in the cells.

@@ -68,19 +68,34 @@ func (c *cell) Scan(value any) error {
 		c.text = append(c.text, v...)
 		c.interpret()
 	case []byte:
-		if len(v) > flatfile.MaxRow {
-			return errBatchTooLarge
-		}
-		if c.kind == blob {
-			c.text = base64.StdEncoding.AppendEncode(c.text, v)
-			c.quoted = true
-			return nil
-		}
-		c.text = append(c.text, v...)
-		c.interpret()
+		return c.setText(v)
 	default:
 		return fmt.Errorf("a %T cannot be written; cast the column to text in the query", value)
 	}
+	return nil
+}
+
+// setText takes a value that arrives as bytes.
+func (c *cell) setText(value []byte) error {
+	if len(value) > flatfile.MaxRow {
+		return errBatchTooLarge
+	}
+	c.null = false
+	if c.kind == blob {
+		c.text = base64.StdEncoding.AppendEncode(c.text[:0], value)
+		c.quoted = true
+		return nil
+	}
+	c.text = append(c.text[:0], value...)
+	c.interpret()
+	return nil
+}
+
+// setDigits takes the text of an integer. It never fails.
+func (c *cell) setDigits(digits []byte) error {
+	c.text = append(c.text[:0], digits...)
+	c.null = false
+	c.quoted = false
 	return nil
 }
 

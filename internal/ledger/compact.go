@@ -117,8 +117,9 @@ type Compactor struct {
 	next   Transaction
 	key    []byte
 	chunks []Chunk
-	// line is that of the transaction before it.
-	line int64
+	// last is the transaction before it, and run has the chunks of that one's run.
+	last Transaction
+	run  []Chunk
 }
 
 // NewCompactor returns a compactor without transactions.
@@ -148,28 +149,29 @@ func (c *Compactor) place() {
 		return
 	}
 	c.begun = false
-	last := len(c.compact.counts) - 1
-	if last >= 0 && c.continues(last) {
-		c.extend(last)
-	} else {
-		c.compact.Runs.Add(c.next, c.key)
-		c.compact.Runs.AddChunks(c.chunks)
-		c.compact.counts = append(c.compact.counts, 1)
+	if c.continues() {
+		c.extend()
+		return
 	}
-	c.line = c.next.Line
+	to := &c.compact
+	to.Runs.Add(c.next, c.key)
+	to.Runs.AddChunks(c.chunks)
+	c.run = to.Runs.Chunks(len(to.counts))
+	c.last = c.next
+	to.counts = append(to.counts, 1)
 }
 
-// continues reports whether the transaction in hand may join a run.
-func (c *Compactor) continues(run int) bool {
-	first := &c.compact.Runs.Transactions[run]
-	before := c.compact.Runs.Chunks(run)
-	if c.next.Number != first.Number+c.compact.counts[run] || c.next.Parts != first.Parts || c.next.Change != first.Change ||
-		len(c.chunks) != len(before) {
+// continues reports whether the transaction in hand may join the last run.
+func (c *Compactor) continues() bool {
+	if len(c.compact.counts) == 0 || len(c.chunks) != len(c.run) {
+		return false
+	}
+	if c.next.Number != c.last.Number+1 || c.next.Parts != c.last.Parts || c.next.Change != c.last.Change {
 		return false
 	}
 	target := int32(Problems)
 	for i := range c.chunks {
-		if c.chunks[i].Target <= target || !c.chunks[i].continues(&before[i]) {
+		if c.chunks[i].Target <= target || !c.chunks[i].continues(&c.run[i]) {
 			return false
 		}
 		target = c.chunks[i].Target
@@ -183,18 +185,20 @@ func (c *Chunk) continues(before *Chunk) bool {
 		c.Offset == before.Offset+int64(before.Length) && int64(before.Length)+int64(c.Length) <= maxRunChunk
 }
 
-func (c *Compactor) extend(run int) {
+func (c *Compactor) extend() {
 	to := &c.compact
-	chunks := to.Runs.Chunks(run)
-	if to.counts[run] == 1 {
-		for _, chunk := range chunks {
+	count := &to.counts[len(to.counts)-1]
+	if *count == 1 {
+		for _, chunk := range c.run {
 			to.lengths = appendLength(to.lengths, chunk.Length)
 		}
 	}
-	to.counts[run]++
-	to.followers = appendText(appendNumber(to.followers, c.next.Line-c.line), c.key)
-	for i := range chunks {
-		chunks[i].Length += c.chunks[i].Length
+	*count++
+	to.followers = appendText(appendNumber(to.followers, c.next.Line-c.last.Line), c.key)
+	c.last.Number++
+	c.last.Line = c.next.Line
+	for i := range c.run {
+		c.run[i].Length += c.chunks[i].Length
 		to.lengths = appendLength(to.lengths, c.chunks[i].Length)
 	}
 }

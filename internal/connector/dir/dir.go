@@ -109,7 +109,7 @@ func (f *Folder) Write(ctx context.Context, name string, body connector.Body) er
 }
 
 func fill(ctx context.Context, file *os.File, body connector.Body) error {
-	size := 256 << 10
+	size := 128 << 10 // A larger write passes the buffer by.
 	if body.Stream == nil {
 		size = 1 // the bytes go straight through
 	}

@@ -60,21 +60,27 @@ func Splice(w io.Writer, frame Frame, chunks iter.Seq2[Chunk, error]) error {
 	return s.err
 }
 
+// gatherBytes is about how much of short records is gathered for one write.
+const gatherBytes = 16 << 10
+
 // writeSeveral writes the records of a chunk that has Lengths, with a text between them.
 func (s *Splicer) writeSeveral(several Chunk, between string) error {
-	separator := []byte(between)
+	gathered := s.gathered[:0]
 	rest := several.Data
 	for i, length := range several.Lengths {
 		data := rest[:length]
 		rest = rest[length:]
-		if i > 0 {
-			s.write(separator)
+		if i > 0 && between != "" {
+			gathered = append(gathered, between...)
 		}
 		// Nearly every record of a batch is such a chunk, and needs no splicing.
-		if length > 0 && data[0] == wholeChunk {
-			s.write(data[1:])
+		plain := length > 0 && data[0] == wholeChunk
+		if plain && len(gathered)+len(data) <= gatherBytes {
+			gathered = append(gathered, data[1:]...)
 			continue
 		}
+		s.write(gathered)
+		gathered = gathered[:0]
 		if err := s.Write(Chunk{Section: several.Section, Data: data}); err != nil {
 			return err
 		}
@@ -82,6 +88,8 @@ func (s *Splicer) writeSeveral(several Chunk, between string) error {
 			return err
 		}
 	}
+	s.write(gathered)
+	s.gathered = gathered
 	return s.err
 }
 

@@ -17,6 +17,9 @@ type Splicer struct {
 	member, array, fills bool
 	section              int
 	held                 []byte
+
+	// gathered is the buffer of writeSeveral.
+	gathered []byte
 }
 
 // Reset makes the splicer, or a zero one, write to w.

@@ -145,10 +145,11 @@ func (s *Series) member(rank int64) int64 {
 	return number
 }
 
-// storedSeries is the content of a series' file. Every fold reads it, so the members are compressed with S2. Version 1
-// has them as they are, and no Compressed.
+// storedSeries is the content of a series' file. Every fold reads it, so the members are compressed with S2.
 type storedSeries struct {
 	Series
+	// Version is that of the ledger's frames. A file of version 1 lacks it, and has Members in place of Compressed.
+	Version    int
 	Compressed []byte
 }
 
@@ -156,6 +157,9 @@ func (l *Ledger) readSeries(ctx context.Context, name string) (*Series, error) {
 	stored, err := store.ReadJSON[storedSeries](ctx, l.store, name)
 	if err != nil {
 		return nil, err
+	}
+	if stored.Version > version {
+		return nil, &store.Damage{Name: name, Cause: "cannot be read, as " + errVersion.Error()}
 	}
 	if stored.Compressed != nil {
 		stored.Members, err = s2.Decode(nil, stored.Compressed)
@@ -174,7 +178,7 @@ func (l *Ledger) RecordSeries(ctx context.Context, whole *Unit, s *Series) error
 		s.FirstBatch = max(s.FirstBatch, earlier.endBatch())
 	}
 	name := l.name(Whole, seriesKind(s.Target), int(s.FirstBatch))
-	stored := storedSeries{Series: *s, Compressed: s2.Encode(nil, s.Members)}
+	stored := storedSeries{Series: *s, Version: version, Compressed: s2.Encode(nil, s.Members)}
 	stored.Members = nil
 	if err := store.FirstWins(store.PutJSON(ctx, l.store, name, stored)); err != nil {
 		return fmt.Errorf("recording the members of the batches: %w", err)

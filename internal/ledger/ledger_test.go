@@ -15,6 +15,7 @@ import (
 
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/flow"
+	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/store/folder"
 )
 
@@ -307,4 +308,24 @@ func TestAnAttemptSeesAReplayAndANewerAttemptWithFewTargetsOrMany(t *testing.T) 
 		_, err = f.LookAgain(t.Context(), f.plan, 1, attempt)
 		require.ErrorIs(t, err, ErrOvertaken)
 	}
+}
+
+func TestASeriesOfVersion1IsReadAndANewerOneRefused(t *testing.T) {
+	f := published(t)
+	series := &Series{Max: 7}
+	series.Add(Span{First: 3, Count: 1000})
+	require.NoError(t, f.RecordSeries(t.Context(), &Unit{}, series))
+	name := f.name(Whole, seriesKind(0), 1)
+	read, err := f.readSeries(t.Context(), name)
+	require.NoError(t, err)
+	require.Equal(t, series, read)
+
+	require.NoError(t, store.ReplaceJSON(t.Context(), f.store, name, series))
+	read, err = f.readSeries(t.Context(), name)
+	require.NoError(t, err)
+	require.Equal(t, series, read)
+
+	require.NoError(t, store.ReplaceJSON(t.Context(), f.store, name, storedSeries{Version: version + 1}))
+	_, err = f.readSeries(t.Context(), name)
+	require.ErrorContains(t, err, "another version")
 }

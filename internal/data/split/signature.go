@@ -9,6 +9,7 @@ import (
 )
 
 // layoutVersion must rise whenever rows, checkpoints or a schema's declaration numbers change their meaning.
+// A change under which older indexes are still read as they were raises the version in package table instead.
 const layoutVersion = 1
 
 // Signature changes with anything that decides what an index's tables and slots hold.

@@ -77,8 +77,8 @@ func readFooter(ctx context.Context, s store.Store, name string) (f footer, err 
 	if err != nil {
 		return f, fmt.Errorf("reading %s: %w", name, err)
 	}
-	if f.Version != version {
-		return f, fmt.Errorf("%s has version %d, and this program reads version %d", name, f.Version, version)
+	if f.Version < 1 || f.Version > version {
+		return f, fmt.Errorf("%s has version %d, and this program reads up to version %d", name, f.Version, version)
 	}
 	return f, nil
 }

@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 
@@ -72,4 +73,25 @@ func TestDamageIsReported(t *testing.T) {
 	cursor := r.Seek(0, 2)
 	require.False(t, cursor.Next(t.Context()))
 	require.ErrorContains(t, cursor.Err(), "index/index-000001 in the store is damaged")
+}
+
+func TestAnOlderVersionIsReadAndANewerOneRefused(t *testing.T) {
+	s, err := folder.Open(t.TempDir())
+	require.NoError(t, err)
+	write(t, s, -1)
+	entries, err := s.Children(t.Context(), "index")
+	require.NoError(t, err)
+	restamp := func(from, to int) error {
+		for _, entry := range entries {
+			data, err := s.Read(t.Context(), "index/"+entry)
+			require.NoError(t, err)
+			old := fmt.Appendf(nil, `"version":%d`, from)
+			require.True(t, bytes.Contains(data, old), entry)
+			require.NoError(t, s.Replace(t.Context(), "index/"+entry, bytes.Replace(data, old, fmt.Appendf(nil, `"version":%d`, to), 1)))
+		}
+		_, err := table.Open(t.Context(), s, "index", new(string))
+		return err
+	}
+	require.NoError(t, restamp(2, 1))
+	require.ErrorContains(t, restamp(1, 3), "has version 3")
 }

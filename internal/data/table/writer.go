@@ -19,7 +19,9 @@ import (
 )
 
 const (
-	version   = 1
+	// version is written into every object. Version 2 lets a row stand for a run of transactions, which a reader of
+	// version 1 would take for one. What version 1 wrote means the same in version 2.
+	version   = 2
 	blockSize = 32 << 10
 	// fullSize is how many bytes of rows may wait in memory for a checkpoint.
 	fullSize = 4 << 20

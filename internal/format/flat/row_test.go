@@ -71,3 +71,55 @@ func TestEachRowOfARunIsFoundByItsNumber(t *testing.T) {
 		require.Contains(t, r.Reject(int64(i+1)), row)
 	}
 }
+
+func TestFixedWidthRowsAreMappedAsTreesAre(t *testing.T) {
+	const flow = `
+read: {format: fixed, records: {detail: {columns: {id: [1, 3], text: [4, 5], amount: {at: [9, 4], scale: 2}}}}%s}
+map: {id: {path: id, required: true}, text: text, amount: amount, whole: {path: amount, scale: 0}}
+targets: {lines: {dir: a, format: jsonl, per: document}}`
+	const input = "K1 plain0150\nK2 é \"  012-\n   no id0001\nK4 blank    \nK5 wrong1x00\nK6 last 9999\n"
+	rows := pipelinetest.Compile(t, fmt.Sprintf(flow, "")).Run(input)
+	trees := pipelinetest.Compile(t, fmt.Sprintf(flow, `, rules: [{assert: "1 == 1"}]`)).Run(input)
+	require.Len(t, rows.Problems, 2)
+	require.Equal(t, trees.Problems, rows.Problems)
+	require.Equal(t, trees.Output(), rows.Output())
+}
+
+// A key from outside the row is kept as a tree, so under such a flow every row is started and ended in the indexer.
+func TestRowsThatSucceedEachOtherAreIndexedAsOthersAre(t *testing.T) {
+	const flow = `
+read:
+  format: csv
+  key: %s
+  transaction: batch/payment
+  csv: {multiline: true}
+  records:
+    batch: {starts: B, columns: [type, name, sum]}
+    payment: {starts: P, in: batch, columns: [type, ref, id, text, amount]}
+    note: {starts: N, in: payment, columns: [type, text]}
+  expect: {totals: [{of: amount, equals: sum, in: batch}]}
+map: {id: id, ref: ref, batch: ../name, amount: amount, notes: {each: note, fields: {text: text}}}
+targets: {lines: {dir: a, format: jsonl, per: document}}`
+	random := rand.New(rand.NewPCG(3, 4))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	input := ""
+	for batch := range 4 {
+		input += fmt.Sprintf("B,batch %d,%d\n", batch, 140+batch/3)
+		for i := range 70 {
+			input += fmt.Sprintf("P,batch %d,%d,%s,2\n%s", batch, i, pick("plain", "plain", "\"two\nlines\""), pick("", "", "", "", "\n", "N,note\n"))
+		}
+	}
+	quick := pipelinetest.Compile(t, fmt.Sprintf(flow, "ref")).Run(input)
+	general := pipelinetest.Compile(t, fmt.Sprintf(flow, "../name")).Run(input)
+	require.Len(t, quick.Mismatches, 1)
+	require.Equal(t, general.Summary, quick.Summary)
+	require.Equal(t, general.Output(), quick.Output())
+	describe := func(r *pipelinetest.Result) (transactions []string) {
+		require.NoError(t, r.Document.KeysWithLines(t.Context(), func(number, line int64, key []byte) error {
+			transactions = append(transactions, fmt.Sprint(line, string(key), r.Reject(number)))
+			return nil
+		}))
+		return transactions
+	}
+	require.Equal(t, describe(general), describe(quick))
+}

@@ -31,3 +31,30 @@ func TestTheSimpleSplitAgreesWithTheFullOne(t *testing.T) {
 		}
 	})
 }
+
+func TestAPlainRowIsClassifiedAsInFull(t *testing.T) {
+	taken := 0
+	cells := []string{"", " ", "id", "n1", "7", `"7"`, `"7"x`, "Total", "Total 1", "\uFEFFid"}
+	for _, read := range []string{"format: csv", "format: csv, csv: {totals: skip, ragged: true}"} {
+		for _, header := range []string{"id,n1", "n1,id", "id,n1,"} {
+			_, layout, err := format(t, read).Begin(strings.NewReader(header + "\n1,2\n"))
+			require.NoError(t, err)
+			p := format(t, read).NewParser(layout)
+			for _, first := range cells {
+				for _, second := range cells {
+					for _, end := range []string{"\n", ",\n", ",3\n"} {
+						require.True(t, p.Parse([]byte(first+","+second+end), true))
+						if !p.isPlainRow() {
+							continue
+						}
+						taken++
+						quick := []any{p.Type, p.Fault}
+						p.classifyDelimited()
+						require.Equal(t, []any{p.Type, p.Fault}, quick, "%s: %s", header, p.Raw)
+					}
+				}
+			}
+		}
+	}
+	require.Greater(t, taken, 50)
+}

@@ -100,10 +100,6 @@ func itemOf(env *environment, args []any) (any, error) {
 	if whole == nil {
 		return nil, nil
 	}
-	parts, areTexts := whole.([]string)
-	if i, isWhole := at.(int); areTexts && isWhole && i >= 0 && i < len(parts) {
-		return parts[i], nil
-	}
 	_, isRecord := whole.(map[string]any)
 	if isRecord {
 		return runtime.Fetch(whole, toText(at)), nil

@@ -90,24 +90,18 @@ func (env *environment) appendJSON(out []byte, v any) (_ []byte, err error) {
 }
 
 func (r *Run) computed(f *field, context node) {
+	if r.computedQuickly(f, context) {
+		return
+	}
 	result, err := r.evaluate(f.expression, context)
-	if err != nil && f.Default != nil {
-		if own, ok := errors.AsType[*fault](err); ok && own.code == codeMissing {
-			err = nil
-		}
+	own, ok := errors.AsType[*fault](err)
+	if ok && own.code == codeMissing && f.Default != nil {
+		err = nil
 	}
 	r.origin = context
 	if err != nil {
 		r.reportError(err, context, f.Name)
 		_ = r.writer.Value(f.out, record.Null, nil) // nothing cannot fail
-		return
-	}
-	if n, isNumber := result.(number); isNumber && f.scale != nil {
-		// It is rounded at once, and not spelt out only to be read again.
-		r.computedText = n.d.Round(*f.scale).Append(r.computedText[:0])
-		if err := r.writer.Value(f.out, record.Number, r.computedText); err != nil {
-			r.reportValue(f, r.computedText, err)
-		}
 		return
 	}
 	list := reflect.ValueOf(result)

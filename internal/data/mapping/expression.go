@@ -30,9 +30,9 @@ import (
 type expression struct {
 	text    string
 	program *vm.Program
-	// direct takes the place of the program, unless it is nil.
-	direct evaluator
-	kind   kind
+	// quick is tried before the program, if it exists.
+	quick quick
+	kind  kind
 	// readsCanonical is set if the canonical must be built first, as building it runs other expressions.
 	readsCanonical bool
 	// readsData is set if it has any path.
@@ -59,9 +59,6 @@ type environment struct {
 	// absences are the missing values that the expression has met, in order.
 	absences []absence
 	orders   recordOrders
-	// arguments is the stack of a direct evaluator, and memory what it has used of expr-lang's budget.
-	arguments []any
-	memory    uint
 	// typed has the texts that value and values have made of typed numbers, where the document spells its own otherwise.
 	typed map[string]bool
 }
@@ -80,7 +77,7 @@ func (r *Run) evaluate(e *expression, context node) (any, error) {
 	if len(r.environment.typed) > 0 {
 		clear(r.environment.typed)
 	}
-	result, err := r.execute(e)
+	result, err := r.machine.Run(e.program, &r.environment)
 	if err == nil {
 		return result, nil
 	}
@@ -88,13 +85,6 @@ func (r *Run) evaluate(e *expression, context node) (any, error) {
 		return nil, own
 	}
 	return nil, fmt.Errorf("%w%s", plainError(err), r.environment.missedKey())
-}
-
-func (r *Run) execute(e *expression) (any, error) {
-	if e.direct != nil {
-		return e.direct.run(&r.environment)
-	}
-	return r.machine.Run(e.program, &r.environment)
 }
 
 // plainError leaves out the drawing of the expression that expr-lang adds.
@@ -134,7 +124,7 @@ func (s scope) expression(code flow.Code) (*expression, error) {
 	w := &rewriter{
 		scope: s, code: code, config: conf.CreateNew(), result: &expression{text: code.Text},
 		kinds: map[ast.Node]kind{}, own: map[string]bool{"$env": true}, readers: map[ast.Node]*reader{},
-		functions: map[ast.Node]function{},
+		quicks: map[ast.Node]quick{},
 	}
 	expr.Env(&environment{})(w.config)
 	tree, err := parser.ParseWithConfig(code.Text, w.config)
@@ -149,10 +139,8 @@ func (s scope) expression(code flow.Code) (*expression, error) {
 		_, err = checker.Check(tree, w.config)
 	}
 	if err == nil {
+		w.result.quick = w.quicks[tree.Node]
 		w.result.program, err = compiler.Compile(tree, w.config)
-	}
-	if err == nil {
-		w.result.direct = w.direct(tree.Node)
 	}
 	_, located := errors.AsType[*flow.Error](err)
 	if err != nil && !located {
@@ -164,16 +152,16 @@ func (s scope) expression(code flow.Code) (*expression, error) {
 // rewriter visits an expression from the leaves up.
 type rewriter struct {
 	scope
-	code      flow.Code
-	config    *conf.Config
-	result    *expression
-	kinds     map[ast.Node]kind
-	own       map[string]bool       // names declared by let, or made here
-	readers   map[ast.Node]*reader  // of the calls of value, values and decimal
-	functions map[ast.Node]function // of the calls that are made here
-	callees   []ast.Node
-	joined    []ast.Node // uses of + on text, which in decimal() would be a path put together
-	err       error
+	code    flow.Code
+	config  *conf.Config
+	result  *expression
+	kinds   map[ast.Node]kind
+	own     map[string]bool      // names declared by let, or made here
+	readers map[ast.Node]*reader // of the calls of value, values and decimal
+	quicks  map[ast.Node]quick
+	callees []ast.Node
+	joined  []ast.Node // uses of + on text, which in decimal() would be a path put together
+	err     error
 }
 
 func (w *rewriter) noteNames(n ast.Node) bool {
@@ -190,6 +178,7 @@ func (w *rewriter) Visit(slot *ast.Node) {
 	if w.err != nil {
 		return
 	}
+	way := w.quickOf(*slot)
 	var replacement ast.Node
 	switch n := (*slot).(type) {
 	case *ast.FloatNode:
@@ -223,6 +212,9 @@ func (w *rewriter) Visit(slot *ast.Node) {
 	if replacement != nil {
 		ast.Patch(slot, replacement)
 	}
+	if way.exists() {
+		w.quicks[*slot] = way
+	}
 }
 
 // call returns a node that calls fn with the arguments' values.
@@ -234,7 +226,6 @@ func (w *rewriter) call(k kind, fn function, args ...ast.Node) ast.Node {
 	}}
 	n := &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: append([]ast.Node{&ast.IdentifierNode{Value: "$env"}}, args...)}
 	w.kinds[n] = k
-	w.functions[n] = fn
 	return n
 }
 
@@ -258,34 +249,36 @@ func (w *rewriter) literal(n *ast.FloatNode) (ast.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", text, err)
 	}
-	constant := &ast.ConstantNode{Value: number{d}}
-	w.kinds[constant] = numberKind
-	return constant, nil
+	exact := &ast.ConstantNode{Value: number{d}}
+	w.kinds[exact] = numberKind
+	w.quicks[exact] = quick{number: constant(d)}
+	return exact, nil
 }
 
+// variable has one of its two functions.
 type variable struct {
-	kind kind
-	get  func(r *Run) any
+	text   func(r *Run) string
+	number func(r *Run) int
 }
 
 var variables = map[string]variable{
-	"document": {textKind, func(r *Run) any { return r.in.Document }},
-	"folder":   {textKind, func(r *Run) any { return r.in.Folder }},
-	"key":      {textKind, func(r *Run) any { return string(r.in.Key) }},
-	"kind":     {textKind, func(r *Run) any { return record.Spelling(r.in.Tree.Nodes[r.in.Transaction].Name) }},
-	"change":   {textKind, func(r *Run) any { return r.in.Change }},
-	"number":   {numberKind, func(r *Run) any { return int(r.in.Number) }},
-	"batch":    {numberKind, func(r *Run) any { return int(r.in.Batch) }},
+	"document": {text: func(r *Run) string { return r.in.Document }},
+	"folder":   {text: func(r *Run) string { return r.in.Folder }},
+	"key":      {text: func(r *Run) string { return string(r.in.Key) }},
+	"kind":     {text: func(r *Run) string { return record.Spelling(r.in.Tree.Nodes[r.in.Transaction].Name) }},
+	"change":   {text: func(r *Run) string { return r.in.Change }},
+	"number":   {number: func(r *Run) int { return int(r.in.Number) }},
+	"batch":    {number: func(r *Run) int { return int(r.in.Batch) }},
 	// A message that holds the whole transaction must be what the flow would give without parts, so there part is 1.
-	"part":  {numberKind, func(r *Run) any { return max(r.in.Part*rank(r.perPart), 1) }},
-	"parts": {numberKind, func(r *Run) any { return max(r.in.Parts*rank(r.perPart), 1) }},
-	"count": {numberKind, func(r *Run) any {
+	"part":  {number: func(r *Run) int { return max(r.in.Part*rank(r.perPart), 1) }},
+	"parts": {number: func(r *Run) int { return max(r.in.Parts*rank(r.perPart), 1) }},
+	"count": {number: func(r *Run) int {
 		if r.batch == nil {
 			return 1
 		}
 		return int(r.batch.Count)
 	}},
-	"rows": {numberKind, func(r *Run) any { return int(r.batch.Rows) }},
+	"rows": {number: func(r *Run) int { return int(r.batch.Rows) }},
 }
 
 func (w *rewriter) variable(name string) (ast.Node, error) {
@@ -305,5 +298,12 @@ func (w *rewriter) variable(name string) (ast.Node, error) {
 	}
 	w.result.readsChange = w.result.readsChange || name == "change"
 	w.usesPart = w.usesPart || name == "part" || name == "parts"
-	return w.call(v.kind, func(env *environment, _ []any) (any, error) { return v.get(env.run), nil }), nil
+	var call ast.Node
+	if v.number != nil {
+		call = w.call(numberKind, func(env *environment, _ []any) (any, error) { return v.number(env.run), nil })
+	} else {
+		call = w.call(textKind, func(env *environment, _ []any) (any, error) { return v.text(env.run), nil })
+	}
+	w.quicks[call] = quickVariable(v)
+	return call, nil
 }

@@ -54,8 +54,10 @@ func (w *rewriter) function(name string, args []ast.Node) (ast.Node, error) {
 	if name == "decimal" {
 		p.compareAsNumbers()
 		call = w.call(numberKind, func(env *environment, _ []any) (any, error) { return env.decimal(p) })
+		w.quicks[call] = quick{number: quickDecimal(p)}
 	} else {
 		call = w.call(textKind, func(env *environment, _ []any) (any, error) { return env.value(p) })
+		w.quicks[call] = quick{text: quickValue(p)}
 	}
 	w.readers[call] = p
 	return call, nil
@@ -164,14 +166,20 @@ func (w *rewriter) total(code flow.Code) (ast.Node, error) {
 			return nil, err
 		}
 	}
-	return w.call(numberKind, func(env *environment, _ []any) (any, error) {
+	total := func(r *Run, context node) (decimal.Decimal, error) {
 		// The lines at hand are read in any case, to find those that are not numbers.
-		sum, err := env.run.sum(p, env.context, false)
-		if supplied >= 0 && env.run.in.Parts > 1 {
-			sum = env.run.in.LineTotals[supplied]
+		sum, err := r.sum(p, context, false)
+		if supplied >= 0 && r.in.Parts > 1 {
+			sum = r.in.LineTotals[supplied]
 		}
+		return sum, err
+	}
+	call := w.call(numberKind, func(env *environment, _ []any) (any, error) {
+		sum, err := total(env.run, env.context)
 		return number{sum}, err
-	}), nil
+	})
+	w.quicks[call] = quick{number: func(r *Run, context node) (decimal.Decimal, outcome) { return unlessFailed(total(r, context)) }}
+	return call, nil
 }
 
 func (w *rewriter) lookup(args []ast.Node) (ast.Node, error) {

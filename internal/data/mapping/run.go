@@ -74,6 +74,7 @@ type Run struct {
 
 	machine     vm.VM
 	environment environment
+	room        quickRoom
 
 	matches      []record.ID // a stack
 	rows         []node
@@ -178,6 +179,11 @@ func (r *Run) Wants(t *Target) bool {
 
 func (r *Run) holds(e *expression) (met, known bool) {
 	r.perPart = false
+	met, known = r.holdsQuickly(e)
+	if known {
+		r.environment.absences = r.environment.absences[:0] // They are those of an earlier expression.
+		return met, true
+	}
 	result, err := r.evaluate(e, r.transaction())
 	met, known = result.(bool)
 	if err == nil && !known {

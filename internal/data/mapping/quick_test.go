@@ -13,13 +13,14 @@ import (
 var (
 	operands = []string{
 		`value("a")`, `value("c")`, `value("l")`, `value("x")`, `value("empty")`, `decimal("a")`, `decimal("b")`, `decimal("c")`, `decimal("x")`,
-		`total("l")`, `values("l")`, "key", "number", "0", "2", "1.25", `""`, `"é b"`, "nil", "true", "false",
+		`total("l")`, `total("c")`, `total("x")`, `value("d")`, "kind", "-3", `values("l")`, "key", "number", "0", "2", "1.25", `""`, `"é b"`, "nil", "true", "false",
 	}
 	// Each _ stands for an operand.
 	operations = []string{
 		"_ + _", "_ - _", "_ * _", "_ / _", "-_", "_ < _", "_ == _", "_ == nil", "nil != _", "_ in _", "_ ?? _", "_ && _", "_ or _", "not _",
 		"_ ? _ : _", "_ != nil ? _ : _", "_ ?: _", "_[0]", "_[-1]", "_[1:]", "{k: _}", "len(_)", "trim(_)", "trim(_, _)", "trimPrefix(_, _)",
 		"trimSuffix(_)", "upper(_)", "lower(_)", "split(_, _)", `split(_, " ")[1]`, "hasPrefix(_, _)", "hasSuffix(_, _)", "string(_)",
+		"_ % _", "_ >= _", "_ != _", "_ < _ < _", "_[:3]", "_[2:1]", "abs(_)", `split(_, "-")[2]`, `split(_, "E")[0]`, `hasPrefix(_, "0")`, `hasSuffix(_, "")`,
 		"round(_, 1)", `lookup("countries", _)`,
 	}
 )
@@ -45,11 +46,34 @@ func requireSameInTheMachine(t *testing.T, text, input string) {
 
 func TestExpressionsGiveTheSameWithoutTheMachine(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for compared := 0; compared < 1500; {
+	for compared := 0; compared < 1000; {
 		text := randomExpression(random, 1+compared%3)
 		if _, _, err := expressionFlow(text).compile(); err == nil {
 			requireSameInTheMachine(t, text, expressionInput)
 			compared++
+		}
+	}
+}
+
+// Random operands seldom fit their operators, so each operation also gets all that are of one type.
+func TestEveryOperationGivesTheSameWithoutTheMachine(t *testing.T) {
+	texts := []string{`value("c")`, `value("x")`, `value("l")`, `value("d")`, `"é b"`}
+	numbers := []string{`decimal("a")`, `decimal("x")`, `decimal("c")`, "0", "-3"}
+	truths := []string{"true", "false", `(decimal("x") > 0)`}
+	for _, operation := range operations {
+		for _, alike := range [][]string{texts, numbers, truths} {
+			seconds := alike
+			if strings.Count(operation, "_") == 1 {
+				seconds = alike[:1]
+			}
+			for _, first := range alike {
+				for _, second := range seconds {
+					text := strings.ReplaceAll(strings.Replace(operation, "_", first, 1), "_", second)
+					if _, _, err := expressionFlow(text).compile(); err == nil {
+						requireSameInTheMachine(t, text, expressionInput)
+					}
+				}
+			}
 		}
 	}
 }
@@ -61,14 +85,19 @@ func TestTheMemoryBudgetHoldsWithoutTheMachine(t *testing.T) {
 	requireSameInTheMachine(t, once+"+"+once, input)
 }
 
-func TestAComputedNumberIsRoundedAsItsTextIs(t *testing.T) {
-	scaled := func(text string, scale int) string {
-		out, problems := spec{top: fmt.Sprintf("map: {v: {expr: %s, scale: %d}}", strconv.Quote(text), scale)}.one(t, expressionInput)
+func TestAFieldTakesAResultTheSameWithoutTheMachine(t *testing.T) {
+	mapped := func(text, settings string) string {
+		out, problems := spec{top: fmt.Sprintf("map: {v: {expr: %s, %s}}", strconv.Quote(text), settings)}.one(t, expressionInput)
 		return fmt.Sprint(out, problems)
 	}
-	for _, text := range []string{"2.675", "-0.004", "-0.5", "1 / 3", "1.0 * 10 ** 30", `decimal("a") * 1.19`, `decimal("x")`} {
-		for scale := range 4 {
-			require.Equal(t, scaled("string("+text+")", scale), scaled(text, scale), text)
+	for _, text := range []string{
+		"2.675", "-0.004", "-0.5", "1 / 3", "7", "1.0 * 10 ** 30", "9 * 10 ** 199 + 9 * 10 ** 199", `decimal("a") * 1.19`, `decimal("x")`,
+		`value("x")`, `value("empty")`, `value("b")`, `value("c")`, `value("d")`, "1 < 2", `"\xff"`,
+	} {
+		for _, settings := range []string{
+			"scale: 0", "scale: 2", "as: decimal", "as: integer", "as: boolean", "as: string", "as: date", "required: true", "default: 1, scale: 1",
+		} {
+			require.Equal(t, mapped("let unused = 0; "+text, settings), mapped(text, settings), "%s with %s", text, settings)
 		}
 	}
 }

@@ -27,7 +27,7 @@ type dialect struct {
 	maxIDs int
 	// in adds ids to a statement's arguments, and returns the SQL that replaces IN (:ids).
 	in func(arguments []any, ids []string) (string, []any)
-	// query runs one of the flow's queries.
+	// query runs a query of a poll.
 	query func(context.Context, *snapshot, statement, receiver) error
 	// plain and snapshot are the options of an ordinary transaction, and of one that reads a consistent snapshot.
 	plain, snapshot sql.TxOptions

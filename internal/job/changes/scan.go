@@ -32,38 +32,22 @@ type scanner struct {
 
 // pass returns the next window, each object with all its rows. The first pass also forgets the attempts at objects
 // whose rows somebody has removed.
-func (s *scanner) pass(ctx context.Context, tx *sql.Tx, db *Database, attempts map[string]attempt) ([]*history, error) {
-	n := db.names
-	rows, err := tx.QueryContext(ctx, fmt.Sprintf("SELECT %s, %s, %s %s ORDER BY %[1]s", n.Sequence, n.Object, n.Change, n.openRows()))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	columns, err := rows.ColumnTypes()
-	if err != nil {
-		return nil, err
-	}
+func (s *scanner) pass(ctx context.Context, from *snapshot, db *Database, attempts map[string]attempt) ([]*history, error) {
 	var (
 		window     []*history
 		gathered   = map[string]*history{}
 		remembered = map[string]bool{}
 		h          *history
-		row        integer
-		change     integer
-		object     = cell{kind: db.dialect.kinds[columns[1].DatabaseTypeName()]}
 		first      = s.seen == nil
 	)
 	s.more = false
-	for rows.Next() {
-		if err := rows.Scan(&row, &object, &change); err != nil {
-			return nil, err
-		}
+	err := db.eachOpenRow(ctx, from, func(row int64, object *cell, change int8) {
 		id := object.id()
 		if first {
-			s.whole.add(int64(row))
+			s.whole.add(row)
 			_, tried := attempts[string(id)]
 			if object.null {
-				s.orphans = append(s.orphans, int64(row))
+				s.orphans = append(s.orphans, row)
 			} else if tried {
 				remembered[string(id)] = true
 			}
@@ -72,21 +56,21 @@ func (s *scanner) pass(ctx context.Context, tx *sql.Tx, db *Database, attempts m
 			h = gathered[string(id)]
 		}
 		if object.null || h == nil && s.seen[string(id)] != nil {
-			continue
+			return
 		}
 		if h == nil {
 			if len(window) == s.window {
 				s.more = true
-				continue
+				return
 			}
 			h = &history{id: string(id)}
 			window = append(window, h)
 			gathered[h.id] = h
 		}
-		if change != rowInsert && change != rowDelete {
-			change = rowUpdate
-		}
-		h.add(int64(row), int8(change))
+		h.add(row, change)
+	})
+	if err != nil {
+		return nil, err
 	}
 	s.window *= 2
 	if first {
@@ -95,22 +79,33 @@ func (s *scanner) pass(ctx context.Context, tx *sql.Tx, db *Database, attempts m
 	} else {
 		maps.Copy(s.seen, gathered)
 	}
-	return window, rows.Err()
+	return window, nil
 }
 
-// integer is a column in which NULL is 0.
-type integer int64
-
-// Scan implements sql.Scanner.
-func (i *integer) Scan(value any) error {
-	if v, ok := value.(int64); ok {
-		*i = integer(v)
-		return nil
+// eachOpenRow visits the unprocessed tracking rows, oldest first.
+func (db *Database) eachOpenRow(ctx context.Context, from *snapshot, visit func(row int64, object *cell, change int8)) error {
+	n := db.names
+	query := statement{text: fmt.Sprintf("SELECT %s, %s, %s %s ORDER BY %[1]s", n.Sequence, n.Object, n.Change, n.openRows())}
+	cells := make([]cell, 3)
+	describe := func(columns []column) ([]cell, error) {
+		cells[1].kind = db.dialect.kinds[columns[1].databaseType]
+		return cells, nil
 	}
-	var other sql.NullInt64
-	err := other.Scan(value)
-	*i = integer(other.Int64)
-	return err
+	return db.dialect.query(ctx, from, query, receiver{describe: describe, row: func() error {
+		row, err := cells[0].integer()
+		if err != nil {
+			return fmt.Errorf("its column %s: %w", n.Sequence, err)
+		}
+		change, err := cells[2].integer()
+		if err != nil {
+			return fmt.Errorf("its column %s: %w", n.Change, err)
+		}
+		if change != rowInsert && change != rowDelete {
+			change = rowUpdate
+		}
+		visit(row, &cells[1], int8(change))
+		return nil
+	}})
 }
 
 // idlePause spares the database while many objects wait and nothing happens. A poll that found nothing to send is not
@@ -127,10 +122,10 @@ func (db *Database) unchanged(ctx context.Context) (bool, error) {
 	if time.Now().After(db.idlePause.until) {
 		return false, nil
 	}
-	var count, sum integer
+	var count, sum sql.NullInt64
 	query := fmt.Sprintf("SELECT COUNT(*), SUM(%s) %s", db.names.Sequence, db.names.openRows())
 	if err := db.pool.QueryRowContext(ctx, query).Scan(&count, &sum); err != nil {
 		return false, fmt.Errorf("counting the rows of %s: %w", db.names.Tracking, err)
 	}
-	return db.idlePause.whole == fingerprint{int64(count), int64(sum)}, nil
+	return db.idlePause.whole == fingerprint{count.Int64, sum.Int64}, nil
 }

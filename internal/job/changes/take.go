@@ -210,7 +210,7 @@ func (t *Take) choose() (err error) {
 				continue
 			}
 		case t.scanner.more:
-			t.queue, err = t.scanner.pass(t.ctx, t.snapshot.tx, t.db, t.receipt.Memory.Attempts)
+			t.queue, err = t.scanner.pass(t.ctx, t.snapshot, t.db, t.receipt.Memory.Attempts)
 			if err != nil {
 				return fmt.Errorf("%s cannot be read (if it is not installed, starter ddl prints the SQL): %w", t.db.names.Tracking, err)
 			}

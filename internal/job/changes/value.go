@@ -145,6 +145,14 @@ func (c *cell) interpret() {
 	}
 }
 
+// integer returns the value as a whole number. NULL is 0.
+func (c *cell) integer() (int64, error) {
+	if c.null {
+		return 0, nil
+	}
+	return strconv.ParseInt(string(c.text), 10, 64)
+}
+
 // id returns the value without padding, as ids are compared.
 func (c *cell) id() []byte {
 	if c.kind == padded {

@@ -57,6 +57,6 @@ func (t *tracer) addCorrections(trace *ack.Trace) {
 		return
 	}
 	for _, correction := range t.unit.Corrections[trace.Number] {
-		trace.Corrections = append(trace.Corrections, ack.Correction{Name: correction.Name.String(), State: correction.State.String()})
+		trace.Corrections = append(trace.Corrections, ack.Correction{Name: correction.String(), State: correction.State.String()})
 	}
 }

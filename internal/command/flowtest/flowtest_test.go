@@ -58,11 +58,10 @@ func (p project) record() string { return p.expect("flow.yaml", true, true) }
 func (p project) passes() string { return p.expect("flow.yaml", false, true) }
 func (p project) fails() string  { return p.expect("flow.yaml", false, false) }
 
-func (p project) cannotRun(message string) error {
+func (p project) cannotRun(message string) {
 	p.Helper()
 	_, _, err := p.run("flow.yaml", true)
 	require.ErrorContains(p, err, message)
-	return err
 }
 
 const (
@@ -347,7 +346,9 @@ func TestAMistakeInTheSetupHasItsLine(t *testing.T) {
 	} {
 		p.write("tests/setup.yaml", text)
 		var inFile *flow.Error
-		require.ErrorAs(t, p.cannotRun(message), &inFile)
+		_, _, err := p.run("flow.yaml", true)
+		require.ErrorContains(t, err, message)
+		require.ErrorAs(t, err, &inFile)
 	}
 	p.write("tests/setup.yaml", "# Nothing is needed yet.\n")
 	p.record()

@@ -33,6 +33,8 @@ type expression struct {
 	// quick is tried before the program, if it exists.
 	quick quick
 	kind  kind
+	// values are the paths that it reads for one value, and totals those that it adds up.
+	values, totals []*reader
 	// readsCanonical is set if the canonical must be built first, as building it runs other expressions.
 	readsCanonical bool
 	// readsData is set if it has any path.

@@ -50,6 +50,7 @@ func (w *rewriter) function(name string, args []ast.Node) (ast.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.result.values = append(w.result.values, p)
 	var call ast.Node
 	if name == "decimal" {
 		p.compareAsNumbers()
@@ -178,7 +179,8 @@ func (w *rewriter) total(code flow.Code) (ast.Node, error) {
 		sum, err := total(env.run, env.context)
 		return number{sum}, err
 	})
-	w.quicks[call] = quick{number: func(r *Run, context node) (decimal.Decimal, outcome) { return unlessFailed(total(r, context)) }}
+	w.quicks[call] = quick{number: quickTotal(p, total)}
+	w.result.totals = append(w.result.totals, p)
 	return call, nil
 }
 

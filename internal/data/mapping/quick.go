@@ -68,20 +68,30 @@ func (r *Run) holdsQuickly(e *expression) (met, known bool) {
 
 // computedQuickly is computed for an expression that can be evaluated quickly. After false it has written nothing.
 func (r *Run) computedQuickly(f *field, context node) bool {
-	v, how := r.quickScalar(f, context)
-	if how == missing {
-		v = scalar{kind: record.Null}
-	}
-	if how == givenUp || f.Required && v.blank() {
+	v, ok := r.quickField(f, context)
+	if !ok {
 		return false
 	}
 	r.origin = context
-	if v.kind != record.Number {
-		r.value(f, f.out, v, r.in.Tree.Notation)
-	} else if err := r.writer.Value(f.out, v.kind, v.text); err != nil {
+	if err := r.writer.Value(f.out, v.kind, v.text); err != nil {
 		r.reportValue(f, v.text, err)
 	}
 	return true
+}
+
+// quickField gives what a field with an expression writes. It reports false if that takes the machine.
+func (r *Run) quickField(f *field, context node) (scalar, bool) {
+	v, how := r.quickScalar(f, context)
+	switch {
+	case how == givenUp:
+		return v, false
+	case how == missing:
+		v = scalar{kind: record.Null}
+	case v.kind == record.Number:
+		return v, true
+	}
+	v, err := f.resolve(v, r.in.Tree.Notation, &r.text)
+	return v, err == nil
 }
 
 // quickScalar gives a field's expression as an untyped value, or as a Number that already has the field's scale.

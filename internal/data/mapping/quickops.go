@@ -16,11 +16,10 @@ import (
 
 func quickValue(p *reader) quickly[[]byte] {
 	return func(r *Run, context node) ([]byte, outcome) {
-		n, several := r.single(p, context)
-		v := n.scalar()
+		v, ok := r.oneValue(p, context)
 		r.room.read += len(v.text)
 		switch {
-		case several != nil || v.kind.IsNumber() || r.room.read > maxQuickText:
+		case !ok || v.kind.IsNumber() || r.room.read > maxQuickText:
 			return nil, givenUp
 		case v.kind == record.Null:
 			return nil, missing
@@ -31,6 +30,12 @@ func quickValue(p *reader) quickly[[]byte] {
 
 func quickDecimal(p *reader) quickly[decimal.Decimal] {
 	return func(r *Run, context node) (decimal.Decimal, outcome) {
+		if r.cells != nil {
+			if p.cell != 0 {
+				return r.numberIn(context.id + p.cell)
+			}
+			context = r.transaction()
+		}
 		n, several := r.single(p, context)
 		d, found, err := n.number()
 		switch {
@@ -40,6 +45,30 @@ func quickDecimal(p *reader) quickly[decimal.Decimal] {
 			return decimal.Decimal{}, missing
 		}
 		return d, present
+	}
+}
+
+func (r *Run) numberIn(cell record.ID) (decimal.Decimal, outcome) {
+	text := r.cells[cell].Text
+	if (scalar{text: text}).blank() {
+		return decimal.Decimal{}, missing
+	}
+	return unlessFailed(r.in.Tree.Notation.Parse(text))
+}
+
+func quickTotal(p *reader, inTree func(*Run, node) (decimal.Decimal, error)) quickly[decimal.Decimal] {
+	return func(r *Run, context node) (sum decimal.Decimal, _ outcome) {
+		if r.cells == nil {
+			return unlessFailed(inTree(r, context))
+		}
+		for item := r.cells[context.id+p.cell].Next; item != 0; item = r.cells[item].Next {
+			d, how := r.numberIn(record.ID(item) + p.itemCell)
+			if how == givenUp {
+				return d, givenUp
+			}
+			sum = sum.Add(d)
+		}
+		return sum, present
 	}
 }
 

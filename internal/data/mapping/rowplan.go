@@ -22,13 +22,18 @@ func (p *Program) planRows() error {
 		p.CanonicalColumns = slices.Clone(columns)
 	}
 	for _, t := range p.Targets {
-		framed := t.header != nil || t.trailer != nil || t.Settings != nil || t.Format.Bare
-		if framed || t.when != nil || t.rows != nil || t.readsCanonical || t.fields == nil || !placeColumns(t.fields, &columns) {
+		if !t.isPlain() || !placeColumns(t.fields, &columns) {
 			return nil
 		}
 	}
 	p.Columns = columns
 	return nil
+}
+
+// isPlain reports whether a target gets one record for every transaction, straight from its fields.
+func (t *Target) isPlain() bool {
+	framed := t.header != nil || t.trailer != nil || t.Settings != nil || t.Format.Bare
+	return !framed && t.when == nil && t.rows == nil && !t.readsCanonical && t.fields != nil
 }
 
 // placeColumns gives each field that reads a column its place in a list. It reports false if a field needs a tree.
@@ -77,7 +82,7 @@ func (r *Run) EncodeRow(row *record.Row) bool {
 	return true
 }
 
-// EmitRow gives emit a target's chunk of the row that EncodeRow has mapped. The error is emit's.
+// EmitRow gives emit a target's chunk of what EncodeRow or EncodePicked has mapped. The error is emit's.
 func (r *Run) EmitRow(t *Target, emit func(section int, data []byte) error) error {
 	return r.encoders[t.index].Chunks(1, nil, emit)
 }

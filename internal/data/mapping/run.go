@@ -76,7 +76,8 @@ type Run struct {
 	environment environment
 	room        quickRoom
 
-	matches      []record.ID // a stack
+	cells        []format.Cell // nil except in EncodePicked
+	matches      []record.ID   // a stack
 	rows         []node
 	lists        int // of lines, that the rows have met
 	memos        []memo

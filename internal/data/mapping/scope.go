@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/tranche/internal/data/path"
+	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/flow"
 )
 
@@ -78,6 +79,8 @@ type reader struct {
 	inside scope
 	// spread is set if matches may be lines or inside lines, and holds if they may have lines inside them.
 	spread, holds bool
+	// cell is the place of its pick, or 0, and itemCell that of a number in the items that it adds up.
+	cell, itemCell record.ID
 
 	// The rest is for a path that must have one value.
 

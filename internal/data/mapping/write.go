@@ -16,17 +16,20 @@ func (r *Run) writeRecord(t *Target, e encode.Encoder) {
 		}
 		return
 	}
-	name := t.name
-	if name == nil && t.Format.Markup {
-		name = r.dataField(record.Spelling(r.in.Tree.Nodes[r.in.Transaction].Name))
-	}
-	name = r.openRecord(t, e, name)
+	name := r.openRecord(t, e, r.recordName(t))
 	for _, f := range t.fields {
 		r.field(f, r.rows[f.level])
 	}
 	if err := e.CloseRecord(name); err != nil {
 		r.reportRecord(r.rows[len(r.rows)-1], err)
 	}
+}
+
+func (r *Run) recordName(t *Target) *encode.Field {
+	if t.name == nil && t.Format.Markup {
+		return r.dataField(record.Spelling(r.in.Tree.Nodes[r.in.Transaction].Name))
+	}
+	return t.name
 }
 
 // reportRecord reports a record that the target's format cannot hold.

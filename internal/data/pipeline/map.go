@@ -48,6 +48,9 @@ type mapper struct {
 	stage Stage
 	emit  func(section int, data []byte) error
 	rows  format.RowReader // nil if every transaction needs a tree
+	// picker is nil likewise. unpicked counts down the transactions that get a tree after one has needed it.
+	picker   format.PickingReader
+	unpicked int
 
 	input    mapping.Input
 	target   int
@@ -59,6 +62,9 @@ func (d *Document) Map(ctx context.Context, work Work, stage Stage) error {
 	m := &mapper{session: d.session(), work: work, stage: stage}
 	defer m.release()
 	m.rows = m.rowReader(m.program.Columns)
+	if m.picks != nil {
+		m.picker, _ = m.reader.(format.PickingReader)
+	}
 	m.emit = func(section int, data []byte) error { return stage.Chunk(m.target, section, m.input.Part, data) }
 	return m.eachTransaction(ctx, work, func(t *split.Transaction) error { return m.transactionIfWanted(ctx, t) })
 }
@@ -107,6 +113,8 @@ func (m *mapper) transaction(ctx context.Context, t *split.Transaction) error {
 		err = format.TooLarge("the key is longer than the limit of %d bytes; let read.key name one short value", split.MaxKey)
 	case !m.needsRecord:
 		err = m.pass(ctx, t)
+	case t.Parts == 1 && m.picker != nil:
+		err = m.picked(ctx, t)
 	case t.Parts == 1:
 		err = m.whole(ctx, t)
 	case t.Parts > MaxParts:

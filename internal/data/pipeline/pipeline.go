@@ -51,6 +51,8 @@ type Pipeline struct {
 	// outside is what mapping reads around a transaction, and framing what headers, trailers and settings read.
 	outside, framing *split.Projection
 	shape            *format.Shape // what mapping reads inside a transaction
+	// picks is the same as cells, or nil if mapping needs a tree.
+	picks format.Picks
 	// groups is what mapping reads once for each group.
 	groups []projectedPath
 	// needsRecord is unset if transactions only pass through.
@@ -101,7 +103,7 @@ func Compile(f *flow.Flow, mappers map[string]mapping.GoMapper) (*Pipeline, erro
 	// The order decides how the index is laid out, and so its signature.
 	steps := []func() error{
 		p.compileKey, p.compileChecks, p.compileTargets, p.compileLookups,
-		p.compileReads, p.compileGroupReads, p.compileIgnore, p.compileCensus, p.prepareFormat,
+		p.compileReads, p.compileGroupReads, p.compileIgnore, p.compileCensus, p.compilePicks, p.prepareFormat,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

@@ -32,13 +32,18 @@ func (m *mapper) row(ctx context.Context, t *split.Transaction) (staged bool, er
 		return false, err
 	}
 	m.input.Part = 1
+	return true, m.emitEncoded()
+}
+
+// emitEncoded stages what the run has mapped for all targets at once.
+func (m *mapper) emitEncoded() error {
 	for i, target := range m.targets {
 		m.target = i
 		if err := m.run.EmitRow(target.Target, m.emit); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return true, nil
+	return nil
 }
 
 // canonicalOfRow returns the canonical of a transaction that is a single row without a fault. Any other gets no tree.

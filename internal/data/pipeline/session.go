@@ -145,17 +145,8 @@ func (s *session) eachInUnit(ctx context.Context, unit Unit, visit func(*split.T
 
 // record builds the tree of the reader's transaction, or of a part of it, with what surrounds it.
 func (s *session) record(ctx context.Context, t *split.Transaction, p *format.Part) (record.ID, error) {
-	if err := s.view.Enter(ctx, t); err != nil {
+	if err := s.enter(ctx, t); err != nil {
 		return record.None, err
-	}
-	for _, g := range s.groups {
-		v := s.viewOf(g.projection)
-		level := max(g.level-(s.depth()-t.Depth), 0) // as many steps up from a transaction that stands higher
-		group, err := v.Show(ctx, level, t.Offset)
-		if err != nil {
-			return record.None, err
-		}
-		s.run.Groups[g.level] = mapping.Group{Tree: v.Tree, Node: group, Offset: v.Groups[level].Offset}
 	}
 	node, err := s.reader.Read(ctx, s.view, p, s.wanted)
 	if err != nil {
@@ -163,6 +154,23 @@ func (s *session) record(ctx context.Context, t *split.Transaction, p *format.Pa
 	}
 	s.view.Leave()
 	return node, nil
+}
+
+// enter builds what stands before a transaction in its tree, and the trees of its groups.
+func (s *session) enter(ctx context.Context, t *split.Transaction) error {
+	if err := s.view.Enter(ctx, t); err != nil {
+		return err
+	}
+	for _, g := range s.groups {
+		v := s.viewOf(g.projection)
+		level := max(g.level-(s.depth()-t.Depth), 0) // as many steps up from a transaction that stands higher
+		group, err := v.Show(ctx, level, t.Offset)
+		if err != nil {
+			return err
+		}
+		s.run.Groups[g.level] = mapping.Group{Tree: v.Tree, Node: group, Offset: v.Groups[level].Offset}
+	}
+	return nil
 }
 
 // eachPart builds the parts of the reader's transaction from a boundary on that begin before end.

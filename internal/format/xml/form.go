@@ -37,7 +37,8 @@ func (r *reader) passForm(tree *record.Tree, shape *format.Shape) bool {
 		s.Decline()
 		return false
 	}
-	if shape != nil {
+	r.picked = r.picking && r.picker.fill(s.Attrs, matches)
+	if shape != nil && !r.picked {
 		r.build(tree, matches, shape)
 	}
 	s.Pass()
@@ -47,9 +48,9 @@ func (r *reader) passForm(tree *record.Tree, shape *format.Shape) bool {
 func (r *reader) build(tree *record.Tree, matches []xmlscan.Match, shape *format.Shape) {
 	for i := range matches {
 		m := &matches[i]
-		b, _ := r.buildings.Of(m.Piece)
-		if b.shape != shape {
-			b.plan(m.Piece, shape)
+		b := r.buildings.Known(m.Piece)
+		if b == nil || b.shape != shape {
+			b = r.buildings.Add(m.Piece, buildingOf(m.Piece, shape))
 		}
 		for j := range b.steps {
 			step := &b.steps[j]
@@ -72,9 +73,8 @@ func (r *reader) build(tree *record.Tree, matches []xmlscan.Match, shape *format
 	}
 }
 
-func (b *building) plan(p *xmlscan.Piece, top *format.Shape) {
-	b.shape = top
-	b.steps = b.steps[:0]
+func buildingOf(p *xmlscan.Piece, top *format.Shape) building {
+	b := building{shape: top}
 	for _, step := range p.Steps {
 		shape := shapeAt(top, step.Path)
 		switch {
@@ -89,6 +89,7 @@ func (b *building) plan(p *xmlscan.Piece, top *format.Shape) {
 	}
 	shape := shapeAt(top, p.Path)
 	b.keepsValue = shape != nil && (shape.Whole || p.Attr != nil)
+	return b
 }
 
 // shapeAt returns the shape of the element that some names lead down to, or nil if it is not needed.

@@ -88,24 +88,46 @@ func (o orders) document(count int) string {
 	return `<all total="1" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">` + text.String() + "</all>"
 }
 
+const (
+	// treeMap needs a tree for its copy. The other maps can be written from cells.
+	treeMap = `map: {id: head/id, day: head/day, rank: "@rank", lines: {each: line, fields: {amount: {path: amount, as: decimal}, ` +
+		`unit: amount/@unit, note: {copy: note}}}}`
+	nestedMap = `map: {id: {path: head/id, required: true}, day: {path: head/day, default: none}, rank: {path: "@rank", as: integer}, all: ../@total, ` +
+		`more: {fields: {kind: head/kind, one: {const: 1}}}, amounts: {each: line/amount, fields: {is: ., unit: "@unit", of: /all/@total}}, ` +
+		`lines: {each: line, required: true, fields: {amount: {path: amount, scale: 1}, notes: {each: note, fields: {b: b}}}}}`
+	computedMap = `map: {id: {expr: 'kind + key + upper(value("head/kind"))'}, rest: {expr: 'total("line/amount") - decimal("foot/total")', scale: 1}, ` +
+		`lines: {each: line, fields: {share: {expr: '(decimal("amount") ?? 0) / decimal("/all/@total")'}, noted: {expr: 'value("note/b") != nil'}}}}`
+	// flatMap reads values that often stand twice, or have children.
+	flatMap = `map: {day: head/day, amount: line/amount, note: line/note}`
+	leafMap = `map: {id: head/id, day: head/day, total: {path: foot/total, as: decimal}}`
+
+	toJSON = "targets: {out: {dir: {path: out}, format: json}}"
+	toTwo  = "targets: {out: {dir: {path: out}, format: csv}, other: {dir: {path: other}, format: xml}}"
+)
+
 // requireSameTagByTag relies on a document with a DOCTYPE being read without forms.
 func requireSameTagByTag(t *testing.T, o orders) {
-	const fields = `map: {id: head/id, day: head/day, rank: "@rank", lines: {each: line, fields: {amount: {path: amount, as: decimal}, ` +
-		`unit: amount/@unit, note: {copy: note}}}}` + "\n"
 	document := o.document(400)
 	for _, schema := range []string{"", ", schema: orders.xsd"} {
-		for _, job := range []struct{ read, fields string }{
-			{", key: head/id, expect: {totals: [{of: foot/total, equals: /all/@total}]}", fields},
-			{`, key: "line[2]/amount/@unit", expect: {totals: [{of: line/amount, equals: /all/@total}]}`, ""},
-			{", parts: {line: line, size: 2}", fields},
+		for _, job := range []struct{ read, fields, targets string }{
+			{", key: head/id, expect: {totals: [{of: foot/total, equals: /all/@total}]}", treeMap, toJSON},
+			{`, key: "line[2]/amount/@unit", expect: {totals: [{of: line/amount, equals: /all/@total}]}`, "", toJSON},
+			{", parts: {line: line, size: 2}", treeMap, toJSON},
+			{", key: head/id", nestedMap, toJSON},
+			{`, key: "@rank"`, computedMap, toJSON},
+			{"", flatMap, toJSON},
+			{", key: line/amount/@unit", leafMap, toTwo},
 		} {
-			flow := "read: {transaction: /all/order" + job.read + schema + "}\n" + job.fields + "targets: {out: {dir: {path: out}, format: json}}"
-			want := compile(t, flow, "orders.xsd", orderSchema).Run(`<!DOCTYPE all [<!ENTITY unused "">]>` + document)
+			flow := "read: {transaction: /all/order" + job.read + schema + "}\n" + job.fields + "\n" + job.targets
+			compiled := compile(t, flow, "orders.xsd", orderSchema)
+			want := compiled.Run(`<!DOCTYPE all [<!ENTITY unused "">]>` + document)
 			got := compile(t, flow, "orders.xsd", orderSchema).Run(document)
 			require.Equal(t, want.Summary, got.Summary, flow)
 			require.Equal(t, want.Keys, got.Keys, flow)
 			require.Equal(t, want.Problems, got.Problems, flow)
-			require.Equal(t, want.Messages(0), got.Messages(0), flow)
+			for target := range compiled.Flow.Targets {
+				require.Equal(t, want.Messages(target), got.Messages(target), flow)
+			}
 		}
 	}
 }

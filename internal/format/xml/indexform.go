@@ -31,12 +31,11 @@ func (x *feeder) passTransaction(limit int64) bool {
 
 func (x *feeder) findValues(matches []xmlscan.Match) bool {
 	x.values = x.values[:0]
-	afterText := false
 	for i := range matches {
 		m := &matches[i]
-		t, isNew := x.takings.Of(m.Piece)
-		if isNew {
-			*t = x.takingOf(m.Piece, afterText)
+		t := x.takings.Known(m.Piece)
+		if t == nil {
+			t = x.takings.Add(m.Piece, x.takingOf(m.Piece, i > 0 && matches[i-1].Attr == nil))
 		}
 		if t.irregular {
 			return false
@@ -44,7 +43,6 @@ func (x *feeder) findValues(matches []xmlscan.Match) bool {
 		for _, slot := range t.slots {
 			x.values = append(x.values, split.Value{Slot: slot, Text: m.Value})
 		}
-		afterText = m.Attr == nil
 	}
 	return true
 }

@@ -46,6 +46,10 @@ type reader struct {
 	shell format.Shell
 	text  []byte
 
+	picker picker
+	// picking is set while the transaction may go into cells, and picked once it has.
+	picking, picked bool
+
 	lifter    lifter
 	buildings xmlscan.Notes[building]
 }
@@ -129,6 +133,18 @@ func (r *reader) Read(ctx context.Context, view *split.View, p *format.Part, roo
 		r.flow.flagLists(view.Tree, record.Root, nil)
 	}
 	return node, nil
+}
+
+func (r *reader) ReadPicks(ctx context.Context, view *split.View, root *format.Shape, picks format.Picks) (record.ID, []format.Cell, error) {
+	r.picker.picks = picks
+	r.picking = true
+	r.picked = false
+	node, err := r.Read(ctx, view, nil, root)
+	r.picking = false
+	if !r.picked {
+		return node, nil, err
+	}
+	return node, r.picker.cells, err
 }
 
 func (r *reader) seekTransaction(ctx context.Context) error {
@@ -220,6 +236,7 @@ func (r *reader) scan(tree *record.Tree, root *format.Shape) (record.ID, error) 
 				shapes = append(shapes, shape)
 			}
 			ended = r.passForm(tree, shape)
+			r.picking = false
 		case xmlscan.EndElement:
 			if validate {
 				v.End(s)

@@ -1,5 +1,10 @@
 package xmlscan
 
+import (
+	"encoding/binary"
+	"slices"
+)
+
 // Programs write most documents, so the same markup comes again and again with other values in it. A scanner learns the
 // markup between one value and the next as a piece, and which pieces have followed each other in some element as that
 // element's form. Optional and repeated elements are only forks and loops in a form. What is byte for byte a known piece
@@ -13,6 +18,7 @@ const (
 	// A form has at most maxPieces, of which at most maxChoices can follow one value.
 	maxPieces  = 256
 	maxChoices = 16
+	wordSize   = 8
 
 	// A place earns a point for each match, and loses some for each miss. Without points it rests, each time for longer.
 	// So markup that does not repeat costs next to nothing.
@@ -39,6 +45,8 @@ type Piece struct {
 	Next *Junction
 
 	markup string
+	// lastWord is the end of a markup that is long enough. It tells nearly all choices apart.
+	lastWord uint64
 	// stop ends the value. It is '<' or a quote.
 	stop byte
 	// endTag is the length of the tag that ends the form.
@@ -158,24 +166,31 @@ func (s *Scanner) fits(f *form) bool {
 // match fills s.matches from b, and reports whether they reach the end of the form.
 func (s *Scanner) match(at *Junction, b []byte) bool {
 	s.formValues = s.formValues[:0]
-	s.matches = s.matches[:0]
-	for i := s.pos; i >= 0; {
+	matches := s.matches[:cap(s.matches)]
+	for n, i := 0, s.pos; i >= 0; n++ {
 		p := at.choose(b[i:])
 		if p == nil {
 			return false
 		}
-		s.matches = append(s.matches, Match{Piece: p, Offset: s.base + int64(i)})
+		if n == len(matches) {
+			s.matches = slices.Grow(matches, 1)
+			matches = s.matches[:cap(s.matches)]
+		}
+		m := &matches[n] // It is filled in place, since a copy would have to wait for each of its fields.
+		m.Piece = p
+		m.Offset = s.base + int64(i)
 		at = p.Next
 		if at == nil {
+			m.Value = nil
+			s.matches = matches[:n+1]
 			return true
 		}
-		value := &s.matches[len(s.matches)-1].Value
 		start := i + len(p.markup)
 		i = plainEnd(b, start, p.stop, p.stop == '<')
 		if i < len(b) && b[i] == p.stop {
-			*value = b[start:i:i]
+			m.Value = b[start:i:i]
 		} else {
-			*value, i = s.carefulValue(b, start, p.stop)
+			m.Value, i = s.carefulValue(b, start, p.stop)
 		}
 	}
 	return false
@@ -184,7 +199,11 @@ func (s *Scanner) match(at *Junction, b []byte) bool {
 // choose returns the piece that a text begins with, or nil.
 func (j *Junction) choose(text []byte) *Piece {
 	for _, p := range j.choices {
-		if len(p.markup) <= len(text) && string(text[:len(p.markup)]) == p.markup {
+		size := len(p.markup)
+		if size > len(text) || size >= wordSize && binary.LittleEndian.Uint64(text[size-wordSize:]) != p.lastWord {
+			continue
+		}
+		if string(text[:size]) == p.markup {
 			return p
 		}
 	}

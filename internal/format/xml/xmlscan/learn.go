@@ -2,6 +2,7 @@ package xmlscan
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
 )
@@ -121,6 +122,9 @@ func (l *learner) endPiece(p *Piece, start, end int) {
 			return
 		}
 		p.markup = string(markup)
+		if len(markup) >= wordSize {
+			p.lastWord = binary.LittleEndian.Uint64(markup[len(markup)-wordSize:])
+		}
 		l.add(p)
 	}
 	l.after = p.Next

@@ -1,6 +1,6 @@
 package xmlscan
 
-// Notes keeps what a caller has found out about pieces.
+// Notes keeps what a caller has found out about pieces. A note is valid until the next Add.
 type Notes[Note any] struct {
 	entries []noteEntry[Note]
 }
@@ -10,18 +10,19 @@ type noteEntry[Note any] struct {
 	note  Note
 }
 
-// Of returns the note on a piece, which is valid until the next call. If it is new, the caller must fill it in.
-func (n *Notes[Note]) Of(p *Piece) (note *Note, isNew bool) {
+// Known returns the note on a piece, or nil.
+func (n *Notes[Note]) Known(p *Piece) *Note {
 	if p.ID >= len(n.entries) || n.entries[p.ID].piece != p {
-		n.add(p)
-		isNew = true
+		return nil
 	}
-	return &n.entries[p.ID].note, isNew
+	return &n.entries[p.ID].note
 }
 
-func (n *Notes[Note]) add(p *Piece) {
+// Add keeps a note on a piece, and returns it.
+func (n *Notes[Note]) Add(p *Piece, note Note) *Note {
 	for p.ID >= len(n.entries) {
 		n.entries = append(n.entries, noteEntry[Note]{})
 	}
-	n.entries[p.ID] = noteEntry[Note]{piece: p}
+	n.entries[p.ID] = noteEntry[Note]{p, note}
+	return &n.entries[p.ID].note
 }

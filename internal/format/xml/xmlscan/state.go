@@ -49,13 +49,13 @@ func (s *Scanner) State() State {
 // Reset continues from st, with r positioned at st.Offset. It keeps the scanner's buffers and known names.
 // The scanner reads ahead by a buffer, so give it a limited reader, or use ResetBytes, for a short range.
 func (s *Scanner) Reset(r io.Reader, st State) {
-	s.window = window{r: r, own: s.own}
+	s.window = window{r: r, own: s.own, wantedSize: s.wantedSize}
 	s.restore(st)
 }
 
 // ResetBytes is Reset for input that is in memory: data starts at st.Offset. It is neither copied nor written to.
 func (s *Scanner) ResetBytes(data []byte, st State) {
-	s.window = window{buf: data, readErr: io.EOF, own: s.own}
+	s.window = window{buf: data, readErr: io.EOF, own: s.own, wantedSize: s.wantedSize}
 	s.restore(st)
 }
 

@@ -16,6 +16,8 @@ type window struct {
 	readErr error  // why nothing follows buf; io.EOF at the end
 	own     []byte // backs buf, except in ResetBytes
 	counted position
+	// wantedSize is the size that own grows to once the input has filled it.
+	wantedSize int
 }
 
 // position is the line and column of buf[index]. Lines are counted only when asked for or about to leave the window.
@@ -25,7 +27,13 @@ type position struct {
 }
 
 // SetBufferSize sets how many bytes are read at a time; a longer token still fits. Call it before the first Next.
-func (s *Scanner) SetBufferSize(n int) { s.own = make([]byte, max(n, 1)) }
+// A large buffer is made only once the input has filled a smaller one, so that a small document costs little.
+func (s *Scanner) SetBufferSize(n int) {
+	s.own = make([]byte, min(max(n, 1), firstBufferSize))
+	s.wantedSize = n
+}
+
+const firstBufferSize = 32 << 10
 
 // refill drops what has been scanned and fills the buffer. It doubles a buffer that one token fills half of,
 // so that scanning a long token again after each refill stays linear.
@@ -34,6 +42,8 @@ func (s *Scanner) refill() {
 	rest := s.buf[s.pos:]
 	if s.own == nil {
 		s.own = make([]byte, defaultBufferSize)
+	} else if len(s.buf) == len(s.own) && len(s.own) < s.wantedSize {
+		s.own = make([]byte, s.wantedSize)
 	} else if len(rest) > len(s.own)/2 && len(s.own) <= MaxToken {
 		s.own = make([]byte, min(2*len(s.own), MaxToken)+1)
 	}

@@ -49,13 +49,11 @@ func (c *Calls) Learn(ctx context.Context, request any, info *grpc.UnaryServerIn
 
 // Call must be the last interceptor of a client, since it skips any that follow.
 func (c *Calls) Call(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	call, err := c.prepare(ctx, method, request)
-	if err != nil {
-		return err
-	}
+	call := c.prepare(ctx, method)
 	if call == nil {
 		return invoke(ctx, method, request, reply, conn, options...)
 	}
+	call.request = proto.Clone(request.(proto.Message))
 	c.serve(ctx, call)
 	return call.deliver(reply, options)
 }
@@ -63,16 +61,19 @@ func (c *Calls) Call(ctx context.Context, method string, request, reply any, con
 // CallFromOutside is Call for a client that is not part of the server. The handler gets a goroutine of its own, because
 // a server that has failed ends the goroutine in which it finds that out, and one whose disk hangs heeds no deadline.
 func (c *Calls) CallFromOutside(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	call, err := c.prepare(ctx, method, request)
-	if err != nil {
-		return err
-	}
+	call := c.prepare(ctx, method)
 	if call == nil {
 		return invoke(ctx, method, request, reply, conn, options...)
+	}
+	// Only the encoding refuses text that is not UTF-8, which the server could not store.
+	call.request = request.(proto.Message).ProtoReflect().New().Interface()
+	if err := transfer(request.(proto.Message), call.request); err != nil {
+		return err
 	}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		growStack(0)
 		c.serve(ctx, call)
 	}()
 	select {
@@ -86,13 +87,21 @@ func (c *Calls) CallFromOutside(ctx context.Context, method string, request, rep
 }
 
 // prepare returns nil for a call that has to go over the wire.
-func (c *Calls) prepare(ctx context.Context, method string, request any) (*call, error) {
+func (c *Calls) prepare(ctx context.Context, method string) *call {
 	handler, known := c.handlers.Load(method)
 	if !known || c.open.Err() != nil || ctx.Err() != nil {
-		return nil, nil
+		return nil
 	}
-	received := request.(proto.Message).ProtoReflect().New().Interface()
-	return &call{method: method, handler: handler.(grpc.UnaryHandler), request: received, err: errClosed}, transfer(request, received)
+	return &call{method: method, handler: handler.(grpc.UnaryHandler), err: errClosed}
+}
+
+// growStack gives a new goroutine the stack that a handler needs, in one step and while there is nothing on it. Go would
+// otherwise double it several times, and move a hundred frames each time. The index keeps the array from being left out.
+//
+//go:noinline
+func growStack(index int) byte {
+	var room [40 << 10]byte
+	return room[index]
 }
 
 // serve runs a call's handler, and gives the call the error that the wire would have.
@@ -131,11 +140,11 @@ func (c *Calls) serverContext(client context.Context, call *call) (context.Conte
 	}
 }
 
-// transfer copies a message by way of its encoding, since the two ends may have different types for it.
-func transfer(from, to any) error {
-	encoded, err := proto.Marshal(from.(proto.Message))
+// transfer copies a message by way of its encoding.
+func transfer(from, to proto.Message) error {
+	encoded, err := proto.Marshal(from)
 	if err == nil {
-		err = proto.Unmarshal(encoded, to.(proto.Message))
+		err = proto.Unmarshal(encoded, to)
 	}
 	if err != nil {
 		return status.Error(codes.Internal, err.Error())
@@ -164,7 +173,14 @@ func (c *call) deliver(reply any, options []grpc.CallOption) error {
 	if c.err != nil {
 		return c.err
 	}
-	return transfer(c.answer, reply)
+	from := c.answer.(proto.Message)
+	to := reply.(proto.Message)
+	if from.ProtoReflect().Descriptor() != to.ProtoReflect().Descriptor() {
+		return transfer(from, to) // The two ends of some methods have different types with the same encoding.
+	}
+	proto.Reset(to)
+	proto.Merge(to, from)
+	return nil
 }
 
 func (c *call) Method() string               { return c.method }

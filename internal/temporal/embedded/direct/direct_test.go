@@ -65,6 +65,21 @@ func TestTheEndsShareOnlyWhatTheWireCarries(t *testing.T) {
 	require.Equal(t, []string{"c"}, trailer.Get("trailer"))
 }
 
+func TestAReplyOfTheSameTypeIsACopy(t *testing.T) {
+	kept := wrapperspb.Bytes([]byte("a"))
+	calls := serve(t, method, func(context.Context, any) (any, error) { return kept, nil })
+	var reply wrapperspb.BytesValue
+	require.NoError(t, calls.Call(t.Context(), method, wrapperspb.String(""), &reply, nil, overTheWire))
+	kept.Value[0] = 'b'
+	require.Equal(t, "a", string(reply.GetValue()))
+}
+
+func TestTextThatIsNotUTF8DoesNotGetIn(t *testing.T) {
+	calls := serve(t, method, func(_ context.Context, request any) (any, error) { return request, nil })
+	err := calls.CallFromOutside(t.Context(), method, wrapperspb.String("\xff"), wrapperspb.String(""), nil, overTheWire)
+	require.Equal(t, codes.Internal, status.Code(err))
+}
+
 func TestOtherMethodsGoOverTheWire(t *testing.T) {
 	const health = "/grpc.health.v1.Health/Check"
 	calls := serve(t, health, untilCancelled)

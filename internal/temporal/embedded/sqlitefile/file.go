@@ -58,7 +58,7 @@ type statement interface {
 	driver.StmtQueryContext
 }
 
-// group is one SQLite transaction, in which each caller's transaction is a savepoint.
+// group is one SQLite transaction, in which each caller's transaction but the first is a savepoint.
 type group struct {
 	// size counts the callers' transactions. done is closed once the group is committed, or has failed with err.
 	size int
@@ -142,6 +142,9 @@ func (f *File) begin() error {
 		f.group = &group{done: make(chan struct{})}
 	}
 	f.group.size++
+	if f.group.size == 1 {
+		return nil // There is nothing to go back to, and under a savepoint SQLite copies each page that it changes.
+	}
 	return f.run("SAVEPOINT caller")
 }
 
@@ -149,11 +152,8 @@ func (f *File) begin() error {
 // While others are queued, it leaves the commit to the last of them.
 func (f *File) leave(keep bool) error {
 	g := f.group
-	if !keep && g.err == nil {
-		g.err = f.run("ROLLBACK TO caller")
-	}
 	if g.err == nil {
-		g.err = f.run("RELEASE caller")
+		g.err = f.endCaller(keep)
 	}
 	if g.err != nil || g.size >= maxGroup || f.queued.Load() == 0 {
 		f.commit()
@@ -161,6 +161,20 @@ func (f *File) leave(keep bool) error {
 	f.lock.Unlock()
 	<-g.done
 	return opaque(g.err)
+}
+
+func (f *File) endCaller(keep bool) error {
+	first := f.group.size == 1
+	switch {
+	case first && keep:
+		return nil
+	case first:
+		return f.run("ROLLBACK; BEGIN")
+	case keep:
+		return f.run("RELEASE caller")
+	default:
+		return f.run("ROLLBACK TO caller; RELEASE caller")
+	}
 }
 
 func (f *File) commit() {

@@ -136,7 +136,7 @@ func (a *Activities) HandOver(ctx context.Context, ref Ref) error {
 	if err != nil || !wake {
 		return err
 	}
-	return WakeSettler(ctx, a.Client, ref, d.Queue)
+	return startSettler(ctx, a.Client, ref, d.Queue)
 }
 
 // WasReset reports whether this run comes of a reset of the given one.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 
 	"example.com/tranche/internal/document/ack"
 	"example.com/tranche/internal/step/send"
@@ -19,11 +20,31 @@ func SettlerID(document string) string { return document + "-settle" }
 
 // WakeSettler signals a document's settler, and starts it if it is not running.
 func WakeSettler(ctx context.Context, c client.Client, ref Ref, queue string) error {
-	_, err := c.SignalWithStartWorkflow(ctx, SettlerID(ref.Document), WakeSignal, nil, client.StartWorkflowOptions{
-		TaskQueue: queue, WorkflowTaskTimeout: ref.TaskTimeout(), TypedSearchAttributes: ref.Attributes(""),
-		StaticSummary: "Barrier, batches and acknowledgement of " + ref.Document,
-	}, "Settle", ref)
+	_, err := c.SignalWithStartWorkflow(ctx, SettlerID(ref.Document), WakeSignal, nil, settlerOptions(ref, queue), "Settle", ref)
 	return err
+}
+
+// startSettler is WakeSettler for a settler that is unlikely to be running. A plain start hands its first task straight
+// to this process's worker, and a new run needs no wake, since it begins with a check of the barrier.
+func startSettler(ctx context.Context, c client.Client, ref Ref, queue string) error {
+	options := settlerOptions(ref, queue)
+	options.EnableEagerStart = true
+	options.WorkflowExecutionErrorWhenAlreadyStarted = true
+	_, err := c.ExecuteWorkflow(ctx, options, "Settle", ref)
+	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		return WakeSettler(ctx, c, ref, queue)
+	}
+	return err
+}
+
+func settlerOptions(ref Ref, queue string) client.StartWorkflowOptions {
+	return client.StartWorkflowOptions{
+		ID:                    SettlerID(ref.Document),
+		TaskQueue:             queue,
+		WorkflowTaskTimeout:   ref.TaskTimeout(),
+		TypedSearchAttributes: ref.Attributes(""),
+		StaticSummary:         "Barrier, batches and acknowledgement of " + ref.Document,
+	}
 }
 
 // SurveyResult is where a document stands, and which routes the settler has to send.

@@ -22,6 +22,16 @@ func (v Display) StartParent(ctx context.Context, d *document.Document, reuse en
 	return v.startParent(ctx, d, reuse, nil)
 }
 
+// StartParentIfNew is StartParent for a document that has most likely been started. Asking costs much less than a start
+// that is refused.
+func (v Display) StartParentIfNew(ctx context.Context, d *document.Document) error {
+	described, err := v.describe(ctx, d.ID)
+	if err != nil || described.GetWorkflowExecutionInfo() != nil {
+		return err
+	}
+	return v.StartParent(ctx, d, enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE)
+}
+
 func (v Display) startParent(ctx context.Context, d *document.Document, reuse enums.WorkflowIdReusePolicy, shows *DocumentResult) error {
 	ref := v.Ref(d)
 	// An id that is taken is no error, since WorkflowExecutionErrorWhenAlreadyStarted is not set.

@@ -108,7 +108,7 @@ func (w *workScanner) checkDocument(ctx context.Context, id string, firstScan, k
 		return true, w.resumeIfStuck(ctx, d)
 	case served && !firstScan:
 		// It has only just arrived, so it can lack nothing but its parent.
-		return true, w.Start(ctx, d)
+		return true, w.display().StartParentIfNew(ctx, d)
 	case !served && !w.shouldServe(ctx, d):
 		return false, nil
 	}

@@ -19,7 +19,7 @@ import (
 //
 // A listing is taken once, so a step that is tried again reads everything anew, as does one in another process.
 const (
-	handoverLife = 10 * time.Second
+	handoverLife = time.Minute
 	maxHandovers = 4096
 )
 

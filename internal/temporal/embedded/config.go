@@ -96,6 +96,10 @@ func tuning() dc.StaticClient {
 		dc.TimerProcessorUpdateAckInterval.Key():      checkpoint,
 		dc.VisibilityProcessorUpdateAckInterval.Key(): checkpoint,
 
+		// An activity whose event has left this cache is started by reading all events of the task that scheduled it. The
+		// default size is too small for a flow with a thousand targets, whose cost would then grow with their square.
+		dc.EventsCacheMaxSizeBytes.Key(): 2 << 20,
+
 		// Memory does not grow with the number of workflows.
 		dc.HistoryCacheHostLevelMaxSize.Key():             512,
 		dc.XDCCacheMaxSizeBytes.Key():                     64 << 10, // It serves replication, of which there is none.

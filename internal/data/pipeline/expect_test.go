@@ -71,6 +71,23 @@ func TestMismatchesNameTheirCause(t *testing.T) {
 	}
 }
 
+// The first pass adds up a path's amounts as it goes, while those of an expression are added up afterwards.
+func TestADocumentsTotalIsTheSameFromTheFirstPass(t *testing.T) {
+	long := strings.Repeat("9", 200)
+	for _, amounts := range [][]string{{"1.50", "-2", "0.125"}, {"1", ""}, {long, long, "1"}} {
+		input := "<all><sum>7</sum><t><a>" + strings.Join(amounts, "</a></t><t><a>") + "</a></t></all>"
+		sum := func(of string) string {
+			j := compile(t, lines("transaction: /all/t, expect: {totals: [{of: "+of+", equals: /all/sum}]}", "v: a"))
+			mismatches := j.Run(input).Summary.Mismatches
+			require.Len(t, mismatches, 1)
+			_, text, found := strings.Cut(mismatches[0], "in the document is ")
+			require.True(t, found, mismatches[0])
+			return text
+		}
+		require.Equal(t, sum(`{expr: 'decimal("a")'}`), sum("a"))
+	}
+}
+
 func TestMismatchesAreCapped(t *testing.T) {
 	r := compile(t, lines(`transaction: /a/g/t, expect: {count: "@n", in: ..}`, "v: .")).Run("<a>" + strings.Repeat(`<g n="2"><t/></g>`, 50) + "</a>")
 	require.Len(t, r.Mismatches, 21)

@@ -179,6 +179,9 @@ func (s *session) eachTally(ctx context.Context, c *check, visit func(*tally)) (
 		if c.isCount() {
 			t.actual = decimal.New(g.Count, 0)
 			g.Count = 0
+		} else if total, known := index.Total(c.slot, g); known && c.amount == nil {
+			t.actual = total
+			g.Count = 0
 		}
 		if g.Count > 0 && g.First != entries.Number+1 { // some transactions stand higher up, in no such group
 			entries = index.Entries(g.First)

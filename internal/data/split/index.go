@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/tranche/internal/data/decimal"
 	"example.com/tranche/internal/data/table"
 	"example.com/tranche/internal/store"
 )
@@ -34,6 +35,15 @@ func (ix *Index) Depth() int { return ix.plan.depth }
 
 // Document is the group of level 0.
 func (ix *Index) Document() Group { return Group{End: ix.size, First: 1, Count: ix.Transactions} }
+
+// Total returns the sum of an amount over a group, if the first pass has found it. It has if the group holds all
+// transactions, and each of them has a number there.
+func (ix *Index) Total(slot int, g Group) (decimal.Decimal, bool) {
+	if slot >= len(ix.Sums) || g.Count != ix.Transactions || ix.Sums[slot].Count != g.Count {
+		return decimal.Decimal{}, false
+	}
+	return ix.Sums[slot].Total, true
+}
 
 // SeekOwn returns a walk that stands before the first row of the format's own table. See Indexer.AppendOwn.
 func (ix *Index) SeekOwn() table.Cursor { return ix.tables.Seek(ix.plan.ownTable(), 0) }

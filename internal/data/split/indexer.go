@@ -27,6 +27,8 @@ type Manifest struct {
 	// Doubts are the places that can be read in two ways. Each names its line, its cause and the setting that decides.
 	Doubts []string `json:"doubts,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
+	// Sums has, for each amount that the plan captures, the sum over the whole document. An older index has none.
+	Sums []Sum `json:"sums,omitempty"`
 	// Names are the paths that the document has, as far as its census went.
 	Names []Name `json:"names,omitempty"`
 	// Homonyms are the names that stand in several namespaces under one parent, if the flow needs to know.
@@ -103,6 +105,7 @@ type Indexer struct {
 	writer    *table.Writer
 	row, name table.Row
 	digits    []byte
+	parsed    []decimal.Decimal // by TakeValues
 	run       run
 	refusal   error
 	// ValueInRecord returns the first value at some steps in the record in hand, and how it spells a number. The feeder
@@ -123,6 +126,7 @@ func (x *Indexer) begin() {
 	x.Done = make([]bool, len(x.plan.patterns))
 	x.Sizes = make([]int64, len(x.plan.channels))
 	x.Current.Amounts = make([]Amount, x.plan.amounts)
+	x.Sums = make([]Sum, x.plan.amounts)
 	x.Census = &census{}
 	x.anchor(&x.Frames[0], &Tag{})
 }

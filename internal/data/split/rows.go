@@ -38,6 +38,12 @@ type Amount struct {
 	Line  int64  `json:"line"`
 }
 
+// Sum adds up the amounts of Count transactions. It leaves out any that is missing, faulty or very long.
+type Sum struct {
+	Total decimal.Decimal `json:"total"`
+	Count int64           `json:"count"`
+}
+
 // Add adds a value.
 func (a *Amount) Add(value decimal.Decimal) {
 	if a.Found {

@@ -1,6 +1,9 @@
 package split
 
-import "example.com/tranche/internal/data/table"
+import (
+	"example.com/tranche/internal/data/decimal"
+	"example.com/tranche/internal/data/table"
+)
 
 // A row of the table of transactions is a run of consecutive ones, and its key is the number of the last. The first is
 // spelt out in full. If others follow, their count comes next, and each then says only how it differs from the one
@@ -11,6 +14,8 @@ const (
 	maxFollowers = 31
 	// maxRunBytes ends a run early where keys are long.
 	maxRunBytes = 4 << 10
+	// maxSummedDigits keeps a Sum short enough to be read again.
+	maxSummedDigits = decimal.MaxDigits / 4
 )
 
 // A follower begins with its size, shifted to make room for these flags.
@@ -107,12 +112,17 @@ func sharedPrefix(a, b []byte) int {
 	return len(a)
 }
 
+// appendAmounts also adds them to the sums of the document.
 func (x *Indexer) appendAmounts(row table.Row, amounts []Amount) table.Row {
 	for i := range amounts {
 		a := &amounts[i]
 		x.digits = x.digits[:0]
 		if a.Found {
 			x.digits = a.Sum.Append(x.digits)
+		}
+		if a.Found && a.Fault == "" && len(x.digits) <= maxSummedDigits && i < len(x.Sums) {
+			x.Sums[i].Total = x.Sums[i].Total.Add(a.Sum)
+			x.Sums[i].Count++
 		}
 		row = row.Bytes(x.digits).String(a.Fault)
 		if a.Fault != "" {

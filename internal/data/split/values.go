@@ -1,7 +1,6 @@
 package split
 
 import (
-	"bytes"
 	"slices"
 
 	"example.com/tranche/internal/data/decimal"
@@ -67,23 +66,34 @@ func (x *Indexer) SlotsOf(path []*record.Name, attribute *record.Name) (slots []
 // TakeValues takes all such values of the open transaction, in document order. If one is faulty, it takes none and
 // reports false, since only the tags can say where that is.
 func (x *Indexer) TakeValues(values []Value) bool {
-	for _, v := range values {
+	x.parsed = x.parsed[:0]
+	for i := range values {
+		v := &values[i]
 		if len(v.Text) > maxCapture {
 			return false
 		}
 		if x.plan.patterns[v.Slot].action != addAmount {
 			continue
 		}
-		if _, err := decimal.Plain.Parse(bytes.TrimSpace(v.Text)); err != nil {
+		amount, err := decimal.Parse(v.Text)
+		if err != nil {
 			return false
 		}
+		x.parsed = append(x.parsed, amount)
 	}
-	for _, v := range values {
-		if !x.Done[v.Slot] {
-			p := &x.plan.patterns[v.Slot]
+	amounts := x.parsed
+	for i := range values {
+		v := &values[i]
+		p := &x.plan.patterns[v.Slot]
+		if p.action == addAmount {
+			if !x.Done[v.Slot] {
+				x.Current.Amounts[p.into].Add(amounts[0])
+			}
+			amounts = amounts[1:]
+		} else if !x.Done[v.Slot] {
 			x.take(p, v.Text)
-			x.Done[v.Slot] = p.first
 		}
+		x.Done[v.Slot] = x.Done[v.Slot] || p.first
 	}
 	return true
 }

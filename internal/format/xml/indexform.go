@@ -41,7 +41,10 @@ func (x *feeder) findValues(matches []xmlscan.Match) bool {
 			return false
 		}
 		for _, slot := range t.slots {
-			x.values = append(x.values, split.Value{Slot: slot, Text: m.Value})
+			x.values = append(x.values, split.Value{})
+			value := &x.values[len(x.values)-1]
+			value.Slot = slot
+			value.Text = m.Value
 		}
 	}
 	return true

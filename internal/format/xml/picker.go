@@ -11,7 +11,9 @@ import (
 // picker fills cells from the matches of a transaction's form.
 type picker struct {
 	picks format.Picks
-	cells []format.Cell
+	// ownAttributes are the picks in the start tag of the transaction.
+	ownAttributes format.Picks
+	cells         []format.Cell
 	// items has, for each list among the picks, the first cell of its latest item.
 	items    []int32
 	pickings xmlscan.Notes[picking]
@@ -35,6 +37,7 @@ type move struct {
 func (p *picker) fill(attributes []xmlscan.Attr, matches []xmlscan.Match) bool {
 	if p.items == nil {
 		p.items = make([]int32, len(p.picks))
+		p.ownAttributes = slices.DeleteFunc(slices.Clone(p.picks), func(pick format.Pick) bool { return len(pick.Steps) != 1 || !pick.Steps[0].Attribute })
 	}
 	cells := append(p.cells[:0], make([]format.Cell, p.picks[0].Size)...)
 	if !p.takeAttributes(cells, attributes) {
@@ -76,9 +79,9 @@ func (p *picker) fill(attributes []xmlscan.Attr, matches []xmlscan.Match) bool {
 
 func (p *picker) takeAttributes(cells []format.Cell, attributes []xmlscan.Attr) bool {
 	for i := range attributes {
-		for j := range p.picks {
-			pick := &p.picks[j]
-			if len(pick.Steps) != 1 || !pick.Is(nil, attributes[i].Name) {
+		for j := range p.ownAttributes {
+			pick := &p.ownAttributes[j]
+			if !pick.Steps[0].Matches(attributes[i].Name.QName) {
 				continue
 			}
 			cell := &cells[pick.Place]

@@ -169,15 +169,18 @@ func skipIndent(b []byte, i int) int {
 	return i
 }
 
+// oddBytes sets the high bit of the first byte in a word that needs a closer look, and of no byte before it.
+func oddBytes(w, stops uint64) uint64 {
+	// The third term finds both '<' and '>'.
+	return (w | (w - spaces) | (w | 2*ones ^ '>'*ones - ones) | (w ^ '&'*ones - ones) | (w ^ stops - ones)) & highs
+}
+
 // plainEnd returns the index of the first byte from i that is not plain: valid characters that stand for
 // themselves, other than stop. Tabs and line feeds do so in text, but not in an attribute.
 func plainEnd(b []byte, i int, stop byte, text bool) int {
 	for stops := uint64(stop) * ones; ; {
 		for ; i+8 <= len(b); i += 8 {
-			w := binary.LittleEndian.Uint64(b[i:])
-			// Each term sets the high bit of the bytes it looks for, and of no byte before the first of those.
-			// The third finds both '<' and '>'.
-			odd := (w | (w - spaces) | (w | 2*ones ^ '>'*ones - ones) | (w ^ '&'*ones - ones) | (w ^ stops - ones)) & highs
+			odd := oddBytes(binary.LittleEndian.Uint64(b[i:]), stops)
 			if odd != 0 {
 				i += bits.TrailingZeros64(odd) >> 3
 				break

@@ -2,6 +2,7 @@ package xmlscan
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -186,11 +187,22 @@ func (s *Scanner) match(at *Junction, b []byte) bool {
 			return true
 		}
 		start := i + len(p.markup)
-		i = plainEnd(b, start, p.stop, p.stop == '<')
-		if i < len(b) && b[i] == p.stop {
+		stop := p.stop
+		// Most values are short and plain ASCII, and are passed here without a call.
+		for i = start; i+wordSize <= len(b); i += wordSize {
+			odd := oddBytes(binary.LittleEndian.Uint64(b[i:i+wordSize]), uint64(stop)*ones)
+			if odd != 0 {
+				i += bits.TrailingZeros64(odd) >> 3
+				break
+			}
+		}
+		if i < len(b) && b[i] != stop {
+			i = plainEnd(b, i, stop, stop == '<')
+		}
+		if i < len(b) && b[i] == stop {
 			m.Value = b[start:i:i]
 		} else {
-			m.Value, i = s.carefulValue(b, start, p.stop)
+			m.Value, i = s.carefulValue(b, start, stop)
 		}
 	}
 	return false
@@ -200,7 +212,7 @@ func (s *Scanner) match(at *Junction, b []byte) bool {
 func (j *Junction) choose(text []byte) *Piece {
 	for _, p := range j.choices {
 		size := len(p.markup)
-		if size > len(text) || size >= wordSize && binary.LittleEndian.Uint64(text[size-wordSize:]) != p.lastWord {
+		if size > len(text) || len(j.choices) > 1 && size >= wordSize && binary.LittleEndian.Uint64(text[size-wordSize:]) != p.lastWord {
 			continue
 		}
 		if string(text[:size]) == p.markup {

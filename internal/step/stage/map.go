@@ -126,26 +126,37 @@ func (s *Step) Map(ctx context.Context, d *document.Document, unit pipeline.Unit
 	return s.writeDraft(ctx, t, slice)
 }
 
+// largeDrafts bounds the large drafts that are open, and so their buffers. There are a few more than cores, because a
+// draft that waits to become durable needs none.
+var largeDrafts = make(cores.Pool, cores.Count()+2)
+
 func (s *Step) writeDraft(ctx context.Context, t task, slice int) error {
-	if t.unit.Bytes > SmallUnit {
-		if err := s.Cores.Take(ctx); err != nil {
+	large := t.unit.Bytes > SmallUnit
+	if large {
+		if err := largeDrafts.Take(ctx); err != nil {
 			return err
 		}
-		defer s.Cores.Release()
+		defer largeDrafts.Release()
 	}
 	name := t.draftName(slice)
 	// One small transaction is seldom mapped twice, and the write finds that out too.
-	if t.unit.Count > 1 || t.unit.Bytes > SmallUnit {
+	if t.unit.Count > 1 || large {
 		written, err := t.document.Store().Exists(ctx, name)
 		if err != nil || written {
 			return err
 		}
 	}
-	m, err := s.mapperFor(ctx, t)
-	if err != nil {
-		return err
-	}
 	return store.FirstWins(store.Write(ctx, t.document.Store(), name, func(w io.Writer) error {
+		if large {
+			if err := s.Cores.Take(ctx); err != nil {
+				return err
+			}
+			defer s.Cores.Release()
+		}
+		m, err := s.mapperFor(ctx, t)
+		if err != nil {
+			return err
+		}
 		to := newDraft(w, len(t.plan.Targets), m.annotations.Change)
 		if err := m.mapSlice(ctx, slice, to); err != nil {
 			return err

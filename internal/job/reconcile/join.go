@@ -49,9 +49,12 @@ func (j *join) run(ctx context.Context) error {
 		partition := uint8(i)
 		passes := uint64((j.file.bytesIn(partition)+j.listed.bytesIn(partition))/bytesPerPass + 1)
 		for pass := range passes {
-			share := func(visit func(entry) error) func(entry) error {
-				return func(e entry) error {
-					if passes > 1 && xxhash.Sum64(e.key)/partitions%passes != pass {
+			share := func(visit func(*entry) error) func(*entry) error {
+				if passes == 1 {
+					return visit
+				}
+				return func(e *entry) error {
+					if xxhash.Sum64(e.key)/partitions%passes != pass {
 						return nil
 					}
 					return visit(e)
@@ -87,7 +90,7 @@ func (j *join) setVerdict(number int64, change ledger.Change) error {
 }
 
 // addRow takes a transaction of the file. If two have the same key, both get the verdict RepeatedKey.
-func (j *join) addRow(e entry) error {
+func (j *join) addRow(e *entry) error {
 	if len(e.key) == 0 {
 		return j.setVerdict(e.number, NoKey)
 	}
@@ -107,7 +110,7 @@ func (j *join) addRow(e entry) error {
 }
 
 // addListed takes a record of the listing, once all of the file's transactions are in the table.
-func (j *join) addListed(e entry) error {
+func (j *join) addListed(e *entry) error {
 	index, known := j.slotOf[string(e.key)]
 	if !known {
 		j.addSlot(e.key, slot{listed: true})

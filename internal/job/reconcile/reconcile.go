@@ -173,7 +173,7 @@ func (c *Comparison) WriteChanges(w io.Writer) error {
 		for i := range changes {
 			changes[i] = byte(ledger.Unchanged)
 		}
-		err := c.verdicts.each(uint8(part), func(e entry) error {
+		err := c.verdicts.each(uint8(part), func(e *entry) error {
 			changes[e.number-first] = byte(e.digest)
 			return nil
 		})
@@ -192,5 +192,5 @@ func (c *Comparison) span() int64 { return c.rows/partitions + 1 }
 
 // EachDelete visits the keys of the records to delete. A key is valid during the call only.
 func (c *Comparison) EachDelete(visit func(key []byte) error) error {
-	return c.deletes.each(0, func(e entry) error { return visit(e.key) })
+	return c.deletes.each(0, func(e *entry) error { return visit(e.key) })
 }

@@ -31,13 +31,17 @@ func (b *batch) add(partition uint8, e entry) {
 	*b = append(out, e.key...)
 }
 
-// decodeEntry returns the first entry in data, and its size in bytes. The key points into data.
-func decodeEntry(data []byte) (e entry, size int) {
+// decode reads the first entry in data, and returns its size in bytes. The key points into data.
+func (e *entry) decode(data []byte) (size int) {
 	number, numberSize := binary.Uvarint(data[9:])
 	length, lengthSize := binary.Uvarint(data[9+numberSize:])
 	start := 9 + numberSize + lengthSize
 	size = start + int(length)
-	return entry{key: data[start:size], digest: binary.LittleEndian.Uint64(data[1:]), number: int64(number), trust: trust(data[0])}, size
+	e.key = data[start:size]
+	e.digest = binary.LittleEndian.Uint64(data[1:])
+	e.number = int64(number)
+	e.trust = trust(data[0])
+	return size
 }
 
 // spill keeps entries by partition, in order of arrival. Each partition buffers one block in memory, and full blocks go
@@ -68,9 +72,10 @@ type block struct {
 func (s *spill) add(b *batch) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	var e entry
 	for data := *b; len(data) > 0; {
 		part := &s.parts[data[0]]
-		_, size := decodeEntry(data[1:])
+		size := e.decode(data[1:])
 		if len(part.buffer)+size > blockBytes {
 			written, err := s.write(part.buffer)
 			if err != nil {
@@ -114,8 +119,9 @@ func (s *spill) write(data []byte) (written block, err error) {
 // bytesIn returns the size of a partition, to within a block.
 func (s *spill) bytesIn(partition uint8) int { return len(s.parts[partition].blocks) * blockBytes }
 
-// each visits a partition's entries. A key is valid during the call only.
-func (s *spill) each(partition uint8, visit func(entry) error) error {
+// each visits a partition's entries. An entry is valid during the call only.
+func (s *spill) each(partition uint8, visit func(*entry) error) error {
+	var e entry
 	part := &s.parts[partition]
 	for i := 0; i <= len(part.blocks); i++ {
 		data := part.buffer
@@ -129,8 +135,8 @@ func (s *spill) each(partition uint8, visit func(entry) error) error {
 			}
 		}
 		for len(data) > 0 {
-			e, size := decodeEntry(data)
-			if err := visit(e); err != nil {
+			size := e.decode(data)
+			if err := visit(&e); err != nil {
 				return err
 			}
 			data = data[size:]

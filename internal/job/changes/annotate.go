@@ -3,6 +3,7 @@ package changes
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document"
@@ -90,6 +91,12 @@ type Outcomes struct {
 
 // OutcomesOf returns the outcomes of each of a document's transactions. One that was never mapped has the zero Outcomes.
 func OutcomesOf(ctx context.Context, status *document.Status, count int) ([]Outcomes, error) {
+	lacksSome := func(target ledger.Counts) bool { return target.Sent != int64(count) }
+	if len(status.Targets) > 0 && !slices.ContainsFunc(status.Targets, lacksSome) {
+		// This is the usual case, and needs no look at each transaction.
+		every := uint64(1)<<len(status.Targets) - 1
+		return slices.Repeat([]Outcomes{{Sent: every, Reached: every}}, count), nil
+	}
 	all := make([]Outcomes, count)
 	for i := range all {
 		all[i].Refused = status.Refused

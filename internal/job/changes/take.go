@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	// firstBatch is the number of objects in the first batch. Later batches are sized to take about batchBytes.
+	// firstBatch is the number of objects in the first batch. Later batches are sized to take about batchBytes, which
+	// PostgreSQL by default still sorts in memory.
 	firstBatch = 100
-	batchBytes = 4 << 20
+	batchBytes = 1 << 20
 	// builtBytes is how much of a batch is made into lines at a time.
 	builtBytes = 256 << 10
 	// maxUnfit is the most objects that Take.Unfit names.
@@ -118,9 +119,11 @@ func (t *Take) Read(p []byte) (int, error) {
 
 // Found describes what has been read.
 func (t *Take) Found() (found Found, err error) {
-	for _, l := range t.receipt.Lines {
-		found.Changes = append(found.Changes, l.Change)
-		found.SkippedTargets = append(found.SkippedTargets, t.receipt.Memory.allTargets()&^l.Targets)
+	found.Changes = make([]ledger.Change, len(t.receipt.Lines))
+	found.SkippedTargets = make([]uint64, len(t.receipt.Lines))
+	for i, l := range t.receipt.Lines {
+		found.Changes[i] = l.Change
+		found.SkippedTargets[i] = t.receipt.Memory.allTargets() &^ l.Targets
 	}
 	found.Receipt, err = Encode(&t.receipt)
 	return found, err

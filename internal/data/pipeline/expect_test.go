@@ -78,7 +78,7 @@ func TestADocumentsTotalIsTheSameFromTheFirstPass(t *testing.T) {
 		input := "<all><sum>7</sum><t><a>" + strings.Join(amounts, "</a></t><t><a>") + "</a></t></all>"
 		sum := func(of string) string {
 			j := compile(t, lines("transaction: /all/t, expect: {totals: [{of: "+of+", equals: /all/sum}]}", "v: a"))
-			mismatches := j.Run(input).Summary.Mismatches
+			mismatches := j.Run(input).Mismatches
 			require.Len(t, mismatches, 1)
 			_, text, found := strings.Cut(mismatches[0], "in the document is ")
 			require.True(t, found, mismatches[0])

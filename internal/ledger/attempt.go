@@ -45,11 +45,14 @@ type Attempt struct {
 	// pending collects the records for the next write, while writing says that a goroutine is making writes.
 	pending *groupWrite
 	writing bool
+
+	gathering gathering
 }
 
 // groupWrite is records that become durable together, with one sync.
 type groupWrite struct {
-	frame []byte
+	frame   []byte
+	callers int
 	// done is closed once err is set.
 	done chan struct{}
 	err  error
@@ -68,12 +71,13 @@ func (l *Ledger) Begin(ctx context.Context, listing Listing, output Output) (*At
 		return nil, fmt.Errorf("beginning a log in the ledger: %w", err)
 	}
 	return &Attempt{
-		Epoch:   epoch,
-		ctx:     ctx,
-		store:   l.store,
-		log:     log,
-		nextLog: l.name(listing.First, kind, epoch+1),
-		round:   listing.Round(),
+		Epoch:     epoch,
+		ctx:       ctx,
+		store:     l.store,
+		log:       log,
+		nextLog:   l.name(listing.First, kind, epoch+1),
+		round:     listing.Round(),
+		gathering: gathering{over: make(chan struct{})},
 	}, nil
 }
 
@@ -85,9 +89,11 @@ func (a *Attempt) Record(records ...Record) error {
 		a.pending = &groupWrite{frame: beginLogFrame(a.round, time.Now().UnixMilli()), done: make(chan struct{})}
 	}
 	group := a.pending
+	group.callers++
 	for _, r := range records {
 		group.frame = appendRecord(group.frame, r)
 	}
+	a.gathering.arrive()
 	if !a.writing {
 		a.writing = true
 		go a.writePending()
@@ -108,12 +114,13 @@ func (a *Attempt) writePending() {
 		if group == nil {
 			return
 		}
+		began := time.Now()
 		frame := endFrame(group.frame)
 		group.err = a.persist(func() error { return a.log.Append(a.ctx, frame) })
 		if group.err == nil {
 			group.err = a.checkNotOvertaken()
 		}
-		close(group.done)
+		a.gathering.release(group, time.Since(began))
 	}
 }
 
@@ -189,6 +196,7 @@ func (a *Attempt) RecordLast(records ...Record) error {
 // End closes the log, once no other call is under way. If complete is set, it first records that the log shows every
 // try. Without that record, readers assume that the attempt died with messages in flight.
 func (a *Attempt) End(complete bool) error {
+	close(a.gathering.over)
 	var err error
 	if complete && !a.ended {
 		err = a.RecordLast()

@@ -51,7 +51,7 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 		got := fold.Tally(outline)
 		require.Equal(t, want, got)
 
-		compact := unit.Staged.Compact()
+		compact := unit.Compact()
 		inRuns := &Unit{Staged: compact.Runs, runs: compact.counts, plan: plan}
 		require.Equal(t, want, fold.Tally(inRuns))
 		require.Equal(t, want, fold.Tally(inRuns.Outline()))

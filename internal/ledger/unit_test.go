@@ -48,7 +48,7 @@ func TestRunsOfUnchangedTransactionsHideNoMessage(t *testing.T) {
 		spell := func(u *Unit) (messages []string) {
 			for m := range u.Messages(output) {
 				entry := u.Transactions[m.Index]
-				messages = append(messages, fmt.Sprint(m.Address, m.Chunks, entry.Number, entry.Line, entry.Change, u.Key(m.Index)))
+				messages = append(messages, fmt.Sprint(m.Address, m.Chunks, entry.Number, entry.Line, entry.Change, string(u.Key(m.Index))))
 			}
 			return messages
 		}

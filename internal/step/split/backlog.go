@@ -2,6 +2,7 @@ package split
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,7 +14,10 @@ import (
 const (
 	// MaxBacklog is the number of a flow's open children from which `fanout: auto` packs its new documents. So many
 	// mean that a target is down or that documents arrive faster than children can be started, and more would add to both.
-	MaxBacklog = 1000
+	MaxBacklog = 500
+	// aftermath is how long packing goes on once the documents that made a backlog have ended. Those that had to wait
+	// behind them come only then, and would make the next one.
+	aftermath = time.Minute
 
 	// A backlog is counted at most once in recountAfter, and for at most one part in recountShare of the time.
 	recountAfter = time.Second
@@ -23,9 +27,12 @@ const (
 // backlog estimates the open children of one flow.
 type backlog struct {
 	mutex sync.Mutex
-	// children is the last count, plus those that this process has admitted since.
-	children int64
-	recount  time.Time
+	// children is the last count, plus those that this process has admitted since. They are of these documents.
+	children  int64
+	documents []string
+	recount   time.Time
+	// causes are the documents that made the last backlog, until its aftermath is over.
+	causes []string
 }
 
 // mustPack reports whether a document is to be packed because of its flow's backlog.
@@ -38,34 +45,57 @@ func (s *Step) mustPack(ctx context.Context, d *document.Document, transactions 
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if began := time.Now(); began.After(b.recount) {
-		children, err := s.countBacklog(ctx, d)
-		if err != nil {
+		if err := s.countBacklog(ctx, d, b); err != nil {
 			return false, err
 		}
-		b.children = children
+		b.causes = slices.DeleteFunc(b.causes, func(id string) bool { return s.isLongOver(ctx, id) })
 		b.recount = time.Now().Add(max(recountAfter, recountShare*time.Since(began)))
 	}
 	if b.children >= MaxBacklog {
+		b.causes = slices.Clone(b.documents)
+	}
+	if len(b.causes) > 0 {
 		return true, nil
 	}
 	b.children += transactions
+	b.documents = append(b.documents, d.ID)
 	return false, nil
 }
 
 // countBacklog counts the children of the flow's other documents, as far as MaxBacklog.
-func (s *Step) countBacklog(ctx context.Context, d *document.Document) (children int64, err error) {
+func (s *Step) countBacklog(ctx context.Context, d *document.Document, b *backlog) error {
 	ids, err := s.Documents.OpenIDsOf(ctx, d.Flow)
 	if err != nil {
-		return 0, err
+		return err
 	}
+	b.children = 0
+	b.documents = nil
 	for _, id := range ids {
-		if id != d.ID && children < MaxBacklog {
-			// A document that cannot be read counts as none, so that it does not stop this one.
-			open, _ := s.openChildren(ctx, id)
-			children += open
+		if id == d.ID || b.children >= MaxBacklog {
+			continue
+		}
+		// A document that cannot be read counts as none, so that it does not stop this one.
+		open, _ := s.openChildren(ctx, id)
+		if open > 0 {
+			b.children += open
+			b.documents = append(b.documents, id)
 		}
 	}
-	return children, ctx.Err()
+	return ctx.Err()
+}
+
+// isLongOver reports whether a document was acknowledged more than the aftermath ago, or cannot be read.
+func (s *Step) isLongOver(ctx context.Context, id string) bool {
+	d, err := s.Documents.Document(ctx, id)
+	if err != nil {
+		return true
+	}
+	state, err := d.State(ctx)
+	if err != nil {
+		return true
+	}
+	last, err := d.Issued(ctx, state.Ack)
+	return err != nil || last.Finished != nil && time.Since(*last.Finished) > aftermath
 }
 
 // openChildren counts a document's pending transactions, if each has a child of its own or is about to get one.

@@ -3,6 +3,7 @@ package split_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -53,6 +54,8 @@ func TestSmallDocumentsArePackedWhileTheirFlowHasABacklog(t *testing.T) {
 	require.Len(t, s.UnitsOf(admit(s, feed, "6", 3)), 1, "another process finds the backlog in the store")
 
 	require.NoError(t, first.MarkDone(t.Context()))
+	time.Sleep(time.Second) // Until then the last count stands.
+	require.Len(t, s.UnitsOf(admit(s, feed, "8", 3)), 1, "packing goes on for those that have waited behind the backlog")
 	s = s.Restart()
 	require.Len(t, s.UnitsOf(admit(s, feed, "7", 3)), 3)
 

@@ -105,7 +105,9 @@ const (
 	toTwo  = "targets: {out: {dir: {path: out}, format: csv}, other: {dir: {path: other}, format: xml}}"
 )
 
-// requireSameTagByTag relies on a document with a DOCTYPE being read without forms.
+// doctype makes a document be read without forms.
+const doctype = `<!DOCTYPE all [<!ENTITY unused "">]>`
+
 func requireSameTagByTag(t *testing.T, o orders) {
 	document := o.document(400)
 	for _, schema := range []string{"", ", schema: orders.xsd"} {
@@ -120,7 +122,7 @@ func requireSameTagByTag(t *testing.T, o orders) {
 		} {
 			flow := "read: {transaction: /all/order" + job.read + schema + "}\n" + job.fields + "\n" + job.targets
 			compiled := compile(t, flow, "orders.xsd", orderSchema)
-			want := compiled.Run(`<!DOCTYPE all [<!ENTITY unused "">]>` + document)
+			want := compiled.Run(doctype + document)
 			got := compile(t, flow, "orders.xsd", orderSchema).Run(document)
 			require.Equal(t, want.Summary, got.Summary, flow)
 			require.Equal(t, want.Keys, got.Keys, flow)
@@ -140,4 +142,22 @@ func FuzzFormsChangeNoResult(f *testing.F) {
 		gaps := []string{"", "\n  ", "\r\n\t"}
 		requireSameTagByTag(t, orders{rand.New(rand.NewPCG(seed, 0)), gaps[seed%3], int(oddness)})
 	})
+}
+
+// A rare oddity is never learnt, so these are in every transaction.
+func TestAKeyOrAmountThatIsNotOneTextIsTheSameInAForm(t *testing.T) {
+	const flow = "read: {transaction: /all/t, key: k, expect: {totals: [{of: a, equals: /all/@total}]}}\nmap: {k: k, a: a}\n" + toJSON
+	for _, odd := range []string{"1<b/>2", "<b>1</b>", "1<b>2</b>", "", " ", "</NAME><NAME>1"} {
+		for _, name := range []string{"k", "a"} {
+			content := strings.ReplaceAll(odd, "NAME", name)
+			transaction := strings.Replace("<t><k>3</k><a>3</a></t>", "<"+name+">3", "<"+name+">"+content, 1)
+			document := `<all total="1">` + strings.Repeat(transaction, 300) + "</all>"
+			want := compile(t, flow).Run(doctype + document)
+			got := compile(t, flow).Run(document)
+			require.Equal(t, want.Summary, got.Summary, transaction)
+			require.Equal(t, want.Keys, got.Keys, transaction)
+			require.Equal(t, want.Problems, got.Problems, transaction)
+			require.Equal(t, want.Messages(0), got.Messages(0), transaction)
+		}
+	}
 }

@@ -137,6 +137,49 @@ func (c *Compactor) Add(t Transaction, key []byte) {
 // AddChunk gives the last transaction a chunk.
 func (c *Compactor) AddChunk(chunk Chunk) { c.chunks = append(c.chunks, chunk) }
 
+// Run is consecutive transactions that differ only in their lines, their keys and the lengths of their chunks.
+type Run struct {
+	First Transaction
+	Lines []int64
+	// Keys has the keys side by side.
+	Keys       []byte
+	KeyLengths []int32
+	// Chunks has at most one chunk for each target, in rising order, which reaches over those of all the transactions.
+	// Lengths says for each how long those are.
+	Chunks  []Chunk
+	Lengths [][]int32
+}
+
+// AddRun adds some valid transactions at once. They stay in one run, however long their chunks are together.
+func (c *Compactor) AddRun(run Run) {
+	c.Add(run.First, run.Keys[:run.KeyLengths[0]])
+	for i, chunk := range run.Chunks {
+		chunk.Length = run.Lengths[i][0]
+		c.AddChunk(chunk)
+	}
+	c.place()
+	count := len(run.Lines)
+	if count == 1 {
+		return
+	}
+	c.lengthen(count-1, run.Lines[count-1])
+	for i, chunk := range run.Chunks {
+		c.run[i].Length += chunk.Length - run.Lengths[i][0]
+	}
+	followers := c.compact.followers
+	lengths := c.compact.lengths
+	keys := run.Keys[run.KeyLengths[0]:]
+	for i := 1; i < count; i++ {
+		followers = appendFollower(followers, run.Lines[i]-run.Lines[i-1], keys[:run.KeyLengths[i]])
+		keys = keys[run.KeyLengths[i]:]
+		for _, ofTarget := range run.Lengths {
+			lengths = appendLength(lengths, ofTarget[i])
+		}
+	}
+	c.compact.followers = followers
+	c.compact.lengths = lengths
+}
+
 // Finish returns all that was added.
 func (c *Compactor) Finish() *Compact {
 	c.place()
@@ -187,18 +230,31 @@ func (c *Chunk) continues(before *Chunk) bool {
 
 func (c *Compactor) extend() {
 	to := &c.compact
+	to.followers = appendFollower(to.followers, c.next.Line-c.last.Line, c.key)
+	c.lengthen(1, c.next.Line)
+	for i := range c.run {
+		c.run[i].Length += c.chunks[i].Length
+		to.lengths = appendLength(to.lengths, c.chunks[i].Length)
+	}
+}
+
+// lengthen counts more transactions in the last run, which then ends on a line. The caller adds their chunks.
+func (c *Compactor) lengthen(more int, line int64) {
+	to := &c.compact
 	count := &to.counts[len(to.counts)-1]
 	if *count == 1 {
 		for _, chunk := range c.run {
 			to.lengths = appendLength(to.lengths, chunk.Length)
 		}
 	}
-	*count++
-	to.followers = appendText(appendNumber(to.followers, c.next.Line-c.last.Line), c.key)
-	c.last.Number++
-	c.last.Line = c.next.Line
-	for i := range c.run {
-		c.run[i].Length += c.chunks[i].Length
-		to.lengths = appendLength(to.lengths, c.chunks[i].Length)
+	*count += int64(more)
+	c.last.Number += int64(more)
+	c.last.Line = line
+}
+
+func appendFollower(to []byte, linesDown int64, key []byte) []byte {
+	if linesDown == 1 && len(key) == 0 {
+		return append(to, 2, 0) // These are the numbers 1 and 0, which most rows have.
 	}
+	return appendText(appendNumber(to, linesDown), key)
 }

@@ -77,9 +77,12 @@ type Buffer struct {
 	chunk    []byte
 }
 
+// BeginWhole appends what a chunk begins with if the rest of it is a whole record.
+func BeginWhole(out []byte) []byte { return append(out, wholeChunk) }
+
 // Reset begins a transaction.
 func (o *Buffer) Reset(split bool) {
-	o.Out = append(o.Out[:0], wholeChunk)
+	o.Out = BeginWhole(o.Out[:0])
 	o.lines = o.lines[:0]
 	o.sections = o.sections[:0]
 	o.Split = split

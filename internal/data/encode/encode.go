@@ -42,6 +42,8 @@ type Traits struct {
 	NameRow bool
 	// UniqueNames says that no two fields of a row may have the same name.
 	UniqueNames bool
+	// JSONValues says that every value is spelt by AppendJSONValue, and changes nothing of what is written around it.
+	JSONValues bool
 }
 
 // Dialect is a format as one target's keys describe it. It must be safe for concurrent use.

@@ -3,6 +3,8 @@ package encode
 import (
 	"encoding/binary"
 	"regexp"
+
+	"example.com/tranche/internal/data/record"
 )
 
 // A map may name its fields in any way, and a field is prepared once for all formats. These are the two spellings that
@@ -41,6 +43,18 @@ var jsonEscapes = func() (escapes [256]byte) {
 	}
 	return escapes
 }()
+
+// AppendJSONValue appends a value of a kind as JSON.
+func AppendJSONValue(out []byte, kind record.Kind, text []byte) []byte {
+	switch kind {
+	case record.Text, record.Numeral:
+		return AppendJSONString(out, text)
+	case record.Null:
+		return append(out, "null"...)
+	default:
+		return append(out, text...)
+	}
+}
 
 // AppendJSONString appends UTF-8 text as a JSON string.
 func AppendJSONString[T string | []byte](out []byte, text T) []byte {

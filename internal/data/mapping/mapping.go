@@ -57,7 +57,7 @@ type Program struct {
 	Lookups []lookup.Lookup
 	// Tables names the lookups that expressions use and that each Run must be given: all but the flow's own tables.
 	Tables []string
-	// Columns is nil unless the program needs only these columns of a transaction. See Run.EncodeRow.
+	// Columns is nil unless the program needs only these columns of a transaction. See Run.AppendRow.
 	Columns []record.Symbol
 	// CanonicalColumns is the same for the canonical of a flow that compares it. See Run.CanonicalOfRow.
 	CanonicalColumns []record.Symbol

@@ -27,6 +27,9 @@ func (p *Program) planRows() error {
 		}
 	}
 	p.Columns = columns
+	for _, t := range p.Targets {
+		t.template = newRowTemplate(t)
+	}
 	return nil
 }
 
@@ -68,21 +71,22 @@ func (r *reader) namesChild() bool {
 	return s.Predicates == nil && !s.Attribute && s.Local != record.Symbol{} && s.Space == record.Symbol{}
 }
 
-// EncodeRow maps a row of the program's Columns for every target. If it reports true, EmitRow hands out the
-// results. Otherwise the row has a fault, and must be mapped from Begin on.
-func (r *Run) EncodeRow(row *record.Row) bool {
-	for i, t := range r.program.Targets {
-		e := r.encoders[i]
-		e.Reset(false)
-		e.OpenRecord(t.name)
-		if !r.rowFields(e, t.fields, row) || e.CloseRecord(t.name) != nil {
-			return false
-		}
+// AppendRow appends a target's chunk of a row of the program's Columns. It reports false if the row has a fault, and
+// must be mapped from Begin on.
+func (r *Run) AppendRow(out []byte, t *Target, row *record.Row) ([]byte, bool) {
+	if t.template != nil {
+		return t.template.fill(out, row.Cells, r.notationOf(row), &r.text)
 	}
-	return true
+	e := r.encoders[t.index]
+	e.Reset(false)
+	e.OpenRecord(t.name)
+	if !r.rowFields(e, t.fields, row) || e.CloseRecord(t.name) != nil {
+		return out, false
+	}
+	return append(encode.BeginWhole(out), e.Bytes()...), true
 }
 
-// EmitRow gives emit a target's chunk of what EncodeRow or EncodePicked has mapped. The error is emit's.
+// EmitRow gives emit a target's chunk of what EncodePicked has mapped. The error is emit's.
 func (r *Run) EmitRow(t *Target, emit func(section int, data []byte) error) error {
 	return r.encoders[t.index].Chunks(1, nil, emit)
 }
@@ -98,33 +102,46 @@ func (r *Run) CanonicalOfRow(row *record.Row) (*record.Tree, record.ID) {
 	return b.tree, b.record
 }
 
-func (r *Run) rowFields(w encode.Writer, fields []*field, row *record.Row) bool {
-	notation := row.Notation
-	if notation == decimal.Plain {
-		notation = r.program.traits.Notation
+func (r *Run) notationOf(row *record.Row) decimal.Notation {
+	if row.Notation == decimal.Plain {
+		return r.program.traits.Notation
 	}
-	for _, f := range fields {
+	return row.Notation
+}
+
+// keepsText reports whether a field writes any value as the text that it is.
+func (f *field) keepsText() bool { return f.as == asString && f.Default == nil && !f.Required }
+
+func (r *Run) rowFields(w encode.Writer, fields []*field, row *record.Row) bool {
+	notation := r.notationOf(row)
+	return eachRowField(w, fields, func(f *field) bool {
 		v := f.fallback
 		var err error
-		switch f.op {
-		case groupOp:
-			w.Open(f.out)
-			if !r.rowFields(w, f.fields, row) {
-				return false
-			}
-			w.Close(f.out)
-			continue
-		case pathOp:
+		if f.op == pathOp {
 			cell := &row.Cells[f.place]
-			if f.as == asString && f.Default == nil && !f.Required {
-				v = scalar{record.Text, cell.Text}
-			} else {
+			v = scalar{record.Text, cell.Text}
+			if !f.keepsText() {
 				v, err = f.resolve(scalar{cell.Kind, cell.Text}, notation, &r.text)
 			}
 		}
-		if err != nil || w.Value(f.out, v.kind, v.text) != nil {
+		return err == nil && w.Value(f.out, v.kind, v.text) == nil
+	})
+}
+
+// eachRowField writes the groups of a map, and has write write each other field until that reports false.
+func eachRowField(w encode.Writer, fields []*field, write func(*field) bool) bool {
+	for _, f := range fields {
+		if f.op != groupOp {
+			if !write(f) {
+				return false
+			}
+			continue
+		}
+		w.Open(f.out)
+		if !eachRowField(w, f.fields, write) {
 			return false
 		}
+		w.Close(f.out)
 	}
 	return true
 }

@@ -37,6 +37,8 @@ type Target struct {
 	// The header and trailer of a batch are written by Join. Those of one transaction are part of its output.
 	header, columns, trailer []*field
 	totals                   []*reader
+	// template may be set if the program has Columns.
+	template *rowTemplate
 }
 
 // Setting is a path of the envelope that is computed anew.

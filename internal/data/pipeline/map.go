@@ -66,16 +66,23 @@ func (d *Document) Map(ctx context.Context, work Work, stage Stage) error {
 		m.picker, _ = m.reader.(format.PickingReader)
 	}
 	m.emit = func(section int, data []byte) error { return stage.Chunk(m.target, section, m.input.Part, data) }
-	return m.eachTransaction(ctx, work, func(t *split.Transaction) error { return m.transactionIfWanted(ctx, t) })
+	m.gathered.reset()
+	if err := m.eachTransaction(ctx, work, func(t *split.Transaction) error { return m.transactionIfWanted(ctx, t) }); err != nil {
+		return err
+	}
+	return m.stageRows()
 }
 
 func (m *mapper) transactionIfWanted(ctx context.Context, t *split.Transaction) error {
 	if m.work.Want != nil && !m.work.Want(t.Number) {
-		return nil
+		return m.stageRows()
 	}
 	if m.rows != nil {
-		staged, err := m.row(ctx, t)
-		if staged || err != nil {
+		gathered, err := m.row(ctx, t)
+		if gathered || err != nil {
+			return err
+		}
+		if err := m.stageRows(); err != nil {
 			return err
 		}
 	}

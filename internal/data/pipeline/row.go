@@ -19,20 +19,47 @@ func (s *session) rowReader(columns []record.Symbol) format.RowReader {
 	return reader
 }
 
-// row stages a transaction that is a single row without a fault. For any other it stages nothing, and reports false.
-func (m *mapper) row(ctx context.Context, t *split.Transaction) (staged bool, err error) {
+// row gathers a transaction that is a single row without a fault. For any other it reports false.
+func (m *mapper) row(ctx context.Context, t *split.Transaction) (gathered bool, err error) {
 	if len(t.Key) > split.MaxKey || m.work.Skip != nil && m.work.Skip(t.Number) {
 		return false, nil
 	}
 	row, err := m.rows.ReadRow(ctx, t)
-	if row == nil || !m.run.EncodeRow(row) {
+	if row == nil {
 		return false, err
 	}
-	if err := m.stage.Transaction(t.Number, t.Key, t.Line, 1); err != nil {
-		return false, err
+	rows := &m.gathered
+	size := len(rows.Keys.Data)
+	for i, target := range m.targets {
+		chunks := &rows.Chunks[i]
+		data, valid := m.run.AppendRow(chunks.Data, target.Target, row)
+		if !valid {
+			rows.dropUnfinished()
+			return false, nil
+		}
+		chunks.Lengths = append(chunks.Lengths, int32(len(data)-len(chunks.Data)))
+		chunks.Data = data
+		size += len(data)
 	}
-	m.input.Part = 1
-	return true, m.emitEncoded()
+	rows.add(t)
+	if size < rowsBytes {
+		return true, nil
+	}
+	return true, m.stageRows()
+}
+
+// stageRows stages the rows that are gathered. It must be called before a transaction is passed over or staged in
+// another way.
+func (m *mapper) stageRows() error {
+	rows := &m.gathered
+	if len(rows.Lines) == 0 {
+		return nil
+	}
+	defer rows.reset()
+	if stage, takesRows := m.stage.(RowStage); takesRows {
+		return stage.Rows(rows)
+	}
+	return rows.Singly(m.stage)
 }
 
 // emitEncoded stages what the run has mapped for all targets at once.

@@ -28,6 +28,7 @@ type session struct {
 	view     *split.View   // of outside
 	wanted   *format.Shape // what the reader is to build
 	chunk    table.Row
+	gathered Rows // mapped, and not yet staged
 	matches  []record.ID
 	caches   []*lookup.Cache // one for each of the pipeline's services, while transactions are mapped
 	large    bool            // it holds the largeLock
@@ -41,6 +42,7 @@ func (d *Document) session() *session {
 	if s == nil {
 		s = &session{Pipeline: p, run: p.program.NewRun(), wanted: p.shape, views: map[*split.Projection]*split.View{}}
 		s.reader = p.format.NewReader(s)
+		s.gathered.Chunks = make([]Texts, len(p.targets))
 	}
 	if s.document != d {
 		clear(s.views)

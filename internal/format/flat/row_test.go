@@ -26,7 +26,8 @@ map:
 targets:
   lines: {dir: a, format: jsonl, per: document}
   table: {dir: b, format: csv, per: document}
-  elements: {dir: c, format: xml}`
+  elements: {dir: c, format: xml}
+  objects: {dir: d, format: json}`
 
 // A rule needs a tree, so a flow with one shows what the general way gives.
 func TestRowsAreMappedAsTreesAre(t *testing.T) {
@@ -46,7 +47,7 @@ func TestRowsAreMappedAsTreesAre(t *testing.T) {
 		require.Less(t, len(rows.Problems), 280)
 		require.Equal(t, trees.Problems, rows.Problems)
 		require.Equal(t, trees.Keys, rows.Keys)
-		for target := range 3 {
+		for target := range 4 {
 			require.Equal(t, trees.Messages(target), rows.Messages(target))
 		}
 	}

@@ -33,14 +33,7 @@ func (e *encoder) Value(f *encode.Field, kind record.Kind, text []byte) error {
 }
 
 func (e *encoder) scalar(kind record.Kind, text []byte) {
-	switch kind {
-	case record.Text, record.Numeral:
-		e.Out = encode.AppendJSONString(e.Out, text)
-	case record.Null:
-		e.Out = append(e.Out, "null"...)
-	default:
-		e.Out = append(e.Out, text...)
-	}
+	e.Out = encode.AppendJSONValue(e.Out, kind, text)
 }
 
 func (e *encoder) Open(f *encode.Field) {

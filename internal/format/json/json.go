@@ -24,7 +24,7 @@ func init() {
 		Extension:   ".json",
 		Output: &format.Output{
 			Rank:    2,
-			Traits:  encode.Traits{PlainKeys: true},
+			Traits:  encode.Traits{PlainKeys: true, JSONValues: true},
 			Dialect: func(*flow.Target) encode.Dialect { return dialect{} },
 		},
 	})
@@ -35,7 +35,7 @@ func init() {
 		Input:       flat.LineInput(LinesName, 5, nil),
 		Output: &format.Output{
 			Rank:    3,
-			Traits:  encode.Traits{PlainKeys: true, Rows: true, UniqueNames: true},
+			Traits:  encode.Traits{PlainKeys: true, Rows: true, UniqueNames: true, JSONValues: true},
 			Dialect: func(*flow.Target) encode.Dialect { return dialect{lines: true} },
 		},
 	})

@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/data/problem"
 	"example.com/tranche/internal/document/chunks"
 	"example.com/tranche/internal/ledger"
@@ -56,16 +57,44 @@ func (d *draft) Transaction(number int64, key []byte, line int64, parts int) err
 }
 
 func (d *draft) Chunk(target, section, part int, data []byte) error {
+	chunk, err := d.write(target, section, part, data)
+	d.staged.AddChunk(chunk)
+	return err
+}
+
+// Rows implements pipeline.RowStage.
+func (d *draft) Rows(rows *pipeline.Rows) error {
+	first := ledger.Transaction{Number: rows.First, Line: rows.Lines[0], Parts: 1, Change: d.change(rows.First)}
+	for i := range rows.Lines {
+		if d.change(rows.First+int64(i)) != first.Change {
+			return rows.Singly(d)
+		}
+	}
+	run := ledger.Run{First: first, Lines: rows.Lines, Keys: rows.Keys.Data, KeyLengths: rows.Keys.Lengths}
+	for target, chunks := range rows.Chunks {
+		chunk, err := d.write(target, 0, 1, chunks.Data)
+		if err != nil {
+			return err
+		}
+		run.Chunks = append(run.Chunks, chunk)
+		run.Lengths = append(run.Lengths, chunks.Lengths)
+	}
+	d.staged.AddRun(run)
+	return nil
+}
+
+// write adds bytes to those of a target, and returns where they are.
+func (d *draft) write(target, section, part int, data []byte) (ledger.Chunk, error) {
 	pending := &d.targets[target-ledger.Problems]
-	d.staged.AddChunk(ledger.Chunk{
+	chunk := ledger.Chunk{
 		File: pending.filling, Offset: int64(len(pending.data)), Length: int32(len(data)),
 		Target: int32(target), Section: int32(section), Part: int32(part),
-	})
+	}
 	if len(pending.data)+len(data) < flushBytes {
 		pending.data = append(pending.data, data...)
-		return nil
+		return chunk, nil
 	}
-	return d.flush(pending, data)
+	return chunk, d.flush(pending, data)
 }
 
 func (d *draft) Invalid(problems []problem.Problem) error {

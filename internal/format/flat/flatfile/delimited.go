@@ -3,8 +3,6 @@ package flatfile
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
-	"math/bits"
 )
 
 // field is where a field's text is in a record, inside any quotes.
@@ -28,16 +26,10 @@ type dialect struct {
 	stops, opens [256]bool
 	// inQuotes has the bytes that matter inside quotes.
 	inQuotes [256]bool
-	// simple says that only a delimiter of one byte or a line end ends an unquoted value. The words repeat those bytes.
-	simple                            bool
-	delimiterWord, endWord, quoteWord uint64
+	// simple says that only a delimiter of one byte or a line end ends an unquoted value, and that no mark is NUL.
+	simple bool
+	marks  markWords
 }
-
-// lowBits and highBits have that bit of each byte in a word.
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
-)
 
 const backslash = '\\'
 
@@ -56,87 +48,11 @@ func (d *dialect) set(settings *ReadCSV, l *Layout) {
 	d.stops[l.lineEnd()] = true
 	if l.Delimiter != "" {
 		d.stops[l.Delimiter[0]] = true
-		d.delimiterWord = lowBits * uint64(l.Delimiter[0])
+		d.marks.delimiter = lowBits * uint64(l.Delimiter[0])
 	}
-	d.endWord = lowBits * uint64(l.lineEnd())
-	d.quoteWord = lowBits * uint64(cmp.Or(d.quote, l.lineEnd()))
+	d.marks.end = lowBits * uint64(l.lineEnd())
+	d.marks.quote = lowBits * uint64(cmp.Or(d.quote, l.lineEnd()))
 	d.simple = len(l.Delimiter) == 1 && l.Delimiter[0] != 0 && !l.Spaced && !d.escapes
-}
-
-// blockSize is the number of bytes that splitSimple looks at together.
-const blockSize = 32
-
-// marksIn has a bit for each byte of a block that is a delimiter, a quote or a line end. It may also have one for a byte
-// right after such a byte, or past the end of data.
-func (d *dialect) marksIn(data []byte) uint64 {
-	if cap(data) < blockSize {
-		var padded [blockSize]byte
-		copy(padded[:], data)
-		data = padded[:]
-	}
-	block := (*[blockSize]byte)(data[:blockSize])
-	return d.marksInWord(block[0:]) | d.marksInWord(block[8:])<<8 | d.marksInWord(block[16:])<<16 | d.marksInWord(block[24:])<<24
-}
-
-func (d *dialect) marksInWord(data []byte) uint64 {
-	const gather = 0x0002040810204081 // moves the high bit of each byte into the top byte
-	// A byte that is equal becomes zero, and so borrows.
-	word := binary.LittleEndian.Uint64(data)
-	delimiters := word ^ d.delimiterWord
-	quotes := word ^ d.quoteWord
-	ends := word ^ d.endWord
-	return ((delimiters-lowBits)&^delimiters | (quotes-lowBits)&^quotes | (ends-lowBits)&^ends) & highBits * gather >> 56
-}
-
-// splitSimple is split for the usual record, which it searches a block at a time. It reports false for any that
-// needs more care: one without a line end, with a stray quote, a formula or a value in several lines, or with very many
-// fields.
-func (p *Parser) splitSimple(data []byte) bool {
-	p.fields = p.fields[:0]
-	p.hasQuoted = false
-	from := 0   // where the field in hand starts
-	quotes := 0 // in that field so far
-	for block := 0; block < len(data) && len(p.fields) <= MaxColumns-blockSize; block += blockSize {
-		for marks := p.marksIn(data[block:]); marks != 0; marks &= marks - 1 {
-			i := block + bits.TrailingZeros64(marks)
-			if i >= len(data) {
-				return false
-			}
-			switch c := data[i]; {
-			case c == byte(p.delimiterWord) && quotes&1 == 0:
-				if !p.addField(data, from, i, quotes) {
-					return false
-				}
-				from = i + 1
-				quotes = 0
-			case c == p.end:
-				p.Raw = data[:i+1]
-				p.text = data[:from+len(trimLineEnd(data[from:i]))]
-				p.Lines = 1
-				p.count = len(p.fields) + 1
-				return quotes&1 == 0 && p.addField(data, from, len(p.text), quotes)
-			case c == byte(p.quoteWord):
-				// Outside quotes, one may only begin the field, or be the second of a pair.
-				if quotes&1 == 0 && i > from && data[i-1] != c {
-					return false
-				}
-				p.hasQuoted = true
-				quotes++
-			}
-		}
-	}
-	return false
-}
-
-// addField adds a field that has an even number of quotes. It reports false if there is text after the last of them, or
-// if the field may be a formula.
-func (p *Parser) addField(data []byte, from, to, quotes int) bool {
-	if quotes == 0 {
-		p.fields = append(p.fields, field{from: int32(from), to: int32(to)})
-		return true
-	}
-	p.fields = append(p.fields, field{from: int32(from + 1), to: int32(to - 1), quoting: quoting{quoted: true, escaped: quotes > 2}})
-	return data[to-1] == p.quote && data[from+1] != '='
 }
 
 // split finds the fields of the record that data starts with.

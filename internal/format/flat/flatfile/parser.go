@@ -71,6 +71,7 @@ type Parser struct {
 	characters []int32 // where each starts, if some take several bytes
 	json       jsonParser
 	room       []byte
+	block      [blockSize]byte // see padded
 
 	chosen []column // see Choose
 	cells  []record.Cell

@@ -15,7 +15,8 @@ func TestTheSimpleSplitAgreesWithTheFullOne(t *testing.T) {
 		layout := &Layout{Delimiter: rapid.SampledFrom([]string{",", "\t", "\x01"}).Draw(t, "delimiter"), Unwraps: true}
 		p := rapid.SampledFrom(formats).Draw(t, "format").NewParser(layout)
 		d := layout.Delimiter
-		pieces := rapid.SampledFrom([]string{d, d, d, `"`, `""`, `"a` + d + `b"`, "=", "-", "#", "\v", "\x00", " ", "longer text", "é", "\r", "\n"})
+		long := strings.Repeat("x", rapid.IntRange(blockSize/2-8, blockSize+2).Draw(t, "long"))
+		pieces := rapid.SampledFrom([]string{d, d, d, `"`, `""`, `"a` + d + `b"`, "=", "-", "#", "\v", "\x00", " ", "longer text", long, `"` + long + `"`, `"` + long + `""`, "é", "\r", "\n"})
 		for range 30 {
 			data := []byte(strings.Join(rapid.SliceOfN(pieces, 1, 10).Draw(t, "pieces"), "") + "\n")
 			p.Fault = Fault{}
@@ -57,4 +58,37 @@ func TestAPlainRowIsClassifiedAsInFull(t *testing.T) {
 		}
 	}
 	require.Greater(t, taken, 50)
+}
+
+func TestWellFormedRowsAreSplitSimplyWhereverTheBlocksEnd(t *testing.T) {
+	p := format(t, "format: csv").NewParser(&Layout{Delimiter: ","})
+	for pad := range 2 * blockSize {
+		first := strings.Repeat("x", pad)
+		for _, after := range []string{"", strings.Repeat("\",\n", blockSize)} {
+			row := first + `,"a,""b""","","""",plain,"` + first + `","""` + first + "\"\r\n"
+			require.True(t, p.splitSimple([]byte(row+after)), pad)
+			var got []string
+			for i := range p.fields {
+				got = append(got, string(p.field(i)))
+			}
+			require.Equal(t, []string{first, `a,"b"`, "", `"`, "plain", first, `"` + first}, got)
+			require.Equal(t, row, string(p.Raw))
+		}
+	}
+}
+
+func TestMarksAreFoundOnEveryProcessor(t *testing.T) {
+	words := &markWords{delimiter: lowBits * ',', quote: lowBits * '"', end: lowBits * '\n'}
+	letters := rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte(",-\"#\n\v\xac\xa2\x8a")))
+	rapid.Check(t, func(t *rapid.T) {
+		block := [blockSize]byte(rapid.SliceOfN(letters, blockSize, blockSize).Draw(t, "block"))
+		var want [256]uint64
+		for i, c := range block {
+			want[c] |= 1 << i
+		}
+		for _, find := range []func(*[blockSize]byte, *markWords) (uint64, uint64, uint64){findMarks, findMarksInWords} {
+			delimiters, quotes, ends := find(&block, words)
+			require.Equal(t, []uint64{want[','], want['"'], want['\n']}, []uint64{delimiters, quotes, ends})
+		}
+	})
 }

@@ -36,6 +36,9 @@ type Manifest struct {
 	Revision Revision
 	// PackLimit is the most transactions in a pack, or zero for the default.
 	PackLimit int64 `json:",omitempty"`
+	// Borrows says that staged bytes may refer to the input. Bytes that are staged again must be what they were, so it
+	// is settled when the document arrives.
+	Borrows bool `json:",omitempty"`
 	// Origin names the arrival at the flow's source, if it came from one.
 	Origin string `json:",omitempty"`
 	// Corrects names the document or the transaction that a person has said this one corrects.

@@ -191,6 +191,9 @@ func AppendSized(out, data []byte) []byte {
 // ErrDamaged says that chunks cannot be joined.
 var ErrDamaged = errors.New("staged output is damaged, out of order, or from another version")
 
+// maxNumber is the greatest number that a chunk may hold.
+const maxNumber = 1 << 40
+
 // Reader takes a chunk apart. After a fault it returns zeros.
 type Reader struct {
 	Rest []byte
@@ -210,8 +213,13 @@ func openChunk(data []byte, sum *Tally) (kind byte, r Reader) {
 }
 
 func (r *Reader) number() int {
+	if len(r.Rest) > 0 && r.Rest[0] < 0x80 {
+		n := r.Rest[0]
+		r.Rest = r.Rest[1:]
+		return int(n)
+	}
 	n, width := binary.Uvarint(r.Rest)
-	if width <= 0 || n > 1<<40 {
+	if width <= 0 || n > maxNumber {
 		r.Rest = nil
 		r.Err = ErrDamaged
 		return 0

@@ -28,6 +28,8 @@ type Source struct {
 	Document, Subfolder string
 	// PackLimit is the most transactions in a pack. Zero stands for DefaultPackLimit.
 	PackLimit int64
+	// Borrows lets the chunks of long rows refer to the input for their values. It must never change for a document.
+	Borrows bool
 }
 
 // DefaultPackLimit keeps a pack small enough to have the records of all its messages in memory.

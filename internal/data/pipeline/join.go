@@ -19,6 +19,9 @@ type Chunk = encode.Chunk
 // A fault of the data in an envelope, header or trailer is a *problem.Refusal.
 func (d *Document) Join(ctx context.Context, w io.Writer, target int, batch int64, chunks iter.Seq2[Chunk, error]) (err error) {
 	t := d.pipeline.targets[target]
+	if d.source.Borrows && d.pipeline.format.Records() != nil {
+		chunks = d.restored(chunks)
+	}
 	fromSource := t.passes || t.Format.Bare
 	if !fromSource && t.spec.Header == nil && t.spec.Trailer == nil {
 		return t.Format.Join(w, chunks)

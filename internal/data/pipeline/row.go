@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 
+	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/record"
 	"example.com/tranche/internal/data/split"
 	"example.com/tranche/internal/format"
@@ -36,6 +37,10 @@ func (m *mapper) row(ctx context.Context, t *split.Transaction) (gathered bool, 
 		if !valid {
 			rows.dropUnfinished()
 			return false, nil
+		}
+		// A batch reads the input from end to end, where messages of their own would each cost a read.
+		if t.End-t.Offset > encode.MinSaving && m.document.source.Borrows && target.Format.Batch {
+			data = m.borrower.Borrow(data, len(chunks.Data), row.Cells, t.Offset, t.End-t.Offset)
 		}
 		chunks.Lengths = append(chunks.Lengths, int32(len(data)-len(chunks.Data)))
 		chunks.Data = data

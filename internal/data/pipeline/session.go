@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"example.com/tranche/internal/data/encode"
 	"example.com/tranche/internal/data/lookup"
 	"example.com/tranche/internal/data/mapping"
 	"example.com/tranche/internal/data/record"
@@ -29,6 +30,7 @@ type session struct {
 	wanted   *format.Shape // what the reader is to build
 	chunk    table.Row
 	gathered Rows // mapped, and not yet staged
+	borrower encode.Borrower
 	matches  []record.ID
 	caches   []*lookup.Cache // one for each of the pipeline's services, while transactions are mapped
 	large    bool            // it holds the largeLock

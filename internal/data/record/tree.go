@@ -54,6 +54,8 @@ func (k Kind) IsNumber() bool { return k == Number || k == Numeral }
 // Cell is the value of a column in a row that is read without a tree.
 type Cell struct {
 	Kind Kind
+	// At is where in the row the Text stands as it is, or -1.
+	At   int32
 	Text []byte
 }
 

@@ -61,7 +61,7 @@ func Open(ctx context.Context, d *document.Document, f *flows.Flow) (Reader, err
 func openIndex(ctx context.Context, d *document.Document, f *flows.Flow, object store.Object) (*pipeline.Document, error) {
 	source := pipeline.Source{
 		Input: object, Encoding: d.Encoding, Store: d.Store(), Folder: d.Payloads.Index(f.Revision),
-		Document: d.ID, Subfolder: d.Folder, PackLimit: d.PackLimit,
+		Document: d.ID, Subfolder: d.Folder, PackLimit: d.PackLimit, Borrows: d.Borrows,
 	}
 	indexed, err := f.Pipeline.Open(ctx, source)
 	if !errors.Is(err, fs.ErrNotExist) {

@@ -16,6 +16,9 @@ import (
 	"example.com/tranche/internal/store"
 )
 
+// minBorrowing is the size from which an input is worth reading again, in place of staging its values.
+const minBorrowing = 1 << 20
+
 // ingest stores the input as UTF-8, and fills in what the manifest says of it. Input that cannot be stored as text is no
 // error: it becomes a document that Split refuses.
 func (s *Step) ingest(ctx context.Context, submission Submission, manifest *document.Manifest) error {
@@ -25,6 +28,7 @@ func (s *Step) ingest(ctx context.Context, submission Submission, manifest *docu
 		manifest.Refusal = refusal.Reason
 		err = nil
 	}
+	manifest.Borrows = manifest.Size >= minBorrowing
 	manifest.Identity = document.Hash(manifest.Sender(), hex.EncodeToString(hash.Sum(nil)), manifest.Refusal)
 	return err
 }

@@ -1,4 +1,4 @@
-package stage
+package stage_test
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"example.com/tranche/internal/data/pipeline"
 	"example.com/tranche/internal/document/chunks"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/stage"
 	"example.com/tranche/internal/store"
 	"example.com/tranche/internal/testkit/pipelinetest"
 )
@@ -43,11 +44,11 @@ targets:
 	require.NoError(t, err)
 	change := func(number int64) ledger.Change { return []ledger.Change{ledger.Insert, ledger.Delete}[number/2500%2] }
 
-	describe := func(work pipeline.Work, wrap func(*draft) pipeline.Stage) (transactions []string) {
+	describe := func(work pipeline.Work, wrap func(pipeline.RowStage) pipeline.Stage) (transactions []string) {
 		var file bytes.Buffer
-		to := newDraft(&file, 2, change)
+		to, finish := stage.NewDraft(&file, 2, change)
 		require.NoError(t, d.Map(t.Context(), work, wrap(to)))
-		require.NoError(t, to.finish())
+		require.NoError(t, finish())
 		s := pipelinetest.NewStore(t)
 		require.NoError(t, store.Put(t.Context(), s, "draft", file.Bytes()))
 		record, err := chunks.ReadTail(t.Context(), s, "draft")
@@ -69,8 +70,8 @@ targets:
 		count:         {Unit: unit},
 		count * 2 / 3: {Unit: unit, Want: func(number int64) bool { return number%3 != 0 }},
 	} {
-		together := describe(work, func(to *draft) pipeline.Stage { return to })
+		together := describe(work, func(to pipeline.RowStage) pipeline.Stage { return to })
 		require.Len(t, together, wanted)
-		require.Equal(t, describe(work, func(to *draft) pipeline.Stage { return singly{to} }), together)
+		require.Equal(t, describe(work, func(to pipeline.RowStage) pipeline.Stage { return singly{to} }), together)
 	}
 }

@@ -213,6 +213,9 @@ func (o *object) decode(plain []byte, at int, stored []byte) error {
 
 // decompress reports whether stored is a compressed block that fills plain exactly.
 func decompress(plain, stored []byte) bool {
+	if len(stored) > 0 && stored[0] == huffmanBlock {
+		return decodeHuffman(plain, stored)
+	}
 	size, err := s2.DecodedLen(stored)
 	if err != nil || size != len(plain) {
 		return false

@@ -4,7 +4,8 @@
 // A container is, with numbers in little-endian order:
 //
 //	magic    8 bytes, of which the last is the version
-//	blocks   the content, cut into blocks of any size up to 1 MiB, each stored as it is or compressed with S2
+//	blocks   the content, cut into blocks of any size up to 1 MiB, each stored as it is, compressed with S2, or in a
+//	         Huffman code (huffman.go)
 //	table    12 bytes for each block: its stored size, its plain size, and the CRC-32C of its stored bytes.
 //	         A block is compressed if the two sizes differ
 //	footer   the number of blocks (4 bytes), the CRC-32C of the table and that number (4), and the magic again

@@ -34,12 +34,15 @@ func open(t testing.TB, options sealed.Options) (store.Store, string) {
 	return sealed.New(plain, options), filepath.Join(dir, "a")
 }
 
-// content has stretches that compress and stretches that do not.
+// content has a stretch that repeats, one of random letters, and one that does not compress.
 func content(size int) []byte {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data[size/2:])
 	for i := range size / 2 {
 		data[i] = "<Amount>1002.50</Amount>"[i%24]
+	}
+	for i := size / 2; i < size/4*3; i++ {
+		data[i] = 'a' + data[i]%26
 	}
 	return data
 }

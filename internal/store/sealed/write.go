@@ -18,7 +18,7 @@ const (
 	flushBytes = 512 << 10
 	// blocksPerSize is the number of blocks after which they begin to grow.
 	blocksPerSize = 4096
-	// A block is stored compressed only if that saves a quarter. After one that does not, compression is not tried for
+	// A block is stored with S2 only if that saves a quarter. After one that does not, only a Huffman code is tried for
 	// the next blocksUntried.
 	blocksUntried = 15
 )
@@ -97,6 +97,15 @@ func (e *encoder) appendCompressed(plain []byte) bool {
 	if !e.compress || e.size+int64(len(plain)) < minBlock {
 		return false
 	}
+	if e.appendS2(plain) {
+		return true
+	}
+	var shrunk bool
+	e.stored, shrunk = appendHuffman(e.stored, plain)
+	return shrunk
+}
+
+func (e *encoder) appendS2(plain []byte) bool {
 	if e.untried > 0 {
 		e.untried--
 		return false

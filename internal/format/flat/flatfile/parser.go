@@ -278,10 +278,12 @@ func (p *Parser) Chosen() []record.Cell {
 		cell := &cells[i]
 		if c.at < len(fields) && c.scale == 0 && !fields[c.at].escaped {
 			cell.Kind = record.Text
+			cell.At = fields[c.at].from
 			cell.Text = raw[fields[c.at].from:fields[c.at].to]
 			continue
 		}
 		from := len(p.kept)
+		cell.At = -1
 		cell.Text, cell.Kind = p.value(c)
 		p.kept = append(p.kept, cell.Text...)
 		cell.Text = p.kept[from:]

@@ -4,13 +4,18 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"example.com/tranche/internal/engine/enginetest"
+	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/step/mend"
 	"example.com/tranche/internal/testkit/pipelinetest"
 )
 
@@ -61,7 +66,26 @@ targets:
 	}
 	require.Less(t, staged, int64(input.Len()/2), "four targets share the input's values")
 	require.NoError(t, s.Stage.RemakeDraft(t.Context(), d, drafts[0].Name))
-	s.Run(d)
+
+	// With a damaged input nothing appears, until the same file restores it.
+	stored := filepath.Join(s.Dir, "store", d.Payloads.Input())
+	data, err := os.ReadFile(stored)
+	require.NoError(t, err)
+	data[len(data)/2] ^= 8
+	require.NoError(t, os.WriteFile(stored, data, 0o600))
+	s = s.Restart()
+	d = s.Open(d)
+	_, err = s.Stage.LeaveWhole(t.Context(), d, "run")
+	require.NoError(t, err)
+	_, err = s.Settle.CheckBarrier(t.Context(), d)
+	require.NoError(t, err)
+	fault := s.Send.Whole(t.Context(), d, ledger.Output{Kind: ledger.Target})
+	require.ErrorContains(t, fault, "input in the store is damaged")
+	recovery, err := s.Mend.Recover(t.Context(), d, "Send", time.Now(), fault)
+	require.NoError(t, err)
+	require.Equal(t, mend.NowHeld, recovery)
+	require.Empty(t, s.Files("out"))
+	s.Run(s.Submit(s.Flow(fmt.Sprintf(flow, "")), input.String()))
 
 	// A rule needs a tree, so a flow with one shows what the general way gives.
 	general := strings.ReplaceAll(fmt.Sprintf(flow, `, rules: [{assert: "1 == 1"}]`), "${OUT}", "out")

@@ -61,11 +61,16 @@ func (u *Unit) BatchedAlike(first, end int64) int64 {
 	if end <= first+1 {
 		return end - first
 	}
+	// The ends of batches come first. They are known at once, and they keep the search for other changes short.
 	for _, series := range u.series {
 		for _, s := range series {
-			if s.has(first) && s.Max != 0 {
+			if s.Max != 0 && s.has(first) {
 				end = min(end, first+s.Max-s.rank(first)%s.Max)
 			}
+		}
+	}
+	for _, series := range u.series {
+		for _, s := range series {
 			end = s.nextChange(first, end)
 		}
 	}

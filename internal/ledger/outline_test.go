@@ -57,3 +57,22 @@ func TestAnOutlineHasItsUnitsTally(t *testing.T) {
 		require.Equal(t, want, fold.Tally(inRuns.Outline()))
 	})
 }
+
+// One target's members end early, so that nothing but the other's batches ends a search in them.
+func BenchmarkTallyOfAPackInSmallBatches(b *testing.B) {
+	const count = 1 << 17
+	plan := &Plan{Targets: []TargetPlan{{Per: flow.PerDocument}, {Per: flow.PerDocument, Max: 10}}}
+	pack := &Unit{Staged: &Staged{}, runs: []int64{count}, plan: plan}
+	pack.Add(Transaction{Number: 2}, nil)
+	pack.AddChunk(Chunk{Target: 1})
+	whole := &Unit{plan: plan, series: map[int][]*Series{}}
+	for target, members := range []Span{{1, 1}, {2, count}} {
+		s := &Series{Target: target, FirstBatch: 1, Max: plan.Targets[target].Max}
+		s.Add(members)
+		s.index()
+		whole.series[target] = []*Series{s}
+	}
+	for b.Loop() {
+		require.EqualValues(b, count, Fold{Whole: whole}.Tally(pack).Pending)
+	}
+}

@@ -22,7 +22,7 @@ var ErrOvertaken = errors.New("a newer attempt has taken over")
 // alive. Epochs keep them from sending the same messages, without a lock or a clock:
 //
 //   - A new attempt first creates the log with the next epoch, and only then reads the older logs.
-//   - After each write, an attempt looks whether the log with the next epoch exists. If so, it stops.
+//   - After each write but its last, an attempt looks whether the log with the next epoch exists. If so, it stops.
 //
 // So either the new attempt reads a record, or the old one sees the new log after writing that record, and sends
 // nothing further. Only the messages that are in flight at that moment can be sent twice.
@@ -174,7 +174,7 @@ func (l *Ledger) LookAgain(ctx context.Context, plan *Plan, first int64, a *Atte
 }
 
 // RecordLast writes records together with the word that the log shows every try, in one write. No other call may be
-// under way, and only End may follow. It does not look for a newer attempt, since this one will send nothing further.
+// under way, and only End may follow. It does not look for a newer attempt, so its caller must send nothing further.
 func (a *Attempt) RecordLast(records ...Record) error {
 	var frames []byte
 	// The end has a frame of its own, so that damage to the records is followed by an intact frame, and so is noticed.

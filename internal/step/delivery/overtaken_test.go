@@ -54,3 +54,21 @@ func TestAnAttemptThatIsOvertakenStopsAndNothingIsRepeated(t *testing.T) {
 		require.Equal(t, map[string]int{"1": 1, "2": 1, "3": 1, "4": 1}, receiver.requests)
 	})
 }
+
+// The caller of an ordered output goes on to the next unit when an attempt succeeds. It would then pass the message
+// that the newer attempt has in flight.
+func TestAnOrderedAttemptLearnsThatItIsOvertakenAtItsOnlyMessage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		job := oneFile(t, connector.Body{})
+		job.Ordered = true
+		receiver := &slow{requests: map[string]int{}}
+		older := limiterTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return receiver })
+		newer := limiterTo(t, t.TempDir(), func(connector.Publisher) connector.Sink { return receiver })
+		var running sync.WaitGroup
+		running.Go(func() { assert.ErrorIs(t, older.Send(t.Context(), job), ledger.ErrOvertaken) })
+		time.Sleep(handover / 4)
+		require.NoError(t, newer.Send(t.Context(), job))
+		running.Wait()
+		require.Equal(t, map[string]int{"id": 1}, receiver.requests)
+	})
+}

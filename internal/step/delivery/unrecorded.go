@@ -68,8 +68,12 @@ func (a *attempt) recordOrKeep(record ledger.Record) error {
 }
 
 // isOnlyTry reports whether a try is all that the attempt has to record, as is usual for a single transaction. A probe
-// is not, because what follows it depends on the breaker.
+// is not, because what follows it depends on the breaker. Nor is a try at a unit of an ordered target: the next unit
+// follows it, and must not if a newer attempt has this message in flight.
 func (a *attempt) isOnlyTry() bool {
+	if a.Ordered && a.First != ledger.Whole {
+		return false
+	}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	return len(a.open) == 1 && !a.probing && !a.logIncomplete

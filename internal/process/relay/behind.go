@@ -1,6 +1,10 @@
 package relay
 
-import "io"
+import (
+	"io"
+
+	"example.com/tranche/internal/data/problem"
+)
 
 const (
 	// These are the size and the number of the buffers of WriteBehind.
@@ -10,12 +14,16 @@ const (
 
 // WriteBehind buffers what produce writes, and writes it to w from another goroutine, so that making a stream and
 // writing it can each have a core. It returns once w is no longer in use. An error of w fails produce's later writes.
+// So does a panic in w, which may be a plug-in's writer.
 func WriteBehind(w io.Writer, produce func(io.Writer) error) error {
 	b := &behind{full: make(chan []byte, bufferCount), empty: make(chan []byte, bufferCount), stopped: make(chan struct{})}
 	for range bufferCount {
 		b.empty <- nil
 	}
-	go b.drain(w)
+	go func() {
+		defer close(b.stopped)
+		b.err = problem.Guard(func() error { return b.drain(w) })
+	}()
 	if err := b.fill(produce); err != nil {
 		return err
 	}
@@ -31,14 +39,14 @@ type behind struct {
 	err     error
 }
 
-func (b *behind) drain(w io.Writer) {
-	defer close(b.stopped)
+func (b *behind) drain(w io.Writer) error {
 	for buffer := range b.full {
-		if _, b.err = w.Write(buffer); b.err != nil {
-			return
+		if _, err := w.Write(buffer); err != nil {
+			return err
 		}
 		b.empty <- buffer
 	}
+	return nil
 }
 
 func (b *behind) fill(produce func(io.Writer) error) error {

@@ -39,3 +39,14 @@ func TestWriteBehindReportsTheErrorOfEitherSide(t *testing.T) {
 	}
 	require.ErrorIs(t, relay.WriteBehind(io.Discard, func(io.Writer) error { return broken }), broken)
 }
+
+type panicking struct{}
+
+func (panicking) Write([]byte) (int, error) { panic("tripped") }
+
+func TestAPanicOfTheWriterDoesNotEndTheProcess(t *testing.T) {
+	require.ErrorContains(t, relay.WriteBehind(panicking{}, func(w io.Writer) error {
+		_, err := io.WriteString(w, "x")
+		return err
+	}), "the program panicked: tripped")
+}

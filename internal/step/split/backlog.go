@@ -51,6 +51,9 @@ func (s *Step) mustPack(ctx context.Context, d *document.Document, transactions 
 		b.causes = slices.DeleteFunc(b.causes, func(id string) bool { return s.isLongOver(ctx, id) })
 		b.recount = time.Now().Add(max(recountAfter, recountShare*time.Since(began)))
 	}
+	if slices.Contains(b.documents, d.ID) {
+		return false, nil // Split has run again, as after a release, and the document is counted already.
+	}
 	if b.children >= MaxBacklog {
 		b.causes = slices.Clone(b.documents)
 	}

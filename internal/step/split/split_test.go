@@ -74,3 +74,16 @@ func TestADocumentThatIsHeldAtItsGatesIsNoBacklog(t *testing.T) {
 	s.Admit(d)
 	require.Len(t, s.UnitsOf(d), 2)
 }
+
+func TestADocumentThatIsSplitAgainIsCountedOnce(t *testing.T) {
+	s := enginetest.New(t)
+	const counted = "name: feed\nread: {transaction: /a/t, expect: {count: /a/@n}}\ntargets: {out: {dir: '${OUT}', format: json}}"
+	held := s.Submit(s.Flow(counted), `<a n="1">`+strings.Repeat("<t>1</t>", split.MaxBacklog/2)+"</a>")
+	for range 3 {
+		require.NoError(t, s.Split.Split(t.Context(), held, nil))
+	}
+
+	d := s.Submit(s.Flow(counted), `<a n="2"><t>1</t><t>2</t></a>`)
+	s.Admit(d)
+	require.Len(t, s.UnitsOf(d), 2)
+}

@@ -61,7 +61,8 @@ type nameCache struct {
 	resolved             map[resolution]*Name
 	unprefixed           *prefix // of attributes, which the default namespace does not reach
 	roots                guess
-	pieces               int // how many have been learnt
+	pieces               int // how many have been learnt in this generation
+	generation           int // how often the cache has been emptied
 	size                 int
 }
 
@@ -94,6 +95,7 @@ func (n *nameCache) trim() {
 	clear(n.resolved)
 	maps.DeleteFunc(n.prefixes, func(_ string, p *prefix) bool { return p.uri == Symbol{} })
 	n.pieces = 0
+	n.generation++
 	n.size = 0
 }
 

@@ -34,6 +34,9 @@ const (
 type Piece struct {
 	// ID is a small number by which to keep notes on the piece. A later piece may get it again.
 	ID int
+	// Generation rises whenever the scanner forgets its forms. A piece holds on to the rest of its form, so a caller
+	// must let go of the pieces that it has when it meets one of a later generation.
+	Generation int
 	// Choice is its number among the pieces that can stand in its place.
 	Choice int
 	// Steps are what the markup holds, apart from the end tag that ends the form.

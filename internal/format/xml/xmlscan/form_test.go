@@ -4,10 +4,12 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"unicode"
+	"weak"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -135,6 +137,37 @@ func TestAFormEndsByItsLimit(t *testing.T) {
 		}
 	}
 	require.True(t, matched)
+}
+
+func TestNotesDoNotKeepAFormThatTheScannerHasForgotten(t *testing.T) {
+	var names strings.Builder
+	for i := range 10_000 { // They overfill the scanner's cache.
+		fmt.Fprintf(&names, "<n%d/>", i)
+	}
+	before := strings.Repeat("<i><a>1</a><b>2</b></i>", enoughToLearn)
+	after := strings.Repeat("<i><c>3</c></i>", enoughToLearn)
+	s := scanner("<r>"+before+names.String()+after+"</r>", 1<<20)
+	var notes xmlscan.Notes[bool]
+	var noted []weak.Pointer[xmlscan.Piece]
+	for kind := s.Next(); kind != xmlscan.EOF; kind = s.Next() {
+		if kind != xmlscan.StartElement || s.Name.Raw != "i" {
+			continue
+		}
+		for _, m := range s.MatchForm(math.MaxInt64) {
+			if notes.Known(m.Piece) == nil {
+				notes.Add(m.Piece, true)
+				noted = append(noted, weak.Make(m.Piece))
+			}
+		}
+	}
+	runtime.GC()
+	var kept []bool
+	for _, piece := range noted {
+		kept = append(kept, piece.Value() != nil)
+	}
+	require.Equal(t, []bool{false, false, false, true, true}, kept)
+	runtime.KeepAlive(s)
+	runtime.KeepAlive(&notes)
 }
 
 func TestFormsAgreeWithNext(t *testing.T) {

@@ -29,6 +29,7 @@ func (s *Scanner) learn(f *form, b []byte) {
 		return
 	}
 	s.names.trim()
+	clear(s.matches[:cap(s.matches)]) // They may hold on to forms that have been forgotten.
 	l := learner{form: f, names: &s.names, ahead: s.aheadIn(b), after: &f.start}
 	for l.after != nil {
 		l.tag()
@@ -135,6 +136,7 @@ func (l *learner) endPiece(p *Piece, start, end int) {
 func (l *learner) add(p *Piece) {
 	at := l.after
 	p.ID = l.names.pieces
+	p.Generation = l.names.generation
 	p.Choice = len(at.choices)
 	p.Steps = slices.Clone(l.steps)
 	p.Path = l.path

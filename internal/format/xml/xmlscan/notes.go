@@ -2,7 +2,8 @@ package xmlscan
 
 // Notes keeps what a caller has found out about pieces. A note is valid until the next Add.
 type Notes[Note any] struct {
-	entries []noteEntry[Note]
+	entries    []noteEntry[Note]
+	generation int
 }
 
 type noteEntry[Note any] struct {
@@ -20,6 +21,10 @@ func (n *Notes[Note]) Known(p *Piece) *Note {
 
 // Add keeps a note on a piece, and returns it.
 func (n *Notes[Note]) Add(p *Piece, note Note) *Note {
+	if p.Generation > n.generation {
+		clear(n.entries)
+		n.generation = p.Generation
+	}
 	for p.ID >= len(n.entries) {
 		n.entries = append(n.entries, noteEntry[Note]{})
 	}

@@ -23,6 +23,8 @@ const (
 type formMemory struct {
 	starts map[formStart]*formState
 	states map[formKey]*formState
+	// generation is the latest among the pieces that it has met.
+	generation int
 	// wait counts down to the next rehearsal.
 	wait int
 }
@@ -122,7 +124,8 @@ func (v *Validator) rehearse(s *xmlscan.Scanner, matches []xmlscan.Match) {
 
 // add keeps a move for each match, with the check of its value and the key of the state that it leads to.
 func (f *formMemory) add(start formStart, matches []xmlscan.Match, checks []*datatype.Type, keys []formKey) {
-	if f.starts == nil || len(f.starts)+len(f.states) > maxFormStates {
+	if f.starts == nil || len(f.starts)+len(f.states) > maxFormStates || start.piece.Generation > f.generation {
+		f.generation = max(f.generation, start.piece.Generation)
 		f.starts = map[formStart]*formState{}
 		f.states = map[formKey]*formState{}
 	}

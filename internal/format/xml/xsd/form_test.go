@@ -1,8 +1,12 @@
 package xsd_test
 
 import (
+	"fmt"
 	"math"
+	"runtime"
+	"strings"
 	"testing"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,15 +21,21 @@ type formReader struct {
 	scanner   xmlscan.Scanner
 	validator *xsd.Validator
 	passed    int
+	// latest is the last piece of the latest form that has passed.
+	latest weak.Pointer[xmlscan.Piece]
 }
 
 // newFormReader returns a reader that has seen a document often enough to know its forms.
 func newFormReader(schema *xsd.Schema, document string) *formReader {
 	r := &formReader{validator: xsd.NewValidator(schema)}
+	r.learn(document)
+	return r
+}
+
+func (r *formReader) learn(document string) {
 	for range 36 {
 		r.check(document)
 	}
-	return r
 }
 
 func (r *formReader) check(document string) []problem.Problem {
@@ -41,6 +51,7 @@ func (r *formReader) check(document string) []problem.Problem {
 		v.Start(s)
 		matches := s.MatchForm(math.MaxInt64)
 		if matches != nil && v.PassForm(s, matches) {
+			r.latest = weak.Make(matches[len(matches)-1].Piece)
 			s.Pass()
 			r.passed++
 		}
@@ -100,4 +111,21 @@ func TestAFormWithStrayTextIsNotClearedByABlank(t *testing.T) {
 		require.Empty(t, r.check(`<r> <n/></r>`))
 	}
 	require.Len(t, r.check(`<r>x<n/></r>`), 1)
+}
+
+func TestAFormThatTheScannerHasForgottenIsNotKept(t *testing.T) {
+	schema := load(t, rootOf(`<xs:sequence><xs:any processContents="skip" maxOccurs="unbounded"/></xs:sequence>`))
+	r := newFormReader(schema, `<r><a>1</a><b>2</b></r>`)
+	forgotten := r.latest
+	require.NotNil(t, forgotten.Value())
+	var names strings.Builder
+	for i := range 10_000 { // They overfill the scanner's cache.
+		fmt.Fprintf(&names, "<n%d/>", i)
+	}
+	r.check("<r>" + names.String() + "</r>")
+	r.learn(`<r><c>3</c></r>`)
+	require.True(t, r.latest != forgotten)
+	runtime.GC()
+	require.True(t, forgotten.Value() == nil)
+	runtime.KeepAlive(r)
 }

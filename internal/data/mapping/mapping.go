@@ -24,7 +24,8 @@
 // Compiling starts in mapping.go. A scope (scope.go) is the place from which paths start, and it compiles each path to
 // a reader, each entry of a map to a field (field.go), and each expression (expression.go). A Target (target.go) is its
 // fields and its format. Running starts in run.go: write.go walks the fields, select.go runs their readers, and
-// convert.go gives the values their types. rowplan.go is a short way for maps that only pick columns.
+// convert.go gives the values their types. There are three short ways: rowplan.go for maps that only pick columns,
+// picks.go for maps of XML that go by plain names, and quick.go for expressions whose types are known.
 // The package knows a format only by its traits.
 package mapping
 

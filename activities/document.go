@@ -110,7 +110,8 @@ type PlanInput struct {
 	Limit int
 }
 
-// Plan returns the next units to start children for. It returns none once the document has ended, and waits while it is paused.
+// Plan returns the next units to start children for. It returns none once the document has ended. It waits while the
+// document is paused, and while more children would only wait for a target.
 func (a *Activities) Plan(ctx context.Context, in PlanInput) ([]Unit, error) {
 	d, err := a.Engine.Document(ctx, in.Document)
 	if err != nil {
@@ -123,7 +124,11 @@ func (a *Activities) Plan(ctx context.Context, in PlanInput) ([]Unit, error) {
 	if err := state.Halt(); err != nil {
 		return nil, err
 	}
-	return a.Engine.Units.From(ctx, d, in.From, in.Limit)
+	limit, err := a.Engine.Send.Admit(ctx, d, state, in.From, in.Limit)
+	if err != nil {
+		return nil, onRoute(Route{Title: "the transactions yet to start"}, err)
+	}
+	return a.Engine.Units.From(ctx, d, in.From, limit)
 }
 
 // HandOver ends the parent's round and wakes the settler.

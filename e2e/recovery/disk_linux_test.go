@@ -19,7 +19,7 @@ func TestAFullDiskPausesTheWorkUntilThereIsRoom(t *testing.T) {
 	if out, err := exec.Command(unshare, "-rm", "true").CombinedOutput(); err != nil {
 		testkit.Unavailable(t, "mount namespaces are not allowed here: %s", out)
 	}
-	for stage, freeMB := range map[string]int{"starting": 1, "mapping": 12, "sending": 24} {
+	for stage, freeMB := range map[string]int{"starting": 1, "mapping": 12, "sending": 17} {
 		t.Run(stage, func(t *testing.T) {
 			t.Parallel()
 			w := world.New(t)

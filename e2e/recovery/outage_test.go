@@ -2,9 +2,12 @@ package recovery_test
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/workflow/v1"
 
 	"example.com/tranche/internal/ledger"
 	"example.com/tranche/internal/testkit/world"
@@ -53,4 +56,36 @@ targets:
 	w.Await("all documents are finished", func() bool { return len(w.Files("data/store/open")) == 0 })
 	requireEachOnce(t, down, documents)
 	requireEachOnce(t, up, documents)
+}
+
+func TestChildrenThatCouldOnlyWaitStartWhenTheTargetIsBack(t *testing.T) {
+	t.Parallel()
+	const count = 250
+	w, target := web(t, count, "    retry: {attempts: 1000, max_delay: 2s}")
+	target.Always(world.Reply{Status: 503})
+	w.Worker()
+	run := w.Start("starter", "run", "flow.yaml", "batch.xml", "--json")
+	w.Await("the target is tried", func() bool { return len(target.Requests()) > 0 })
+	temporal := w.Temporal()
+	document := w.Documents()[0]
+	w.Await("the document says why it starts no more", func() bool {
+		described, err := temporal.DescribeWorkflowExecution(t.Context(), document, "")
+		return err == nil && slices.ContainsFunc(described.GetPendingActivities(), func(step *workflow.PendingActivityInfo) bool {
+			return strings.Contains(step.GetLastFailure().GetMessage(), "yet to start: the receiver is down")
+		})
+	})
+	require.Less(t, len(temporal.Workflows("WorkflowType = 'Transaction'")), count)
+
+	target.Always(world.Reply{})
+	require.Equal(t, ledger.Counts{Sent: count}, run.Wait(0).Ack().Counts)
+	requireEachOnce(t, target, count)
+	temporal.AwaitWorkflows("WorkflowType = 'Transaction'", count)
+}
+
+func TestChildrenThatAreYetToStartFailWithATargetThatIsGivenUpOn(t *testing.T) {
+	t.Parallel()
+	const count = 160
+	w, target := web(t, count, "    retry: {attempts: 4, max_delay: 2s}")
+	target.Always(world.Reply{Status: 503})
+	require.Equal(t, ledger.Counts{Failed: count}, w.Ack(3, "run", "flow.yaml", "batch.xml").Counts)
 }

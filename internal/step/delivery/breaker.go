@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"fmt"
 	"sync"
 	"time"
 
@@ -59,6 +60,8 @@ type breakerState struct {
 	pause time.Duration
 	cause string
 }
+
+func scopeOf(document string, round int) string { return fmt.Sprintf("%s/%d", document, round) }
 
 func (b *breaker) state(scope string) breakerState {
 	b.mutex.Lock()

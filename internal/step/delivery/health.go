@@ -38,6 +38,20 @@ func (l *Limiter) Health() Health {
 	return health
 }
 
+// AwaitOutage returns a *Later if a document's first attempt would only be held back, as others are at present. The wait
+// ends with theirs, so it does not outlast an outage that nobody probes any more.
+func (l *Limiter) AwaitOutage(document string) error {
+	b := &l.breaker
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	_, givenUp := b.givenUp[scopeOf(document, 0)]
+	held := time.Until(b.lastHeldReturn)
+	if !b.down() || givenUp || held <= 0 {
+		return nil
+	}
+	return &Later{Delay: max(held, time.Second), Reason: "the receiver is down; other messages are probing it", Cause: b.cause, HeldBack: true}
+}
+
 // expectReturn notes that an attempt has left messages open, and will be back for them after a delay.
 func (b *breaker) expectReturn(delay time.Duration) {
 	b.mutex.Lock()

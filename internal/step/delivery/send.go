@@ -3,7 +3,6 @@ package delivery
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"sync"
@@ -125,7 +124,7 @@ func (a *attempt) run() error {
 	if len(a.open) == 0 && !a.unit.Unended(a.Output) && !a.unit.Damaged(a.Output) {
 		return nil
 	}
-	a.scope = fmt.Sprintf("%s/%d", a.Document, a.unit.Round())
+	a.scope = scopeOf(a.Document, a.unit.Round())
 	probes, err := a.askBreaker()
 	if err != nil {
 		return err

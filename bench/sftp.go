@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"example.com/tranche/internal/testkit/servers"
 )
@@ -30,17 +31,23 @@ func init() {
 		errFlow := os.WriteFile(flow, fmt.Appendf(nil, uploadFlow, server.User, server.Address, server.KeyFile, server.KnownHosts), 0o600)
 		arrived := func(t *trial, in input) error { return sameFile(t, in.path) }
 		ours := l.tranche("Tranche", flow, in, arrived)
-		plain := &contestant{name: "sftp", input: in, check: arrived, command: func(t *trial) ([]string, error) {
-			host, port, errAddress := net.SplitHostPort(server.Address)
-			commands := filepath.Join(t.dir, "commands")
-			// With -f the server syncs the file, as it does for Tranche.
-			err := os.WriteFile(commands, fmt.Appendf(nil, "put -f %q %q\n", in.path, t.out), 0o600)
-			return []string{"sftp", "-b", commands, "-F", "none", "-P", port, "-i", server.KeyFile, "-o", "IdentityAgent=none",
-				"-o", "UpdateHostKeys=no", "-o", "UserKnownHostsFile=" + server.KnownHosts, server.User + "@" + host}, errors.Join(errAddress, err)
-		}}
+		client := func(name string, flags ...string) *contestant {
+			return &contestant{name: name, input: in, check: arrived, command: func(t *trial) ([]string, error) {
+				host, port, errAddress := net.SplitHostPort(server.Address)
+				commands := filepath.Join(t.dir, "commands")
+				// With -f the server syncs the file, as it does for Tranche.
+				err := os.WriteFile(commands, fmt.Appendf(nil, "put -f %q %q\n", in.path, t.out), 0o600)
+				line := []string{"sftp", "-b", commands, "-F", "none", "-P", port, "-i", server.KeyFile, "-o", "IdentityAgent=none",
+					"-o", "UpdateHostKeys=no", "-o", "UserKnownHostsFile=" + server.KnownHosts}
+				return slices.Concat(line, flags, []string{server.User + "@" + host}), errors.Join(errAddress, err)
+			}}
+		}
+		plain := client("sftp")
+		// OpenSSH prefers ChaCha20, and Tranche AES-GCM, which most processors have instructions for.
+		sameCipher := client("sftp, AES-GCM", "-c", "aes128-gcm@openssh.com")
 		return &match{
 			title:       fmt.Sprintf("%d statements, split and sent to OpenSSH as one batch", in.count),
-			contestants: []*contestant{ours, plain},
+			contestants: []*contestant{ours, plain, sameCipher},
 			targets:     []target{noLonger(ours, plain, 1.5)},
 		}, errors.Join(errInput, errFlow)
 	}})

@@ -14,8 +14,8 @@ const (
 // markWords are the bytes that give a delimited record its structure, each repeated to fill a word.
 type markWords struct{ delimiter, quote, end uint64 }
 
-// findMarksInWords is findMarks for any processor.
-func findMarksInWords(block *[blockSize]byte, w *markWords) (delimiters, quotes, ends uint64) {
+// findMarks gives a bit for each byte of a block that is a delimiter, a quote or a line end.
+func findMarks(block *[blockSize]byte, w *markWords) (delimiters, quotes, ends uint64) {
 	for at := 0; at < blockSize; at += 8 {
 		word := binary.LittleEndian.Uint64(block[at:])
 		delimiters |= zeroBytes(word^w.delimiter) << at

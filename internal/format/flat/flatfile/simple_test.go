@@ -77,7 +77,7 @@ func TestWellFormedRowsAreSplitSimplyWhereverTheBlocksEnd(t *testing.T) {
 	}
 }
 
-func TestMarksAreFoundOnEveryProcessor(t *testing.T) {
+func TestMarksAreFoundWhereverTheyStandInABlock(t *testing.T) {
 	words := &markWords{delimiter: lowBits * ',', quote: lowBits * '"', end: lowBits * '\n'}
 	letters := rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte(",-\"#\n\v\xac\xa2\x8a")))
 	rapid.Check(t, func(t *rapid.T) {
@@ -86,9 +86,7 @@ func TestMarksAreFoundOnEveryProcessor(t *testing.T) {
 		for i, c := range block {
 			want[c] |= 1 << i
 		}
-		for _, find := range []func(*[blockSize]byte, *markWords) (uint64, uint64, uint64){findMarks, findMarksInWords} {
-			delimiters, quotes, ends := find(&block, words)
-			require.Equal(t, []uint64{want[','], want['"'], want['\n']}, []uint64{delimiters, quotes, ends})
-		}
+		delimiters, quotes, ends := findMarks(&block, words)
+		require.Equal(t, []uint64{want[','], want['"'], want['\n']}, []uint64{delimiters, quotes, ends})
 	})
 }

@@ -119,6 +119,11 @@ func (s *Step) Map(ctx context.Context, d *document.Document, unit pipeline.Unit
 	if err := state.Halt(); err != nil {
 		return err
 	}
+	release, err := awaitRoom(ctx, unit, round)
+	if err != nil {
+		return err
+	}
+	defer release()
 	t, err := newTask(ctx, d, state, unit, round)
 	if err != nil || t.idle() {
 		return err

@@ -33,6 +33,11 @@ func (s *Step) PublishAndList(ctx context.Context, d *document.Document, unit pi
 	if round.PublishedThisRound() || !round.Unmapped() {
 		return nil, nil
 	}
+	release, err := awaitRoom(ctx, unit, round)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	// A replay must see the flow that was corrected just before it.
 	readState := d.State
 	if round.IsNew() {
@@ -193,7 +198,7 @@ func (t task) amend(ctx context.Context, fresh *ledger.Staged) (*ledger.Compact,
 		return nil, err
 	}
 	old := t.folded.Staged
-	amended := &ledger.Staged{Files: slices.Concat(old.Files, fresh.Files)}
+	amended := ledger.NewCompactor()
 	next := 0 // in fresh
 	for i, transaction := range old.Transactions {
 		result := old.Chunks(i)
@@ -207,9 +212,13 @@ func (t task) amend(ctx context.Context, fresh *ledger.Staged) (*ledger.Compact,
 			next++
 		}
 		amended.Add(transaction, old.Key(i))
-		amended.AddChunks(result)
+		for _, chunk := range result {
+			amended.AddChunk(chunk)
+		}
 	}
-	return amended.Compact(), nil
+	staged := amended.Finish()
+	staged.Runs.Files = slices.Concat(old.Files, fresh.Files)
+	return staged, nil
 }
 
 // merge adds to the kept chunks of a transaction the fresh ones of its other messages, whose files follow the old ones.

@@ -57,7 +57,8 @@ func (m *mapper) row(ctx context.Context, t *split.Transaction) (gathered bool, 
 // another way.
 func (m *mapper) stageRows() error {
 	rows := &m.gathered
-	if len(rows.Lines) == 0 {
+	// A prefetch shares the session and has no row reader. It must not take the rows that wait for the real stage.
+	if m.rows == nil || len(rows.Lines) == 0 {
 		return nil
 	}
 	defer rows.reset()

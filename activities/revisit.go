@@ -7,6 +7,7 @@ import (
 	"example.com/tranche/internal/document"
 	"example.com/tranche/internal/inspect"
 	"example.com/tranche/internal/ledger"
+	"example.com/tranche/internal/process/cores"
 	"example.com/tranche/internal/step/delivery"
 	"example.com/tranche/internal/step/replay"
 	"example.com/tranche/internal/step/send"
@@ -130,11 +131,23 @@ func (v visited) isOpen() bool {
 	return inPack && !v.status.Ended() && (v.result.Unmapped || v.sending)
 }
 
+// largeVisits bounds the visits to documents of largeDocument bytes or more. Each reads a whole pack and the members of
+// all batches, and a replay has every failure that is shown visited at the same time.
+var largeVisits = make(cores.Pool, 2)
+
+const largeDocument = 4 << 20
+
 func (a *Activities) visit(ctx context.Context, in UnitInput) (v visited, err error) {
 	v.first = in.Unit.First
 	v.document, err = a.Engine.Document(ctx, in.Document)
 	if err != nil {
 		return v, err
+	}
+	if v.document.Size >= largeDocument {
+		if err := largeVisits.Take(ctx); err != nil {
+			return v, err
+		}
+		defer largeVisits.Release()
 	}
 	v.status, err = v.document.LoadWholeStatus(ctx, 0)
 	if err != nil {

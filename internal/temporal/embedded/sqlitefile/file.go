@@ -75,6 +75,10 @@ func Open(path string, onDamage func(error)) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	path, err = filepath.EvalSymlinks(path) // SQLite keeps the log beside the real file.
+	if err != nil {
+		return nil, err
+	}
 	query := url.Values{"mode": {"rw"}, "_time_format": {"sqlite"}, "_pragma": pragmas}
 	// Without the slash, a Windows drive would be read as a host.
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}

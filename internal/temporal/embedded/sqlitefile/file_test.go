@@ -74,6 +74,19 @@ func TestSyncGoesToTheDiskAfterEachWriteAndOnlyThen(t *testing.T) {
 	require.NoError(t, file.Sync())
 }
 
+func TestAFileBehindALinkIsSynced(t *testing.T) {
+	dir := t.TempDir()
+	link := filepath.Join(t.TempDir(), "link.db")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "real.db"), nil, 0o600))
+	if err := os.Symlink(filepath.Join(dir, "real.db"), link); err != nil {
+		t.Skip("links cannot be made here:", err)
+	}
+	file := open(t, link)
+	_, err := file.Pool().Exec("CREATE TABLE t (n INTEGER)")
+	require.NoError(t, err)
+	require.NoError(t, file.Sync())
+}
+
 func TestAfterAFailedSyncTheLogIsNotReliedOn(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux is known to refuse a sync of the null device")

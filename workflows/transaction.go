@@ -114,7 +114,8 @@ func (t *transactionRun) send(ctx workflow.Context, routes []activities.Route) e
 	}
 	sending, stop := workflow.WithCancel(ctx)
 	defer stop()
-	if slices.ContainsFunc(sends, func(send workflow.Future) bool { return !send.IsReady() }) {
+	triedLocally := slices.ContainsFunc(routes, func(route activities.Route) bool { return route.Quick })
+	if !triedLocally || slices.ContainsFunc(sends, func(send workflow.Future) bool { return !send.IsReady() }) {
 		workflow.Go(sending, t.leaveWindowIfSlow)
 	}
 	return awaitAll(ctx, sends)

@@ -93,7 +93,7 @@ func (p *pickPlanner) placeTotal(r *reader, in int) bool {
 }
 
 // EncodePicked maps the transaction that the run has begun for every target, from the cells of its picks. If it reports
-// true, EmitRow hands out the results. Otherwise the transaction must be mapped from its tree, from Begin on.
+// true, EmitPicked hands out the results. Otherwise the transaction must be mapped from its tree, from Begin on.
 func (r *Run) EncodePicked(cells []format.Cell) bool {
 	r.cells = cells
 	done := !slices.ContainsFunc(r.program.Targets, func(t *Target) bool { return !r.pickedRecord(t) })
@@ -182,4 +182,9 @@ func (r *Run) oneValueInTree(p *reader, context node) (scalar, bool) {
 	}
 	n, several := r.single(p, context)
 	return n.scalar(), several == nil
+}
+
+// EmitPicked gives emit a target's chunk of what EncodePicked has mapped. The error is emit's.
+func (r *Run) EmitPicked(t *Target, emit func(section int, data []byte) error) error {
+	return r.encoders[t.index].Chunks(1, nil, emit)
 }

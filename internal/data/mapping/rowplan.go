@@ -86,11 +86,6 @@ func (r *Run) AppendRow(out []byte, t *Target, row *record.Row) ([]byte, bool) {
 	return append(encode.BeginWhole(out), e.Bytes()...), true
 }
 
-// EmitRow gives emit a target's chunk of what EncodePicked has mapped. The error is emit's.
-func (r *Run) EmitRow(t *Target, emit func(section int, data []byte) error) error {
-	return r.encoders[t.index].Chunks(1, nil, emit)
-}
-
 // CanonicalOfRow is Canonical for a program that has CanonicalColumns. It returns no tree if the row has a fault, and
 // must be mapped from Begin on.
 func (r *Run) CanonicalOfRow(row *record.Row) (*record.Tree, record.ID) {

@@ -53,3 +53,14 @@ func (m *mapper) picked(ctx context.Context, t *split.Transaction) error {
 	m.unpicked = treesAfterMiss
 	return m.whole(ctx, t)
 }
+
+// emitEncoded stages what the run has mapped for all targets at once.
+func (m *mapper) emitEncoded() error {
+	for i, target := range m.targets {
+		m.target = i
+		if err := m.run.EmitPicked(target.Target, m.emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -68,17 +68,6 @@ func (m *mapper) stageRows() error {
 	return rows.Singly(m.stage)
 }
 
-// emitEncoded stages what the run has mapped for all targets at once.
-func (m *mapper) emitEncoded() error {
-	for i, target := range m.targets {
-		m.target = i
-		if err := m.run.EmitRow(target.Target, m.emit); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // canonicalOfRow returns the canonical of a transaction that is a single row without a fault. Any other gets no tree.
 func (s *session) canonicalOfRow(ctx context.Context, rows format.RowReader, t *split.Transaction) (Row, error) {
 	source, err := rows.ReadRow(ctx, t)

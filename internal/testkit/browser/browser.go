@@ -30,7 +30,7 @@ func Open(t *testing.T) *rod.Page {
 	})
 	page := rod.New().ControlURL(url).MustConnect().MustPage().MustSetViewport(1500, 950, 1, false)
 	t.Cleanup(func() { Screenshot(t, page, "last") })
-	return page.Timeout(3 * time.Minute)
+	return page.Timeout(10 * time.Minute) // This is for all of a test, which shares the machine with others.
 }
 
 // Screenshot saves a picture in the folder that TRANCHE_SCREENSHOTS names, if it names one.

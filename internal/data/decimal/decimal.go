@@ -166,8 +166,14 @@ func (d Decimal) Div(e Decimal) (Decimal, error) {
 	a := apd.NewWithBigInt(d.bigAt(d.scale), -d.scale)
 	b := apd.NewWithBigInt(e.bigAt(e.scale), -e.scale)
 	var q apd.Decimal
-	precision := uint32(max(a.NumDigits(), QuotientDigits))
-	if _, err := apd.BaseContext.WithPrecision(precision).Quo(&q, a, b); err != nil {
+	rounded := uint32(max(a.NumDigits(), QuotientDigits))
+	// A quotient that comes out even has at most three more digits than d for each digit of e.
+	even := max(uint32(a.NumDigits()+3*b.NumDigits()), rounded)
+	outcome, err := apd.BaseContext.WithPrecision(even).Quo(&q, a, b)
+	if outcome.Inexact() && even > rounded {
+		_, err = apd.BaseContext.WithPrecision(rounded).Quo(&q, a, b)
+	}
+	if err != nil {
 		return Decimal{}, ErrRange
 	}
 	q.Reduce(&q)

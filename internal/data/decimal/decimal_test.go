@@ -119,3 +119,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestALongQuotientThatComesOutEvenIsExact(t *testing.T) {
+	for _, dividend := range []string{"1", strings.Repeat("1", 40), "0." + strings.Repeat("7", 33)} {
+		for _, divisor := range []string{"8", "0.0625", "1180591620717411303424"} {
+			a, b := parse(t, dividend), parse(t, divisor)
+			quotient, err := a.Div(b)
+			require.NoError(t, err)
+			require.Equal(t, new(big.Rat).Quo(rational(a), rational(b)), rational(quotient), "%s / %s", a, b)
+		}
+	}
+}

@@ -36,7 +36,8 @@ func TestAnOutletOrSourceIsOfOneKind(t *testing.T) {
 		"alert: {zzzzzzzz: a}" + target: "f.yaml:2: alert.zzzzzzzz is an unknown key; the keys here are " +
 			"dir, http, s3, sftp, amqp, email, name, timeout, retry, concurrency, rate",
 		"source: {zzzzzzzz: a}" + target: "f.yaml:2: source.zzzzzzzz is an unknown key; the keys here are " +
-			"dir, http, s3, sftp, amqp, email, changes, match, settle, archive, refused, timeout, every, cron, timezone, fragments",
+			"dir, http, s3, sftp, amqp, email, changes, match, subfolders, shared_with, settle, archive, refused, " +
+			"keep_archive, keep_refused, timeout, every, cron, timezone, fragments",
 	} {
 		_, err := load(text)
 		require.EqualError(t, err, want)
@@ -79,7 +80,7 @@ func TestTraitsOfOutlets(t *testing.T) {
 
 func TestTraitsOfSources(t *testing.T) {
 	for keys, want := range map[string]connector.SourceTraits{
-		`dir: in`:                           {PollEvery: 10 * time.Second},
+		`dir: in`:                           {PollEvery: 10 * time.Second, Place: filepath.Join("/base", "in"), Local: true},
 		`amqp: {url: "amqp://h", queue: q}`: {PollEvery: time.Second},
 		`http: {listen: ":80"}`:             {PollEvery: 10 * time.Second, Listens: true},
 	} {

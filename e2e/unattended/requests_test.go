@@ -46,14 +46,20 @@ func (c *requestCounter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.server.ServeHTTP(w, r)
 }
 
+// byTheClock matches the looks at whether the document has ended or is paused. Their number says how busy the machine is,
+// so they are left to the benchmark, which counts every request.
+var byTheClock = regexp.MustCompile(`^HEAD .*/open/|^LIST marks/$`)
+
 // take returns the counts since it was last called.
 func (c *requestCounter) take() (total int, byKind map[string]int) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	byKind = c.byKind
 	c.byKind = map[string]int{}
-	for _, count := range byKind {
-		total += count
+	for kind, count := range byKind {
+		if !byTheClock.MatchString(kind) {
+			total += count
+		}
 	}
 	return total, byKind
 }

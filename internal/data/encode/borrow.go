@@ -19,7 +19,7 @@ import (
 const borrowingChunk = 2 << 4
 
 const (
-	// minLoan is the size of the shortest value that is borrowed.
+	// minLoan is the size of the shortest value that is borrowed, and of the shortest loan.
 	minLoan = 3
 	// MinSaving is how many bytes borrowing must save to be worth reading the input again.
 	MinSaving = 48
@@ -35,6 +35,9 @@ type Borrower struct{ own, loans []byte }
 // Borrow replaces the chunk that out has from an offset on with a borrowing one, if that is much shorter. The chunk was
 // mapped from the cells of a row, which has the given offset and size in the input.
 func (b *Borrower) Borrow(out []byte, from int, cells []record.Cell, offset, size int64) []byte {
+	if mostSaved(cells) < MinSaving {
+		return out
+	}
 	rest := out[from:]
 	own := b.own[:0]
 	loans := b.loans[:0]
@@ -67,6 +70,14 @@ func (b *Borrower) Borrow(out []byte, from int, cells []record.Cell, offset, siz
 	out = binary.AppendUvarint(out, uint64(offset))
 	out = binary.AppendUvarint(out, uint64(size))
 	return append(out, loans...)
+}
+
+// mostSaved is what borrowing would save if every value were found, and every loan were as short as one can be.
+func mostSaved(cells []record.Cell) (saved int) {
+	for i := range cells {
+		saved += max(len(cells[i].Text)-minLoan, 0)
+	}
+	return saved
 }
 
 // Borrows reports whether a chunk must be restored before it is joined.

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
@@ -51,7 +52,7 @@ func connectEmbedded(ctx context.Context, dataDir string, logger *slog.Logger, m
 	local.stop = stop
 	local.watcher.Go(func() { local.watch(watchCtx) })
 
-	temporal, err := client.DialContext(ctx, client.Options{
+	temporal, err := dialThroughTakeover(ctx, client.Options{
 		// The address is not used, since dial finds the present host for each connection.
 		HostPort:       "passthrough:///localhost",
 		Namespace:      embedded.Namespace,
@@ -77,6 +78,17 @@ func connectEmbedded(ctx context.Context, dataDir string, logger *slog.Logger, m
 		return nil, noAnswer(dataDir, err)
 	}
 	return &Cluster{Client: temporal, Namespace: embedded.Namespace, Embedded: true, local: local}, nil
+}
+
+// dialThroughTakeover repeats the client's first call, which the SDK does not, if the server stops in the middle of it.
+func dialThroughTakeover(ctx context.Context, options client.Options) (client.Client, error) {
+	for {
+		temporal, err := client.DialContext(ctx, options)
+		_, stopped := errors.AsType[*serviceerror.Unavailable](err)
+		if !stopped || wait.For(ctx, watchInterval) != nil {
+			return temporal, err
+		}
+	}
 }
 
 func noAnswer(dataDir string, cause error) error {

@@ -188,6 +188,7 @@ func TestConcurrentCallsGiveTheSameChunks(t *testing.T) {
 }
 
 func TestMapDoesNotAllocatePerTransaction(t *testing.T) {
+	testkit.CountsAllocations(t)
 	input, _ := generate(t, sample.Statements{Count: 4000})
 	d, err := compile(t, example(t, "flow.yaml")).Open(input)
 	require.NoError(t, err)

@@ -7,8 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -67,7 +65,4 @@ var build = sync.OnceValues(func() (string, error) {
 })
 
 // raceFlag gives the commands the race detector if the test has it.
-func raceFlag() string {
-	info, _ := debug.ReadBuildInfo()
-	return fmt.Sprintf("-race=%t", slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
-}
+func raceFlag() string { return fmt.Sprintf("-race=%t", testkit.HasRaceDetector()) }

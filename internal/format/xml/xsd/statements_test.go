@@ -131,6 +131,7 @@ func assertNoAllocation(t *testing.T, schema *xsd.Schema, document []byte) {
 }
 
 func TestValidContentDoesNotAllocate(t *testing.T) {
+	testkit.CountsAllocations(t)
 	t.Run("statements", func(t *testing.T) { assertNoAllocation(t, loadFile(t, statementsSchema), generate(t)) })
 	t.Run("payments", func(t *testing.T) {
 		schema, document := payments(t)

@@ -52,11 +52,7 @@ func (s *Step) Unit(ctx context.Context, d *document.Document, unit pipeline.Uni
 		}
 	}
 	return withArchive(ctx, d, output, func(output ledger.Output) error {
-		w := work{first: unit.First, output: output, pack: unit.Count >= manyMessages}
-		if output.Kind != ledger.Archive { // An archive must see what has just been sent.
-			w.listed = listed
-		}
-		return s.send(ctx, d, w)
+		return s.send(ctx, d, work{first: unit.First, output: output, pack: unit.Count >= manyMessages, listed: listed})
 	})
 }
 
@@ -81,11 +77,7 @@ func (s *Step) Whole(ctx context.Context, d *document.Document, output ledger.Ou
 		if !status.Plan.Batched(output) {
 			return s.sendInOrder(ctx, d, status, output)
 		}
-		w := work{first: ledger.Whole, output: output, status: status}
-		if output.Kind != ledger.Archive { // An archive must see what has just been sent.
-			w.listed = &status.Whole
-		}
-		return s.send(ctx, d, w)
+		return s.send(ctx, d, work{first: ledger.Whole, output: output, status: status, listed: &status.Whole})
 	})
 }
 
@@ -131,6 +123,9 @@ func withArchive(ctx context.Context, d *document.Document, output ledger.Output
 }
 
 func (s *Step) send(ctx context.Context, d *document.Document, w work) error {
+	if w.output.Kind == ledger.Archive {
+		w.listed = nil // An archive must see what has just been sent.
+	}
 	state, err := d.RecentState(ctx, document.StateLag)
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ func (x *feeder) findValues(matches []xmlscan.Match) bool {
 		m := &matches[i]
 		t := x.takings.Known(m.Piece)
 		if t == nil {
-			t = x.takings.Add(m.Piece, x.takingOf(m.Piece, i > 0 && matches[i-1].Attr == nil))
+			t = x.takings.Add(m.Piece, x.takingOf(m.Piece, xmlscan.FollowsText(matches, i)))
 		}
 		if t.irregular {
 			return false

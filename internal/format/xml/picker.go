@@ -48,7 +48,7 @@ func (p *picker) fill(attributes []xmlscan.Attr, matches []xmlscan.Match) bool {
 		m := &matches[i]
 		note := p.pickings.Known(m.Piece)
 		if note == nil {
-			note = p.pickings.Add(m.Piece, p.pickingOf(m.Piece, i > 0 && matches[i-1].Attr == nil))
+			note = p.pickings.Add(m.Piece, p.pickingOf(m.Piece, xmlscan.FollowsText(matches, i)))
 		}
 		if note.irregular {
 			return false

@@ -91,6 +91,9 @@ type Match struct {
 	Value  []byte
 }
 
+// FollowsText reports whether the value before a match is an element's text, and not an attribute's.
+func FollowsText(matches []Match, i int) bool { return i > 0 && matches[i-1].Attr == nil }
+
 // form is the pieces that have led from some tag to the end of the element that is open there.
 type form struct {
 	start     Junction
